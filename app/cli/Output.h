@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/journal/Events.h"
+#include "core/journal/Thread.h"
+
+namespace paddock::cli {
+
+// Each is flushed at once. Text is shown with its control characters made harmless.
+void printLine(const QString &text);
+void printWarning(const QString &text); // to standard error
+void printJson(const QJsonObject &line);
+void printBytes(const QByteArray &bytes); // exact when piped, harmless on a terminal
+
+// The lines of --json.
+QJsonObject jsonLine(const Thread &thread);
+QJsonObject jsonLine(const Event &event);
+
+} // namespace paddock::cli

@@ -1,0 +1,22 @@
+find_package(Qt6 6.4 REQUIRED COMPONENTS Core Network Widgets Svg DBus WebEngineWidgets WebChannel Test)
+find_package(QCoro6 REQUIRED COMPONENTS Coro)
+find_package(Qt6Keychain REQUIRED)
+find_package(tl-expected REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(PkgConfig REQUIRED)
+
+foreach(module sqlite3 libzstd libgit2 libseccomp libcmark-gfm vterm)
+    pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
+endforeach()
+
+# These two come from the system where it has them, else from packaging/build-pinned-sources.
+find_package(KF6SyntaxHighlighting QUIET)
+if(KF6SyntaxHighlighting_FOUND)
+    set(SYNTAX_HIGHLIGHTING KF6::SyntaxHighlighting)
+else()
+    find_package(KF5SyntaxHighlighting REQUIRED)
+    set(SYNTAX_HIGHLIGHTING KF5::SyntaxHighlighting)
+endif()
+find_library(QUICKJS_LIBRARY libquickjs.a PATH_SUFFIXES quickjs REQUIRED)
+find_path(QUICKJS_INCLUDE_DIR quickjs/quickjs.h REQUIRED)

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/tools/Tool.h"
+
+namespace paddock {
+
+class Session;
+
+struct StepPlan {
+    QString systemPrompt;
+    QList<Tool> tools;
+    QJsonObject overrides; // goes into the assistant event
+};
+
+// A thread's conversation as its model sees it, and the requests that carry it.
+class ModelLink {
+public:
+    explicit ModelLink(Session &session);
+    ~ModelLink();
+
+    // Session feeds it the thread's whole events, in order, and starts over after a rewind.
+    void add(const Event &event);
+    void clear();
+
+    // Streams the next response and records it, with retries and compaction as needed.
+    Task<Result<>> step(StepPlan plan, Cancel cancel);
+    Task<Result<>> compact(Cancel cancel);
+
+private:
+    struct Private;
+    std::unique_ptr<Private> d;
+};
+
+} // namespace paddock

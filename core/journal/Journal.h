@@ -1,0 +1,73 @@
+#pragma once
+
+#include "core/journal/Events.h"
+#include "core/journal/Thread.h"
+#include "sandbox/base/Database.h"
+
+namespace paddock {
+
+// The exact bytes of one model request and of its response.
+struct Exchange {
+    QByteArray request;
+    QByteArray response;
+};
+
+struct PendingInterrupt {
+    QString thread;
+    event::Interrupt interrupt;
+    qint64 time = 0;
+};
+
+struct SearchHit {
+    QString thread;
+    qint64 event = 0;
+    QString excerpt;
+};
+
+// Threads and their events, over one connection. A worker opens its own Journal for a long read.
+class Journal {
+public:
+    enum class Detail { Whole, Outline };
+
+    // Creates or migrates the database, and refuses one from a newer version.
+    static Result<std::unique_ptr<Journal>> open(const QString &path);
+    ~Journal();
+
+    Database &database() { return *m_database; }
+
+    Result<> addThread(const Thread &thread); // with a head, it shares that event's history
+    Result<Thread> thread(const QString &idOrPrefix);
+    Result<QList<Thread>> threads(); // those with events, newest first
+    Result<> saveSettings(const QString &thread, const Settings &settings);
+    Result<> rename(const QString &thread, const QString &title);
+    // Also deletes the events that no other thread reaches.
+    Result<> deleteThread(const QString &thread);
+
+    // Adds the event after the thread's head and moves the head, in one transaction. It keeps its time if
+    // it has one. Threads that others can see are written through Session, which holds the lease.
+    Result<Event> append(const QString &thread, Event event, const Exchange *exchange = nullptr);
+    Result<> moveHead(const QString &thread, qint64 head);
+
+    // Visits the branch that ends at `head`, oldest first, starting after the event `after`.
+    // False, with nothing visited, when `after` is not on that branch.
+    Result<bool> walk(qint64 head, qint64 after, Detail detail, const std::function<void(Event)> &visit);
+    Result<QList<Event>> events(const QString &thread, Detail detail = Detail::Whole);
+    Result<Event> event(qint64 id);
+    // Every stored event of one type, whichever thread reaches it.
+    Result<QList<Event>> eventsOfType(const char *type);
+    // Error::Kind::NotFound for an event without one.
+    Result<Exchange> exchange(qint64 event);
+
+    Result<QList<PendingInterrupt>> pendingInterrupts();
+    // Full-text search of prompts, answers and calls.
+    Result<QList<SearchHit>> search(const QString &words, int limit = 200);
+
+private:
+    explicit Journal(std::unique_ptr<Database> database);
+
+    struct Private;
+    std::unique_ptr<Database> m_database;
+    std::unique_ptr<Private> d;
+};
+
+} // namespace paddock

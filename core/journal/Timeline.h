@@ -1,0 +1,97 @@
+#pragma once
+
+#include "core/journal/Events.h"
+
+#include <QHash>
+
+namespace paddock {
+
+enum class CallStatus { Queued, Waiting, Running, Done, Failed, Denied, Cancelled, Unknown };
+constexpr auto enumNames(CallStatus)
+{
+    return std::array{"queued", "waiting", "running", "done", "failed", "denied", "cancelled", "unknown"};
+}
+
+// All that the journal says of one call.
+struct Call {
+    ToolCall request;
+    QString parentKey; // the script that made it
+    QStringList children;
+    std::optional<event::Interrupt> interrupt; // the latest one, network requests aside
+    std::optional<event::Answer> answer;       // its answer
+    std::optional<event::CallStarted> started; // since that interrupt
+    std::optional<event::ScriptStarted> script;
+    std::optional<event::ToolResult> result;
+    QString snapshotBefore; // ids
+    std::optional<event::Snapshot> snapshotAfter;
+
+    qint64 requestEvent = 0; // the assistant or nested_call event
+    qint64 startEvent = 0;
+    qint64 resultEvent = 0;
+    qint64 requestedAt = 0;
+    qint64 startedAt = 0;
+    qint64 finishedAt = 0;
+    qint64 waitedMs = 0; // for people
+
+    CallStatus status() const;
+    // What ran or would run: the model's input, unless a person or a hook changed it.
+    QJsonObject input() const;
+};
+
+struct Totals {
+    int steps = 0;
+    Usage usage;
+    qint64 cacheReadTokens = 0;
+    double cost = 0;
+    bool costKnown = true; // false once a step had no price
+};
+
+// The state that a thread's events add up to. It takes whole events and outlines alike.
+class Timeline {
+public:
+    // Returns the keys of the calls that the event added or changed.
+    QStringList add(const Event &event);
+
+    const QList<Call> &calls() const { return m_calls; } // in the order asked for, scripts' calls too
+    const Call *call(const QString &key) const;
+    // The model's own calls of the last step, in its order.
+    const QStringList &stepCalls() const { return m_stepCalls; }
+    const QList<event::Interrupt> &pendingInterrupts() const { return m_pending; }
+    const QList<event::Snapshot> &snapshots() const { return m_snapshots; }
+    const QJsonObject &scriptData() const { return m_scriptData; }
+
+    const Totals &totals() const { return m_totals; }
+    const Totals &runTotals() const { return m_runTotals; } // since the last prompt, or limit
+    qint64 contextTokens() const { return m_contextTokens; }
+    // How the last run ended; absent while it goes on, and after a crash.
+    const std::optional<event::End> &end() const { return m_end; }
+    // The last message is a prompt or a result.
+    bool awaitsModel() const { return m_awaitsModel; }
+
+    // Frees the calls so far, for a holder of whole events that needs only the current step.
+    void forgetCalls();
+
+private:
+    void addAssistant(const Event &event, QStringList &touched);
+    void addCall(const Event &event, const ToolCall &request, const QString &parentKey);
+    QString addInterrupt(const Event &event);
+    QString addAnswer(const Event &event);
+    QString addSnapshot(const Event &event);
+    void count(int steps, const std::optional<Usage> &usage, qint64 cacheRead, std::optional<double> cost);
+    Call *find(const QString &key);
+
+    QList<Call> m_calls;
+    QHash<QString, qsizetype> m_callIndex;
+    QStringList m_stepCalls;
+    QList<event::Interrupt> m_pending;
+    QHash<QString, qint64> m_askedAt;
+    QList<event::Snapshot> m_snapshots;
+    QJsonObject m_scriptData;
+    Totals m_totals;
+    Totals m_runTotals;
+    qint64 m_contextTokens = 0;
+    std::optional<event::End> m_end;
+    bool m_awaitsModel = false;
+};
+
+} // namespace paddock

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/config/Config.h"
+#include "core/tools/Tool.h"
+
+namespace paddock {
+
+struct Verdict {
+    enum class Action { Allow, Ask, Deny };
+
+    Action action = Action::Ask;
+    QString by;        // such as "mode ask" or "rule Bash(git status *)"
+    QString reason;    // one sentence, for the person asked or the model denied
+    QStringList rules; // when asking: what "always allow" would add
+};
+
+// Weighs the mode and the rules of the thread and the configuration. The strictest wins.
+Verdict decide(const Settings &settings, const Config &config, const SandboxInfo &sandbox, const Tool &tool,
+               const QJsonObject &input);
+
+// Checks the form of one rule.
+Result<> checkRule(const QString &rule);
+
+} // namespace paddock

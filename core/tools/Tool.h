@@ -1,0 +1,83 @@
+#pragma once
+
+#include "core/journal/Events.h"
+#include "sandbox/SandboxInfo.h"
+#include "sandbox/base/Async.h"
+
+namespace paddock {
+
+class Sandbox;
+
+enum class Effect {
+    Reads,
+    Writes,  // may change the workspace or run commands in the sandbox
+    Outside, // reaches beyond the sandbox
+    Script,  // does nothing but call other tools, so it needs no approval and can be replayed
+};
+constexpr auto enumNames(Effect)
+{
+    return std::array{"reads", "writes", "outside", "script"};
+}
+
+enum class Needs { Nothing, Files, Commands };
+
+enum class OutputStream { Out, Err };
+
+struct ToolOutput {
+    Outcome outcome = Outcome::Done;
+    QString text;     // for the model
+    QJsonValue value; // for scripts; it fits the tool's output schema
+    QList<Image> images;
+    QJsonObject details; // for the window
+    bool paused = false; // a script that waits for interrupts; it has no result yet
+
+    static ToolOutput failure(const Error &error)
+    {
+        return {error.kind == Error::Kind::Cancelled ? Outcome::Cancelled : Outcome::Failed, error.message};
+    }
+};
+
+// The capabilities that one call is handed.
+struct Invocation {
+    QString key;
+    QJsonObject input;                // already valid
+    QJsonObject context;              // only this tool's part of the per-run context
+    std::shared_ptr<Sandbox> sandbox; // running; null for a tool that needs none
+    Cancel cancel;
+    QString logFile; // where a command's capped log belongs
+    std::function<void(OutputStream, const QByteArray &)> showOutput;
+    // For Effect::Script: makes the script's nth call, from 0, through the same validation, hooks and
+    // policy as the model's own. A call that the journal has settled gives its stored result again.
+    std::function<Task<ToolOutput>(int index, QString name, QJsonObject input)> callTool;
+};
+
+struct Tool {
+    QString name; // such as "Read" or "sandbox.runScript"
+    QString title;
+    QString description;
+    // When set, gives the description anew for each step.
+    std::function<Task<Result<QString>>(SandboxInfo, QJsonObject context)> describe;
+    QJsonObject inputSchema;
+    QJsonObject outputSchema;
+    QJsonObject contextSchema;
+    bool strict = false;
+    Effect effect = Effect::Outside;
+    Needs needs = Needs::Nothing;
+    // Without one, the call becomes a question and a person supplies the result.
+    std::function<Task<ToolOutput>(Invocation)> execute;
+    // For tools whose effect depends on the input; `effect` is then the strongest.
+    std::function<Effect(const QJsonObject &input)> effectOf;
+    // What the call would do, for the approval dialog. An error fails the call without asking anyone.
+    std::function<Task<Result<QJsonObject>>(Invocation)> preview;
+
+    // The name that models see: protocols allow no dots.
+    QString wireName() const;
+};
+
+// The tools of one step, with their descriptions resolved.
+struct ToolSet {
+    QList<Tool> offered;    // to the model
+    QList<Tool> scriptable; // to its scripts
+};
+
+} // namespace paddock

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/tools/Tool.h"
+
+namespace paddock {
+
+class Session;
+
+// Gathers a thread's tools and instructions: built-in, configured, from skills and from MCP servers.
+class Toolbox {
+public:
+    explicit Toolbox(Session &session);
+    ~Toolbox();
+
+    // Checks the per-run context against the declared schemas, and registers its secrets.
+    Result<> checkContext();
+    Task<Result<ToolSet>> activeTools(Cancel cancel);
+    Task<Result<QString>> systemPrompt(Cancel cancel);
+
+    QJsonObject contextFor(const Tool &tool) const;
+    // A required key of the tool's context that this run was not given; empty when it has them all.
+    QString missingContext(const Tool &tool) const;
+
+    Task<> close();
+
+private:
+    struct Private;
+    std::unique_ptr<Private> d;
+};
+
+} // namespace paddock

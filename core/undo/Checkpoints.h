@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/journal/Events.h"
+#include "sandbox/base/Async.h"
+
+namespace paddock {
+
+class Session;
+
+// Takes a thread's snapshots around its calls, and records them.
+class Checkpoints {
+public:
+    explicit Checkpoints(Session &session);
+    ~Checkpoints();
+
+    // Fills a new thread's private workspace from its origin.
+    Task<Result<>> copyOrigin();
+
+    // Starts scanning, so that the first snapshot overlaps the model's thinking. Returns at once.
+    void beginRun();
+    Task<> endRun();
+
+    // Before a call that can change files: locks the workspace and records what is there now. An error
+    // says why there is no snapshot. Each is followed by afterCall; a script's calls may overlap.
+    Task<Result<>> beforeCall(QString key, Cancel cancel);
+    Task<> afterCall(QString key);
+
+    // After a crash cut the call off: records the present as its snapshot, and lists what changed.
+    Task<Result<QList<FileChange>>> recover(QString key);
+
+    Task<> close();
+
+private:
+    struct Private;
+    std::unique_ptr<Private> d;
+};
+
+} // namespace paddock

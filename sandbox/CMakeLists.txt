@@ -1,0 +1,17 @@
+# Code that both sides of the pipe use. It has no Qt, so that the guest can run in any Linux image.
+paddock_sources(portable protocol snapshots/scan)
+add_library(paddock_portable STATIC ${portable})
+
+paddock_sources(guest guest)
+add_executable(paddock-guest ${guest})
+target_link_libraries(paddock-guest PRIVATE paddock_portable -static -l:libcrypto.a)
+
+paddock_sources(sources .)
+list(FILTER sources EXCLUDE REGEX "/sandbox/(\\./)?(guest|protocol|snapshots/scan)/")
+add_library(paddock_sandbox STATIC ${sources})
+paddock_qt_target(paddock_sandbox)
+target_precompile_headers(paddock_sandbox PRIVATE ${PADDOCK_CORE_HEADERS})
+target_link_libraries(paddock_sandbox
+    PUBLIC Qt6::Core Qt6::Network QCoro6::Coro tl::expected paddock_portable
+    PRIVATE PkgConfig::sqlite3 PkgConfig::libzstd PkgConfig::libgit2 OpenSSL::Crypto)
+add_dependencies(paddock_sandbox paddock-guest)

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "sandbox/base/Json.h"
+
+namespace paddock {
+
+enum class Network { Off, Ask, On };
+constexpr auto enumNames(Network)
+{
+    return std::array{"off", "ask", "on"};
+}
+
+// A folder of the host that appears in the sandbox at its own path.
+struct Mount {
+    QString path;
+    bool writable = false;
+
+    bool operator==(const Mount &) const = default;
+    void fields(auto &field)
+    {
+        field("path", path);
+        field("writable", writable);
+    }
+};
+
+// What policy, tool descriptions and the window may know of a sandbox without starting it.
+struct SandboxInfo {
+    QString driver;
+    QString workspace;
+    bool isolating = false;
+    bool runsCommands = true;
+    bool remote = false; // the workspace is not a folder of this machine
+    QString shell = "bash";
+    Network network = Network::Off;
+    QList<Mount> mounts;
+    qint64 commandTimeoutMs = 0;
+
+    bool operator==(const SandboxInfo &) const = default;
+    void fields(auto &field)
+    {
+        field("driver", driver);
+        field("workspace", workspace);
+        field("isolating", isolating);
+        field("runsCommands", runsCommands);
+        field("remote", remote);
+        field("shell", shell);
+        field("network", network);
+        field("mounts", mounts);
+        field("commandTimeoutMs", commandTimeoutMs);
+    }
+};
+
+} // namespace paddock

@@ -1,0 +1,47 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_compile_options(-O0)
+add_custom_target(tests)
+
+# support/<layer> serves the tests of that layer and of those above it.
+function(paddock_test_support layer)
+    paddock_sources(sources support/${layer})
+    add_library(support_${layer} STATIC ${sources})
+    paddock_qt_target(support_${layer})
+    target_link_libraries(support_${layer} PUBLIC paddock_${layer} Qt6::Test ${ARGN})
+    target_precompile_headers(support_${layer} PRIVATE ${PADDOCK_CORE_HEADERS} <QSignalSpy> <QTest>)
+endfunction()
+
+paddock_test_support(sandbox)
+paddock_test_support(core support_sandbox)
+paddock_test_support(ui support_core)
+target_precompile_headers(support_ui PRIVATE ${PADDOCK_WIDGET_HEADERS})
+
+function(paddock_test_program source layer)
+    cmake_path(GET source STEM name)
+    add_executable(${name} ${source})
+    paddock_qt_target(${name})
+    target_link_libraries(${name} PRIVATE support_${layer})
+    target_precompile_headers(${name} REUSE_FROM support_${layer})
+    # A shared precompiled header needs the same code model as the library that made it.
+    set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+    target_compile_options(${name} PRIVATE -fPIC)
+endfunction()
+
+# Each <folder>/**/NameTest.cpp is one program and one test, labelled with its folder.
+function(paddock_tests folder layer)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*Test.cpp)
+    foreach(source IN LISTS sources)
+        cmake_path(GET source STEM name)
+        paddock_test_program(${source} ${layer})
+        add_dependencies(${name} ${ARGN})
+        add_dependencies(tests ${name})
+        add_test(NAME ${name} COMMAND ${name})
+        set_tests_properties(${name} PROPERTIES LABELS ${folder} TIMEOUT 600
+                             ENVIRONMENT PADDOCK_SOURCE_DIR=${PROJECT_SOURCE_DIR})
+    endforeach()
+endfunction()
+
+paddock_tests(sandbox sandbox paddock-guest)
+paddock_tests(core core paddock-script)
+paddock_tests(e2e core paddock)
+paddock_tests(ui ui paddock-script)

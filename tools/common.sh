@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# What ./dev and the scripts beside this file share.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+preset=${PADDOCK_PRESET:-release}
+buildDir=$root/build
+[[ $preset == release ]] || buildDir+=/$preset
+cacheDir=${XDG_CACHE_HOME:-$HOME/.cache}/paddock-dev
+
+export CCACHE_BASEDIR=$root CCACHE_DEPEND=1 CCACHE_INODECACHE=1
+export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+
+installPackages() { "$root/packaging/install-packages" build "$@"; }
+
+configure() {
+  installPackages
+  "$root/packaging/build-pinned-sources" "$cacheDir/prefix"
+  [[ -e $buildDir/build.ninja ]] ||
+    cmake -S "$root" --preset "$preset" --log-level=WARNING -DCMAKE_PREFIX_PATH="$cacheDir/prefix" >&2
+}
+
+# Progress goes to standard error, so that "./dev run ... --json" prints only its data.
+build() {
+  configure
+  cmake --build "$buildDir" -j "$(nproc)" --target "${@:-all}" >&2
+}
+
+withDisplay() {
+  if [[ -n ${DISPLAY:-}${WAYLAND_DISPLAY:-} ]]; then
+    "$@"
+  else
+    xvfb-run --auto-servernum --server-args='-screen 0 2560x1440x24 -nolisten tcp' "$@"
+  fi
+}
+
+# Lists the project's files that match the patterns, relative to its root.
+projectFiles() {
+  local pattern
+  for pattern in "$@"; do
+    (cd "$root" && find . \( -path ./build -o -path ./.git \) -prune -o -type f -name "$pattern" -printf '%P\n')
+  done | sort
+}
