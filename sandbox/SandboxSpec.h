@@ -1,0 +1,66 @@
+#pragma once
+
+#include "sandbox/SandboxInfo.h"
+
+#include <QMap>
+#include <QStringList>
+
+namespace paddock {
+
+// The `limits` key of the configuration: fromJson<Limits>(section).
+struct Limits {
+    qint64 commandTimeoutMs = 120'000;
+    qint64 outputCharacters = 30'000;   // of each stream, for the model; the tools apply it
+    qint64 logBytes = 8LL << 20;        // of a command's stored log; the tools apply it
+    qint64 fileBytes = 2LL << 30;       // of any one file that is written
+    qint64 workspaceBytes = 20LL << 30; // of the whole workspace
+    qint64 processes = 512;             // of one command, with its descendants
+    qint64 memoryBytes = 4LL << 30;     // containers only
+    double cpus = 0;                    // containers only; 0 is all of them
+
+    bool operator==(const Limits &) const = default;
+    void fields(auto &field)
+    {
+        field("commandTimeoutMs", commandTimeoutMs);
+        field("outputCharacters", outputCharacters);
+        field("logBytes", logBytes);
+        field("fileBytes", fileBytes);
+        field("workspaceBytes", workspaceBytes);
+        field("processes", processes);
+        field("memoryBytes", memoryBytes);
+        field("cpus", cpus);
+    }
+};
+
+// Everything that decides what a sandbox is. Paths are absolute and appear inside at the same place.
+struct SandboxSpec {
+    QString driver = "bwrap";
+    QJsonObject options; // the driver's entry under `drivers`
+    QString workspace;
+    QString home; // the private HOME, made when missing; empty for one that ends with the sandbox
+    QList<Mount> mounts;
+    QStringList skillRoots;             // read-only
+    QStringList hidden;                 // files and folders inside the above that must not be seen
+    QMap<QString, QString> environment; // added to the allowlist: credentials, or a longer PATH
+    Network network = Network::Off;
+    Limits limits;
+    bool throwAway = false; // writes to the workspace go to an overlay that ends with the sandbox
+
+    // Containers and custom instances are recorded in this database's `instances` table, under this
+    // owner (a thread's id), so that they are found again after a crash.
+    QString database;
+    QString owner;
+
+    bool operator==(const SandboxSpec &) const = default;
+};
+
+// Sets `options` and `limits` from the configuration's `drivers` and `limits` keys. Set `driver` first.
+void configure(SandboxSpec &spec, const QJsonObject &drivers, const QJsonObject &limits);
+
+// The built-in drivers, then the custom ones.
+QStringList driverNames(const QJsonObject &drivers);
+
+// Starts nothing. The shell of a container or remote host is known only from Sandbox::info(), once started.
+SandboxInfo describe(const SandboxSpec &spec);
+
+} // namespace paddock
