@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/journal/Thread.h"
+#include "core/undo/SnapshotFiles.h"
+
+// Threads with a private workspace, and bringing their work home. Call these on core's thread.
+
+namespace paddock {
+
+class Session;
+
+struct ForkRequest {
+    QString snapshot;        // an id; empty for the files and conversation as they are now
+    qint64 beforePrompt = 0; // or the event of a prompt, to fork just before it
+    QJsonObject options;     // keys of Settings that differ, such as `model`
+    QString title;
+};
+
+// Makes the thread and fills its workspace. Start it with Session::prompt or Session::resume.
+Task<Result<Thread>> forkThread(std::shared_ptr<Session> session, ForkRequest request);
+
+struct ApplyConflict {
+    QString path;
+    QString resolution; // says where each side is to be found
+};
+
+struct Applied {
+    QString origin;      // the folder
+    QString presentRoot; // the folder before
+    QString resultRoot;
+    QList<SnapshotChange> changes;
+    QList<ApplyConflict> conflicts;
+};
+
+// A three-way merge of a private workspace's changes into the folder that it came from.
+Task<Result<Applied>> previewApply(std::shared_ptr<Session> session);
+Task<Result<Applied>> applyToOrigin(std::shared_ptr<Session> session);
+
+} // namespace paddock

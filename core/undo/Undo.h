@@ -1,0 +1,66 @@
+#pragma once
+
+#include "core/undo/SnapshotFiles.h"
+#include "sandbox/snapshots/TextDiff.h"
+
+// Puts a thread's files and conversation back. Call these on core's thread. Snapshots are named by id, or
+// by the start of one. What changes anything fails with Error::Kind::Busy while the thread runs.
+
+namespace paddock {
+
+class Session;
+
+// The thread's snapshots, oldest first.
+Task<Result<QList<event::Snapshot>>> snapshotsOf(std::shared_ptr<Session> session);
+Result<event::Snapshot> findSnapshot(const QList<event::Snapshot> &snapshots, const QString &id);
+
+// The root of the workspace as it is now, for comparing. Nothing is recorded.
+Task<Result<QString>> presentRoot(std::shared_ptr<Session> session);
+// Records the workspace as it is now, under a name. This also works during a run.
+Task<Result<event::Snapshot>> takeNamedSnapshot(std::shared_ptr<Session> session, QString label);
+// Records edits made by hand since the last snapshot, if there are any.
+Task<Result<>> snapshotUserEdits(std::shared_ptr<Session> session);
+
+struct RestoreRequest {
+    QString snapshot;
+    QStringList paths;       // only these files and folders; all when empty
+    bool includeGit = false; // also put back `.git` folders that exist now
+    bool rewind = false;     // the conversation and script data too
+};
+
+struct RestorePreview {
+    QString presentRoot;
+    QString resultRoot;
+    QList<SnapshotChange> changes; // from the present to the result
+    QStringList warnings;          // such as other threads' changes that would be lost
+    int promptsSetAside = 0;       // by a rewind
+    int callsSetAside = 0;
+};
+
+// What a restore did, and all that is needed to take it back.
+struct Restored {
+    event::Snapshot before; // the files as they were just before
+    QList<SnapshotChange> changes;
+    QStringList warnings;
+    QStringList paths;
+    bool includeGit = false;
+    QString setAside; // after a rewind, the thread that holds the abandoned branch
+};
+
+Task<Result<RestorePreview>> previewRestore(std::shared_ptr<Session> session, RestoreRequest request);
+Task<Result<Restored>> restore(std::shared_ptr<Session> session, RestoreRequest request);
+// Takes back a restore, a revert or a rewind.
+Task<Result<Restored>> undoRestore(std::shared_ptr<Session> session, Restored restored);
+
+// Puts one file or folder back as it is under `root`, or deletes it if it is not there.
+Task<Result<Restored>> revertFile(std::shared_ptr<Session> session, QString root, QString path);
+// Takes back one hunk of a diff whose new side is the file under `toRoot`. Later edits elsewhere stay.
+Task<Result<Restored>> revertHunk(std::shared_ptr<Session> session, QString toRoot, QString path,
+                                  DiffHunk hunk);
+
+// Rewinds files and conversation to just before a prompt, given by its event's id. Send the edited prompt
+// with Session::prompt afterwards.
+Task<Result<RestorePreview>> previewRewindBeforePrompt(std::shared_ptr<Session> session, qint64 prompt);
+Task<Result<Restored>> rewindBeforePrompt(std::shared_ptr<Session> session, qint64 prompt);
+
+} // namespace paddock
