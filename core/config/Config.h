@@ -3,26 +3,65 @@
 #include "core/config/Paths.h"
 #include "core/config/Settings.h"
 
+#include <QHash>
+
 namespace paddock {
 
+enum class Trust {
+    NoProject, // the workspace has no .paddock/config.json
+    Untrusted,
+    Changed, // since it was trusted
+    Trusted,
+};
+constexpr auto enumNames(Trust)
+{
+    return std::array{"no-project", "untrusted", "changed", "trusted"};
+}
+
 // The user's configuration, then a trusted project's, then an extra file: checked and merged.
+// A later file adds to lists, replaces single entries of objects, and replaces anything else.
+//
+// A string whose schema has "format": "path" arrives absolute, resolved against ~ or the file that named
+// it. "format": "file" is the same for code and prompts, which a project must keep inside .paddock/.
 class Config {
 public:
     static Result<Config> load(const Paths &paths, const QString &workspace, const QString &extraFile);
 
     // A top-level key, already checked against resources/core/schema/<name>.json.
     QJsonValue section(const QString &name) const { return m_values.value(name); }
+    const QJsonObject &values() const { return m_values; }
+    // The last file that set the section, or that entry of it.
+    QString sourceOf(const QString &section, const QString &entry = {}) const;
+    // Reads a file that the configuration names. A project's file comes as it was when trusted.
+    Result<QByteArray> readFile(const QString &path) const;
 
     // A new thread's settings: the configured defaults, then the named agent's, then the options,
-    // which have the keys of Settings.
+    // which have the keys of Settings. An object under `defaults` in the options comes before them all.
+    // Configured rules and an agent's tools are not copied: they are looked up each time.
     Result<Settings> settingsFor(const QJsonObject &options) const;
+    // Empty when there is no such agent.
+    QJsonObject agent(const QString &name) const;
 
+    Trust trust() const { return m_trust; }
+    // The files that were read, in order.
+    const QStringList &files() const { return m_files; }
     // Unknown keys, an untrusted project and the like, for the user.
     const QStringList &warnings() const { return m_warnings; }
+    // Differs for each load, so that what is derived from a configuration can be cached.
+    int serial() const { return m_serial; }
 
 private:
+    Result<> addFile(const QString &path, bool required);
+    Result<> addProject(const Paths &paths, const QString &workspace);
+    Result<> add(const QString &path, const QByteArray &bytes, const QString &projectFolder = {});
+
     QJsonObject m_values;
+    QHash<QString, QString> m_sources;
+    QHash<QString, QByteArray> m_trustedFiles;
+    QStringList m_files;
     QStringList m_warnings;
+    Trust m_trust = Trust::NoProject;
+    int m_serial = 0;
 };
 
 } // namespace paddock

@@ -17,6 +17,9 @@ public:
     Task<Result<ToolSet>> activeTools(Cancel cancel);
     Task<Result<QString>> systemPrompt(Cancel cancel);
 
+    // The folders of skills that lie outside the workspace: the sandbox shows them read-only.
+    QStringList skillFolders();
+
     QJsonObject contextFor(const Tool &tool) const;
     // A required key of the tool's context that this run was not given; empty when it has them all.
     QString missingContext(const Tool &tool) const;

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/config/Config.h"
+
+#include <QMap>
+
+namespace paddock {
+
+// A workspace's .paddock/ folder, read whole, so that what is shown, trusted and used are the same bytes.
+struct Project {
+    static constexpr int maxEntries = 500;
+    static constexpr qint64 maxBytes = 4 << 20;
+
+    QString folder;
+    QMap<QString, QByteArray> files; // by path below the folder
+    QString digest;
+    Trust trust = Trust::NoProject;
+};
+
+Result<Project> readProject(const Paths &paths, const QString &workspace);
+// Trusts exactly the content that was read, in that folder.
+Result<> trustProject(const Paths &paths, const Project &project);
+Result<> distrustProject(const Paths &paths, const QString &workspace);
+
+} // namespace paddock
