@@ -1,0 +1,104 @@
+#include "ui/code/FindBar.h"
+
+#include <QBoxLayout>
+#include <QKeyEvent>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+#include <QToolButton>
+
+namespace paddock {
+
+FindBar::FindBar(QPlainTextEdit *view)
+    : QFrame(view), m_view(view), m_input(new QLineEdit), m_verdict(new QLabel)
+{
+    setFrameShape(StyledPanel);
+    setAutoFillBackground(true);
+    setBackgroundRole(QPalette::Window);
+    m_input->setObjectName("findInput");
+    m_input->setAccessibleName(tr("Find"));
+    m_input->setPlaceholderText(tr("Find"));
+    m_verdict->setObjectName("findVerdict");
+    m_verdict->setMinimumWidth(m_verdict->fontMetrics().horizontalAdvance(tr("No match")));
+
+    auto *layout = new QHBoxLayout(this);
+    layout->setContentsMargins(4, 4, 4, 4);
+    layout->setSpacing(2);
+    layout->addWidget(m_input, 1);
+    layout->addWidget(m_verdict);
+    const auto addButton = [&](const QString &symbol, const QString &name, const auto &action) {
+        auto *button = new QToolButton;
+        button->setText(symbol);
+        button->setAutoRaise(true);
+        button->setToolTip(name);
+        button->setAccessibleName(name);
+        connect(button, &QToolButton::clicked, this, action);
+        layout->addWidget(button);
+    };
+    addButton("↑", tr("Previous match"), [this] { step(Step::Back); });
+    addButton("↓", tr("Next match"), [this] { step(Step::Forward); });
+    addButton("✕", tr("Close the find bar"), [this] { dismiss(); });
+
+    connect(m_input, &QLineEdit::textChanged, this, [this] {
+        step(Step::Stay);
+        emit termChanged();
+    });
+}
+
+void FindBar::open()
+{
+    show();
+    const QString selected = m_view->textCursor().selectedText();
+    if (!selected.isEmpty() && !selected.contains(QChar::ParagraphSeparator))
+        m_input->setText(selected);
+    m_input->selectAll();
+    m_input->setFocus();
+    emit termChanged();
+}
+
+QString FindBar::term() const
+{
+    return isHidden() ? QString() : m_input->text();
+}
+
+void FindBar::step(Step step)
+{
+    QTextDocument *document = m_view->document();
+    const auto flags = step == Step::Back ? QTextDocument::FindBackward : QTextDocument::FindFlags();
+    QTextCursor from = m_view->textCursor();
+    if (step == Step::Stay)
+        from.setPosition(from.selectionStart());
+    QTextCursor found = document->find(term(), from, flags);
+    if (found.isNull())
+        found = document->find(term(), step == Step::Back ? document->characterCount() - 1 : 0, flags);
+    m_view->setTextCursor(found.isNull() ? from : found);
+    m_verdict->setText(found.isNull() && !term().isEmpty() ? tr("No match") : QString());
+}
+
+void FindBar::dismiss()
+{
+    m_view->setFocus();
+    hide();
+    emit termChanged();
+}
+
+bool FindBar::event(QEvent *event)
+{
+    if (event->type() == QEvent::ShortcutOverride &&
+        static_cast<QKeyEvent *>(event)->key() == Qt::Key_Escape) {
+        event->accept();
+        return true;
+    }
+    return QFrame::event(event);
+}
+
+// No key is passed on: the view beneath may be editable.
+void FindBar::keyPressEvent(QKeyEvent *event)
+{
+    if (event->key() == Qt::Key_Escape)
+        dismiss();
+    else if (event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter)
+        step(event->modifiers() & Qt::ShiftModifier ? Step::Back : Step::Forward);
+}
+
+} // namespace paddock

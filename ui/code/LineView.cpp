@@ -1,0 +1,287 @@
+#include "ui/code/LineView.h"
+
+#include "ui/code/FindBar.h"
+#include "ui/code/VisibleText.h"
+
+#include <QElapsedTimer>
+#include <QFontDatabase>
+#include <QMimeData>
+#include <QPainter>
+#include <QScrollBar>
+#include <QTextBlock>
+
+namespace paddock {
+namespace {
+
+constexpr int fillSliceMs = 8;
+constexpr int fillBatchCharacters = 8'000;
+constexpr int gutterPadding = 8;
+
+QTextLayout::FormatRange markedRange(qsizetype start, qsizetype length, const QColor &background)
+{
+    QTextCharFormat format;
+    format.setBackground(background);
+    return {int(start), int(length), format};
+}
+
+} // namespace
+
+LineView::LineView(QWidget *parent) : QPlainTextEdit(parent), m_gutter(new QWidget(this))
+{
+    setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    setLineWrapMode(NoWrap);
+    setReadOnly(true);
+    setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
+    setUndoRedoEnabled(false);
+    setTabChangesFocus(true);
+    setFrameShape(NoFrame);
+    setCursorWidth(0); // a blinking cursor would keep an idle window awake
+    m_gutter->installEventFilter(this);
+    connect(&m_filler, &QTimer::timeout, this, &LineView::fillSome);
+    connect(this, &QPlainTextEdit::updateRequest, m_gutter, qOverload<>(&QWidget::update));
+}
+
+void LineView::setRows(const QStringList &rows, const QList<int> &continuations, bool keepPosition)
+{
+    if (!keepPosition)
+        m_wantedScroll.reset();
+    else if (!m_wantedScroll)
+        m_wantedScroll = QPoint(horizontalScrollBar()->value(), verticalScrollBar()->value());
+    m_rows = rows;
+    m_continuations = continuations;
+    m_filledRows = 0;
+    m_wantedRow.reset();
+    m_filler.start();
+    setUndoRedoEnabled(false);
+    clear();
+    restyle();
+    fillSome();
+}
+
+void LineView::fillSome()
+{
+    QElapsedTimer clock;
+    clock.start();
+    const int position = textCursor().position();
+    const bool cursorAtEnd = textCursor().atEnd();
+    QTextCursor end(document());
+    end.movePosition(QTextCursor::End);
+    while (m_filledRows < m_rows.size() && clock.elapsed() < fillSliceMs) {
+        QString batch;
+        for (; m_filledRows < m_rows.size() && batch.size() < fillBatchCharacters; ++m_filledRows)
+            batch += m_filledRows == 0 ? m_rows.at(0) : '\n' + m_rows.at(m_filledRows);
+        end.insertText(batch);
+    }
+    if (cursorAtEnd) {
+        end.setPosition(position);
+        setTextCursor(end);
+    }
+
+    const bool done = m_filledRows == m_rows.size();
+    if (done) {
+        m_filler.stop();
+        m_rows.clear();
+        m_filledRows = 0;
+        document()->setModified(false);
+        setUndoRedoEnabled(!isReadOnly());
+    }
+    if (m_wantedScroll && (done || verticalScrollBar()->maximum() >= m_wantedScroll->y())) {
+        verticalScrollBar()->setValue(m_wantedScroll->y());
+        horizontalScrollBar()->setValue(m_wantedScroll->x());
+        m_wantedScroll.reset();
+    }
+    if (m_wantedRow)
+        goToRow(*m_wantedRow);
+    if (done)
+        emit filled();
+}
+
+void LineView::finishFilling()
+{
+    while (isFilling())
+        fillSome();
+}
+
+void LineView::goToRow(int row)
+{
+    m_wantedScroll.reset();
+    if (isFilling() && row >= blockCount()) {
+        m_wantedRow = row;
+        return;
+    }
+    m_wantedRow.reset();
+    setTextCursor(QTextCursor(document()->findBlockByNumber(std::clamp(row, 0, blockCount() - 1))));
+    centerCursor();
+}
+
+void LineView::showFindBar()
+{
+    if (!m_findBar) {
+        m_findBar = new FindBar(this);
+        connect(m_findBar, &FindBar::termChanged, this, &LineView::restyle);
+    }
+    m_findBar->open();
+    placeChildren();
+}
+
+void LineView::restyle()
+{
+    ++m_styleVersion;
+    viewport()->update();
+    m_gutter->update();
+}
+
+void LineView::setGutterColumns(int columns)
+{
+    m_gutterColumns = columns;
+    placeChildren();
+}
+
+void LineView::placeChildren()
+{
+    const qreal digit = QFontMetricsF(font()).horizontalAdvance('0');
+    const int width = m_gutterColumns == 0 ? 0 : qRound(m_gutterColumns * digit) + 2 * gutterPadding;
+    if (tabStopDistance() != 4 * digit)
+        setTabStopDistance(4 * digit);
+    if (viewportMargins().left() != width)
+        setViewportMargins(width, 0, 0, 0);
+    const QRect text = viewport()->geometry();
+    m_gutter->setGeometry(text.left() - width, text.top(), width, text.height());
+    if (m_findBar) {
+        const QSize size = m_findBar->sizeHint().boundedTo({text.right(), text.height()});
+        m_findBar->setGeometry({QPoint(text.right() - size.width(), text.top()), size});
+    }
+}
+
+bool LineView::isDark() const
+{
+    return palette().color(QPalette::Base).lightness() < 128;
+}
+
+LineView::Formats LineView::syntaxFormats(const LineSpans &spans) const
+{
+    Formats formats;
+    for (const SyntaxSpan &span : spans) {
+        QTextCharFormat format;
+        format.setForeground(syntaxColor(span.role, isDark()));
+        formats.append({span.start, span.length, format});
+    }
+    return formats;
+}
+
+void LineView::styleRow(QTextBlock block)
+{
+    Formats formats = rowFormats(block.blockNumber());
+    const QString text = block.text();
+    for (const QRegularExpressionMatch &match : revealedCharacterPattern().globalMatch(text))
+        formats.append(markedRange(match.capturedStart(), match.capturedLength(), QColor(255, 70, 70, 110)));
+    const QString term = m_findBar ? m_findBar->term() : QString();
+    for (qsizetype at = 0; !term.isEmpty() && (at = text.indexOf(term, at, Qt::CaseInsensitive)) >= 0;
+         at += term.size())
+        formats.append(markedRange(at, term.size(), QColor(255, 190, 0, 110)));
+
+    block.setUserState(m_styleVersion);
+    if (formats != block.layout()->formats()) {
+        block.layout()->setFormats(formats);
+        document()->markContentsDirty(block.position(), block.length());
+    }
+}
+
+void LineView::forVisibleRows(const std::function<void(const QTextBlock &, const QRect &)> &visit) const
+{
+    QTextBlock block = firstVisibleBlock();
+    qreal top = blockBoundingGeometry(block).translated(contentOffset()).top();
+    for (; block.isValid() && top < viewport()->height(); block = block.next()) {
+        const qreal margin = block.next().isValid() ? 0 : document()->documentMargin();
+        const qreal bottom = top + blockBoundingRect(block).height() - margin;
+        visit(block, QRect(0, qRound(top), viewport()->width(), qRound(bottom) - qRound(top)));
+        top = bottom;
+    }
+}
+
+void LineView::paintEvent(QPaintEvent *event)
+{
+    QPainter painter(viewport());
+    forVisibleRows([&](const QTextBlock &block, const QRect &area) {
+        if (block.userState() != m_styleVersion)
+            styleRow(block);
+        if (const QColor color = rowBackground(block.blockNumber()); color.isValid())
+            painter.fillRect(area, color);
+    });
+    painter.end();
+    QPlainTextEdit::paintEvent(event);
+}
+
+void LineView::paintGutter()
+{
+    QPainter painter(m_gutter);
+    painter.fillRect(m_gutter->rect(), palette().base());
+    painter.setFont(font());
+    painter.setPen(syntaxColor(SyntaxRole::Comment, isDark()));
+    forVisibleRows([&](const QTextBlock &block, QRect area) {
+        area.setWidth(m_gutter->width());
+        if (const QColor color = rowBackground(block.blockNumber()); color.isValid())
+            painter.fillRect(area, color);
+        painter.drawText(area.adjusted(0, 0, -gutterPadding, 0), Qt::AlignRight | Qt::AlignTop,
+                         gutterText(block.blockNumber()));
+    });
+}
+
+bool LineView::eventFilter(QObject *watched, QEvent *event)
+{
+    if (watched == m_gutter && event->type() == QEvent::Paint)
+        paintGutter();
+    return QPlainTextEdit::eventFilter(watched, event);
+}
+
+void LineView::resizeEvent(QResizeEvent *event)
+{
+    QPlainTextEdit::resizeEvent(event);
+    placeChildren();
+}
+
+void LineView::changeEvent(QEvent *event)
+{
+    QPlainTextEdit::changeEvent(event);
+    if (event->type() == QEvent::PaletteChange)
+        restyle();
+    else if (event->type() == QEvent::FontChange)
+        placeChildren();
+}
+
+bool LineView::event(QEvent *event)
+{
+    if (event->type() == QEvent::ShortcutOverride &&
+        static_cast<QKeyEvent *>(event)->matches(QKeySequence::Find)) {
+        event->accept();
+        return true;
+    }
+    return QPlainTextEdit::event(event);
+}
+
+void LineView::keyPressEvent(QKeyEvent *event)
+{
+    if (event->matches(QKeySequence::Find))
+        showFindBar();
+    else
+        QPlainTextEdit::keyPressEvent(event);
+}
+
+QMimeData *LineView::createMimeDataFromSelection() const
+{
+    const QTextCursor selection = textCursor();
+    int row = document()->findBlock(selection.selectionStart()).blockNumber();
+    const int firstRow = row;
+    QString text;
+    for (const QString &piece : selection.selectedText().split(QChar::ParagraphSeparator)) {
+        if (row != firstRow && !std::binary_search(m_continuations.begin(), m_continuations.end(), row))
+            text += '\n';
+        text += piece;
+        ++row;
+    }
+    auto *data = new QMimeData;
+    data->setText(text);
+    return data;
+}
+
+} // namespace paddock

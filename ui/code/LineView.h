@@ -1,0 +1,74 @@
+#pragma once
+
+#include "ui/code/Highlighter.h"
+
+#include <QPlainTextEdit>
+#include <QTextLayout>
+#include <QTimer>
+
+namespace paddock {
+
+class FindBar;
+
+// Rows of fixed-width text with a gutter and a find bar. It fills itself a few milliseconds at a time, and
+// styles a row only when that comes into view.
+class LineView : public QPlainTextEdit {
+    Q_OBJECT
+
+public:
+    explicit LineView(QWidget *parent = nullptr);
+
+    bool isFilling() const { return m_filler.isActive(); }
+    void showFindBar();
+    // Puts the cursor on a row, from 0, as soon as that row is there.
+    void goToRow(int row);
+
+signals:
+    void filled();
+
+protected:
+    using Formats = QList<QTextLayout::FormatRange>;
+
+    // No row may hold a line break. Those in `continuations` go on from the row before, which is how they
+    // are copied; the list is sorted.
+    void setRows(const QStringList &rows, const QList<int> &continuations, bool keepPosition);
+    const QList<int> &continuations() const { return m_continuations; }
+    void finishFilling();
+    void restyle();
+    void setGutterColumns(int columns);
+    void forVisibleRows(const std::function<void(const QTextBlock &, const QRect &)> &visit) const;
+
+    bool isDark() const;
+    Formats syntaxFormats(const LineSpans &spans) const;
+
+    virtual QString gutterText(int row) const = 0;
+    virtual QColor rowBackground(int row) const = 0; // invalid for none
+    virtual Formats rowFormats(int row) const = 0;
+
+    void paintEvent(QPaintEvent *event) override;
+    void resizeEvent(QResizeEvent *event) override;
+    void changeEvent(QEvent *event) override;
+    bool event(QEvent *event) override;
+    void keyPressEvent(QKeyEvent *event) override;
+    bool eventFilter(QObject *watched, QEvent *event) override;
+    QMimeData *createMimeDataFromSelection() const override;
+
+private:
+    void fillSome();
+    void styleRow(QTextBlock block);
+    void paintGutter();
+    void placeChildren();
+
+    QWidget *m_gutter;
+    FindBar *m_findBar = nullptr;
+    QTimer m_filler;
+    QStringList m_rows; // while filling
+    qsizetype m_filledRows = 0;
+    QList<int> m_continuations;
+    int m_gutterColumns = 0;
+    int m_styleVersion = 0;
+    std::optional<int> m_wantedRow;
+    std::optional<QPoint> m_wantedScroll;
+};
+
+} // namespace paddock

@@ -1,0 +1,164 @@
+#include "ui/diff/DiffView.h"
+
+#include "ui/diff/DiffColumn.h"
+
+#include <QBoxLayout>
+#include <QScrollBar>
+
+namespace paddock {
+
+DiffView::DiffView(QWidget *parent) : QWidget(parent), m_left(new DiffColumn), m_right(new DiffColumn)
+{
+    m_left->setObjectName("diffBefore");
+    m_left->setAccessibleName(tr("Before"));
+    m_left->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    m_left->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
+    m_right->setObjectName("diffAfter");
+    m_right->setAccessibleName(tr("Changes"));
+    setPlaceholderText(tr("No differences."));
+    setFocusProxy(m_right);
+
+    auto *layout = new QHBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(1);
+    layout->addWidget(m_left, 1);
+    layout->addWidget(m_right, 1);
+    m_left->hide();
+
+    connect(m_right->verticalScrollBar(), &QScrollBar::valueChanged, this, [this](int value) {
+        if (m_style.sideBySide)
+            m_left->verticalScrollBar()->setValue(value);
+    });
+    connect(m_left->verticalScrollBar(), &QScrollBar::valueChanged, this, [this](int value) {
+        if (m_style.sideBySide && !m_left->isFilling())
+            m_right->verticalScrollBar()->setValue(value);
+    });
+    connect(m_right, &DiffColumn::buttonClicked, this, [this](int file, int hunk) {
+        if (hunk < 0)
+            emit fileActionTriggered(file);
+        else
+            emit hunkActionTriggered(file, hunk);
+    });
+}
+
+DiffView::~DiffView()
+{
+    m_work.request_stop();
+}
+
+void DiffView::setTexts(const QString &path, const QString &before, const QString &after)
+{
+    load(
+        [=] {
+            const TextDiff text = diffText(before.toUtf8(), after.toUtf8());
+            return before == after ? QList<FileDiff>() : QList{FileDiff{.path = path, .text = text}};
+        },
+        false);
+}
+
+void DiffView::setUnifiedDiff(const QString &diff)
+{
+    load([diff] { return parseUnifiedDiff(diff.toUtf8()); }, false);
+}
+
+void DiffView::setFiles(const QList<FileDiff> &files, bool keepPosition)
+{
+    load([files] { return files; }, keepPosition);
+}
+
+void DiffView::load(const Source &source, bool keepPosition)
+{
+    if (!source)
+        return;
+    m_source = source;
+    m_work.request_stop();
+    m_work = {};
+    const auto layOut = [source, style = m_style] {
+        const QList<FileDiff> files = source();
+        return std::pair(files, layOutDiff(files, style));
+    };
+    QCoro::connect(onWorker(layOut), this,
+                   [this, keepPosition,
+                    cancel = m_work.get_token()](const std::pair<QList<FileDiff>, DiffRows> &laidOut) {
+                       if (!cancel.stop_requested())
+                           present(laidOut.first, laidOut.second, keepPosition);
+                   });
+}
+
+void DiffView::present(const QList<FileDiff> &files, const DiffRows &rows, bool keepPosition)
+{
+    using Numbers = DiffColumn::Numbers;
+    const bool split = !rows.left.isEmpty();
+    m_files = files;
+    m_left->setVisible(split);
+    m_right->setHorizontalScrollBarPolicy(split ? Qt::ScrollBarAlwaysOn : Qt::ScrollBarAsNeeded);
+    m_right->setLineWrapMode(m_wrapped && !split ? QPlainTextEdit::WidgetWidth : QPlainTextEdit::NoWrap);
+    m_right->setDiffRows(rows.right, split ? Numbers::New : Numbers::Both, keepPosition);
+    m_left->setDiffRows(rows.left, Numbers::Old, keepPosition);
+
+    const Cancel cancel = m_work.get_token();
+    QCoro::connect(onWorker([=] { return decorateDiff(rows, files, cancel); }), this,
+                   [this, cancel](const DiffRows &decorated) {
+                       if (cancel.stop_requested())
+                           return;
+                       m_left->setDecoratedRows(decorated.left);
+                       m_right->setDecoratedRows(decorated.right);
+                   });
+    emit shown();
+}
+
+QString DiffView::text() const
+{
+    return m_left->toPlainText() + m_right->toPlainText();
+}
+
+void DiffView::setSideBySide(bool sideBySide)
+{
+    m_style.sideBySide = sideBySide;
+    load(m_source, true);
+}
+
+void DiffView::setRevealsHiddenCharacters(bool reveals)
+{
+    m_style.revealsHiddenCharacters = reveals;
+    load(m_source, true);
+}
+
+void DiffView::setWrapped(bool wrapped)
+{
+    m_wrapped = wrapped;
+    load(m_source, true);
+}
+
+void DiffView::setPlaceholderText(const QString &text)
+{
+    m_right->setPlaceholderText(text);
+}
+
+void DiffView::setActions(const QString &fileLabel, const QString &hunkLabel)
+{
+    m_right->setButtonLabels(fileLabel, hunkLabel);
+}
+
+void DiffView::setFileOpener(const std::function<void(const QString &, int)> &open)
+{
+    for (DiffColumn *column : {m_left, m_right}) {
+        connect(column, &DiffColumn::rowActivated, this, [this, column, open](int row) {
+            const DiffRow line = column->diffRows().value(row);
+            open(m_files.value(line.file).path,
+                 std::max(1, line.newNumber < 0 ? line.oldNumber : line.newNumber));
+        });
+    }
+}
+
+void DiffView::goToFile(int file)
+{
+    const QList<DiffRow> &rows = m_right->diffRows();
+    const auto header = std::ranges::find_if(
+        rows, [file](const DiffRow &row) { return row.file == file && row.kind == DiffRow::Kind::File; });
+    const int row = int(header - rows.begin());
+    m_right->goToRow(row);
+    m_right->verticalScrollBar()->setValue(row);
+}
+
+} // namespace paddock

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "ui/diff/DiffRows.h"
+
+#include <QWidget>
+
+namespace paddock {
+
+class DiffColumn;
+
+// The changes to one file or many: unified or side by side, highlighted, with the changed words marked.
+// All its work is done on a worker; shown() tells when the rows are on the screen.
+class DiffView : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit DiffView(QWidget *parent = nullptr);
+    ~DiffView() override;
+
+    void setTexts(const QString &path, const QString &before, const QString &after);
+    void setUnifiedDiff(const QString &diff);
+    void setFiles(const QList<FileDiff> &files, bool keepPosition = false);
+    const QList<FileDiff> &files() const { return m_files; } // those on the screen
+    QString text() const;                                    // the rows on the screen
+
+    void setSideBySide(bool sideBySide);
+    // Shows invisible and direction-changing characters as ‹U+202E›.
+    void setRevealsHiddenCharacters(bool reveals);
+    void setWrapped(bool wrapped); // in the unified form
+    void setPlaceholderText(const QString &text);
+    // Puts a button on each file and on each hunk. An empty label means no button.
+    void setActions(const QString &fileLabel, const QString &hunkLabel);
+    // Adds "Open the file at this line" to the context menu.
+    void setFileOpener(const std::function<void(const QString &path, int line)> &open);
+    void goToFile(int file);
+
+signals:
+    void shown();
+    void fileActionTriggered(int file);
+    void hunkActionTriggered(int file, int hunk);
+
+private:
+    using Source = std::function<QList<FileDiff>()>;
+
+    void load(const Source &source, bool keepPosition);
+    void present(const QList<FileDiff> &files, const DiffRows &rows, bool keepPosition);
+
+    DiffColumn *m_left;
+    DiffColumn *m_right;
+    Source m_source;
+    QList<FileDiff> m_files;
+    DiffStyle m_style;
+    bool m_wrapped = false;
+    std::stop_source m_work;
+};
+
+} // namespace paddock
