@@ -1,0 +1,7 @@
+#include "ui/calls/Install.h"
+
+namespace paddock {
+
+void installCalls(Workbench &) {}
+
+} // namespace paddock

@@ -1,0 +1,7 @@
+#include "ui/changes/Install.h"
+
+namespace paddock {
+
+void installChanges(Workbench &) {}
+
+} // namespace paddock

@@ -1,0 +1,7 @@
+#include "ui/compare/Install.h"
+
+namespace paddock {
+
+void installCompare(Workbench &) {}
+
+} // namespace paddock

@@ -1,0 +1,9 @@
+#pragma once
+
+namespace paddock {
+
+class Workbench;
+
+void installCompare(Workbench &workbench);
+
+} // namespace paddock

@@ -1,0 +1,7 @@
+#include "ui/exchange/Install.h"
+
+namespace paddock {
+
+void installExchange(Workbench &) {}
+
+} // namespace paddock

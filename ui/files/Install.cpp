@@ -1,0 +1,7 @@
+#include "ui/files/Install.h"
+
+namespace paddock {
+
+void installFiles(Workbench &) {}
+
+} // namespace paddock

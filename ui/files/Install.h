@@ -1,0 +1,9 @@
+#pragma once
+
+namespace paddock {
+
+class Workbench;
+
+void installFiles(Workbench &workbench);
+
+} // namespace paddock

@@ -1,0 +1,7 @@
+#include "ui/inspector/Install.h"
+
+namespace paddock {
+
+void installInspector(Workbench &) {}
+
+} // namespace paddock

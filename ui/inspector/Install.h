@@ -1,0 +1,9 @@
+#pragma once
+
+namespace paddock {
+
+class Workbench;
+
+void installInspector(Workbench &workbench);
+
+} // namespace paddock

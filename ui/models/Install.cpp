@@ -1,0 +1,7 @@
+#include "ui/models/Install.h"
+
+namespace paddock {
+
+void installModels(Workbench &) {}
+
+} // namespace paddock

@@ -1,0 +1,9 @@
+#pragma once
+
+namespace paddock {
+
+class Workbench;
+
+void installModels(Workbench &workbench);
+
+} // namespace paddock

@@ -1,0 +1,7 @@
+#include "ui/output/Install.h"
+
+namespace paddock {
+
+void installOutput(Workbench &) {}
+
+} // namespace paddock

@@ -1,0 +1,9 @@
+#pragma once
+
+namespace paddock {
+
+class Workbench;
+
+void installOutput(Workbench &workbench);
+
+} // namespace paddock

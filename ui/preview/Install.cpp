@@ -1,0 +1,7 @@
+#include "ui/preview/Install.h"
+
+namespace paddock {
+
+void installPreview(Workbench &) {}
+
+} // namespace paddock

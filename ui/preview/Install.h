@@ -1,0 +1,9 @@
+#pragma once
+
+namespace paddock {
+
+class Workbench;
+
+void installPreview(Workbench &workbench);
+
+} // namespace paddock

@@ -1,0 +1,7 @@
+#include "ui/processes/Install.h"
+
+namespace paddock {
+
+void installProcesses(Workbench &) {}
+
+} // namespace paddock

@@ -1,0 +1,7 @@
+#include "ui/sandbox/Install.h"
+
+namespace paddock {
+
+void installSandbox(Workbench &) {}
+
+} // namespace paddock

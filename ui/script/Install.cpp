@@ -1,0 +1,7 @@
+#include "ui/script/Install.h"
+
+namespace paddock {
+
+void installScript(Workbench &) {}
+
+} // namespace paddock

@@ -1,0 +1,7 @@
+#include "ui/settings/Install.h"
+
+namespace paddock {
+
+void installSettings(Workbench &) {}
+
+} // namespace paddock

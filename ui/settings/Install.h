@@ -1,0 +1,9 @@
+#pragma once
+
+namespace paddock {
+
+class Workbench;
+
+void installSettings(Workbench &workbench);
+
+} // namespace paddock

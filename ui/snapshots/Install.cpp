@@ -1,0 +1,7 @@
+#include "ui/snapshots/Install.h"
+
+namespace paddock {
+
+void installSnapshots(Workbench &) {}
+
+} // namespace paddock

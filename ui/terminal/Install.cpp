@@ -1,0 +1,7 @@
+#include "ui/terminal/Install.h"
+
+namespace paddock {
+
+void installTerminal(Workbench &) {}
+
+} // namespace paddock

@@ -1,0 +1,181 @@
+#include "ui/theme/CallSummary.h"
+
+#include "sandbox/base/System.h"
+
+#include <QDateTime>
+#include <QHash>
+#include <QLocale>
+
+namespace paddock {
+
+namespace {
+
+struct ToolLook {
+    QString verb;
+    QString icon;
+    QString targetKey;
+};
+
+constexpr int maxTargetLength = 200;
+
+QString firstTextOf(const QJsonObject &input)
+{
+    for (auto entry = input.begin(); entry != input.end(); ++entry) {
+        if (entry->isString() && entry.key() != "label")
+            return entry->toString();
+    }
+    return {};
+}
+
+QString oneLine(const QString &text)
+{
+    const QString line = revealHidden(text.left(maxTargetLength).simplified());
+    return text.size() > maxTargetLength ? line + "…" : line;
+}
+
+bool isHidden(char32_t character)
+{
+    switch (QChar::category(character)) {
+    case QChar::Other_Control:
+        return character != '\n' && character != '\t';
+    case QChar::Separator_Space:
+        return character != ' ';
+    case QChar::Other_Format:
+    case QChar::Other_Surrogate:
+    case QChar::Other_PrivateUse:
+    case QChar::Other_NotAssigned:
+    case QChar::Separator_Line:
+    case QChar::Separator_Paragraph:
+        return true;
+    default:
+        break;
+    }
+    // Fillers and variation selectors count as letters or marks, yet draw nothing.
+    static constexpr std::array<std::pair<char32_t, char32_t>, 10> blanks{{{0x034f, 0x034f},
+                                                                           {0x115f, 0x1160},
+                                                                           {0x17b4, 0x17b5},
+                                                                           {0x180b, 0x180f},
+                                                                           {0x2800, 0x2800},
+                                                                           {0x3164, 0x3164},
+                                                                           {0xfe00, 0xfe0f},
+                                                                           {0xffa0, 0xffa0},
+                                                                           {0xfffc, 0xfffc},
+                                                                           {0xe0100, 0xe01ef}}};
+    return character >= blanks.front().first && std::ranges::any_of(blanks, [&](const auto &range) {
+               return character >= range.first && character <= range.second;
+           });
+}
+
+} // namespace
+
+CallSummary summarizeCall(const QString &tool, const QJsonObject &input)
+{
+    static const QHash<QString, ToolLook> looks{
+        {"Read", {"Read", "file-text", "path"}},
+        {"Write", {"Write", "file-add", "path"}},
+        {"Edit", {"Edit", "edit", "path"}},
+        {"Grep", {"Search", "search", "pattern"}},
+        {"List", {"List", "folder", "path"}},
+        {"Bash", {"Run", "terminal", "command"}},
+        {"Process", {"Process", "process", "action"}},
+        {"Skill", {"Skill", "skill", "name"}},
+        {"Ask", {"Ask", "question", "question"}},
+        {"JavaScript", {"Script", "code", "code"}},
+        {"sandbox.runScript", {"Script", "code", "code"}},
+        {"sandbox_runScript", {"Script", "code", "code"}},
+    };
+    const ToolLook look = looks.value(tool, {oneLine(tool), "tool"});
+    const QString target = input.value(look.targetKey).toString();
+    CallSummary summary{look.verb, oneLine(target.isEmpty() ? firstTextOf(input) : target), look.icon,
+                        oneLine(input.value("label").toString())};
+    if (tool == "List") {
+        summary.target = target.isEmpty() ? "." : summary.target;
+    } else if (look.targetKey == "path") {
+        summary.path = target;
+        summary.line = input.value("startLine").toInt();
+    } else if (look.targetKey == "code" && !summary.label.isEmpty()) {
+        summary.target = std::exchange(summary.label, {});
+    }
+    return summary;
+}
+
+CallSummary summarizeCall(const Call &call)
+{
+    return summarizeCall(call.request.name, call.input());
+}
+
+StatusLook statusLook(CallStatus status)
+{
+    static const std::array<StatusLook, enumNames(CallStatus{}).size()> looks{{
+        {"Queued", "queued", Color::Faint},
+        {"Waiting", "waiting", Color::Warning},
+        {"Running", "running", Color::Accent},
+        {"Done", "check", Color::Success},
+        {"Failed", "failed", Color::Danger},
+        {"Denied", "denied", Color::Danger},
+        {"Cancelled", "cancelled", Color::Muted},
+        {"Outcome unknown", "question", Color::Warning},
+    }};
+    return looks.at(static_cast<size_t>(status));
+}
+
+StatusLook statusLook(const Call &call)
+{
+    const int exitCode = call.result ? call.result->details.value("exitCode").toInt() : 0;
+    if (call.status() == CallStatus::Done && exitCode != 0)
+        return {QString("Exit %1").arg(exitCode), "warning", Color::Warning};
+    return statusLook(call.status());
+}
+
+QString formatDuration(qint64 milliseconds)
+{
+    const qint64 seconds = milliseconds / 1000;
+    if (seconds < 1)
+        return QString("%1 ms").arg(milliseconds);
+    if (seconds < 60)
+        return QString("%1 s").arg(milliseconds / 1000.0, 0, 'f', seconds < 10 ? 1 : 0);
+    if (seconds < 3600)
+        return QString("%1 min %2 s").arg(seconds / 60).arg(seconds % 60);
+    return QString("%1 h %2 min").arg(seconds / 3600).arg(seconds / 60 % 60);
+}
+
+QString formatCount(qint64 count)
+{
+    if (count < 1000)
+        return QString::number(count);
+    const bool millions = count >= 999'500;
+    const double scaled = count / (millions ? 1e6 : 1e3);
+    return QString::number(scaled, 'f', scaled < 9.95 ? 1 : 0) + (millions ? 'M' : 'k');
+}
+
+QString formatAge(qint64 time)
+{
+    const qint64 minutes = (now() - time) / 60'000;
+    if (minutes < 1)
+        return "now";
+    if (minutes < 60)
+        return QString("%1 min").arg(minutes);
+    if (minutes / 60 < 24)
+        return QString("%1 h").arg(minutes / 60);
+    return QLocale().toString(QDateTime::fromMSecsSinceEpoch(time).date(), "d MMM");
+}
+
+QString countOf(qint64 count, const QString &noun)
+{
+    return QString("%L1 %2%3").arg(count).arg(noun, count == 1 ? "" : "s");
+}
+
+QString revealHidden(const QString &text)
+{
+    QString shown;
+    shown.reserve(text.size());
+    for (const char32_t character : text.toUcs4()) {
+        if (isHidden(character))
+            shown += "⟨U+" + QString::number(character, 16).toUpper().rightJustified(4, '0') + "⟩";
+        else
+            shown += QStringView(QChar::fromUcs4(character));
+    }
+    return shown;
+}
+
+} // namespace paddock

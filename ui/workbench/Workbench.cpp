@@ -1,0 +1,404 @@
+#include "ui/workbench/Workbench.h"
+
+#include "core/agent/Session.h"
+
+#include <algorithm>
+
+namespace paddock {
+
+namespace {
+
+struct LoadedThread {
+    Thread thread;
+    QList<Event> events;
+    Timeline timeline;
+};
+
+struct ThreadLists {
+    QList<Thread> threads;
+    QList<PendingInterrupt> inbox;
+    std::optional<Thread> current;
+};
+
+// What a thread is doing that its events do not say, kept also while another is shown.
+struct LiveState {
+    Activity activity;
+    QStringList queue;
+};
+
+Result<LoadedThread> loadThread(Journal &journal, const QString &id)
+{
+    auto thread = journal.thread(id);
+    if (!thread)
+        return fail(thread.error());
+    auto events = journal.events(thread->id, Journal::Detail::Outline);
+    if (!events)
+        return fail(events.error());
+    LoadedThread loaded{*thread, std::move(*events)};
+    for (const Event &event : std::as_const(loaded.events))
+        loaded.timeline.add(event);
+    return loaded;
+}
+
+Result<ThreadLists> loadLists(Journal &journal, const QString &current)
+{
+    const auto threads = journal.threads();
+    const auto inbox = journal.pendingInterrupts();
+    if (!threads || !inbox)
+        return fail(threads ? inbox.error() : threads.error());
+    ThreadLists lists{*threads, *inbox};
+    if (const auto thread = journal.thread(current); thread && !current.isEmpty())
+        lists.current = *thread;
+    return lists;
+}
+
+Task<> leaveThread(Engine *engine, QString id)
+{
+    engine->unfollow(id);
+    const auto thread = engine->journal().thread(id);
+    const bool running = std::ranges::any_of(engine->openSessions(), [&](const auto &session) {
+        return session->id() == id && session->isRunning();
+    });
+    if (thread && thread->head == 0 && thread->conversation == id && !running)
+        co_await engine->deleteConversation(id);
+}
+
+} // namespace
+
+struct Workbench::Private {
+    Workbench &q;
+    QString folder;
+    LoadedThread current;
+    Selection selection;
+    ThreadLists lists;
+    QHash<QString, LiveState> live;
+    LiveState shownLive;
+
+    int opening = 0;      // numbers the loads, so that a stale one is dropped
+    QString loading;      // the thread being read
+    QList<Event> arrived; // its events, meanwhile
+    bool listing = false;
+    bool listsStale = false;
+
+    bool isCurrent(const QString &id) const { return id == current.thread.id; }
+    void connectCore();
+    void show(LoadedThread loaded);
+    void receive(const QString &id, const Event &event);
+    void append(const Event &event);
+    void refreshLists();
+    void applyLists(ThreadLists fresh);
+};
+
+Workbench::Workbench(CoreClient &core, Frame &frame) : m_core(core), m_frame(frame), d(new Private{*this})
+{
+    d->connectCore();
+    d->refreshLists();
+}
+
+Workbench::~Workbench()
+{
+    if (hasThread())
+        m_core.inEngine([id = currentThread().id](Engine &engine) { return leaveThread(&engine, id); }, this,
+                        [](const Result<> &) {});
+}
+
+void Workbench::Private::connectCore()
+{
+    const CoreClient *core = &q.m_core;
+    const auto relay = [&](auto from, auto to) { connect(core, from, &q, to); };
+    relay(&CoreClient::threadsChanged, [this] { refreshLists(); });
+    relay(&CoreClient::eventAdded, [this](const QString &id, const Event &event) { receive(id, event); });
+    relay(&CoreClient::headMoved, [this](const QString &id) {
+        if (loading.isEmpty() ? isCurrent(id) : id == loading)
+            q.openThread(id);
+    });
+    relay(&CoreClient::queueChanged, [this](const QString &id, const QStringList &prompts) {
+        live[id].queue = prompts;
+        if (isCurrent(id)) {
+            shownLive.queue = prompts;
+            emit q.queueChanged();
+        }
+    });
+    relay(&CoreClient::activityChanged, [this](const QString &id, const Activity &activity) {
+        live[id].activity = activity;
+        if (isCurrent(id)) {
+            shownLive.activity = activity;
+            emit q.activityChanged();
+        }
+    });
+    relay(&CoreClient::textStreamed, [this](const QString &id, const QString &text, const QString &thought) {
+        if (isCurrent(id))
+            emit q.textStreamed(text, thought);
+    });
+    relay(&CoreClient::outputStreamed,
+          [this](const QString &id, const QString &key, OutputStream stream, const QByteArray &bytes) {
+              if (isCurrent(id))
+                  emit q.outputStreamed(key, stream, bytes);
+          });
+    relay(&CoreClient::sandboxChanged, [this](const QString &id) {
+        if (isCurrent(id))
+            emit q.sandboxChanged();
+    });
+    relay(&CoreClient::filesChanged, [this](const QString &id) {
+        if (isCurrent(id))
+            emit q.filesChanged();
+    });
+    relay(&CoreClient::warned, [this](const QString &id, const QString &text) {
+        if (isCurrent(id) || id == loading || id.isEmpty())
+            q.m_frame.showBanner({"warning", text, Color::Warning});
+    });
+}
+
+void Workbench::openFolder(const QString &folder)
+{
+    d->folder = folder;
+    newConversation();
+}
+
+void Workbench::newConversation(const QJsonObject &options)
+{
+    QJsonObject all = options;
+    // A person is at hand, so the network asks unless something else is configured.
+    all.insert("defaults", QJsonObject{{"network", nameOf(Network::Ask)}});
+    if (!all.contains("workspace") && !all.contains("scope")) {
+        if (d->folder.isEmpty())
+            return d->show({});
+        all.insert("workspace", d->folder);
+    }
+    m_core.inEngine([all](Engine &engine) { return engine.createThread(all); }, this,
+                    [this, ticket = ++d->opening](const Result<Thread> &draft) {
+                        if (!draft)
+                            showError(draft.error());
+                        else if (ticket == d->opening)
+                            openThread(draft->id);
+                    });
+}
+
+void Workbench::openThread(const QString &id, std::function<void()> then)
+{
+    d->loading = id;
+    d->arrived.clear();
+    m_core.readJournal([id](Journal &journal) { return loadThread(journal, id); }, this,
+                       [this, then = std::move(then), ticket = ++d->opening](Result<LoadedThread> loaded) {
+                           if (ticket != d->opening)
+                               return;
+                           d->loading.clear();
+                           if (!loaded)
+                               return showError(loaded.error());
+                           d->show(std::move(*loaded));
+                           if (then)
+                               then();
+                       });
+}
+
+void Workbench::closeThread(const QString &id)
+{
+    m_core.inEngine([id](Engine &engine) { return engine.closeSession(id); }, this, [](const Result<> &) {});
+    d->live.remove(id);
+    if (d->isCurrent(id))
+        newConversation();
+}
+
+void Workbench::Private::show(LoadedThread loaded)
+{
+    const QString before = current.thread.id;
+    current = std::move(loaded);
+    const QString id = current.thread.id;
+    const Settings &settings = current.thread.settings;
+    if (!settings.workspace.isEmpty() && settings.scope.isEmpty())
+        folder = settings.origin.isEmpty() ? settings.workspace : settings.origin;
+    selection = {};
+    shownLive = live.value(id);
+    q.m_core.inEngine(
+        [before, id, head = current.events.isEmpty() ? 0 : current.events.last().id](Engine &engine) {
+            if (!id.isEmpty())
+                engine.follow(id, head);
+            if (!before.isEmpty() && before != id)
+                leaveThread(&engine, before);
+        },
+        &q, [](const Result<> &) {});
+    emit q.threadOpened();
+    for (const Event &event : std::exchange(arrived, {}))
+        receive(id, event);
+    refreshLists();
+}
+
+void Workbench::Private::receive(const QString &id, const Event &event)
+{
+    if (id == loading) {
+        arrived.append(event);
+    } else if (isCurrent(id) && !q.findEvent(event.id)) {
+        if (event.parent == (current.events.isEmpty() ? 0 : current.events.last().id))
+            append(event);
+        else if (loading.isEmpty())
+            q.openThread(id);
+    }
+}
+
+void Workbench::Private::append(const Event &event)
+{
+    current.events.append(event.outline());
+    current.thread.head = event.id;
+    const QStringList keys = current.timeline.add(current.events.last());
+    emit q.eventAdded(event);
+    if (!keys.isEmpty())
+        emit q.callsChanged(keys);
+}
+
+void Workbench::Private::refreshLists()
+{
+    listsStale = listing;
+    if (std::exchange(listing, true))
+        return;
+    q.m_core.readJournal([id = current.thread.id](Journal &journal) { return loadLists(journal, id); }, &q,
+                         [this](Result<ThreadLists> fresh) {
+                             listing = false;
+                             if (listsStale)
+                                 refreshLists();
+                             if (fresh)
+                                 applyLists(std::move(*fresh));
+                             else
+                                 q.showError(fresh.error());
+                         });
+}
+
+void Workbench::Private::applyLists(ThreadLists fresh)
+{
+    lists = std::move(fresh);
+    if (lists.current && isCurrent(lists.current->id)) {
+        Thread &shown = current.thread;
+        const Thread &stored = *lists.current;
+        if (std::tie(shown.title, shown.status, shown.settings) !=
+            std::tie(stored.title, stored.status, stored.settings)) {
+            shown.title = stored.title;
+            shown.status = stored.status;
+            shown.settings = stored.settings;
+            emit q.threadChanged();
+        }
+    }
+    emit q.listsChanged();
+}
+
+const Event *Workbench::findEvent(qint64 id) const
+{
+    const auto found = std::ranges::lower_bound(events(), id, {}, &Event::id);
+    return found != events().end() && found->id == id ? &*found : nullptr;
+}
+
+void Workbench::fetchEvent(qint64 id, QObject *context, std::function<void(const Event &)> done)
+{
+    m_core.inEngine([id](Engine &engine) { return engine.journal().event(id); }, context,
+                    [this, done = std::move(done)](const Result<Event> &whole) {
+                        if (whole)
+                            done(*whole);
+                        else
+                            showError(whole.error());
+                    });
+}
+
+void Workbench::select(const Selection &selection)
+{
+    if (std::exchange(d->selection, selection) != selection)
+        emit selectionChanged(selection);
+}
+
+void Workbench::sendPrompt(const event::Prompt &prompt)
+{
+    m_frame.hideBanner("error");
+    inSession([prompt](Session &session) { return session.prompt(prompt); }, this,
+              [this, prompt](const Result<event::End> &end) {
+                  if (end)
+                      return;
+                  showError(end.error());
+                  emit promptRefused(prompt);
+              });
+}
+
+void Workbench::resume(const QList<event::Answer> &answers)
+{
+    m_frame.hideBanner("error");
+    inSession([answers](Session &session) { return session.resume(answers); });
+}
+
+void Workbench::stop()
+{
+    inSession([](Session &session) { return session.cancel(); });
+}
+
+void Workbench::cancelCall(const QString &key)
+{
+    inSession([key](Session &session) { session.cancelCall(key); });
+}
+
+void Workbench::compact()
+{
+    inSession([](Session &session) { return session.compact(); });
+}
+
+void Workbench::changeSettings(const QJsonObject &options)
+{
+    inSession([options](Session &session) { return session.changeSettings(options); });
+}
+
+void Workbench::showError(const Error &error)
+{
+    if (error.kind != Error::Kind::Cancelled)
+        m_frame.showBanner({"error", error.message, Color::Danger});
+}
+
+const QString &Workbench::folder() const
+{
+    return d->folder;
+}
+
+const QList<Thread> &Workbench::threads() const
+{
+    return d->lists.threads;
+}
+
+const QList<PendingInterrupt> &Workbench::inbox() const
+{
+    return d->lists.inbox;
+}
+
+bool Workbench::hasThread() const
+{
+    return !d->current.thread.id.isEmpty();
+}
+
+const Thread &Workbench::currentThread() const
+{
+    return d->current.thread;
+}
+
+const QList<Event> &Workbench::events() const
+{
+    return d->current.events;
+}
+
+const Timeline &Workbench::timeline() const
+{
+    return d->current.timeline;
+}
+
+bool Workbench::isRunning() const
+{
+    return d->current.thread.status == ThreadStatus::Running;
+}
+
+const Activity &Workbench::activity() const
+{
+    return d->shownLive.activity;
+}
+
+const QStringList &Workbench::queuedPrompts() const
+{
+    return d->shownLive.queue;
+}
+
+const Selection &Workbench::selection() const
+{
+    return d->selection;
+}
+
+} // namespace paddock
