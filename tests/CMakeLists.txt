@@ -45,3 +45,13 @@ paddock_tests(sandbox sandbox paddock-guest)
 paddock_tests(core core paddock-script)
 paddock_tests(e2e core paddock)
 paddock_tests(ui ui paddock-script)
+
+# Benchmarks and other programs that ./dev builds on request. Those named here open the window.
+file(GLOB programs CONFIGURE_DEPENDS bench/*.cpp)
+foreach(source IN LISTS programs)
+    if(source MATCHES "/(WindowBench|Screenshots)\\.cpp$")
+        paddock_test_program(${source} ui)
+    else()
+        paddock_test_program(${source} core)
+    endif()
+endforeach()

@@ -71,7 +71,12 @@ signals:
     void warned(const QString &thread, const QString &text);
 
 private:
-    friend class Session;
+    friend class ThreadLog;
+    // Signals what others have added to a followed thread.
+    void catchUp(const QString &thread);
+    void publish(const QString &thread, const Event &event);
+    void publishHead(const QString &thread, qint64 head);
+
     Engine(const Paths &paths, std::unique_ptr<Journal> journal);
 
     struct Private;

@@ -8,10 +8,10 @@ namespace paddock {
 // Values that must reach neither the model nor the disk.
 class Secrets {
 public:
-    // Shorter values, such as the placeholder keys of local servers, would blank out ordinary words.
-    static constexpr int minimumLength = 8;
+    static constexpr auto blank = "[secret]";
 
-    void add(const QString &value);
+    // Shorter values, such as the placeholder keys of local servers, would blank out ordinary words.
+    void add(const QString &value, int minimumLength = 8);
     const QStringList &values() const { return m_values; }
 
     QString scrub(QString text) const;

@@ -15,6 +15,7 @@ struct Paths {
     QString database() const { return data + "/paddock.db"; }
     QString snapshots() const { return data + "/snapshots"; }
     QString workspaces() const { return data + "/workspaces"; }
+    QString managedWorkspaces() const { return data + "/managed"; }
     QString homes() const { return data + "/homes"; }
     QString locks() const { return data + "/locks"; }
     // The capped logs of a conversation's commands.

@@ -197,14 +197,16 @@ struct CallStarted {
     QString key;
     std::optional<QJsonObject> input; // present when a person or a hook changed it
     QString allowedBy;                // such as "mode auto", "rule Bash(ls *)" or "you"
-    QString noSnapshot;               // why no snapshot precedes a call that can change files
-    QString sandbox;                  // the run of the sandbox that serves it
+    bool changesFiles = false;
+    QString noSnapshot; // why no snapshot precedes a call that can change files
+    QString sandbox;    // the run of the sandbox that serves it
 
     void fields(auto &field)
     {
         field("key", key);
         field("input", input);
         field("allowedBy", allowedBy);
+        field("changesFiles", changesFiles);
         field("noSnapshot", noSnapshot);
         field("sandbox", sandbox);
     }

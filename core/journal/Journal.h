@@ -39,6 +39,8 @@ public:
     Result<Thread> thread(const QString &idOrPrefix);
     Result<QList<Thread>> threads(); // those with events, newest first
     Result<> saveSettings(const QString &thread, const Settings &settings);
+    // Until its next end event, or the death of its lease's holder.
+    Result<> markRunning(const QString &thread);
     Result<> rename(const QString &thread, const QString &title);
     // Also deletes the events that no other thread reaches.
     Result<> deleteThread(const QString &thread);
@@ -64,6 +66,8 @@ public:
 
 private:
     explicit Journal(std::unique_ptr<Database> database);
+
+    Result<> indexPendingInterrupts(const QString &thread, qint64 head);
 
     struct Private;
     std::unique_ptr<Database> m_database;

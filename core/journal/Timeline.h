@@ -17,9 +17,10 @@ struct Call {
     ToolCall request;
     QString parentKey; // the script that made it
     QStringList children;
-    std::optional<event::Interrupt> interrupt; // the latest one, network requests aside
+    std::optional<event::Interrupt> interrupt; // the latest one, requests for network or context aside
     std::optional<event::Answer> answer;       // its answer
     std::optional<event::CallStarted> started; // since that interrupt
+    bool waitsForContext = false;
     std::optional<event::ScriptStarted> script;
     std::optional<event::ToolResult> result;
     QString snapshotBefore; // ids
@@ -68,6 +69,9 @@ public:
     // The last message is a prompt or a result.
     bool awaitsModel() const { return m_awaitsModel; }
 
+    Finish lastFinish() const { return m_lastFinish; }
+    const QJsonObject &stepOverrides() const { return m_stepOverrides; }
+
     // Frees the calls so far, for a holder of whole events that needs only the current step.
     void forgetCalls();
 
@@ -76,6 +80,8 @@ private:
     void addCall(const Event &event, const ToolCall &request, const QString &parentKey);
     QString addInterrupt(const Event &event);
     QString addAnswer(const Event &event);
+    QString addStart(const Event &event);
+    QString addResult(const Event &event);
     QString addSnapshot(const Event &event);
     void count(int steps, const std::optional<Usage> &usage, qint64 cacheRead, std::optional<double> cost);
     Call *find(const QString &key);
@@ -87,11 +93,14 @@ private:
     QHash<QString, qint64> m_askedAt;
     QList<event::Snapshot> m_snapshots;
     QJsonObject m_scriptData;
+    std::optional<event::ScriptData> m_uncommittedData; // counts once its script has a good result
     Totals m_totals;
     Totals m_runTotals;
     qint64 m_contextTokens = 0;
     std::optional<event::End> m_end;
     bool m_awaitsModel = false;
+    Finish m_lastFinish = Finish::Stop;
+    QJsonObject m_stepOverrides;
 };
 
 } // namespace paddock

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/agent/Secrets.h"
 #include "core/journal/Events.h"
 #include "sandbox/SandboxInfo.h"
 #include "sandbox/base/Async.h"
@@ -45,6 +46,7 @@ struct Invocation {
     std::shared_ptr<Sandbox> sandbox; // running; null for a tool that needs none
     Cancel cancel;
     QString logFile; // where a command's capped log belongs
+    Secrets secrets; // to be blanked out of that log
     std::function<void(OutputStream, const QByteArray &)> showOutput;
     // For Effect::Script: makes the script's nth call, from 0, through the same validation, hooks and
     // policy as the model's own. A call that the journal has settled gives its stored result again.

@@ -42,6 +42,8 @@ public:
     // Takes the write lock, and commits if the body succeeds. One inside another joins it.
     Result<> transaction(const std::function<Result<>()> &body);
 
+    void setAfterCommit(std::function<void()> function) { m_afterCommit = std::move(function); }
+
     qint64 lastInsertedId() const;
     qint64 changedRows() const;
     const QString &path() const { return m_path; }
@@ -51,6 +53,7 @@ private:
     Error lastError() const;
 
     QString m_path;
+    std::function<void()> m_afterCommit;
     sqlite3 *m_connection = nullptr;
     QHash<const void *, sqlite3_stmt *> m_idleStatements;
 };

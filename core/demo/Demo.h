@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/journal/Events.h"
+#include "core/journal/Thread.h"
+#include "sandbox/base/Async.h"
+
+namespace paddock {
+
+class Engine;
+
+// The demo that still waits for an answer, or a new thread (its head is 0) on a fresh copy of the sample
+// project. Only the model's replies are recorded.
+Task<Result<Thread>> openDemo(Engine &engine);
+event::Prompt demoPrompt();
+bool isDemo(const Settings &settings);
+
+} // namespace paddock

@@ -1,0 +1,56 @@
+#include "core/journal/Events.h"
+
+namespace paddock {
+
+namespace {
+
+constexpr qsizetype outlineTextLength = 400;
+constexpr qsizetype smallEventLength = 2000;
+
+qsizetype textLength(const QJsonValue &value)
+{
+    qsizetype length = 1 + value.toString().size();
+    for (const QJsonValue item : value.toArray())
+        length += textLength(item);
+    for (const QJsonValue item : value.toObject())
+        length += textLength(item);
+    return length;
+}
+
+QJsonValue shortened(const QJsonValue &value)
+{
+    if (value.isString()) {
+        const QString text = value.toString();
+        if (text.size() <= outlineTextLength)
+            return value;
+        return text.left(outlineTextLength - (text[outlineTextLength].isLowSurrogate() ? 1 : 0));
+    }
+    if (value.isArray()) {
+        QJsonArray array;
+        for (const QJsonValue item : value.toArray())
+            array.append(shortened(item));
+        return array;
+    }
+    if (value.isObject()) {
+        QJsonObject object = value.toObject();
+        for (auto item : object)
+            item = shortened(item);
+        return object;
+    }
+    return value;
+}
+
+} // namespace
+
+Event Event::outline() const
+{
+    if (abridged || is<event::Interrupt>() || is<event::Snapshot>() || textLength(data) <= smallEventLength)
+        return *this;
+    QJsonObject kept = data;
+    kept.remove("value");
+    kept.remove("native");
+    // Qt keeps the bytes of replaced strings, so only a fresh parse lets go of them.
+    return {id, parent, time, type, parseJson(jsonText(shortened(kept)))->toObject(), true};
+}
+
+} // namespace paddock

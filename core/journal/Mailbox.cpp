@@ -1,0 +1,41 @@
+#include "core/journal/Mailbox.h"
+
+#include "sandbox/base/Database.h"
+
+namespace paddock {
+
+Mailbox::Mailbox(Database &database, QString thread)
+    : m_database(database), m_thread(std::move(thread)), m_bell(database.path(), Doorbell::Reason::Mail)
+{
+}
+
+Result<> Mailbox::post(const Mail &mail)
+{
+    const auto insert = [&](const Database::Value &answer) {
+        return m_database.run("INSERT INTO mailbox(thread, answer) VALUES (?, ?)", {m_thread, answer});
+    };
+    return m_database
+        .transaction([&] {
+            Result<> posted = mail.cancel ? insert(nullptr) : success();
+            for (const event::Answer &answer : mail.answers)
+                posted = posted.and_then([&] { return insert(jsonText(toJson(answer))); });
+            return posted;
+        })
+        .map([this] { m_bell.ring(); });
+}
+
+Result<Mailbox::Mail> Mailbox::take()
+{
+    Mail mail;
+    return m_database
+        .run("DELETE FROM mailbox WHERE thread = ? RETURNING answer", {m_thread},
+             [&](const Database::Row &row) {
+                 if (const auto answer = parseJson(row.bytes(0)))
+                     mail.answers.append(fromJson<event::Answer>(*answer));
+                 else
+                     mail.cancel = true;
+             })
+        .map([&] { return mail; });
+}
+
+} // namespace paddock

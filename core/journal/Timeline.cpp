@@ -1,0 +1,222 @@
+#include "core/journal/Timeline.h"
+
+namespace paddock {
+
+CallStatus Call::status() const
+{
+    if (!result) {
+        if (waitsForContext || (interrupt && !answer))
+            return interrupt && interrupt->kind == InterruptKind::UnknownOutcome && !answer
+                       ? CallStatus::Unknown
+                       : CallStatus::Waiting;
+        return started ? CallStatus::Running : CallStatus::Queued;
+    }
+    switch (result->outcome) {
+    case Outcome::Done:
+        return CallStatus::Done;
+    case Outcome::Denied:
+        return CallStatus::Denied;
+    case Outcome::Cancelled:
+        return CallStatus::Cancelled;
+    case Outcome::Unknown:
+        return CallStatus::Unknown;
+    default:
+        return CallStatus::Failed;
+    }
+}
+
+QJsonObject Call::input() const
+{
+    if (started)
+        return started->input.value_or(request.input);
+    if (answer && answer->input)
+        return *answer->input;
+    return interrupt && interrupt->contextKey.isEmpty() ? interrupt->input : request.input;
+}
+
+QStringList Timeline::add(const Event &event)
+{
+    QStringList touched;
+    if (event.is<event::Prompt>()) {
+        m_runTotals = {};
+        m_end.reset();
+        m_awaitsModel = true;
+    } else if (event.is<event::Assistant>()) {
+        addAssistant(event, touched);
+    } else if (event.is<event::NestedCall>()) {
+        const auto nested = event.as<event::NestedCall>();
+        const Call *parent = call(nested.parentKey);
+        const QString id =
+            (parent ? parent->request.id : QString()) + nested.key.mid(nested.parentKey.size());
+        addCall(event, {nested.key, id, nested.name, nested.input}, nested.parentKey);
+        touched = {nested.parentKey, nested.key};
+    } else if (event.is<event::ScriptStarted>()) {
+        const auto script = event.as<event::ScriptStarted>();
+        if (Call *found = find(script.key))
+            found->script = script;
+        touched = {script.key};
+    } else if (event.is<event::ScriptData>()) {
+        m_uncommittedData = event.as<event::ScriptData>();
+    } else if (event.is<event::CallStarted>()) {
+        touched = {addStart(event)};
+    } else if (event.is<event::ToolResult>()) {
+        touched = {addResult(event)};
+    } else if (event.is<event::Interrupt>()) {
+        touched = {addInterrupt(event)};
+    } else if (event.is<event::Answer>()) {
+        touched = {addAnswer(event)};
+    } else if (event.is<event::Snapshot>()) {
+        touched = {addSnapshot(event)};
+    } else if (event.is<event::Compaction>()) {
+        const auto compaction = event.as<event::Compaction>();
+        count(0, compaction.usage, 0, compaction.cost);
+        m_contextTokens = compaction.tokensAfter;
+    } else if (event.is<event::End>()) {
+        m_end = event.as<event::End>();
+        if (m_end->reason == EndReason::Limit)
+            m_runTotals = {};
+    }
+    touched.removeIf([this](const QString &key) { return !m_callIndex.contains(key); });
+    return touched;
+}
+
+const Call *Timeline::call(const QString &key) const
+{
+    const qsizetype index = m_callIndex.value(key, -1);
+    return index < 0 ? nullptr : &m_calls[index];
+}
+
+void Timeline::forgetCalls()
+{
+    m_calls.clear();
+    m_callIndex.clear();
+    m_stepCalls.clear();
+}
+
+Call *Timeline::find(const QString &key)
+{
+    const qsizetype index = m_callIndex.value(key, -1);
+    return index < 0 ? nullptr : &m_calls[index];
+}
+
+void Timeline::addAssistant(const Event &event, QStringList &touched)
+{
+    const auto response = event.as<event::Assistant>();
+    const bool failed = response.finish == Finish::Error;
+    m_end.reset();
+    m_lastFinish = response.finish;
+    m_stepOverrides = response.overrides;
+    m_awaitsModel = failed;
+    if (response.usage || !failed)
+        count(failed ? 0 : 1, response.usage, response.cacheReadTokens, response.cost);
+    if (response.usage)
+        m_contextTokens = response.usage->input + response.usage->output;
+
+    for (const ToolCall &request : response.toolCalls) {
+        addCall(event, request, {});
+        touched.append(request.key);
+    }
+    m_stepCalls = touched;
+}
+
+void Timeline::addCall(const Event &event, const ToolCall &request, const QString &parentKey)
+{
+    if (Call *parent = find(parentKey); parent && !parentKey.isEmpty())
+        parent->children.append(request.key);
+    m_callIndex.insert(request.key, m_calls.size());
+    m_calls.append(
+        {.request = request, .parentKey = parentKey, .requestEvent = event.id, .requestedAt = event.time});
+}
+
+QString Timeline::addStart(const Event &event)
+{
+    const auto started = event.as<event::CallStarted>();
+    m_end.reset();
+    if (Call *found = find(started.key)) {
+        found->started = started;
+        found->startEvent = event.id;
+        found->startedAt = event.time;
+        found->snapshotBefore = m_snapshots.isEmpty() ? QString() : m_snapshots.last().id;
+    }
+    return started.key;
+}
+
+QString Timeline::addResult(const Event &event)
+{
+    const auto result = event.as<event::ToolResult>();
+    m_awaitsModel = true;
+    if (result.ok && m_uncommittedData && m_uncommittedData->key == result.key)
+        m_scriptData = std::exchange(m_uncommittedData, {})->value;
+    if (Call *found = find(result.key)) {
+        found->result = result;
+        found->resultEvent = event.id;
+        found->finishedAt = event.time;
+    }
+    return result.key;
+}
+
+QString Timeline::addInterrupt(const Event &event)
+{
+    const auto interrupt = event.as<event::Interrupt>();
+    m_pending.append(interrupt);
+    m_askedAt.insert(interrupt.id, event.time);
+
+    Call *found = find(interrupt.key);
+    if (!found || interrupt.kind == InterruptKind::Network)
+        return interrupt.key;
+    // A request for context leaves the call's approval in place.
+    if (!interrupt.contextKey.isEmpty()) {
+        found->waitsForContext = true;
+    } else {
+        found->interrupt = interrupt;
+        found->answer.reset();
+        found->started.reset();
+    }
+    return interrupt.key;
+}
+
+QString Timeline::addAnswer(const Event &event)
+{
+    const auto answer = event.as<event::Answer>();
+    const auto pending = std::ranges::find(m_pending, answer.interrupt, &event::Interrupt::id);
+    if (pending == m_pending.end())
+        return {};
+    const event::Interrupt interrupt = m_pending.takeAt(pending - m_pending.begin());
+    const qint64 waited = event.time - m_askedAt.take(interrupt.id);
+    if (m_end && m_end->reason == EndReason::Paused)
+        m_end.reset();
+
+    Call *found = find(interrupt.key);
+    if (!found || interrupt.kind == InterruptKind::Network)
+        return interrupt.key;
+    found->waitedMs += waited;
+    found->waitsForContext = false;
+    if (interrupt.contextKey.isEmpty() || answer.decision == Decision::Deny) {
+        found->interrupt = interrupt;
+        found->answer = answer;
+    }
+    return interrupt.key;
+}
+
+QString Timeline::addSnapshot(const Event &event)
+{
+    const auto &snapshot = m_snapshots.emplace_back(event.as<event::Snapshot>());
+    if (Call *found = find(snapshot.key); found && snapshot.cause == SnapshotCause::Call)
+        found->snapshotAfter = snapshot;
+    return snapshot.key;
+}
+
+void Timeline::count(int steps, const std::optional<Usage> &usage, qint64 cacheRead,
+                     std::optional<double> cost)
+{
+    for (Totals *totals : {&m_totals, &m_runTotals}) {
+        totals->steps += steps;
+        totals->usage.input += usage.value_or(Usage()).input;
+        totals->usage.output += usage.value_or(Usage()).output;
+        totals->cacheReadTokens += cacheRead;
+        totals->cost += cost.value_or(0);
+        totals->costKnown = totals->costKnown && cost.has_value();
+    }
+}
+
+} // namespace paddock
