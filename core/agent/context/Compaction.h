@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/agent/context/History.h"
+#include "core/agent/context/ModelCaller.h"
+
+namespace paddock {
+
+// How many of the last turns stay as they are, within a budget. Prompts that the model has not answered yet
+// always stay.
+qsizetype turnsToKeep(const QList<Turn> &turns, qint64 tokenBudget);
+
+// Has the model summarise all but the last `kept` turns, and records the compaction.
+Task<Result<>> compactHistory(Session *session, ModelCaller *caller, History history, qsizetype kept,
+                              qint64 preambleTokens, Cancel cancel);
+
+} // namespace paddock

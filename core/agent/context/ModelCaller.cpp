@@ -1,0 +1,131 @@
+#include "core/agent/context/ModelCaller.h"
+
+#include "core/agent/Session.h"
+#include "core/providers/Keys.h"
+#include "sandbox/base/System.h"
+
+#include <QRandomGenerator>
+#include <QScopeGuard>
+
+namespace paddock {
+
+using namespace std::chrono_literals;
+
+namespace {
+
+constexpr auto firstDelay = 500ms;
+constexpr int maxDoublings = 4;
+constexpr auto longestRequestedDelay = 10min;
+// A server that has never answered is more likely mistyped or stopped than briefly away.
+constexpr int retriesOfSilentServer = 2;
+
+} // namespace
+
+Result<bool> ModelCaller::refresh()
+{
+    const ModelChoice &choice = m_session.settings().model;
+    if (m_configSerial == m_session.config().serial() && choice == m_endpoint.model)
+        return false;
+    if (choice.name.isEmpty()) {
+        return fail("No model is chosen. Pass --model NAME (with --provider or --base-url), or choose one in "
+                    "the window under Settings > Models.",
+                    Error::Kind::Usage);
+    }
+    const Result<Endpoint> endpoint = endpointFor(m_session.config(), choice);
+    if (!endpoint)
+        return fail(endpoint.error());
+    m_configSerial = m_session.config().serial();
+    if (*endpoint == m_endpoint)
+        return false;
+    m_endpoint = *endpoint;
+    m_hasAnswered = false;
+    useKey(keyFromEnvironment(m_endpoint));
+    return true;
+}
+
+void ModelCaller::useKey(const QString &key)
+{
+    m_key = key;
+    if (!key.isEmpty())
+        m_session.secrets().add(key);
+}
+
+// True when it found a key other than the one in use.
+Task<bool> ModelCaller::lookUpKey()
+{
+    const QString key = co_await findKey(m_endpoint);
+    const bool isNew = !key.isEmpty() && key != m_key;
+    useKey(key);
+    co_return isNew;
+}
+
+Task<Attempt> ModelCaller::call(Request request, Cancel cancel)
+{
+    const auto idle = qScopeGuard([this] { show({}); });
+    show(request.activity);
+    // The keyring is slow and may prompt, so a server on this machine has to ask for a key first.
+    bool hasLookedUp =
+        m_key.isEmpty() && !m_hasAnswered && (m_endpoint.needsKey || !isLoopback(m_endpoint.url()));
+    if (hasLookedUp)
+        co_await lookUpKey();
+    if (m_key.isEmpty() && m_endpoint.needsKey) {
+        const QString cause = QString("There is no API key for %1.").arg(m_endpoint.provider.title);
+        co_return Attempt{.reply = {.failure = Failure{Failure::Kind::Key, cause}}};
+    }
+
+    for (int retry = 1;; ++retry) {
+        Attempt attempt = co_await requestReply(m_endpoint, m_key, request.body, request.onText, cancel);
+        std::optional<Failure> &failure = attempt.reply.failure;
+        m_hasAnswered |= attempt.beganStreaming;
+        if (attempt.beganStreaming && request.onAttempt) {
+            if (const Result<> seen = request.onAttempt(attempt); !seen)
+                failure = Failure{Failure::Kind::Other, seen.error().message};
+        }
+        if (!failure)
+            co_return attempt;
+        if (failure->kind == Failure::Kind::Key && !std::exchange(hasLookedUp, true) && co_await lookUpKey())
+            continue;
+
+        const auto delay = delayBefore(retry, *failure);
+        if (!delay) {
+            if (failure->retryAfter > longestRequestedDelay)
+                failure->cause += QString(" It asks to wait %1 minutes.").arg(*failure->retryAfter / 1min);
+            co_return attempt;
+        }
+        show({.kind = Activity::Kind::Retry,
+              .text = m_session.secrets().scrub(failure->cause),
+              .until = now() + delay->count()});
+        if (!co_await sleepFor(*delay, cancel)) {
+            failure = Failure::fromTransport(cancelled().value());
+            co_return attempt;
+        }
+        show(request.activity);
+    }
+}
+
+std::optional<std::chrono::milliseconds> ModelCaller::delayBefore(int retry, const Failure &failure) const
+{
+    int allowed = m_endpoint.provider.retries;
+    if (failure.kind == Failure::Kind::Unreachable && !m_hasAnswered)
+        allowed = std::min(allowed, retriesOfSilentServer);
+    const bool mayPass =
+        failure.kind == Failure::Kind::Transient || failure.kind == Failure::Kind::Unreachable;
+    if (!mayPass || retry > allowed || failure.retryAfter > longestRequestedDelay)
+        return std::nullopt;
+    const auto backOff = firstDelay * (1 << std::min(retry - 1, maxDoublings));
+    return failure.retryAfter.value_or(backOff * QRandomGenerator::global()->bounded(75, 101) / 100);
+}
+
+Error ModelCaller::explain(const Failure &failure) const
+{
+    Error error = failure.explain(m_endpoint, !m_key.isEmpty());
+    error.message = m_session.secrets().scrub(error.message);
+    return error;
+}
+
+void ModelCaller::show(const Activity &activity) const
+{
+    emit m_session.engine().activityChanged(m_session.id(), activity);
+}
+
+} // namespace paddock

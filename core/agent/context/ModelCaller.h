@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/agent/Engine.h"
+#include "core/providers/ModelRequest.h"
+
+namespace paddock {
+
+// Gets a response from a thread's model: finds its key, and tries again while that may help.
+class ModelCaller {
+public:
+    struct Request {
+        Activity activity;
+        QByteArray body;
+        TextSink onText;
+        // Sees each attempt that began streaming, the failed ones too.
+        std::function<Result<>(const Attempt &)> onAttempt;
+    };
+
+    explicit ModelCaller(Session &session) : m_session(session) {}
+
+    // Follows the thread's settings. True when they lead to another endpoint than before.
+    Result<bool> refresh();
+    const Endpoint &endpoint() const { return m_endpoint; }
+
+    // The last attempt: it has a failure when no response could be had.
+    Task<Attempt> call(Request request, Cancel cancel);
+    Error explain(const Failure &failure) const;
+
+private:
+    Task<bool> lookUpKey();
+    void useKey(const QString &key);
+    std::optional<std::chrono::milliseconds> delayBefore(int retry, const Failure &failure) const;
+    void show(const Activity &activity) const;
+
+    Session &m_session;
+    std::optional<int> m_configSerial;
+    Endpoint m_endpoint;
+    QString m_key;
+    bool m_hasAnswered = false;
+};
+
+} // namespace paddock

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/providers/Http.h"
+
+#include <QJsonValue>
+
+namespace paddock {
+
+struct Endpoint;
+
+// Why a model request failed, sorted by what can be done about it.
+struct Failure {
+    enum class Kind {
+        Other,
+        Cancelled,
+        Transient,
+        Unreachable,
+        Key,
+        Quota,
+        NotFound,
+        Overflow,
+        Images, // the model takes none, or not one of these
+        Echo,   // signed or encrypted reasoning was not accepted back
+    };
+
+    Kind kind = Kind::Other;
+    QString cause;
+    std::optional<std::chrono::milliseconds> retryAfter;
+
+    // `error` is a server's error in any of its forms; the status is 0 for one that arrived in a stream.
+    static Failure fromServer(const QJsonValue &error, int status = 0);
+    static Failure fromResponse(const HttpResponse &response);
+    static Failure fromTransport(const Error &error);
+
+    // The cause, and what to do next.
+    Error explain(const Endpoint &endpoint, bool keyWasSent) const;
+};
+
+// The gist of a body that is neither a stream nor JSON.
+QString gistOfPage(const QByteArray &body);
+
+} // namespace paddock

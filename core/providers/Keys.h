@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/providers/Catalog.h"
+#include "sandbox/base/Async.h"
+
+namespace paddock {
+
+// The system keyring holds one key for each origin, so a stored key can reach no other host.
+// Reading gives an empty key when none is stored.
+Task<Result<QString>> readStoredKey(QUrl server);
+Task<Result<>> storeKey(QUrl server, QString key);
+Task<Result<>> forgetKey(QUrl server);
+
+QString keyFromEnvironment(const Endpoint &endpoint);
+// The environment's key, else the keyring's; empty when there is none.
+Task<QString> findKey(Endpoint endpoint);
+
+} // namespace paddock

@@ -1,0 +1,159 @@
+#include "core/providers/ReplyReader.h"
+
+#include <QJsonDocument>
+
+namespace paddock {
+
+namespace {
+
+constexpr qsizetype sniffedBytes = 4096;
+
+// Going through QString drops a byte-order mark and replaces bytes that are not UTF-8.
+QJsonDocument lenientDocument(const QByteArray &bytes)
+{
+    const QJsonDocument document = QJsonDocument::fromJson(bytes);
+    return document.isNull() ? QJsonDocument::fromJson(QString::fromUtf8(bytes).toUtf8()) : document;
+}
+
+bool carriesError(const QJsonObject &object)
+{
+    return !object["error"].toObject().isEmpty() || !object["error"].toString().isEmpty() ||
+           object["type"] == "error" || object["object"] == "error";
+}
+
+QString takeRest(const QString &text, qsizetype &taken)
+{
+    const qsizetype end = text.size() - (!text.isEmpty() && text.back().isHighSurrogate() ? 1 : 0);
+    const qsizetype start = std::exchange(taken, end);
+    return text.mid(start, end - start);
+}
+
+} // namespace
+
+bool ReplyReader::feed(const QByteArray &bytes)
+{
+    if (m_form == Form::Unknown) {
+        const auto first =
+            std::ranges::find_if(bytes, [](char c) { return uchar(c) > ' ' && uchar(c) < 0x80; });
+        if (first != bytes.end())
+            m_form = *first == '{' || *first == '[' ? Form::Document : Form::Events;
+    }
+    if (m_form == Form::Document) {
+        m_buffer += bytes;
+        return true;
+    }
+    m_buffer += bytes.left(std::max<qsizetype>(0, sniffedBytes - m_buffer.size()));
+    readEvents(m_parser.feed(bytes));
+    return !m_hasEnded;
+}
+
+std::pair<QString, QString> ReplyReader::takeNewText()
+{
+    return {takeRest(m_reply.response.text, m_textTaken),
+            takeRest(m_reply.response.reasoning, m_reasoningTaken)};
+}
+
+void ReplyReader::readEvents(const QList<SseEvent> &events)
+{
+    for (const SseEvent &event : events) {
+        if (m_hasEnded)
+            return;
+        m_sawEvent = true;
+        const QByteArray data = event.data.trimmed();
+        const QJsonDocument document = lenientDocument(data);
+        QJsonObject object = document.object();
+        if (data == "[DONE]") {
+            m_isWhole = m_hasEnded = true;
+        } else if (event.name == "error" || carriesError(object)) {
+            failWith(Failure::fromServer(document.isObject() ? QJsonValue(object) : QString(data)));
+        } else if (document.isObject()) {
+            if (!event.name.isEmpty() && !object.contains("type"))
+                object["type"] = QString(event.name);
+            readEvent(object);
+        } else if (data.startsWith('{') && !m_isWhole) {
+            // Skipping it could drop the middle of a call's arguments.
+            failWith({Failure::Kind::Transient, "The model's response was cut off or damaged."});
+        }
+        if (m_calls.size() > maxCalls)
+            failWith(
+                {Failure::Kind::Other, QString("The model asked for over %1 calls at once.").arg(maxCalls)});
+    }
+}
+
+void ReplyReader::readBuffer()
+{
+    const QJsonDocument document = lenientDocument(m_buffer);
+    const QJsonObject object = document.isArray() ? document.array().at(0).toObject() : document.object();
+    if (carriesError(object)) {
+        failWith(Failure::fromServer(object));
+    } else if (!document.isNull() && readDocument(object) && m_calls.size() <= maxCalls) {
+        m_isWhole = true;
+    } else if (!document.isNull() || (m_form == Form::Events && !m_buffer.trimmed().startsWith(':'))) {
+        failWith({Failure::Kind::NotFound,
+                  "The server's answer is not a model's response: " + gistOfPage(m_buffer)});
+    }
+}
+
+void ReplyReader::settleCalls()
+{
+    event::Assistant &response = m_reply.response;
+    for (PartialCall &partial : m_calls) {
+        const QByteArray arguments = partial.arguments.toUtf8().trimmed();
+        const Result<QJsonValue> input = parseJson(arguments);
+        const bool isObject = input && input->isObject();
+        if (response.finish != Finish::Stop && !isObject &&
+            (&partial == &m_calls.last() || !arguments.isEmpty()))
+            partial.cutOff = true;
+        if (partial.cutOff)
+            continue;
+        ToolCall call{.id = partial.id, .name = partial.name};
+        if (isObject)
+            call.input = input->toObject();
+        else if (!arguments.isEmpty() && arguments != "null")
+            call.malformed = partial.arguments;
+        response.toolCalls.append(call);
+    }
+    if (response.finish == Finish::Stop && !response.toolCalls.isEmpty())
+        response.finish = Finish::ToolCalls;
+}
+
+Reply ReplyReader::finish(const std::optional<Failure> &broken)
+{
+    if (m_form != Form::Document)
+        readEvents(m_parser.finish());
+    if (!m_sawEvent && !broken)
+        readBuffer();
+    if (broken && (!m_isWhole || broken->kind == Failure::Kind::Cancelled))
+        m_reply.failure = broken;
+    if (!m_isWhole)
+        failWith({Failure::Kind::Transient, "The model's response ended before it was complete."});
+
+    if (m_reply.failure) {
+        m_reply.response.finish = Finish::Error;
+        m_reply.response.error = m_reply.failure->cause;
+    } else {
+        settleCalls();
+        m_reply.response.native = native();
+    }
+    return m_reply;
+}
+
+void ReplyReader::failWith(const Failure &failure)
+{
+    if (!m_reply.failure)
+        m_reply.failure = failure;
+    m_isWhole = m_hasEnded = true;
+}
+
+QString ReplyReader::argumentsText(const QJsonValue &arguments)
+{
+    return arguments.isObject() || arguments.isArray() ? QString(jsonText(arguments)) : arguments.toString();
+}
+
+qint64 ReplyReader::tokenCount(const QJsonValue &value)
+{
+    // Bounded, so that no sum of counts can overflow.
+    return std::clamp<qint64>(value.toInteger(), 0, qint64(1) << 40);
+}
+
+} // namespace paddock

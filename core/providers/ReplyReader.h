@@ -1,0 +1,69 @@
+#pragma once
+
+#include "core/journal/Events.h"
+#include "core/providers/Failure.h"
+#include "core/providers/SseParser.h"
+
+namespace paddock {
+
+// What a response adds up to. Its calls have their wire names and no keys yet.
+struct Reply {
+    event::Assistant response;
+    qint64 uncountedOutputTokens = 0; // reasoning that is billed but missing from the usage
+    std::optional<Failure> failure;
+};
+
+// Adds up the body of a response: a stream of events, or one JSON document. It takes any bytes, and the
+// result does not depend on how they are split.
+class ReplyReader {
+public:
+    static constexpr qsizetype maxCalls = 1000;
+
+    virtual ~ReplyReader() = default;
+
+    // False once the response has ended.
+    bool feed(const QByteArray &bytes);
+    // The text and the reasoning that are new since the last time.
+    std::pair<QString, QString> takeNewText();
+    // `broken` is why the body ended early; it does not matter to a response that was already whole.
+    Reply finish(const std::optional<Failure> &broken = {});
+
+protected:
+    struct PartialCall {
+        QString id;
+        QString name;
+        QString arguments;
+        bool cutOff = false;
+    };
+
+    virtual void readEvent(const QJsonObject &event) = 0;
+    // False when the document is no response of this protocol.
+    virtual bool readDocument(const QJsonObject &document) = 0;
+    // What must go back with this response; null when nothing must.
+    virtual QJsonValue native() const = 0;
+
+    void failWith(const Failure &failure);
+    static QString argumentsText(const QJsonValue &arguments);
+    static qint64 tokenCount(const QJsonValue &value);
+
+    Reply m_reply;
+    QList<PartialCall> m_calls;
+    bool m_isWhole = false; // a finish reason or a terminal event came
+    bool m_hasEnded = false;
+
+private:
+    enum class Form { Unknown, Events, Document };
+
+    void readEvents(const QList<SseEvent> &events);
+    void readBuffer();
+    void settleCalls();
+
+    Form m_form = Form::Unknown;
+    QByteArray m_buffer; // the whole of a document, or the start of a stream
+    SseParser m_parser;
+    bool m_sawEvent = false;
+    qsizetype m_textTaken = 0;
+    qsizetype m_reasoningTaken = 0;
+};
+
+} // namespace paddock

@@ -1,0 +1,157 @@
+#include "core/providers/RequestWriter.h"
+
+#include "core/tools/Tool.h"
+
+#include <QCryptographicHash>
+#include <QRegularExpression>
+
+namespace paddock {
+
+namespace {
+
+constexpr int mistralIdLength = 9;
+
+// Qt writes half a surrogate pair as an escape, which servers refuse.
+QByteArray withoutLoneSurrogates(const QByteArray &json)
+{
+    if (!json.contains("\\ud"))
+        return json;
+    static const QRegularExpression escape(R"((\\\\)(*SKIP)(*FAIL)|\\ud[89a-f]..)");
+    return QString::fromUtf8(json).replace(escape, QString(QChar::ReplacementCharacter)).toUtf8();
+}
+
+} // namespace
+
+RequestWriter::RequestWriter(Endpoint endpoint, Omissions omissions)
+    : m_endpoint(std::move(endpoint)), m_omissions(omissions)
+{
+}
+
+QByteArray RequestWriter::request(const Preamble &preamble, const QList<Turn> &turns)
+{
+    // Without tools of its own, an opening may name those that the history has called.
+    const bool reopens = m_opening.isEmpty() || preamble.tools.isEmpty() || preamble != m_preamble;
+    m_preamble = preamble;
+    for (; m_turnCount < turns.size(); ++m_turnCount)
+        writeTurn(turns[m_turnCount]);
+    if (reopens)
+        m_opening = withoutLoneSurrogates(opening());
+
+    const QByteArray tail = closing();
+    QByteArray bytes;
+    bytes.reserve(m_opening.size() + m_turns.size() + tail.size());
+    bytes.append(m_opening).append(m_turns).chop(1);
+    return bytes.append(tail);
+}
+
+QString RequestWriter::wireName(const QString &tool)
+{
+    return Tool{.name = tool.isEmpty() ? "unnamed" : tool}.wireName();
+}
+
+void RequestWriter::writeTurn(Turn turn)
+{
+    if (!turn.response) {
+        fitContent(turn.text, turn.images);
+        writeUserTurn(turn.text, turn.images);
+        return;
+    }
+    event::Assistant &response = *turn.response;
+    const bool isOwn = m_endpoint.wrote(response);
+    if (!isOwn || m_omissions.echoes)
+        response.native = QJsonValue();
+    m_stepCallIds.clear();
+    for (qsizetype index = 0; index < response.toolCalls.size(); ++index) {
+        ToolCall &call = response.toolCalls[index];
+        event::ToolResult &result = turn.results[index];
+        result.call = call.id = wireId(call, isOwn);
+        fitContent(result.output, result.images);
+        m_calledTools.insert(wireName(call.name));
+    }
+    writeResponse(response, turn.results);
+}
+
+void RequestWriter::fitContent(QString &text, QList<Image> &images) const
+{
+    static const QStringList portable{"image/png", "image/jpeg", "image/gif", "image/webp"};
+    const bool takesImages = m_endpoint.facts.images && !m_omissions.images;
+    const qsizetype removed = images.removeIf(
+        [&](const Image &image) { return !takesImages || !portable.contains(image.mediaType); });
+    if (removed > 0)
+        text += QString("\n[%1 image(s) left out: this model cannot be shown them.]").arg(removed);
+    if (QStringView(text).trimmed().isEmpty())
+        text = images.isEmpty() ? "(empty)" : "(image)";
+}
+
+// A server gets its own ids back. Those of other servers are replaced if they might not suit it.
+QString RequestWriter::wireId(const ToolCall &call, bool isOwn)
+{
+    static const QRegularExpression portable("\\A[A-Za-z0-9_-]{1,40}\\z");
+    const bool suits = m_endpoint.provider.dialect == Dialect::Mistral
+                           ? isOwn && call.id.size() == mistralIdLength
+                           : (isOwn && !needsUniqueCallIds()) || call.id.contains(portable);
+    const bool isTaken = (isOwn && !needsUniqueCallIds() ? m_stepCallIds : m_callIds).contains(call.id);
+    QString id = call.id;
+    if (!suits || isTaken)
+        id = QCryptographicHash::hash(call.key.toUtf8(), QCryptographicHash::Sha1)
+                 .toHex()
+                 .left(mistralIdLength);
+    m_callIds.insert(id);
+    m_stepCallIds.insert(id);
+    return id;
+}
+
+QByteArray RequestWriter::openObject(const QJsonObject &fields)
+{
+    return jsonText(fields).chopped(1) + ',';
+}
+
+QString RequestWriter::dataUrl(const Image &image)
+{
+    return "data:" + image.mediaType + ";base64," + image.bytes.toBase64();
+}
+
+QByteArray RequestWriter::toolsMember(const std::function<QByteArray(const OfferedTool &)> &declare) const
+{
+    QByteArrayList declarations;
+    for (const OfferedTool &tool : m_preamble.tools)
+        declarations.append(declare(tool));
+    return declarations.isEmpty() ? QByteArray() : "\"tools\":[" + declarations.join(',') + "],";
+}
+
+QByteArray RequestWriter::declaration(const OfferedTool &tool, QJsonObject fields,
+                                      const QByteArray &schemaKey, OptionalProperties optional)
+{
+    QJsonObject schema = tool.schema;
+    schema.remove("$schema");
+    schema["type"] = "object";
+    if (!schema.contains("properties"))
+        schema["properties"] = QJsonObject();
+    if (const auto strict = tool.strict ? strictSchema(schema, optional) : std::nullopt) {
+        schema = *strict;
+        fields["strict"] = true;
+    }
+    fields["name"] = wireName(tool.name);
+    fields["description"] = tool.description;
+    return openObject(fields) + '"' + schemaKey + "\":" + schemaText(schema) + '}';
+}
+
+QByteArray RequestWriter::argumentsOf(const ToolCall &call) const
+{
+    const auto tool = std::ranges::find(m_preamble.tools, call.name, &OfferedTool::name);
+    const QJsonArray order =
+        tool == m_preamble.tools.end() ? QJsonArray() : tool->schema["required"].toArray();
+    return withoutLoneSurrogates(jsonTextLedBy(call.input, order));
+}
+
+void RequestWriter::append(const QByteArray &bytes)
+{
+    m_turns += withoutLoneSurrogates(bytes);
+}
+
+void RequestWriter::appendItem(const QJsonObject &item)
+{
+    append((m_turns.isEmpty() ? "" : ",") + jsonText(item));
+}
+
+} // namespace paddock

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "core/providers/Catalog.h"
+#include "core/providers/Schemas.h"
+#include "core/providers/Turn.h"
+
+#include <QHash>
+#include <QSet>
+
+namespace paddock {
+
+struct OfferedTool {
+    QString name; // Paddock's
+    QString description;
+    QJsonObject schema;
+    bool strict = false;
+
+    bool operator==(const OfferedTool &) const = default;
+};
+
+// What precedes the history in a request.
+struct Preamble {
+    QString systemPrompt;
+    QList<OfferedTool> tools;
+    QString cacheKey;
+
+    bool operator==(const Preamble &) const = default;
+};
+
+// What a server has refused, and so is left out of requests.
+struct Omissions {
+    bool images = false;
+    bool echoes = false;
+};
+
+// Writes the requests for one growing history. Each turn is encoded once, and a request differs from the
+// one before only in its last bytes: that keeps the server's cache warm and the journal small.
+class RequestWriter {
+public:
+    RequestWriter(Endpoint endpoint, Omissions omissions);
+    virtual ~RequestWriter() = default;
+
+    // `turns` must start with those of the request before.
+    QByteArray request(const Preamble &preamble, const QList<Turn> &turns);
+
+    static QString wireName(const QString &tool);
+
+protected:
+    // From the first byte to where the first turn goes.
+    virtual QByteArray opening() const = 0;
+    virtual void writeUserTurn(const QString &text, const QList<Image> &images) = 0;
+    // The calls and results have their wire ids; `native` is null unless it is valid for this model.
+    virtual void writeResponse(const event::Assistant &response, const QList<event::ToolResult> &results) = 0;
+    // Replaces the last byte of the turns.
+    virtual QByteArray closing() const { return "}]}"; }
+    virtual bool needsUniqueCallIds() const { return false; }
+
+    // The start of an object that has these fields, to which more can be added.
+    static QByteArray openObject(const QJsonObject &fields);
+    static QString dataUrl(const Image &image);
+    // `"tools":[...],` or nothing.
+    QByteArray toolsMember(const std::function<QByteArray(const OfferedTool &)> &declare) const;
+    // An object with the fields and the tool's name, description, strictness and schema.
+    static QByteArray declaration(const OfferedTool &tool, QJsonObject fields, const QByteArray &schemaKey,
+                                  OptionalProperties optional);
+    QByteArray argumentsOf(const ToolCall &call) const;
+    void append(const QByteArray &bytes);
+    void appendItem(const QJsonObject &item);
+
+    const Endpoint m_endpoint;
+    Preamble m_preamble;
+    QSet<QString> m_calledTools;
+
+private:
+    void writeTurn(Turn turn);
+    void fitContent(QString &text, QList<Image> &images) const;
+    QString wireId(const ToolCall &call, bool isOwn);
+
+    const Omissions m_omissions;
+    QByteArray m_opening;
+    QByteArray m_turns;
+    qsizetype m_turnCount = 0;
+    QSet<QString> m_callIds;
+    QSet<QString> m_stepCallIds;
+};
+
+} // namespace paddock
