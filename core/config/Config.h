@@ -57,6 +57,7 @@ private:
 
     QJsonObject m_values;
     QHash<QString, QString> m_sources;
+    QString m_projectFolder;
     QHash<QString, QByteArray> m_trustedFiles;
     QStringList m_files;
     QStringList m_warnings;

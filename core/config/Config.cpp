@@ -1,0 +1,183 @@
+#include "core/config/Config.h"
+
+#include "core/config/ConfigFile.h"
+#include "core/config/Project.h"
+#include "core/policy/Policy.h"
+#include "core/tools/Validation.h"
+#include "sandbox/base/System.h"
+
+#include <QFileInfo>
+#include <atomic>
+
+namespace paddock {
+
+namespace {
+
+// A server's address and key go with its provider, and a key with its address: neither is carried over.
+QJsonObject mergedModel(QJsonObject earlier, const QJsonValue &value)
+{
+    const QJsonObject later = value.isString() ? QJsonObject{{"name", value}} : value.toObject();
+    const auto changes = [&](const char *key) {
+        return !earlier.value(key).toString().isEmpty() && !later[key].toString().isEmpty() &&
+               earlier.value(key) != later[key];
+    };
+    if (changes("provider") || changes("baseUrl")) {
+        earlier.remove("baseUrl");
+        earlier.remove("keyVariable");
+    }
+    for (auto member = later.begin(); member != later.end(); ++member) {
+        if (!member->isNull() && *member != QJsonValue(""))
+            earlier[member.key()] = *member;
+    }
+    return earlier;
+}
+
+void overlay(QJsonObject &values, const QJsonObject &later)
+{
+    for (auto member = later.begin(); member != later.end(); ++member) {
+        const QJsonValue earlier = values.value(member.key());
+        QJsonValue merged = *member;
+        if (member.key() == "model") {
+            merged = mergedModel(earlier.toObject(), *member);
+        } else if (earlier.isObject() && member->isObject()) {
+            QJsonObject entries = earlier.toObject();
+            const QJsonObject added = member->toObject();
+            for (auto entry = added.begin(); entry != added.end(); ++entry)
+                entries[entry.key()] = *entry;
+            merged = entries;
+        } else if (earlier.isArray() && member->isArray() && member.key() != "tools") {
+            QJsonArray items = earlier.toArray();
+            for (const QJsonValue item : member->toArray()) {
+                if (!items.contains(item))
+                    items << item;
+            }
+            merged = items;
+        }
+        values[member.key()] = merged;
+    }
+}
+
+// What a new thread copies from the top level of the configuration, or from an agent.
+QJsonObject threadDefaults(const QJsonObject &values)
+{
+    QJsonObject defaults;
+    for (const char *key : {"model", "driver", "network", "allowHosts", "mounts", "mode", "scriptOnly",
+                            "maxSteps", "maxTokens", "maxCost"}) {
+        if (values.contains(key))
+            defaults[key] = values[key];
+    }
+    if (values["credentials"].isArray()) // an object defines credentials, and grants none
+        defaults["credentials"] = values["credentials"];
+    return defaults;
+}
+
+} // namespace
+
+Result<Config> Config::load(const Paths &paths, const QString &workspace, const QString &extraFile)
+{
+    static std::atomic_int loads = 0;
+    Config config;
+    config.m_serial = ++loads;
+    return config.addFile(paths.configFile(), false)
+        .and_then([&] { return config.addProject(paths, workspace); })
+        .and_then([&] { return extraFile.isEmpty() ? success() : config.addFile(extraFile, true); })
+        .map([&] { return config; });
+}
+
+Result<> Config::addFile(const QString &path, bool required)
+{
+    const QFileInfo file(path);
+    if (!required && !file.exists())
+        return {};
+    if (!file.isFile())
+        return fail(QString("The configuration %1 %2. Check the path.")
+                        .arg(path, file.exists() ? "is not a file" : "does not exist"),
+                    Error::Kind::Usage);
+    return loadFile(path).and_then([&](const QByteArray &bytes) { return add(file.absoluteFilePath(), bytes); });
+}
+
+Result<> Config::addProject(const Paths &paths, const QString &workspace)
+{
+    const auto project = readProject(paths, workspace);
+    m_trust = project ? project->trust : Trust::Untrusted;
+    if (!project)
+        m_warnings << project.error().message;
+    else if (m_trust == Trust::Untrusted || m_trust == Trust::Changed)
+        m_warnings << QString("%1 %2, so it is ignored. Review it with `paddock trust`.")
+                          .arg(project->folder, m_trust == Trust::Changed ? "has changed since you trusted it"
+                                                                          : "is not trusted yet");
+    if (m_trust != Trust::Trusted)
+        return {};
+    m_projectFolder = project->folder;
+    for (auto file = project->files.cbegin(); file != project->files.cend(); ++file)
+        m_trustedFiles.insert(project->folder + '/' + file.key(), *file);
+    return add(project->folder + "/config.json", project->files["config.json"], project->folder);
+}
+
+Result<> Config::add(const QString &path, const QByteArray &bytes, const QString &projectFolder)
+{
+    const auto checked = parseConfig(path, bytes).and_then(
+        [&](const QJsonObject &values) { return checkConfig(path, values, projectFolder); });
+    if (!checked)
+        return fail(checked.error());
+    overlay(m_values, checked->values);
+    for (auto member = checked->values.begin(); member != checked->values.end(); ++member) {
+        m_sources[member.key() + '/'] = path;
+        for (const QString &entry : member->toObject().keys())
+            m_sources[member.key() + '/' + entry] = path;
+    }
+    m_files << path;
+    m_warnings << checked->warnings;
+    return {};
+}
+
+QString Config::sourceOf(const QString &section, const QString &entry) const
+{
+    return m_sources.value(section + '/' + entry);
+}
+
+Result<QByteArray> Config::readFile(const QString &path) const
+{
+    if (m_projectFolder.isEmpty() || !path.startsWith(m_projectFolder + '/'))
+        return loadFile(path);
+    if (const auto file = m_trustedFiles.find(path); file != m_trustedFiles.end())
+        return *file;
+    return fail(path + " was not there when the project was trusted. Add it, then run `paddock trust`.",
+                Error::Kind::NotFound);
+}
+
+QJsonObject Config::agent(const QString &name) const
+{
+    return section("agents")[name].toObject();
+}
+
+Result<Settings> Config::settingsFor(const QJsonObject &options) const
+{
+    QString name = options["agent"].toString();
+    if (name.isEmpty())
+        name = section("agent").toString();
+    const QStringList agents = section("agents").toObject().keys();
+    if (!name.isEmpty() && !agents.contains(name))
+        return fail(QString("There is no agent \"%1\".%2 %3")
+                        .arg(name, didYouMean(name, agents),
+                             agents.isEmpty() ? "Define it under `agents` in the configuration."
+                                              : "The agents are: " + agents.join(", ") + '.'),
+                    Error::Kind::Usage);
+
+    QJsonObject values = options["defaults"].toObject();
+    overlay(values, threadDefaults(m_values));
+    if (m_values.contains("tools") && !agent(name).contains("tools"))
+        values["tools"] = section("tools");
+    overlay(values, threadDefaults(agent(name)));
+    overlay(values, options);
+
+    auto settings = fromJson<Settings>(values);
+    settings.agent = name;
+    for (const QString &rule : settings.allow + settings.deny) {
+        if (const auto checked = checkRule(rule); !checked)
+            return fail(checked.error());
+    }
+    return settings;
+}
+
+} // namespace paddock

@@ -1,0 +1,182 @@
+#include "core/config/ConfigFile.h"
+
+#include "core/policy/Policy.h"
+#include "core/tools/Validation.h"
+#include "sandbox/base/System.h"
+
+#include <QDir>
+#include <QLockFile>
+#include <QStringDecoder>
+
+namespace paddock {
+
+namespace {
+
+constexpr qint64 maxConfigBytes = 4 << 20;
+
+QStringList sectionNames()
+{
+    QStringList names;
+    for (const QFileInfo &file : QDir(":/schema").entryInfoList())
+        names << file.completeBaseName();
+    return names;
+}
+
+// Gives meaning to the schemas' "format": makes each "path" and "file" absolute, and checks each "rule".
+struct FormatPass {
+    QString folder;
+    QString projectFolder;
+    QStringList errors;
+
+    QJsonValue apply(const QJsonObject &schema, QJsonValue value, const QString &key)
+    {
+        for (const char *keyword : {"allOf", "anyOf", "oneOf"}) {
+            for (const QJsonValue branch : schema[keyword].toArray())
+                value = apply(branch.toObject(), value, key);
+        }
+        if (value.isString())
+            return applyToText(schema["format"].toString(), value.toString(), key);
+        if (value.isArray() && schema.contains("items")) {
+            QJsonArray items = value.toArray();
+            for (qsizetype index = 0; index < items.size(); ++index)
+                items[index] =
+                    apply(schema["items"].toObject(), items[index], QString("%1[%2]").arg(key).arg(index));
+            return items;
+        }
+        if (!value.isObject() || schema.isEmpty())
+            return value;
+        QJsonObject object = value.toObject();
+        for (auto member = object.begin(); member != object.end(); ++member) {
+            const QJsonValue own = schema["properties"][member.key()];
+            *member = apply((own.isUndefined() ? schema["additionalProperties"] : own).toObject(), *member,
+                            key + '.' + member.key());
+        }
+        return object;
+    }
+
+    QString applyToText(const QString &format, const QString &text, const QString &key)
+    {
+        if (format == "rule") {
+            if (const auto checked = checkRule(text); !checked)
+                errors << QString("`%1`: %2").arg(key, checked.error().message);
+        }
+        if (format != "path" && format != "file")
+            return text;
+        const bool inHome = text == "~" || text.startsWith("~/");
+        const QString path =
+            QDir::cleanPath(inHome ? QDir::homePath() + text.mid(1) : QDir(folder).absoluteFilePath(text));
+        if (format == "file" && !projectFolder.isEmpty() && !path.startsWith(projectFolder + '/'))
+            errors << QString("`%1` names a file outside .paddock/, which trust would not cover. "
+                              "Move it there.")
+                          .arg(key);
+        return path;
+    }
+};
+
+} // namespace
+
+QJsonObject sectionSchema(const QString &key)
+{
+    if (key.contains('/'))
+        return {};
+    return loadFile(":/schema/" + key + ".json").and_then(parseJson).value_or(QJsonValue()).toObject();
+}
+
+QJsonObject configSchema()
+{
+    QJsonObject properties{{"$schema", QJsonObject{{"type", "string"}}}};
+    for (const QString &name : sectionNames()) {
+        QJsonObject schema = sectionSchema(name);
+        schema.remove("$schema");
+        properties[name] = schema;
+    }
+    return {{"$schema", "http://json-schema.org/draft-07/schema#"},
+            {"title", "Paddock configuration"},
+            {"type", "object"},
+            {"properties", properties},
+            {"additionalProperties", false}};
+}
+
+Result<QJsonObject> parseConfig(const QString &file, const QByteArray &bytes)
+{
+    if (bytes.size() > maxConfigBytes)
+        return fail(file + " is larger than 4 MiB, the limit for a configuration file.", Error::Kind::Usage);
+    QStringDecoder decoder(QStringConverter::encodingForData(bytes).value_or(QStringConverter::Utf8));
+    const QString text = decoder(bytes);
+    if (decoder.hasError())
+        return fail(file + " is not valid UTF-8. Save it as UTF-8.", Error::Kind::Usage);
+    if (text.trimmed().isEmpty())
+        return QJsonObject();
+    const auto parsed = parseJson(text.toUtf8());
+    if (!parsed)
+        return fail(QString("%1 is not valid JSON: %2. Comments and trailing commas are not allowed.")
+                        .arg(file, parsed.error().message),
+                    Error::Kind::Usage);
+    if (!parsed->isObject())
+        return fail(file + R"( must hold a JSON object, such as {"mode": "ask"}.)", Error::Kind::Usage);
+    return parsed->toObject();
+}
+
+Result<CheckedConfig> checkConfig(const QString &file, const QJsonObject &values,
+                                  const QString &projectFolder)
+{
+    CheckedConfig checked;
+    FormatPass formats{QFileInfo(file).absolutePath(), projectFolder};
+    QStringList errors;
+    for (auto member = values.begin(); member != values.end(); ++member) {
+        const QString key = member.key();
+        if (key == "$schema")
+            continue;
+        const QJsonObject schema = sectionSchema(key);
+        if (schema.isEmpty()) {
+            const QString hint = didYouMean(key, sectionNames());
+            checked.warnings << QString("%1: `%2` is not a known key.%3")
+                                    .arg(file, key.left(100),
+                                         hint.isEmpty() ? " `paddock config schema` lists them." : hint);
+            continue;
+        }
+        for (const Problem &problem : findProblems(schema, *member, key))
+            (problem.unknownKey ? checked.warnings : errors) << file + ": " + problem.text;
+        checked.values[key] = formats.apply(schema, *member, key);
+    }
+    for (const QString &error : std::as_const(formats.errors))
+        errors << file + ": " + error;
+    if (!errors.isEmpty()) // a misspelt key often explains a missing one
+        return fail((errors + checked.warnings).join('\n'), Error::Kind::Usage);
+    return checked;
+}
+
+Result<QJsonObject> readUserConfig(const Paths &paths)
+{
+    const auto bytes = loadFile(paths.configFile());
+    if (bytes)
+        return parseConfig(paths.configFile(), *bytes);
+    if (bytes.error().kind == Error::Kind::NotFound)
+        return QJsonObject();
+    return fail(bytes.error());
+}
+
+Result<> changeUserConfig(const Paths &paths, const QJsonObject &changes)
+{
+    QDir().mkpath(paths.config);
+    QLockFile lock(paths.configFile() + ".lock");
+    if (!lock.tryLock(1000))
+        return fail(QString("Cannot lock %1. Check that its folder is writable, and try again.")
+                        .arg(paths.configFile()));
+    auto values = readUserConfig(paths);
+    if (!values)
+        return fail(values.error());
+
+    QJsonObject added;
+    for (auto change = changes.begin(); change != changes.end(); ++change) {
+        if (change->isNull())
+            values->remove(change.key());
+        else
+            (*values)[change.key()] = added[change.key()] = *change;
+    }
+    if (const auto checked = checkConfig(paths.configFile(), added); !checked)
+        return fail(checked.error());
+    return saveFile(paths.configFile(), indentedJsonText(*values) + '\n');
+}
+
+} // namespace paddock

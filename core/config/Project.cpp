@@ -1,0 +1,91 @@
+#include "core/config/Project.h"
+
+#include "sandbox/base/System.h"
+
+#include <QCryptographicHash>
+#include <QDir>
+#include <QDirIterator>
+
+namespace paddock {
+
+namespace {
+
+QByteArray sha256Of(const QByteArray &bytes)
+{
+    return QCryptographicHash::hash(bytes, QCryptographicHash::Sha256).toHex();
+}
+
+QString projectFolderOf(const QString &workspace)
+{
+    return QDir(QFileInfo(workspace).canonicalFilePath()).filePath(".paddock");
+}
+
+// Holds the digest that was trusted. One file for each project, so that writers never collide.
+QString trustRecordOf(const Paths &paths, const QString &folder)
+{
+    return paths.data + "/trusted/" + sha256Of(folder.toUtf8());
+}
+
+Result<> readProjectFiles(Project &project)
+{
+    if (QFileInfo(project.folder).isSymLink())
+        return fail("it is a symbolic link. Make it a plain folder.");
+    int entries = 0;
+    qint64 bytesLeft = Project::maxBytes;
+    QDirIterator walk(project.folder, QDir::AllEntries | QDir::Hidden | QDir::System | QDir::NoDotAndDotDot,
+                      QDirIterator::Subdirectories);
+    while (walk.hasNext()) {
+        const QFileInfo entry = walk.nextFileInfo();
+        const QString name = entry.filePath().mid(project.folder.size() + 1);
+        if (entry.isSymLink() || (!entry.isFile() && !entry.isDir()))
+            return fail(name + " is a link or a special file, whose content could change. Make it a plain file.");
+        bytesLeft -= entry.isFile() ? entry.size() : 0;
+        if (++entries > Project::maxEntries || bytesLeft < 0)
+            return fail("it holds more than 500 files or 4 MiB, too much to review. Move the rest elsewhere.");
+        if (entry.isDir())
+            continue;
+        const auto bytes = loadFile(entry.filePath());
+        if (!bytes)
+            return fail(bytes.error());
+        project.files.insert(name, *bytes);
+    }
+    return {};
+}
+
+} // namespace
+
+Result<Project> readProject(const Paths &paths, const QString &workspace)
+{
+    Project project;
+    if (workspace.isEmpty() || !QFileInfo::exists(workspace + "/.paddock/config.json"))
+        return project;
+    project.folder = projectFolderOf(workspace);
+    if (project.folder == QFileInfo(paths.config).canonicalFilePath())
+        return project;
+    if (const auto read = readProjectFiles(project); !read)
+        return fail(project.folder + " cannot be trusted: " + read.error().message);
+
+    QByteArray listing;
+    for (auto file = project.files.cbegin(); file != project.files.cend(); ++file)
+        listing += file.key().toUtf8() + '\0' + sha256Of(*file);
+    project.digest = sha256Of(listing);
+
+    const auto trusted = loadFile(trustRecordOf(paths, project.folder));
+    project.trust = !trusted ? Trust::Untrusted : *trusted == project.digest ? Trust::Trusted : Trust::Changed;
+    return project;
+}
+
+Result<> trustProject(const Paths &paths, const Project &project)
+{
+    return saveFile(trustRecordOf(paths, project.folder), project.digest.toLatin1());
+}
+
+Result<> distrustProject(const Paths &paths, const QString &workspace)
+{
+    QFile record(trustRecordOf(paths, projectFolderOf(workspace)));
+    if (record.exists() && !record.remove())
+        return fail(QString("Cannot remove %1: %2.").arg(record.fileName(), record.errorString()));
+    return {};
+}
+
+} // namespace paddock

@@ -1,0 +1,250 @@
+#include "core/policy/BashRules.h"
+
+#include "core/policy/PathRule.h"
+#include "core/policy/Wrappers.h"
+
+#include <QRegularExpression>
+
+namespace paddock {
+
+namespace {
+
+bool isHarmless(const ShellRedirect &redirect)
+{
+    static const QStringList devices{"/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr"};
+    return devices.contains(redirect.file.text) || (redirect.file.expands && !redirect.file.quoted &&
+                                                    redirect.file.text.startsWith("<(") && !redirect.writes);
+}
+
+bool isKnownPath(const ShellWord &word)
+{
+    return !word.expands && !word.globs && !word.text.startsWith('~');
+}
+
+QString pathFrom(const QString &folder, const QString &path)
+{
+    return path.startsWith('/') || folder.isEmpty() ? path : folder + '/' + path;
+}
+
+// Each folder that the command may be in at some point; nothing when that cannot be told.
+std::optional<QStringList> foldersOf(const ShellParts &parts, const QJsonObject &input)
+{
+    constexpr int maxFolders = 64;
+    QStringList folders{input["workingDirectory"].toString()};
+    QString previous;
+    for (const ShellCommand &command : parts.commands) {
+        if (command.isEmpty() || (command[0].text != "cd" && command[0].text != "pushd"))
+            continue;
+        const ShellWord &target = command.last();
+        if (command.size() == 1 || !isKnownPath(target) || folders.size() > maxFolders)
+            return std::nullopt;
+        if (std::exchange(previous, target.text) == target.text && !target.text.contains(".."))
+            continue;
+        for (const QString &folder : QStringList(folders))
+            folders << pathFrom(folder, target.text);
+        folders.removeDuplicates();
+    }
+    return folders;
+}
+
+QString suggestedCommandRule(const ShellCommand &command)
+{
+    static const QStringList withSubcommands{"apt", "bun",  "cargo", "docker", "dotnet", "gh",   "git", "go",
+                                             "gradle", "kubectl", "make", "mvn", "npm", "npx", "pip", "pnpm",
+                                             "podman", "poetry", "uv", "yarn"};
+    // Whatever their arguments, these do no more than their names say. Any other is allowed as it stands.
+    static const QStringList predictable{"cat", "cd",  "ctest", "diff",   "echo", "grep", "head", "ls",
+                                         "mkdir", "pwd", "pytest", "tail", "touch", "true", "wc", "which"};
+    static const QStringList running{"run", "exec", "x", "dlx"};
+    static const QRegularExpression plainWord(R"(^[A-Za-z][\w:.-]*\z)");
+
+    const qsizetype program = std::ranges::find(command, false, &ShellWord::assigns) - command.begin();
+    const auto textAt = [&](qsizetype index) { return command.value(index).text; };
+    qsizetype kept = 0;
+    if (predictable.contains(textAt(program))) {
+        kept = program + 1;
+    } else if (withSubcommands.contains(textAt(program))) {
+        kept = program + (running.contains(textAt(program + 1)) ? 3 : 2);
+        if (!plainWord.match(textAt(kept - 1)).hasMatch())
+            kept = 0;
+    }
+    QStringList words;
+    for (const ShellWord &word : kept > 0 ? command.first(kept) : command) {
+        if (word.expands)
+            return {};
+        words << quoteShellWord(word.text);
+    }
+    const QString rule = "Bash(" + words.join(' ') + (kept > 0 ? " *)" : ")");
+    return Rule::parse(rule) ? rule : QString();
+}
+
+// Collects what allows each part, and what is missing for the others.
+struct Coverage {
+    QStringList used;
+    QStringList uncovered;
+    QStringList suggestions;
+
+    void addCommand(const QList<std::pair<Rule, CommandPattern>> &patterns, const ShellCommand &command)
+    {
+        for (const auto &[rule, pattern] : patterns) {
+            if (pattern.matches(command)) {
+                used << rule.text;
+                return;
+            }
+        }
+        uncovered << joinedWords(command).left(80).replace(QChar(), ' ');
+        suggestions << suggestedCommandRule(command);
+    }
+
+    void addFile(const QList<Rule> &allow, const RulePath &path, const ShellRedirect &redirect)
+    {
+        const QString tool = redirect.writes ? "Write" : "Read";
+        for (const Rule &rule : rulesNaming(allow, tool)) {
+            if (rule.pattern ? path.isAllowedBy(*rule.pattern) : path.isInWorkspace()) {
+                used << rule.text;
+                return;
+            }
+        }
+        const QString pattern = path.suggestedPattern(true);
+        addUncoveredFile(redirect, pattern.isEmpty() ? QString() : tool + '(' + pattern + ')');
+    }
+
+    void addUncoveredFile(const ShellRedirect &redirect, const QString &suggestion)
+    {
+        uncovered << (redirect.writes ? "> " : "< ") + redirect.file.text.left(80);
+        suggestions << suggestion;
+    }
+};
+
+Verdict mayBeDeniedBy(const Rule &rule)
+{
+    return {Verdict::Action::Ask, "rule " + rule.text,
+            QString("The command cannot be checked against the deny rule %1, because part of it is only known "
+                    "when it runs.")
+                .arg(rule.text)};
+}
+
+// The call's `env` counts like assignments before each command, since it changes what they do.
+ShellCommand assignmentsOf(const QJsonObject &input)
+{
+    ShellCommand words;
+    const QJsonObject variables = input["env"].toObject();
+    for (auto variable = variables.begin(); variable != variables.end(); ++variable)
+        words << ShellWord{.text = variable.key() + '=' + variable->toString(), .assigns = true};
+    return words;
+}
+
+QList<Rule> pathRulesIn(const QList<Rule> &deny, bool writes)
+{
+    QList<Rule> rules = writes ? rulesNaming(deny, "Write") + rulesNaming(deny, "Edit") : rulesNaming(deny, "Read");
+    rules.removeIf([](const Rule &rule) { return !rule.pattern; });
+    return rules;
+}
+
+std::optional<Verdict> denialOfRedirects(const QList<Rule> &deny, const SandboxInfo &sandbox,
+                                         const ShellParts &parts, const QJsonObject &input)
+{
+    std::optional<Verdict> doubt;
+    const auto folders = foldersOf(parts, input);
+    for (const ShellRedirect &redirect : parts.redirects) {
+        const QList<Rule> rules = pathRulesIn(deny, redirect.writes);
+        if (rules.isEmpty() || isHarmless(redirect))
+            continue;
+        for (const QString &folder : folders.value_or(QStringList{input["workingDirectory"].toString()})) {
+            if (auto denial = denialOfPath(rules, sandbox, pathFrom(folder, redirect.file.text), redirect.writes))
+                return denial;
+        }
+        if (!isKnownPath(redirect.file) || (!folders && !redirect.file.text.startsWith('/')))
+            doubt = mayBeDeniedBy(rules.first());
+    }
+    return doubt;
+}
+
+} // namespace
+
+QList<Rule> rulesNaming(const QList<Rule> &rules, const QString &toolName)
+{
+    QList<Rule> named = rules;
+    named.removeIf([tool = Tool{toolName}](const Rule &rule) { return !namesTool(rule.tool, tool); });
+    return named;
+}
+
+Verdict deniedBy(const Rule &rule)
+{
+    return {Verdict::Action::Deny, "rule " + rule.text,
+            QString("The user's deny rule %1 forbids this. Do not try it another way.").arg(rule.text)};
+}
+
+std::optional<Verdict> denialOfPath(const QList<Rule> &deny, const SandboxInfo &sandbox, const QString &path,
+                                    bool writes)
+{
+    const QList<Rule> rules = pathRulesIn(deny, writes);
+    if (rules.isEmpty())
+        return std::nullopt;
+    const RulePath target(sandbox, path);
+    for (const Rule &rule : rules) {
+        if (target.isDeniedBy(*rule.pattern))
+            return deniedBy(rule);
+    }
+    return std::nullopt;
+}
+
+std::optional<Verdict> denialOfCommand(const QList<Rule> &deny, const SandboxInfo &sandbox,
+                                       const QJsonObject &input)
+{
+    const ShellParts parts = unwrapShell(input["command"].toString());
+    std::optional<Verdict> verdict = denialOfRedirects(deny, sandbox, parts, input);
+    for (const Rule &rule : rulesNaming(deny, "Bash")) {
+        if (!rule.pattern)
+            return deniedBy(rule);
+        const CommandPattern pattern(*rule.pattern);
+        bool mayMatch = !parts.complete;
+        for (const ShellCommand &command : parts.commands) {
+            if (pattern.matches(command))
+                return deniedBy(rule);
+            mayMatch |= pattern.mayMatch(command);
+        }
+        if (mayMatch && !verdict)
+            verdict = mayBeDeniedBy(rule);
+    }
+    return verdict;
+}
+
+Verdict allowanceOfCommand(const QList<Rule> &allow, const SandboxInfo &sandbox, const QJsonObject &input)
+{
+    QList<std::pair<Rule, CommandPattern>> patterns;
+    for (const Rule &rule : rulesNaming(allow, "Bash")) {
+        if (!rule.pattern || rule.pattern == "*")
+            return {Verdict::Action::Allow, "rule " + rule.text};
+        patterns.emplace_back(rule, CommandPattern(*rule.pattern));
+    }
+    const ShellParts parts = splitShell(input["command"].toString());
+    if (!parts.complete || parts.evaluates || (parts.commands.isEmpty() && parts.redirects.isEmpty()))
+        return {.reason = patterns.isEmpty() ? "" : "Rules cannot tell what this command would run."};
+
+    Coverage coverage;
+    const ShellCommand assignments = assignmentsOf(input);
+    for (const ShellCommand &command : parts.commands)
+        coverage.addCommand(patterns, assignments + command);
+    const auto folders = foldersOf(unwrapShell(parts.redirects.isEmpty() ? "" : input["command"].toString()), input);
+    for (const ShellRedirect &redirect : parts.redirects) {
+        if (isHarmless(redirect))
+            continue;
+        if (!folders || !isKnownPath(redirect.file)) {
+            coverage.addUncoveredFile(redirect, {});
+            continue;
+        }
+        for (const QString &folder : *folders)
+            coverage.addFile(allow, RulePath(sandbox, pathFrom(folder, redirect.file.text)), redirect);
+    }
+
+    for (QStringList *list : {&coverage.used, &coverage.uncovered, &coverage.suggestions})
+        list->removeDuplicates();
+    if (coverage.uncovered.isEmpty() && !coverage.used.isEmpty())
+        return {Verdict::Action::Allow, "rule " + coverage.used.join(", ")};
+    // "Always allow" is offered only when it would keep its word.
+    return {.reason = coverage.used.isEmpty() ? "" : "No rule allows: " + coverage.uncovered.mid(0, 5).join("; "),
+            .rules = coverage.suggestions.contains(QString()) ? QStringList() : coverage.suggestions};
+}
+
+} // namespace paddock

@@ -1,0 +1,131 @@
+#include "core/policy/Policy.h"
+
+#include "core/policy/BashRules.h"
+#include "core/policy/PathRule.h"
+
+namespace paddock {
+
+namespace {
+
+using Action = Verdict::Action;
+
+// Every source of rules has checked their form.
+QList<Rule> gatherRules(const QStringList &own, const Settings &settings, const Config &config, const char *key)
+{
+    QList<Rule> rules;
+    for (const QString &text : own + fromJson<QStringList>(config.agent(settings.agent).value(key)) +
+                                   fromJson<QStringList>(config.section(key))) {
+        if (const auto rule = Rule::parse(text))
+            rules << *rule;
+    }
+    return rules;
+}
+
+struct JudgedCall {
+    const SandboxInfo &sandbox;
+    const Tool &tool;
+    const QJsonObject &input;
+    Effect effect;
+
+    bool isCommand() const { return tool.name == "Bash"; }
+    bool hasPath() const { return tool.inputSchema["properties"]["path"].isObject(); }
+    QString path() const { return input["path"].toString(); }
+
+    // What a pattern is matched against, for a tool that has neither a command nor a path.
+    QString subject() const
+    {
+        const QJsonValue value = input[tool.inputSchema["required"][0].toString()];
+        return value.isString() ? value.toString() : QString(jsonText(value));
+    }
+
+    std::optional<Verdict> denial(const QList<Rule> &deny) const
+    {
+        if (deny.isEmpty())
+            return std::nullopt;
+        if (isCommand())
+            return denialOfCommand(deny, sandbox, input);
+        for (const Rule &rule : rulesNaming(deny, tool.name)) {
+            if (!rule.pattern || (hasPath() ? RulePath(sandbox, path()).isDeniedBy(*rule.pattern)
+                                            : Wildcard(*rule.pattern).matches(subject())))
+                return deniedBy(rule);
+        }
+        if (hasPath() && tool.needs != Needs::Nothing)
+            return denialOfPath(deny, sandbox, path(), effect != Effect::Reads);
+        return std::nullopt;
+    }
+
+    Verdict allowance(const QList<Rule> &allow) const
+    {
+        if (isCommand())
+            return allowanceOfCommand(allow, sandbox, input);
+        for (const Rule &rule : rulesNaming(allow, tool.name)) {
+            if (!rule.pattern || (hasPath() ? RulePath(sandbox, path()).isAllowedBy(*rule.pattern)
+                                            : Wildcard(*rule.pattern).matches(subject())))
+                return {Action::Allow, "rule " + rule.text};
+        }
+        QString suggestion = Rule::parse(tool.name) ? tool.name : tool.wireName();
+        if (hasPath() && tool.needs == Needs::Files) {
+            const QString pattern = RulePath(sandbox, path()).suggestedPattern(false);
+            if (pattern.isEmpty())
+                return {};
+            suggestion += '(' + pattern + ')';
+        }
+        return {.rules = {suggestion}};
+    }
+
+    // Empty when the mode lets it run.
+    QString whyModeAsks(Mode mode) const
+    {
+        if (mode == Mode::AllowAll || effect == Effect::Reads || effect == Effect::Script || !tool.execute)
+            return {};
+        if (effect == Effect::Outside)
+            return "This call reaches outside the sandbox.";
+        if (mode != Mode::Auto)
+            return tool.needs == Needs::Commands ? "Commands need your approval in this mode."
+                                                 : "Changes need your approval in this mode.";
+        if (!sandbox.isolating)
+            return QString("The %1 driver does not isolate this call from your machine.").arg(sandbox.driver);
+        if (tool.needs == Needs::Commands && sandbox.network == Network::On)
+            return "The network is on, so this could reach outside the sandbox.";
+        return {};
+    }
+};
+
+} // namespace
+
+Verdict decide(const Settings &settings, const Config &config, const SandboxInfo &sandbox, const Tool &tool,
+               const QJsonObject &input)
+{
+    const JudgedCall call{sandbox, tool, input, tool.effectOf ? tool.effectOf(input) : tool.effect};
+    const QString byMode = "mode " + nameOf(settings.mode);
+
+    auto denial = call.denial(gatherRules(settings.deny, settings, config, "deny"));
+    if (denial && denial->action == Action::Deny)
+        return *denial;
+    if (settings.mode == Mode::ReadOnly && call.effect != Effect::Reads && call.effect != Effect::Script)
+        return {Action::Deny, byMode,
+                QString("The mode is read-only, and %1 can change things. Say what you would do instead.")
+                    .arg(tool.name)};
+    if (denial && settings.mode == Mode::AllowAll) // nobody is asked in this mode, and deny rules hold
+        return {Action::Deny, denial->by, denial->reason + " Write it out as plain commands."};
+    if (denial)
+        return *denial;
+
+    const QString reason = call.whyModeAsks(settings.mode);
+    if (reason.isEmpty())
+        return {Action::Allow, byMode};
+    Verdict verdict = call.allowance(gatherRules(settings.allow, settings, config, "allow"));
+    if (verdict.action == Action::Ask) {
+        verdict.by = byMode;
+        if (verdict.reason.isEmpty())
+            verdict.reason = reason;
+    }
+    return verdict;
+}
+
+Result<> checkRule(const QString &rule)
+{
+    return Rule::parse(rule).map([](const Rule &) {});
+}
+
+} // namespace paddock
