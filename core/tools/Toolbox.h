@@ -12,7 +12,7 @@ public:
     explicit Toolbox(Session &session);
     ~Toolbox();
 
-    // Checks the per-run context against the declared schemas, and registers its secrets.
+    // Before a run: checks the tools that the thread names and the per-run context, and registers its secrets.
     Result<> checkContext();
     Task<Result<ToolSet>> activeTools(Cancel cancel);
     Task<Result<QString>> systemPrompt(Cancel cancel);

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/config/Config.h"
+
+namespace paddock {
+
+// Paddock's own tools, then the configured ones. Those of MCP servers are known only once they run.
+QStringList builtinToolNames();
+QStringList knownToolNames(const Config &config);
+
+// Refuses a list of active tools with a name that means none.
+Result<> checkToolNames(const QStringList &names, const Config &config);
+// A sentence for each rule that names no tool, and so can never apply.
+QStringList idleRules(const QStringList &rules, const Config &config);
+
+// The checks of a loaded configuration that need to know the tools. Gives further warnings.
+Result<QStringList> checkToolsOf(const Config &config);
+
+} // namespace paddock

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/tools/Tool.h"
+
+namespace paddock {
+
+// One configured HTTP request. Paddock makes it itself, so its secrets never enter the sandbox.
+struct Connector {
+    QString method = "GET";
+    QString url;
+    QJsonObject headers;
+    QJsonObject query;
+    std::optional<QJsonValue> body;
+    qint64 timeoutMs = 60'000;
+
+    void fields(auto &field)
+    {
+        field("method", method);
+        field("url", url);
+        field("headers", headers);
+        field("query", query);
+        field("body", body);
+    }
+
+    // The input must not be able to choose the host.
+    Result<> checkUrl() const;
+};
+
+Task<ToolOutput> callConnector(Connector connector, Invocation call);
+// The request's method and address, for the approval dialog.
+Task<Result<QJsonObject>> previewConnector(Connector connector, Invocation call);
+
+} // namespace paddock

@@ -1,0 +1,205 @@
+#include "core/tools/skills/Skills.h"
+
+#include "core/tools/Validation.h"
+#include "sandbox/client/Sandbox.h"
+
+#include <QDir>
+#include <QRegularExpression>
+#include <yaml-cpp/yaml.h>
+
+namespace paddock {
+
+namespace {
+
+constexpr int maxFrontMatter = 16 << 10;
+constexpr int maxSkillDescription = 1024;
+constexpr int maxSkillFiles = 200;
+
+QStringList usualSkillFolders()
+{
+    return {".claude/skills", ".agents/skills"};
+}
+
+Result<QHash<QString, QString>> scalarsOfYaml(const QString &yaml)
+{
+    QHash<QString, QString> scalars;
+    try {
+        const YAML::Node root = YAML::Load(yaml.toStdString());
+        if (!root.IsMap())
+            return fail("its front matter must be `key: value` lines.");
+        for (const auto &entry : root) {
+            if (entry.first.IsScalar() && entry.second.IsScalar())
+                scalars[QString::fromStdString(entry.first.Scalar()).toLower()] =
+                    QString::fromStdString(entry.second.Scalar());
+        }
+    } catch (const YAML::Exception &error) {
+        return fail(QString("its front matter is not valid YAML (line %1: %2).")
+                        .arg(error.mark.line + 2)
+                        .arg(QString::fromStdString(error.msg)));
+    }
+    return scalars;
+}
+
+// Many published skills write `description: Use when: ...`, which YAML refuses.
+QString withDescriptionAsBlock(QString yaml)
+{
+    static const QRegularExpression plain(R"(^description:[ \t]+(?=[^'"|>\[\s].*: ))",
+                                          QRegularExpression::MultilineOption);
+    return yaml.replace(plain, "description: >\n ");
+}
+
+// Relative, when the folder lies in the workspace or in the one that it is a copy of.
+std::optional<QString> placeInWorkspace(const QString &folder, const Settings &settings)
+{
+    for (const QString &root : {settings.workspace, settings.origin}) {
+        if (!root.isEmpty() && (folder + '/').startsWith(root + '/'))
+            return '.' + folder.mid(root.size());
+    }
+    return std::nullopt;
+}
+
+Task<ToolOutput> loadSkill(QMap<QString, Skill> skills, Invocation call)
+{
+    const QString name = call.input["name"].toString();
+    if (!skills.contains(name))
+        co_return ToolOutput::failure(
+            {QString("There is no skill \"%1\".%2 The skills are: %3.")
+                 .arg(name.left(100), didYouMean(name, skills.keys()),
+                      skills.isEmpty() ? "none" : skills.keys().join(", "))});
+    const Skill skill = skills.value(name);
+    const ListOptions options{.depth = 6, .includeHidden = false, .maxEntries = maxSkillFiles, .unopened = {"node_modules"}};
+    const auto listing = co_await call.sandbox->list(skill.folder, options);
+    QStringList files;
+    for (const FileEntry &entry : listing.value_or(Listing()).entries) {
+        if (entry.type != FileType::Folder)
+            files << entry.path;
+    }
+
+    QString text = skill.instructions + "\n\n---\n";
+    if (listing)
+        text += QString("Paths in this skill are relative to %1, which holds:\n%2%3")
+                    .arg(skill.folder, files.join('\n'), listing->truncated ? "\n(and more)" : "");
+    else
+        text += "The skill's other files cannot be read in this sandbox: " + listing.error().message;
+    co_return ToolOutput{.text = text,
+                         .value = QJsonObject{{"instructions", skill.instructions},
+                                              {"directory", skill.folder},
+                                              {"files", toJsonValue(files)}}};
+}
+
+} // namespace
+
+Result<Skill> parseSkill(const QByteArray &bytes, const QString &folder)
+{
+    static const QRegularExpression fence(R"(^---[ \t]*$)", QRegularExpression::MultilineOption);
+    const QString text = decodedText(bytes).trimmed();
+    const auto opening = fence.match(text);
+    const auto closing = fence.match(text, opening.capturedEnd());
+    if (opening.capturedStart() != 0 || !closing.hasMatch())
+        return fail("it must start with a name and a description between two --- lines.");
+    if (closing.capturedStart() > maxFrontMatter)
+        return fail("its front matter is longer than 16 KiB.");
+
+    const QString yaml = text.left(closing.capturedStart()).mid(opening.capturedEnd() + 1);
+    const auto fields = scalarsOfYaml(withDescriptionAsBlock(yaml));
+    if (!fields)
+        return fail(fields.error());
+    const Skill skill{fields->value("name", QDir(folder).dirName()).simplified(),
+                      fields->value("description").simplified().left(maxSkillDescription),
+                      text.mid(closing.capturedEnd()).trimmed(), folder,
+                      fields->value("disable-model-invocation").toLower() != "true"};
+    if (skill.name.isEmpty() || skill.name.size() > 64)
+        return fail("its name must have 1 to 64 characters.");
+    if (skill.description.isEmpty())
+        return fail("it needs a description that says when to use it.");
+    return skill;
+}
+
+void SkillSet::add(const QString &folder, const Result<FileBytes> &file)
+{
+    if (!file && file.error().kind == Error::Kind::NotFound)
+        return;
+    const auto skill = file.and_then([&](const FileBytes &read) -> Result<Skill> {
+        if (read.size > maxFileBytes)
+            return fail("it is larger than 256 KiB. Move details into other files.");
+        return parseSkill(read.bytes, folder);
+    });
+    if (!skill)
+        problems << QString("The skill %1/SKILL.md is skipped: %2").arg(folder, skill.error().message);
+    else if (byName.size() >= maxSkills && !byName.contains(skill->name))
+        problems << "There are more than 200 skills; the rest are skipped.";
+    else if (skill->forModel)
+        byName[skill->name] = *skill;
+}
+
+SkillSet findPersonalSkills(const Config &config, const Settings &settings)
+{
+    SkillSet skills;
+    QStringList sources;
+    for (const QString &folder : usualSkillFolders())
+        sources << QDir::home().filePath(folder);
+    for (const QString &folder : fromJson<QStringList>(config.section("skills"))) {
+        if (placeInWorkspace(folder, settings))
+            continue;
+        sources << folder;
+        if (!QFileInfo(folder).isDir())
+            skills.problems << QString("%1: `skills` names %2, which is not a folder.")
+                                   .arg(config.sourceOf("skills"), folder);
+    }
+    for (const QString &source : std::as_const(sources)) {
+        // "." is the source itself, which may be one skill.
+        for (const QString &name : QDir(source).entryList(QDir::Dirs | QDir::NoDotDot, QDir::Name)) {
+            const QString folder = QFileInfo(source + '/' + name).canonicalFilePath();
+            skills.add(folder, readBeneath("/", folder + "/SKILL.md", SkillSet::maxFileBytes));
+        }
+    }
+    return skills;
+}
+
+Task<SkillSet> withProjectSkills(SkillSet skills, Config config, Settings settings, WorkspaceReader reader)
+{
+    QStringList sources = usualSkillFolders();
+    for (const QString &folder : fromJson<QStringList>(config.section("skills"))) {
+        if (const auto place = placeInWorkspace(folder, settings))
+            sources << *place;
+    }
+    for (const QString &source : std::as_const(sources)) {
+        const QStringList names = co_await reader.namesIn(source);
+        for (const QString &name : QStringList{"."} + names.mid(0, SkillSet::maxSkills + 1)) {
+            const QString folder = QDir::cleanPath(source + '/' + name);
+            skills.add(QDir::cleanPath(reader.workspace + '/' + folder),
+                       co_await reader.read(folder + "/SKILL.md", SkillSet::maxFileBytes));
+        }
+    }
+    co_return skills;
+}
+
+QString skillsPrompt(const SkillSet &skills)
+{
+    QString text = "# Skills\n\nWhen a task fits one of these, load its instructions with Skill before you start.\n";
+    for (const Skill &skill : skills.byName)
+        text += "\n- " + skill.name + ": " + skill.description;
+    return text;
+}
+
+Tool skillTool(const SkillSet &skills)
+{
+    static const QJsonValue schemas = *parseJson(R"({
+        "input": {"type": "object", "required": ["name"], "additionalProperties": false, "properties": {
+            "name": {"type": "string", "description": "As listed in the system prompt."},
+            "label": {"type": "string", "description": "A few words for the user on why."}}},
+        "output": {"type": "object", "required": ["instructions", "directory", "files"], "properties": {
+            "instructions": {"type": "string"},
+            "directory": {"type": "string"},
+            "files": {"type": "array", "items": {"type": "string"}}}}})");
+    return {.name = "Skill",
+            .title = "Load skill",
+            .description = "Loads a skill: its instructions, and the list of its files, which you can then read.",
+            .inputSchema = schemas["input"].toObject(),
+            .outputSchema = schemas["output"].toObject(),
+            .effect = Effect::Reads,
+            .needs = Needs::Files,
+            .execute = std::bind_front(loadSkill, skills.byName)};
+}
+
+} // namespace paddock
