@@ -88,7 +88,7 @@ private:
                     continue;
                 if (!spend(joinedSize(command)))
                     return giveUp();
-                    result.commands << command.first(1) + command.mid(operand);
+                result.commands << command.first(1) + command.mid(operand);
             }
             for (const qsizetype inner : innerCommands(command))
                 starts.insert(start + inner);
@@ -150,7 +150,8 @@ private:
                 command, [](const ShellWord &word) { return scriptOption.match(word.text).hasMatch(); });
             for (const qsizetype operand : operandsAfter(command, option - command.begin()).mid(0, 2))
                 addScript({command[operand]}, depth);
-            if (option == command.end() && !takingScripts.contains(program) && readsItsScript(command, operands))
+            if (option == command.end() && !takingScripts.contains(program) &&
+                readsItsScript(command, operands))
                 giveUp();
         }
     }

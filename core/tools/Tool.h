@@ -4,6 +4,7 @@
 #include "core/journal/Events.h"
 #include "sandbox/SandboxInfo.h"
 #include "sandbox/base/Async.h"
+#include "sandbox/client/Process.h"
 
 namespace paddock {
 
@@ -21,8 +22,6 @@ constexpr auto enumNames(Effect)
 }
 
 enum class Needs { Nothing, Files, Commands };
-
-enum class OutputStream { Out, Err };
 
 struct ToolOutput {
     Outcome outcome = Outcome::Done;
