@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sandbox/SandboxInfo.h"
+#include "sandbox/SandboxSpec.h"
 #include "sandbox/base/Async.h"
 
 namespace paddock {
@@ -22,6 +22,19 @@ public:
 
     // Starts the sandbox, or restarts it after a change of grants or the guest's death.
     Task<Result<std::shared_ptr<Sandbox>>> acquire();
+    // For views: the sandbox as it runs now, so that looking at it never ends a command. Starts one if
+    // there is none.
+    Task<Result<std::shared_ptr<Sandbox>>> browse();
+    // Null when none runs.
+    std::shared_ptr<Sandbox> running() const;
+    // The running sandbox has other grants than the settings, so the next call will restart it.
+    bool isOutdated() const;
+
+    // What the settings and the configuration ask for.
+    const SandboxSpec &spec() const;
+    // The same for a trial: an overlay, with no network, credentials, lasting HOME or writable mounts.
+    SandboxSpec throwAwaySpec() const;
+
     Task<> close();
 
 private:

@@ -1,0 +1,45 @@
+#include "core/tools/builtin/Executors.h"
+
+#include "sandbox/client/Sandbox.h"
+
+#include <QDir>
+
+namespace paddock::builtin {
+
+qsizetype maxCharacters(const Invocation &call)
+{
+    return call.sandbox->spec().limits.outputCharacters;
+}
+
+QString shownPath(const Invocation &call, const QString &path)
+{
+    const QString workspace = call.sandbox->info().workspace;
+    const QString clean = QDir::cleanPath(path);
+    if (clean.isEmpty() || clean == workspace)
+        return ".";
+    return clean.startsWith(workspace + '/') ? clean.mid(workspace.size() + 1) : clean;
+}
+
+QString counted(qint64 count, const QString &one, const QString &many)
+{
+    return QString::number(count) + ' ' + (count == 1 ? one : many.isEmpty() ? one + 's' : many);
+}
+
+void flagProtectedPaths(ToolOutput &output, const QStringList &paths)
+{
+    if (paths.isEmpty())
+        return;
+    output.details["protectedPaths"] = QJsonArray::fromStringList(paths);
+    addNote(output.text, QString("Warning: this call created %1. Programs outside the sandbox may run what "
+                                 "is there, so the user should check it.")
+                             .arg(paths.join(", ")));
+}
+
+void addNote(QString &text, const QString &note)
+{
+    if (!text.isEmpty() && !text.endsWith('\n'))
+        text += '\n';
+    text += '[' + note + ']';
+}
+
+} // namespace paddock::builtin

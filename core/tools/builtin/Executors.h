@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/tools/Tool.h"
+
+// What the built-in tools do. resources/core/builtin-tools.json says what they take and give.
+
+namespace paddock::builtin {
+
+Task<ToolOutput> read(Invocation call);
+
+Task<ToolOutput> write(Invocation call);
+Task<Result<QJsonObject>> previewWrite(Invocation call);
+Task<ToolOutput> edit(Invocation call);
+Task<Result<QJsonObject>> previewEdit(Invocation call);
+
+Task<ToolOutput> grep(Invocation call);
+Task<ToolOutput> list(Invocation call);
+
+Task<ToolOutput> bash(Invocation call);
+Task<Result<QJsonObject>> previewBash(Invocation call);
+Task<Result<QString>> describeBash(SandboxInfo sandbox, QJsonObject context);
+
+Task<ToolOutput> process(Invocation call);
+Effect processEffect(const QJsonObject &input);
+
+// The most of one stream, file or listing that the model gets.
+qsizetype maxCharacters(const Invocation &call);
+// A path that the model gave, relative to the workspace when it lies there. Only for showing.
+QString shownPath(const Invocation &call, const QString &path);
+// "1 line", "2 lines".
+QString counted(qint64 count, const QString &one, const QString &many = {});
+// Warns of new files whose content the host may later run.
+void flagProtectedPaths(ToolOutput &output, const QStringList &paths);
+// Adds a line in brackets, which sets Paddock's words apart from a file's or a command's.
+void addNote(QString &text, const QString &note);
+
+} // namespace paddock::builtin

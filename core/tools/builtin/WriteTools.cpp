@@ -1,0 +1,138 @@
+#include "core/tools/builtin/Executors.h"
+#include "core/tools/builtin/StreamCapture.h"
+#include "core/tools/builtin/TextFile.h"
+#include "sandbox/client/Sandbox.h"
+#include "sandbox/snapshots/TextDiff.h"
+
+namespace paddock::builtin {
+
+namespace {
+
+// A person who approves needs the whole change; afterwards the snapshots have it.
+constexpr qsizetype maxPreviewDiff = 500'000;
+constexpr qsizetype maxResultDiff = 20'000;
+
+// What a Write or an Edit is about to do.
+struct PlannedWrite {
+    QString path;
+    std::optional<QByteArray> before;
+    QByteArray after;
+    std::optional<int> replacements;
+};
+
+Task<Result<PlannedWrite>> planWrite(Invocation call)
+{
+    PlannedWrite plan{call.input.value("path").toString()};
+    const auto file = co_await call.sandbox->read(plan.path, 0, maxEditedBytes);
+    if (file)
+        plan.before = file->bytes;
+    else if (file.error().kind != Error::Kind::NotFound)
+        co_return fail(file.error());
+    plan.after = co_await onWorker([&] {
+        return overwritten(plan.before.value_or(QByteArray()), call.input.value("content").toString());
+    });
+    co_return plan;
+}
+
+Task<Result<PlannedWrite>> planEdit(Invocation call)
+{
+    const QJsonObject &input = call.input;
+    const QString path = input["path"].toString();
+    const auto file = co_await call.sandbox->read(path, 0, maxEditedBytes);
+    if (!file)
+        co_return fail(file.error());
+    if (file->size > maxEditedBytes)
+        co_return fail(QString("%1 is over the %2 MiB that Edit takes. Change it with a command such as sed.")
+                           .arg(path, QString::number(maxEditedBytes >> 20)));
+    const auto result = co_await onWorker([&] {
+        return edited(file->bytes, input["oldString"].toString(), input["newString"].toString(),
+                      input["replaceAll"].toBool());
+    });
+    if (!result)
+        co_return fail(QString("%1 was not changed. %2").arg(path, result.error().message));
+    co_return PlannedWrite{path, file->bytes, result->bytes, result->replacements};
+}
+
+QByteArray asUtf8(const QByteArray &bytes)
+{
+    const auto text = textOf(bytes);
+    return text ? text->toUtf8() : bytes;
+}
+
+QJsonObject describeChange(const QString &path, const PlannedWrite &plan, qsizetype maxLength)
+{
+    const auto before = plan.before ? std::optional(asUtf8(*plan.before)) : std::nullopt;
+    const QByteArray whole = unifiedDiff(path, before, asUtf8(plan.after));
+    const QByteArray hunks = whole.contains("\n@@") ? whole.mid(whole.indexOf("\n@@")) : QByteArray();
+    QJsonObject change{{"added", hunks.count("\n+")}, {"removed", hunks.count("\n-")}};
+    QString diff = QString::fromUtf8(whole);
+    if (diff.size() > maxLength) {
+        const qsizetype length = diff.size();
+        diff = headOf(diff, maxLength);
+        diff += QString("\n\\ %1 more characters are not shown\n").arg(length - diff.size());
+        change["diffTruncated"] = true;
+    }
+    change["diff"] = diff;
+    return change;
+}
+
+Task<Result<QJsonObject>> previewPlan(Invocation call, Result<PlannedWrite> plan)
+{
+    if (!plan)
+        co_return fail(plan.error());
+    const QString path = shownPath(call, plan->path);
+    co_return co_await onWorker([&] { return describeChange(path, *plan, maxPreviewDiff); });
+}
+
+Task<ToolOutput> carryOut(Invocation call, Result<PlannedWrite> plan)
+{
+    if (!plan)
+        co_return ToolOutput::failure(plan.error());
+    if (call.cancel.stop_requested())
+        co_return ToolOutput::failure(cancelled().value());
+    const auto file = co_await call.sandbox->write(plan->path, plan->after);
+    if (!file)
+        co_return ToolOutput::failure(file.error());
+
+    const QString path = shownPath(call, plan->path);
+    const bool wide = TextFormat::of(plan->after.left(4)).value_or(TextFormat()).isWide();
+    const qint64 lines = wide ? countLines(plan->after) : file->lines;
+    QJsonObject value{{"bytes", file->size}, {"lines", lines}, {"sha256", file->sha256}};
+    QString done = (file->created ? "Created " : "Overwrote ") + path;
+    if (plan->replacements) {
+        value["replacements"] = *plan->replacements;
+        done = QString("Made %1 in %2").arg(counted(*plan->replacements, "replacement"), path);
+    }
+    ToolOutput output{.text =
+                          QString("%1: %2, %3, sha256 %4")
+                              .arg(done, counted(file->size, "byte"), counted(lines, "line"), file->sha256),
+                      .value = value};
+    output.details = co_await onWorker([&] { return describeChange(path, *plan, maxResultDiff); });
+    output.details["created"] = file->created;
+    flagProtectedPaths(output, file->createdProtectedPaths);
+    co_return output;
+}
+
+} // namespace
+
+Task<ToolOutput> write(Invocation call)
+{
+    co_return co_await carryOut(call, co_await planWrite(call));
+}
+
+Task<Result<QJsonObject>> previewWrite(Invocation call)
+{
+    co_return co_await previewPlan(call, co_await planWrite(call));
+}
+
+Task<ToolOutput> edit(Invocation call)
+{
+    co_return co_await carryOut(call, co_await planEdit(call));
+}
+
+Task<Result<QJsonObject>> previewEdit(Invocation call)
+{
+    co_return co_await previewPlan(call, co_await planEdit(call));
+}
+
+} // namespace paddock::builtin

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "sandbox/base/Async.h"
+#include "sandbox/network/Addresses.h"
+
+#include <QHash>
+
+namespace paddock {
+
+class Proxy;
+class Session;
+
+// Decides on the connections that a thread's commands make under Network::Ask, and journals each.
+class NetworkGate : public std::enable_shared_from_this<NetworkGate> {
+public:
+    // A command in a loop must not fill the journal, or the screen with questions.
+    static constexpr int maxRecordsPerCall = 500;
+    static constexpr int maxOpenQuestions = 16;
+
+    explicit NetworkGate(std::weak_ptr<Session> session) : m_session(std::move(session)) {}
+
+    std::shared_ptr<Proxy> makeProxy();
+    // Gives up on the questions that are open, and asks no more.
+    void close() { m_closing.request_stop(); }
+
+private:
+    struct Ruling {
+        bool allowed = false;
+        QString by;
+        QString reason; // of a refusal, for the command and the model
+    };
+
+    Task<Result<>> admit(Destination destination, QString name);
+    Task<Ruling> askPerson(std::shared_ptr<Session> session, Destination destination, QString name);
+    bool isGranted(const Destination &destination) const;
+    void followCall(const QString &key);
+
+    std::weak_ptr<Session> m_session;
+    std::stop_source m_closing;
+    QHash<QString, Deferred<Ruling>> m_open; // by destination
+    // An answer holds for the rest of its call, since one install makes many connections.
+    QString m_call;
+    QHash<QString, Ruling> m_answered;
+    int m_recorded = 0;
+    QStringList m_recordedDestinations;
+};
+
+} // namespace paddock

@@ -1,0 +1,246 @@
+#include "core/workspace/SandboxHost.h"
+
+#include "core/agent/Engine.h"
+#include "core/agent/Session.h"
+#include "core/tools/Toolbox.h"
+#include "core/workspace/Credentials.h"
+#include "core/workspace/NetworkGate.h"
+#include "core/workspace/PrivateHome.h"
+#include "core/workspace/Toolchains.h"
+#include "sandbox/client/Sandbox.h"
+#include "sandbox/network/Proxy.h"
+
+#include <QCryptographicHash>
+
+namespace paddock {
+
+namespace {
+
+// Paddock's own folders hold every thread's history and the rules that bind this one.
+QStringList ownFoldersIn(const SandboxSpec &spec, const Paths &paths)
+{
+    QStringList folders{paths.data, paths.config};
+    folders.removeDuplicates();
+    folders.removeIf([&](const QString &folder) {
+        const auto shows = [&](const QString &root) { return root != folder && isWithin(folder, root); };
+        return !shows(spec.workspace) && std::ranges::none_of(spec.mounts, shows, &Mount::path);
+    });
+    return folders;
+}
+
+SandboxSpec specWithoutCredentials(Session &session)
+{
+    const Settings &settings = session.settings();
+    const Paths &paths = session.engine().paths();
+    SandboxSpec spec{.driver = settings.driver,
+                     .workspace = settings.workspace,
+                     .home = privateHome(paths, settings.workspace),
+                     .mounts = settings.mounts,
+                     .skillRoots = session.toolbox().skillFolders(),
+                     .network = settings.network,
+                     .database = paths.database(),
+                     .owner = session.id()};
+    configure(spec, session.config().section("drivers").toObject(),
+              session.config().section("limits").toObject());
+    spec.hidden = ownFoldersIn(spec, paths);
+    if (!spec.mounts.isEmpty()) {
+        const HostAccount account = HostAccount::current();
+        spec.hidden += credentialFilesIn(spec.mounts, account);
+        spec.environment = toolchainVariables(spec.mounts, account);
+        if (const QStringList path = pathThrough(spec.mounts, account); !path.isEmpty())
+            spec.environment["PATH"] =
+                path.join(':') + ":/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+    }
+    return spec;
+}
+
+QString fingerprintOf(const SandboxSpec &spec, const QStringList &credentials)
+{
+    const QJsonArray grants{spec.workspace, spec.options, nameOf(spec.network), toJsonValue(spec.mounts),
+                            toJsonValue(credentials)};
+    return spec.driver + ':' +
+           QCryptographicHash::hash(jsonText(grants), QCryptographicHash::Sha256).left(12).toHex();
+}
+
+} // namespace
+
+struct SandboxHost::Private {
+    // What is asked for. It is worked out again only when what it comes from has changed.
+    struct Wanted {
+        Settings settings;
+        int configSerial = 0;
+        SandboxSpec spec;
+        SandboxInfo info;
+        QString fingerprint;
+        QStringList warnings;
+    };
+
+    const Wanted &wanted();
+    void create();
+    Task<> stop();
+    Task<Result<>> bringUp();
+
+    Session &session;
+    std::optional<Wanted> cached;
+    std::shared_ptr<Sandbox> sandbox;
+    std::shared_ptr<NetworkGate> gate;
+    std::optional<Deferred<Result<>>> starting;
+    bool closed = false;
+};
+
+const SandboxHost::Private::Wanted &SandboxHost::Private::wanted()
+{
+    const Settings &settings = session.settings();
+    if (cached && cached->settings == settings && cached->configSerial == session.config().serial() &&
+        cached->spec.skillRoots == session.toolbox().skillFolders())
+        return *cached;
+
+    Wanted next{settings, session.config().serial(), specWithoutCredentials(session)};
+    for (const QString &name : settings.credentials) {
+        const auto credential = findCredential(session.config(), name);
+        const auto value = credential.and_then(&Credential::value);
+        if (!value) {
+            next.warnings.append(value.error().message);
+            continue;
+        }
+        constexpr int shortestSecret = 4;
+        session.secrets().add(*value, shortestSecret);
+        next.spec.environment[credential->variable] = *value;
+    }
+    next.info = describe(next.spec);
+    next.fingerprint = fingerprintOf(next.spec, settings.credentials);
+    return cached.emplace(std::move(next));
+}
+
+void SandboxHost::Private::create()
+{
+    Engine &engine = session.engine();
+    sandbox = Sandbox::create(wanted().spec);
+    const auto announce = [&engine, id = session.id()] { emit engine.sandboxChanged(id); };
+    QObject::connect(sandbox.get(), &Sandbox::runChanged, &engine, announce);
+    QObject::connect(sandbox.get(), &Sandbox::daemonsChanged, &engine, announce);
+    if (sandbox->spec().network == Network::Ask) {
+        gate = std::make_shared<NetworkGate>(session.weak_from_this());
+        sandbox->setProxyHandler([proxy = gate->makeProxy()](std::shared_ptr<Channel> client) {
+            proxy->serve(std::move(client));
+        });
+    }
+    for (const QString &warning : QStringList(wanted().warnings))
+        emit engine.warned(session.id(), warning);
+}
+
+Task<> SandboxHost::Private::stop()
+{
+    if (gate)
+        std::exchange(gate, {})->close();
+    if (const auto stopping = std::exchange(sandbox, {}))
+        co_await stopping->stop();
+}
+
+Task<Result<>> SandboxHost::Private::bringUp()
+{
+    if (sandbox && sandbox->spec() != wanted().spec) {
+        if (const auto lost = std::ranges::count(sandbox->daemons(), true, &Daemon::running))
+            emit session.engine().warned(
+                session.id(),
+                QString(
+                    "The sandbox restarts with its new settings, which ends its background processes (%1).")
+                    .arg(lost));
+        co_await stop();
+    }
+    if (closed)
+        co_return cancelled();
+    if (!sandbox)
+        create();
+    const auto current = sandbox;
+    Task<Result<>> started = current->start();
+    co_await seedHome(current->spec().home, current->spec().workspace);
+    co_return co_await started;
+}
+
+SandboxHost::SandboxHost(Session &session) : d(std::make_unique<Private>(Private{session})) {}
+
+SandboxHost::~SandboxHost() = default;
+
+SandboxInfo SandboxHost::info() const
+{
+    return running() && !isOutdated() ? d->sandbox->info() : d->wanted().info;
+}
+
+QString SandboxHost::fingerprint() const
+{
+    return d->wanted().fingerprint;
+}
+
+QString SandboxHost::runId() const
+{
+    return d->sandbox ? d->sandbox->runId() : QString();
+}
+
+std::shared_ptr<Sandbox> SandboxHost::running() const
+{
+    return runId().isEmpty() ? nullptr : d->sandbox;
+}
+
+bool SandboxHost::isOutdated() const
+{
+    return running() && d->sandbox->spec() != spec();
+}
+
+const SandboxSpec &SandboxHost::spec() const
+{
+    return d->wanted().spec;
+}
+
+SandboxSpec SandboxHost::throwAwaySpec() const
+{
+    SandboxSpec spec = specWithoutCredentials(d->session);
+    spec.throwAway = true;
+    spec.network = Network::Off;
+    spec.home.clear();
+    spec.owner += "-trial";
+    for (Mount &mount : spec.mounts)
+        mount.writable = false;
+    return spec;
+}
+
+Task<Result<std::shared_ptr<Sandbox>>> SandboxHost::acquire()
+{
+    const auto session = d->session.shared_from_this();
+    if (session->settings().workspace.isEmpty())
+        co_return fail("This thread has no workspace, so it has no sandbox.", Error::Kind::NotFound);
+    // Settings can change again while a sandbox starts.
+    while (!d->closed && (d->starting || !running() || isOutdated())) {
+        const bool startsIt = !d->starting;
+        const Deferred<Result<>> started = startsIt ? d->starting.emplace() : *d->starting;
+        if (startsIt) {
+            started.resolve(co_await d->bringUp());
+            d->starting.reset();
+        }
+        if (const Result<> result = co_await started; !result && !d->closed)
+            co_return fail(result.error());
+        if (d->sandbox && d->sandbox->spec() == spec())
+            break;
+    }
+    if (d->closed)
+        co_return cancelled();
+    co_return d->sandbox;
+}
+
+Task<Result<std::shared_ptr<Sandbox>>> SandboxHost::browse()
+{
+    if (const auto sandbox = running(); sandbox && !d->starting)
+        co_return sandbox;
+    co_return co_await acquire();
+}
+
+Task<> SandboxHost::close()
+{
+    d->closed = true;
+    const auto starting = d->starting;
+    co_await d->stop();
+    if (starting)
+        co_await *starting;
+}
+
+} // namespace paddock
