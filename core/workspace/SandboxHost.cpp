@@ -47,9 +47,6 @@ SandboxSpec specWithoutCredentials(Session &session)
         const HostAccount account = HostAccount::current();
         spec.hidden += credentialFilesIn(spec.mounts, account);
         spec.environment = toolchainVariables(spec.mounts, account);
-        if (const QStringList path = pathThrough(spec.mounts, account); !path.isEmpty())
-            spec.environment["PATH"] =
-                path.join(':') + ":/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
     }
     return spec;
 }
@@ -153,9 +150,7 @@ Task<Result<>> SandboxHost::Private::bringUp()
     if (!sandbox)
         create();
     const auto current = sandbox;
-    Task<Result<>> started = current->start();
-    co_await seedHome(current->spec().home, current->spec().workspace);
-    co_return co_await started;
+    co_return co_await current->start();
 }
 
 SandboxHost::SandboxHost(Session &session) : d(std::make_unique<Private>(Private{session})) {}

@@ -99,13 +99,6 @@ QList<Toolchain> findToolchains(const HostAccount &account)
     return found;
 }
 
-QStringList pathThrough(const QList<Mount> &mounts, const HostAccount &account)
-{
-    QStringList path = account.path;
-    path.removeIf([&](const QString &programs) { return !isMounted(programs, mounts); });
-    return path;
-}
-
 QMap<QString, QString> toolchainVariables(const QList<Mount> &mounts, const HostAccount &account)
 {
     QMap<QString, QString> variables;
@@ -125,7 +118,7 @@ QStringList credentialFilesIn(const QList<Mount> &mounts, const HostAccount &acc
     QStringList prefixes{account.home};
     for (const Mount &mount : mounts)
         prefixes.append(mount.path);
-    for (const QString &programs : pathThrough(mounts, account))
+    for (const QString &programs : account.path)
         prefixes.append(QFileInfo(programs).path());
     for (const QString &prefix : prefixes) {
         for (const char *name : credentialsInAnyMount)

@@ -24,8 +24,6 @@ struct Toolchain {
 
 QList<Toolchain> findToolchains(const HostAccount &account);
 
-// The folders of the user's PATH that lie in the mounts, in order.
-QStringList pathThrough(const QList<Mount> &mounts, const HostAccount &account);
 // What tells mounted toolchains where they are, now that HOME is elsewhere.
 QMap<QString, QString> toolchainVariables(const QList<Mount> &mounts, const HostAccount &account);
 // The well-known credential files inside the mounts. One that is itself mounted was meant to be seen.
