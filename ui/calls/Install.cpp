@@ -1,7 +1,24 @@
 #include "ui/calls/Install.h"
 
+#include "ui/calls/CallsPane.h"
+#include "ui/workbench/Workbench.h"
+
 namespace paddock {
 
-void installCalls(Workbench &) {}
+void installCalls(Workbench &workbench)
+{
+    auto *pane = new CallsPane(workbench);
+    Frame &frame = workbench.frame();
+    frame.addDock({"calls", QObject::tr("Tool calls"), "timeline", DockPlace::RightTop, "Alt+3"}, pane);
+    frame.addCommand({"previousCall", QObject::tr("Previous Call"), Menu::Go, "Alt+Up", "arrow-up"},
+                     [pane] { pane->stepToCall(-1); });
+    frame.addCommand({"nextCall", QObject::tr("Next Call"), Menu::Go, "Alt+Down", "arrow-down"},
+                     [pane] { pane->stepToCall(1); });
+    frame.addCommand({"nextFailure", QObject::tr("Next Failure"), Menu::Go, "F8", "failed"},
+                     [pane] { pane->selectNextFailure(); });
+    frame.addCommand(
+        {"cancelRunningCall", QObject::tr("Cancel the Running Call"), Menu::Run, "Ctrl+Shift+X", "cancelled"},
+        [pane] { pane->cancelRunningCall(); });
+}
 
 } // namespace paddock

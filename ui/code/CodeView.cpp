@@ -1,6 +1,7 @@
 #include "ui/code/CodeView.h"
 
 #include "ui/code/VisibleText.h"
+#include "ui/theme/CallSummary.h"
 
 #include <QInputDialog>
 
@@ -34,11 +35,6 @@ CodeView::CodeView(QWidget *parent) : LineView(parent)
     fitGutter();
 }
 
-CodeView::~CodeView()
-{
-    m_work.request_stop();
-}
-
 void CodeView::setText(const QString &text, const QString &language)
 {
     m_language = language;
@@ -67,20 +63,13 @@ CodeView::Rows CodeView::rowsOf(const QString &text, bool exact, bool reveal)
     if (exact)
         return {.texts = splitLines(text)};
     Rows rows;
-    for (const QString &line : reveal ? revealHiddenCharacters(text).split('\n') : splitLines(text)) {
+    for (const QString &line : reveal ? revealHidden(text).split('\n') : splitLines(text)) {
         const QStringList pieces = piecesOfLine(withControlPictures(line));
         for (qsizetype index = 1; index < pieces.size(); ++index)
             rows.continuations.append(int(rows.texts.size() + index));
         rows.texts += pieces;
     }
     return rows;
-}
-
-Cancel CodeView::restartWork()
-{
-    m_work.request_stop();
-    m_work = {};
-    return m_work.get_token();
 }
 
 void CodeView::reload(const QString &text, bool keepPosition)
@@ -98,11 +87,9 @@ void CodeView::reload(const QString &text, bool keepPosition)
         return;
     }
     m_preparing = true;
-    QCoro::connect(onWorker([text, reveal = m_reveals] { return rowsOf(text, false, reveal); }), this,
-                   [this, keepPosition, cancel = restartWork()](const Rows &rows) {
-                       if (!cancel.stop_requested())
-                           present(rows, keepPosition);
-                   });
+    m_work.restart();
+    m_work.then(onWorker([text, reveal = m_reveals] { return rowsOf(text, false, reveal); }),
+                [this, keepPosition](const Rows &rows) { present(rows, keepPosition); });
 }
 
 void CodeView::present(const Rows &rows, bool keepPosition)
@@ -119,17 +106,17 @@ void CodeView::present(const Rows &rows, bool keepPosition)
 
 void CodeView::highlight(const QStringList &rows)
 {
-    const Cancel cancel = restartWork();
+    const Cancel cancel = m_work.restart();
     const auto run = [&](const QStringList &part, bool whole) {
-        QCoro::connect(onWorker([part, cancel, language = m_language] {
-                           return highlightLines(part, language, cancel);
-                       }),
-                       this, [this, cancel, whole](const QList<LineSpans> &spans) {
-                           if (cancel.stop_requested() || (!whole && !m_spans.isEmpty()))
-                               return;
-                           m_spans = spans;
-                           restyle();
-                       });
+        m_work.then(onWorker([part, cancel, language = m_language] {
+                        return highlightLines(part, language, cancel);
+                    }),
+                    [this, whole](const QList<LineSpans> &spans) {
+                        if (!whole && !m_spans.isEmpty())
+                            return;
+                        m_spans = spans;
+                        restyle();
+                    });
     };
     if (m_language.isEmpty())
         return;

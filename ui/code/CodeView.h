@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/code/Latest.h"
 #include "ui/code/LineView.h"
 
 namespace paddock {
@@ -14,7 +15,6 @@ public:
     static constexpr int maxEditableLength = 2'000'000;
 
     explicit CodeView(QWidget *parent = nullptr);
-    ~CodeView() override;
 
     // The language is a name, an alias or a file's path.
     void setText(const QString &text, const QString &language = {});
@@ -26,7 +26,7 @@ public:
     void setEditable(bool editable);
     void setLineNumbersShown(bool shown);
     void setWrapped(bool wrapped);
-    // While read-only, shows invisible and direction-changing characters as ‹U+202E›.
+    // While read-only, shows invisible and direction-changing characters as ⟨U+202E⟩.
     void setRevealsHiddenCharacters(bool reveals);
 
     void goToLine(int line); // from 1
@@ -55,12 +55,11 @@ private:
     void noteEdit();
     void fitGutter();
     int lineOfRow(int row) const;
-    Cancel restartWork();
 
     QString m_text;
     QString m_language;
     QList<LineSpans> m_spans;
-    std::stop_source m_work;
+    Latest m_work;
     QTimer m_rehighlight;
     int m_wantedLine = 0;
     bool m_preparing = false;

@@ -1,5 +1,7 @@
 #include "ui/code/FindBar.h"
 
+#include "ui/theme/Widgets.h"
+
 #include <QBoxLayout>
 #include <QKeyEvent>
 #include <QLabel>
@@ -12,9 +14,7 @@ namespace paddock {
 FindBar::FindBar(QPlainTextEdit *view)
     : QFrame(view), m_view(view), m_input(new QLineEdit), m_verdict(new QLabel)
 {
-    setFrameShape(StyledPanel);
-    setAutoFillBackground(true);
-    setBackgroundRole(QPalette::Window);
+    setRole(this, Role::Card);
     m_input->setObjectName("findInput");
     m_input->setAccessibleName(tr("Find"));
     m_input->setPlaceholderText(tr("Find"));
@@ -26,18 +26,14 @@ FindBar::FindBar(QPlainTextEdit *view)
     layout->setSpacing(2);
     layout->addWidget(m_input, 1);
     layout->addWidget(m_verdict);
-    const auto addButton = [&](const QString &symbol, const QString &name, const auto &action) {
-        auto *button = new QToolButton;
-        button->setText(symbol);
-        button->setAutoRaise(true);
-        button->setToolTip(name);
-        button->setAccessibleName(name);
+    const auto addButton = [&](const QString &icon, const QString &name, const auto &action) {
+        QToolButton *button = iconButton("find-" + icon, icon, name);
         connect(button, &QToolButton::clicked, this, action);
         layout->addWidget(button);
     };
-    addButton("↑", tr("Previous match"), [this] { step(Step::Back); });
-    addButton("↓", tr("Next match"), [this] { step(Step::Forward); });
-    addButton("✕", tr("Close the find bar"), [this] { dismiss(); });
+    addButton("chevron-up", tr("Previous match"), [this] { step(Step::Back); });
+    addButton("chevron-down", tr("Next match"), [this] { step(Step::Forward); });
+    addButton("close", tr("Close the find bar"), [this] { dismiss(); });
 
     connect(m_input, &QLineEdit::textChanged, this, [this] {
         step(Step::Stay);

@@ -1,10 +1,9 @@
 #include "ui/code/LineView.h"
 
 #include "ui/code/FindBar.h"
-#include "ui/code/VisibleText.h"
+#include "ui/theme/Theme.h"
 
 #include <QElapsedTimer>
-#include <QFontDatabase>
 #include <QMimeData>
 #include <QPainter>
 #include <QScrollBar>
@@ -28,7 +27,11 @@ QTextLayout::FormatRange markedRange(qsizetype start, qsizetype length, const QC
 
 LineView::LineView(QWidget *parent) : QPlainTextEdit(parent), m_gutter(new QWidget(this))
 {
-    setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    setFont(Theme::monoFont());
+    connect(&Theme::instance(), &Theme::changed, this, [this] {
+        setFont(Theme::monoFont());
+        restyle();
+    });
     setLineWrapMode(NoWrap);
     setReadOnly(true);
     setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
@@ -153,17 +156,12 @@ void LineView::placeChildren()
     }
 }
 
-bool LineView::isDark() const
-{
-    return palette().color(QPalette::Base).lightness() < 128;
-}
-
 LineView::Formats LineView::syntaxFormats(const LineSpans &spans) const
 {
     Formats formats;
     for (const SyntaxSpan &span : spans) {
         QTextCharFormat format;
-        format.setForeground(syntaxColor(span.role, isDark()));
+        format.setForeground(syntaxColor(span.role, Theme::isDark()));
         formats.append({span.start, span.length, format});
     }
     return formats;
@@ -171,9 +169,10 @@ LineView::Formats LineView::syntaxFormats(const LineSpans &spans) const
 
 void LineView::styleRow(QTextBlock block)
 {
+    static const QRegularExpression revealed("⟨U\\+[0-9A-F]{4,6}⟩");
     Formats formats = rowFormats(block.blockNumber());
     const QString text = block.text();
-    for (const QRegularExpressionMatch &match : revealedCharacterPattern().globalMatch(text))
+    for (const QRegularExpressionMatch &match : revealed.globalMatch(text))
         formats.append(markedRange(match.capturedStart(), match.capturedLength(), QColor(255, 70, 70, 110)));
     const QString term = m_findBar ? m_findBar->term() : QString();
     for (qsizetype at = 0; !term.isEmpty() && (at = text.indexOf(term, at, Qt::CaseInsensitive)) >= 0;
@@ -217,7 +216,7 @@ void LineView::paintGutter()
     QPainter painter(m_gutter);
     painter.fillRect(m_gutter->rect(), palette().base());
     painter.setFont(font());
-    painter.setPen(syntaxColor(SyntaxRole::Comment, isDark()));
+    painter.setPen(Theme::color(Color::Muted));
     forVisibleRows([&](const QTextBlock &block, QRect area) {
         area.setWidth(m_gutter->width());
         if (const QColor color = rowBackground(block.blockNumber()); color.isValid())
@@ -243,9 +242,7 @@ void LineView::resizeEvent(QResizeEvent *event)
 void LineView::changeEvent(QEvent *event)
 {
     QPlainTextEdit::changeEvent(event);
-    if (event->type() == QEvent::PaletteChange)
-        restyle();
-    else if (event->type() == QEvent::FontChange)
+    if (event->type() == QEvent::FontChange)
         placeChildren();
 }
 

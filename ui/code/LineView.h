@@ -38,7 +38,6 @@ protected:
     void setGutterColumns(int columns);
     void forVisibleRows(const std::function<void(const QTextBlock &, const QRect &)> &visit) const;
 
-    bool isDark() const;
     Formats syntaxFormats(const LineSpans &spans) const;
 
     virtual QString gutterText(int row) const = 0;

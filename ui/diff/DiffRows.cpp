@@ -1,6 +1,7 @@
 #include "ui/diff/DiffRows.h"
 
 #include "ui/code/VisibleText.h"
+#include "ui/theme/CallSummary.h"
 
 #include <span>
 
@@ -89,7 +90,7 @@ private:
 
     void addPieces(QList<DiffRow> &column, DiffRow row)
     {
-        const QString text = m_style.revealsHiddenCharacters ? revealHiddenCharacters(row.text) : row.text;
+        const QString text = m_style.revealsHiddenCharacters ? revealHidden(row.text) : row.text;
         row.file = m_file;
         row.hunk = m_hunk;
         for (const QString &piece : piecesOfLine(withControlPictures(text))) {

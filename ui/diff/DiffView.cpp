@@ -41,11 +41,6 @@ DiffView::DiffView(QWidget *parent) : QWidget(parent), m_left(new DiffColumn), m
     });
 }
 
-DiffView::~DiffView()
-{
-    m_work.request_stop();
-}
-
 void DiffView::setTexts(const QString &path, const QString &before, const QString &after)
 {
     load(
@@ -71,18 +66,14 @@ void DiffView::load(const Source &source, bool keepPosition)
     if (!source)
         return;
     m_source = source;
-    m_work.request_stop();
-    m_work = {};
+    m_work.restart();
     const auto layOut = [source, style = m_style] {
         const QList<FileDiff> files = source();
         return std::pair(files, layOutDiff(files, style));
     };
-    QCoro::connect(onWorker(layOut), this,
-                   [this, keepPosition,
-                    cancel = m_work.get_token()](const std::pair<QList<FileDiff>, DiffRows> &laidOut) {
-                       if (!cancel.stop_requested())
-                           present(laidOut.first, laidOut.second, keepPosition);
-                   });
+    m_work.then(onWorker(layOut), [this, keepPosition](const std::pair<QList<FileDiff>, DiffRows> &laidOut) {
+        present(laidOut.first, laidOut.second, keepPosition);
+    });
 }
 
 void DiffView::present(const QList<FileDiff> &files, const DiffRows &rows, bool keepPosition)
@@ -96,14 +87,12 @@ void DiffView::present(const QList<FileDiff> &files, const DiffRows &rows, bool 
     m_right->setDiffRows(rows.right, split ? Numbers::New : Numbers::Both, keepPosition);
     m_left->setDiffRows(rows.left, Numbers::Old, keepPosition);
 
-    const Cancel cancel = m_work.get_token();
-    QCoro::connect(onWorker([=] { return decorateDiff(rows, files, cancel); }), this,
-                   [this, cancel](const DiffRows &decorated) {
-                       if (cancel.stop_requested())
-                           return;
-                       m_left->setDecoratedRows(decorated.left);
-                       m_right->setDecoratedRows(decorated.right);
-                   });
+    const Cancel cancel = m_work.token();
+    m_work.then(onWorker([=] { return decorateDiff(rows, files, cancel); }),
+                [this](const DiffRows &decorated) {
+                    m_left->setDecoratedRows(decorated.left);
+                    m_right->setDecoratedRows(decorated.right);
+                });
     emit shown();
 }
 

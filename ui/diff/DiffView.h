@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/code/Latest.h"
 #include "ui/diff/DiffRows.h"
 
 #include <QWidget>
@@ -15,7 +16,6 @@ class DiffView : public QWidget {
 
 public:
     explicit DiffView(QWidget *parent = nullptr);
-    ~DiffView() override;
 
     void setTexts(const QString &path, const QString &before, const QString &after);
     void setUnifiedDiff(const QString &diff);
@@ -24,7 +24,7 @@ public:
     QString text() const;                                    // the rows on the screen
 
     void setSideBySide(bool sideBySide);
-    // Shows invisible and direction-changing characters as ‹U+202E›.
+    // Shows invisible and direction-changing characters as ⟨U+202E⟩.
     void setRevealsHiddenCharacters(bool reveals);
     void setWrapped(bool wrapped); // in the unified form
     void setPlaceholderText(const QString &text);
@@ -51,7 +51,7 @@ private:
     QList<FileDiff> m_files;
     DiffStyle m_style;
     bool m_wrapped = false;
-    std::stop_source m_work;
+    Latest m_work;
 };
 
 } // namespace paddock

@@ -1,0 +1,229 @@
+#include "ui/changes/ChangesPane.h"
+
+#include "core/agent/Session.h"
+#include "core/undo/Undo.h"
+#include "ui/changes/ChangesView.h"
+#include "ui/code/ElidedLabel.h"
+#include "ui/diff/DiffView.h"
+#include "ui/theme/Widgets.h"
+#include "ui/workbench/Workbench.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QToolButton>
+
+namespace paddock {
+namespace {
+
+QComboBox *snapshotChooser(const QString &objectName, const QString &name)
+{
+    auto *chooser = named(new QComboBox, objectName, name);
+    chooser->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    chooser->setMinimumContentsLength(10);
+    return chooser;
+}
+
+void offerUndoOfRevert(Workbench &workbench, const QString &text, const Restored &restored)
+{
+    const auto undo = [&workbench, restored] {
+        workbench.inSession(
+            [restored](Session &session) { return undoRestore(session.shared_from_this(), restored); });
+    };
+    workbench.frame().showBanner({"reverted",
+                                  (QStringList(text) + restored.warnings).join(' '),
+                                  Color::Success,
+                                  {{QObject::tr("Undo"), undo}}});
+}
+
+} // namespace
+
+ChangesPane::ChangesPane(Workbench &workbench)
+    : m_workbench(workbench),
+      m_scope(named(new QComboBox, "changesScope", tr("Changes of"))),
+      m_from(snapshotChooser("changesFrom", tr("From snapshot"))),
+      m_to(snapshotChooser("changesTo", tr("To snapshot"))),
+      m_snapshotRow(new QWidget),
+      m_subject(named(new ElidedLabel, "changesSubject", tr("What is compared"))),
+      m_summary(named(plainLabel({}, Role::Muted), "changesSummary", tr("Size of the changes"))),
+      m_sideBySide(iconButton("sideBySide", "compare", tr("Side by side"))),
+      m_view(new ChangesView(workbench.paths())),
+      m_refresh(this, 30, [this] { refresh(); })
+{
+    setObjectName("changesPane");
+    m_scope->addItems({tr("Whole conversation"), tr("This run"), tr("Selected call"), tr("Two snapshots")});
+    m_sideBySide->setCheckable(true);
+    buildLayout();
+    connectWorkbench();
+
+    DiffView *diff = m_view->diffView();
+    diff->setActions(tr("Revert file"), tr("Revert"));
+    diff->setFileOpener(
+        [this](const QString &path, int line) { emit m_workbench.requests().openFile(path, line); });
+    connect(diff, &DiffView::fileActionTriggered, this, [this](int file) { revert(file, -1); });
+    connect(diff, &DiffView::hunkActionTriggered, this, &ChangesPane::revert);
+    connect(m_sideBySide, &QToolButton::toggled, diff, &DiffView::setSideBySide);
+    connect(m_view, &ChangesView::summaryChanged, m_summary, &QLabel::setText);
+    for (QComboBox *chooser : {m_scope, m_from, m_to})
+        connect(chooser, &QComboBox::currentIndexChanged, &m_refresh, &WhenVisible::request);
+    m_refresh.request();
+}
+
+void ChangesPane::buildLayout()
+{
+    auto *between = new QHBoxLayout(m_snapshotRow);
+    between->setContentsMargins({});
+    between->addWidget(m_from, 1);
+    between->addWidget(new IconLabel("arrow-right"));
+    between->addWidget(m_to, 1);
+
+    QHBoxLayout *tools = toolRow();
+    tools->setSpacing(8);
+    tools->addWidget(m_scope);
+    tools->addWidget(m_subject, 1);
+    tools->addWidget(m_snapshotRow, 1);
+    tools->addWidget(m_summary);
+    tools->addWidget(m_sideBySide);
+
+    auto *column = new QVBoxLayout(this);
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addLayout(tools);
+    column->addWidget(m_view, 1);
+    m_snapshotRow->hide();
+}
+
+void ChangesPane::connectWorkbench()
+{
+    connect(&m_workbench, &Workbench::threadOpened, this, [this] {
+        m_from->clear();
+        m_to->clear();
+        m_view->setRoots({});
+        setScope(Scope::Thread);
+    });
+    connect(&m_workbench, &Workbench::eventAdded, this, [this](const Event &event) {
+        if (event.is<event::Snapshot>() || event.is<event::Prompt>())
+            m_refresh.request();
+    });
+    connect(&m_workbench, &Workbench::selectionChanged, this, &ChangesPane::followSelection);
+}
+
+void ChangesPane::setScope(Scope scope)
+{
+    m_scope->setCurrentIndex(int(scope));
+    m_refresh.request();
+}
+
+void ChangesPane::followSelection(const Selection &selection)
+{
+    const Timeline &timeline = m_workbench.timeline();
+    switch (selection.kind) {
+    case Selection::Kind::None:
+        return setScope(Scope::Thread);
+    case Selection::Kind::Call:
+        return setScope(Scope::Call);
+    case Selection::Kind::Step:
+        return setScope(Scope::Run);
+    case Selection::Kind::Snapshot:
+        return compareSnapshots(timeline.snapshots().value(indexOfSnapshot(timeline, selection.id) - 1).id,
+                                selection.id);
+    }
+}
+
+void ChangesPane::compareSnapshots(const QString &from, const QString &to)
+{
+    if (from.isEmpty() && to.isEmpty())
+        return setScope(Scope::Thread);
+    listSnapshots();
+    m_from->setCurrentIndex(from.isEmpty() ? 0 : m_from->findData(from));
+    m_to->setCurrentIndex(to.isEmpty() ? m_to->count() - 1 : m_to->findData(to));
+    setScope(Scope::Snapshots);
+}
+
+void ChangesPane::showFile(const QString &path)
+{
+    refresh();
+    m_view->showFile(path);
+}
+
+void ChangesPane::toggleSideBySide()
+{
+    m_sideBySide->toggle();
+}
+
+void ChangesPane::listSnapshots()
+{
+    const Timeline &timeline = m_workbench.timeline();
+    const bool first = m_to->count() == 0;
+    for (int index = m_to->count(); index < timeline.snapshots().size(); ++index) {
+        const event::Snapshot &snapshot = timeline.snapshots()[index];
+        const QString text =
+            QString("%1  %2").arg(index + 1).arg(describeSnapshot(timeline, snapshot).left(60));
+        m_from->addItem(text, snapshot.id);
+        m_to->addItem(text, snapshot.id);
+    }
+    if (first)
+        m_to->setCurrentIndex(m_to->count() - 1);
+}
+
+RootPair ChangesPane::chosenRoots() const
+{
+    const Timeline &timeline = m_workbench.timeline();
+    switch (Scope(m_scope->currentIndex())) {
+    case Scope::Run:
+        return rootsOfRun(m_workbench, m_workbench.selection());
+    case Scope::Call:
+        return rootsOfCall(timeline, m_workbench.selection().id);
+    case Scope::Snapshots:
+        return {timeline.snapshots().value(m_from->currentIndex()).root,
+                timeline.snapshots().value(m_to->currentIndex()).root};
+    default:
+        return rootsOfThread(timeline);
+    }
+}
+
+void ChangesPane::refresh()
+{
+    const auto scope = Scope(m_scope->currentIndex());
+    const Call *call =
+        scope == Scope::Call ? m_workbench.timeline().call(m_workbench.selection().id) : nullptr;
+    if (scope == Scope::Snapshots)
+        listSnapshots();
+    m_snapshotRow->setVisible(scope == Scope::Snapshots);
+    m_subject->setVisible(scope != Scope::Snapshots);
+    m_subject->setText(call ? describeCall(*call) : QString());
+
+    if (call && call->started && !call->started->noSnapshot.isEmpty())
+        m_view->setEmptyText(tr("This call ran without a snapshot"), call->started->noSnapshot);
+    else if (call)
+        m_view->setEmptyText(tr("This call changed no files"),
+                             tr("Choose “Whole conversation” above to see all changes."));
+    else if (scope == Scope::Call)
+        m_view->setEmptyText(tr("No call is selected"),
+                             tr("Choose one in the conversation or in Tool calls."));
+    else if (scope == Scope::Snapshots)
+        m_view->setEmptyText(tr("No differences"), tr("Choose two snapshots above to compare them."));
+    else
+        m_view->setEmptyText(
+            tr("No changes yet"),
+            tr("What the agent changes appears here as a diff. You can revert any file or hunk."));
+    m_view->setRoots(chosenRoots());
+}
+
+void ChangesPane::revert(int file, int hunk)
+{
+    const FileDiff diff = m_view->diffView()->files().at(file);
+    const auto work = [diff, hunk, roots = m_view->shownRoots()](Session &session) {
+        return hunk < 0
+                   ? revertFile(session.shared_from_this(), roots.from, diff.path)
+                   : revertHunk(session.shared_from_this(), roots.to, diff.path, diff.text.hunks.at(hunk));
+    };
+    const QString text = (hunk < 0 ? tr("Reverted %1.") : tr("Reverted one change in %1.")).arg(diff.path);
+    m_workbench.inSession(work, this, [this, text](const Result<Restored> &restored) {
+        if (restored)
+            offerUndoOfRevert(m_workbench, text, *restored);
+        else
+            m_workbench.showError(restored.error());
+    });
+}
+
+} // namespace paddock

@@ -1,0 +1,136 @@
+#include "ui/changes/ChangesView.h"
+
+#include "ui/changes/ChangeListModel.h"
+#include "ui/changes/SnapshotDiff.h"
+#include "ui/diff/DiffView.h"
+#include "ui/theme/CallSummary.h"
+#include "ui/theme/Widgets.h"
+
+#include <QListView>
+#include <QSplitter>
+
+namespace paddock {
+
+ChangesView::ChangesView(Paths paths, QWidget *parent)
+    : QStackedWidget(parent),
+      m_paths(std::move(paths)),
+      m_model(new ChangeListModel(this)),
+      m_list(named(new QListView, "changedFiles", tr("Changed files"))),
+      m_diff(named(new DiffView, "changesDiff", tr("Diff"))),
+      m_splitter(new QSplitter),
+      m_empty(new EmptyState("diff", {}, {}))
+{
+    m_list->setModel(m_model);
+    m_list->setItemDelegate(new MarkDelegate(m_list));
+    m_list->setUniformItemSizes(true);
+    m_list->setTextElideMode(Qt::ElideLeft);
+    m_list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    m_list->setFrameShape(NoFrame);
+    m_diff->setPlaceholderText(tr("Comparing…"));
+    m_splitter->addWidget(m_list);
+    m_splitter->addWidget(m_diff);
+    m_splitter->setStretchFactor(1, 1);
+    m_splitter->setSizes({170, 500});
+    addWidget(m_empty);
+    addWidget(m_splitter);
+    setEmptyText(tr("No differences"), tr("The files are the same on both sides."));
+
+    connect(m_list->selectionModel(), &QItemSelectionModel::selectionChanged, this,
+            [this](const QItemSelection &chosen) {
+                if (!chosen.isEmpty())
+                    goToRow(chosen.first().top());
+            });
+    connect(m_diff, &DiffView::shown, this, &ChangesView::noteShown);
+}
+
+void ChangesView::setEmptyText(const QString &title, const QString &text)
+{
+    m_emptyTitle = title;
+    m_emptyText = text;
+    if (m_model->rowCount() == 0)
+        m_empty->setText(title, text);
+}
+
+void ChangesView::setRoots(const RootPair &roots)
+{
+    if (roots == m_roots)
+        return;
+    const bool sameStart = roots.from == m_roots.from;
+    m_roots = roots;
+    m_listing.restart();
+    m_diffing.restart();
+    if (!roots.differs())
+        return showEmpty(m_emptyTitle, m_emptyText);
+    m_listing.then(snapshotChanges(m_paths, roots.from, roots.to),
+                   [this, sameStart](const Result<QList<SnapshotChange>> &changes) {
+                       if (!changes)
+                           return showEmpty(tr("These snapshots cannot be compared"),
+                                            changes.error().message);
+                       if (changes->isEmpty())
+                           return showEmpty(m_emptyTitle, m_emptyText);
+                       m_model->setChanges(*changes);
+                       m_list->setVisible(changes->size() > 1);
+                       setCurrentWidget(m_splitter);
+                       loadFrom(sameStart && m_firstRow < changes->size() ? m_firstRow : 0, sameStart);
+                   });
+}
+
+void ChangesView::showEmpty(const QString &title, const QString &text)
+{
+    m_model->setChanges({});
+    m_diff->setFiles({});
+    m_empty->setText(title, text);
+    setCurrentWidget(m_empty);
+    emit summaryChanged({});
+}
+
+void ChangesView::loadFrom(int row, bool keepPosition)
+{
+    const Cancel cancel = m_diffing.restart();
+    m_diffing.then(diffChanges(m_paths, m_roots, m_model->changes().mid(row, maxDiffedFiles), cancel),
+                   [this, row, keepPosition](QList<FileDiff> files) {
+                       if (files.size() < m_model->rowCount())
+                           files.append({.notes = {tr("Choose another file in the list to see more.")}});
+                       m_firstRow = row;
+                       m_loaded = m_roots;
+                       m_diff->setFiles(files, keepPosition);
+                   });
+}
+
+void ChangesView::goToRow(int row)
+{
+    if (m_diff->files().value(row - m_firstRow).path == m_model->changes()[row].path)
+        m_diff->goToFile(row - m_firstRow);
+    else
+        loadFrom(row, false);
+}
+
+void ChangesView::showFile(const QString &path)
+{
+    m_wantedPath = path;
+    if (m_shown != m_roots)
+        return;
+    const QList<SnapshotChange> &changes = m_model->changes();
+    const auto found = std::ranges::find(changes, std::exchange(m_wantedPath, {}), &SnapshotChange::path);
+    m_list->setCurrentIndex(m_model->index(int(found - changes.begin())));
+}
+
+void ChangesView::noteShown()
+{
+    m_shown = m_loaded;
+    if (m_model->rowCount() == 0)
+        return;
+    int added = 0;
+    int removed = 0;
+    for (const FileDiff &file : m_diff->files()) {
+        added += file.text.added;
+        removed += file.text.removed;
+    }
+    const bool whole = !m_diff->files().isEmpty() && !m_diff->files().last().path.isEmpty();
+    emit summaryChanged(countOf(m_model->rowCount(), "file") +
+                        (whole ? QString("  +%L1 −%L2").arg(added).arg(removed) : QString()));
+    if (!m_wantedPath.isEmpty())
+        showFile(m_wantedPath);
+}
+
+} // namespace paddock
