@@ -5,13 +5,12 @@
 namespace paddock {
 
 class Session;
-class UserModules;
 
 // The parts of configured tools that the user wrote in TypeScript. `file` is an absolute path. Nothing
-// is read or started before the first call, and the helper ends with this object and its functions.
+// is read or started before the first call.
 class FunctionTools {
 public:
-    explicit FunctionTools(Session &session);
+    explicit FunctionTools(Session &session) : m_session(session) {}
 
     // Calls the file's `execute(input, {session, sandbox, storage, context})`.
     decltype(Tool::execute) executor(const QString &toolName, const QString &file) const;
@@ -19,7 +18,7 @@ public:
     decltype(Tool::describe) describer(const QString &file, const QString &fallback) const;
 
 private:
-    std::shared_ptr<UserModules> m_modules;
+    Session &m_session;
 };
 
 } // namespace paddock

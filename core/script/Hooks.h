@@ -5,6 +5,7 @@
 namespace paddock {
 
 class Session;
+class UserModules;
 
 // The user's TypeScript hooks. With none configured, each of these costs nothing.
 class Hooks {
@@ -23,6 +24,11 @@ public:
     Task<ToolOutput> afterTool(QString name, QJsonObject input, ToolOutput output, Cancel cancel);
     // Why the run should stop before its next step; empty to go on.
     Task<Result<QString>> stopReason(Cancel cancel);
+
+    // The helper that the hooks share with function tools.
+    UserModules &modules();
+    // Ends that helper. The next use starts another.
+    Task<> close();
 
 private:
     struct Private;

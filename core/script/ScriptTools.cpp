@@ -1,15 +1,66 @@
 #include "core/script/ScriptTools.h"
 
+#include "core/agent/Session.h"
+#include "core/script/Declarations.h"
+#include "core/script/ScriptRun.h"
+#include "sandbox/base/System.h"
+
 namespace paddock {
 
-Tool javaScriptTool(Session &, const QList<Tool> &)
+namespace {
+
+QString defaultScriptDescription(const ScriptLimits &limits)
 {
-    return {.name = "JavaScript", .inputSchema = {{"type", "object"}}, .effect = Effect::Script};
+    static const QString text = QString::fromUtf8(loadFile(":/script/description.md").value()).trimmed();
+    return QString(text)
+        .replace("{cpuSeconds}", QString::number(limits.cpuSeconds))
+        .replace("{memoryMiB}", QString::number(limits.memoryMiB))
+        .replace("{maxCalls}", QString::number(limits.maxCalls));
 }
 
-Tool runScriptTool(Session &, const QList<Tool> &)
+Tool makeScriptTool(Session &session, const QList<Tool> &callable, const QJsonObject &naming, Comments comments)
 {
-    return {.name = "sandbox.runScript", .inputSchema = {{"type", "object"}}, .effect = Effect::Script};
+    static const QJsonObject inputSchema = parseJson(R"({
+        "type": "object", "required": ["code"], "additionalProperties": false,
+        "properties": {
+            "code": {"type": "string", "description": "TypeScript, with top-level await."},
+            "label": {"type": "string", "description": "A few words for the user on what this does."}}})")
+                                               ->toObject();
+    static const QJsonObject outputSchema = parseJson(R"({
+        "type": "object", "required": ["console", "dataKeys"],
+        "properties": {"console": {"type": "string"}, "dataKeys": {"type": "array", "items": {"type": "string"}}}})")
+                                                ->toObject();
+
+    const QStringList identifiers = scriptIdentifiers(callable);
+    QJsonObject globals;
+    for (qsizetype index = 0; index < callable.size(); ++index)
+        globals[identifiers[index]] = callable[index].name;
+    const auto limits = fromJson<ScriptLimits>(session.config().section("scripts"));
+    QString description = naming["description"].toString(defaultScriptDescription(limits));
+
+    return {.name = naming["id"].toString("sandbox.runScript"),
+            .title = naming["name"].toString("Run script"),
+            .description = description.replace("{declarations}", declareTools(callable, comments)),
+            .inputSchema = inputSchema,
+            .outputSchema = outputSchema,
+            .effect = Effect::Script,
+            .execute = [&session, globals](Invocation invocation) {
+                return ScriptRun::execute(session.shared_from_this(), globals, std::move(invocation));
+            }};
+}
+
+} // namespace
+
+// The model reads each tool's description beside this one, so the declarations leave it out.
+Tool javaScriptTool(Session &session, const QList<Tool> &callable)
+{
+    return makeScriptTool(session, callable, {{"id", "JavaScript"}, {"name", "JavaScript"}}, Comments::Without);
+}
+
+Tool runScriptTool(Session &session, const QList<Tool> &callable)
+{
+    return makeScriptTool(session, callable, session.config().section("scripts")["runScript"].toObject(),
+                          Comments::With);
 }
 
 } // namespace paddock

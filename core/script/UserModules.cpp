@@ -1,0 +1,220 @@
+#include "core/script/UserModules.h"
+
+#include "core/agent/Engine.h"
+#include "core/agent/Session.h"
+#include "core/script/Capabilities.h"
+#include "core/script/Program.h"
+#include "core/script/ScriptHelper.h"
+
+namespace paddock {
+
+// One life of the helper. Whoever calls a coroutine of it keeps it alive.
+class UserModules::Host : public std::enable_shared_from_this<Host> {
+public:
+    struct Module {
+        int number = 0;
+        QStringList exports;
+    };
+
+    explicit Host(Session &session)
+        : m_session(session), m_configSerial(session.config().serial()),
+          m_limits(fromJson<ScriptLimits>(session.config().section("scripts"))),
+          m_helper("modules", m_limits, std::bind_front(&Host::receive, this))
+    {
+    }
+
+    bool isUsable() const
+    {
+        return !m_helper.isStopped() && (m_configSerial == m_session.config().serial() || !m_pending.isEmpty());
+    }
+
+    Task<Result<Module>> module(QString file, Cancel cancel)
+    {
+        if (m_modules.contains(file))
+            co_return co_await Deferred(m_modules[file]);
+        const Deferred<Result<Module>> loading = m_modules[file];
+        const Result<Module> loaded = co_await load(file, cancel);
+        // The user may put the file right before the next try.
+        if (!loaded)
+            m_modules.remove(file);
+        loading.resolve(loaded);
+        co_return loaded;
+    }
+
+    Task<Result<QJsonValue>> ask(QJsonObject message, Request request)
+    {
+        if (request.cancel.stop_requested())
+            co_return cancelled();
+        if (m_helper.isStopped())
+            co_return fail("The helper that runs hooks and functions had just ended. Try again.");
+        const int id = m_nextId++;
+        const Deferred<Result<QJsonValue>> answer;
+        m_pending.insert(id, {request, answer});
+        message["id"] = id;
+        message["cpuMs"] = m_limits.cpuMs();
+        message["consoleRoom"] = m_limits.maxConsoleCharacters;
+        m_helper.send(message);
+        const std::stop_callback onCancel(request.cancel, [this, id] { abandon(id); });
+        co_return co_await answer;
+    }
+
+    Task<> close()
+    {
+        const auto keepAlive = shared_from_this();
+        m_helper.stop();
+        failAll(cancelled().value());
+        co_await m_helper.ended();
+    }
+
+private:
+    struct Pending {
+        Request request;
+        Deferred<Result<QJsonValue>> answer;
+    };
+
+    Task<Result<Module>> load(QString file, Cancel cancel)
+    {
+        const auto source = m_session.config().readFile(file);
+        if (!source)
+            co_return fail(source.error());
+        const auto program = co_await Program::fromModule(QString::fromUtf8(*source), file, cancel);
+        if (!program)
+            co_return fail(program.error());
+        const int number = static_cast<int>(m_programs.size());
+        m_programs.append(*program);
+        const QJsonObject message{{"type", "load"}, {"module", number}, {"code", program->code()}};
+        co_return (co_await ask(message, {.file = file, .cancel = cancel})).map([&](const QJsonValue &names) {
+            return Module{number, fromJson<QStringList>(names)};
+        });
+    }
+
+    void receive(const QString &type, const QJsonObject &message)
+    {
+        const int id = message["id"].toInt();
+        if (type == "returned")
+            settle(id, message["value"]);
+        else if (type == "threw")
+            settle(id, fail(explain(message)));
+        else if (type == "failed")
+            failAll({explain(message)});
+        else if (type == "request")
+            serve(message);
+        else if (type == "log")
+            print(m_session.secrets().scrub(message["text"].toString()));
+        else if (m_helper.isIdle() && m_serving == 0)
+            failAll({"The code waits for a promise that nothing will settle."});
+    }
+
+    Task<> serve(const QJsonObject message)
+    {
+        const auto keepAlive = shared_from_this();
+        Result<QJsonValue> result = fail("The call that was given this has ended. Await it before returning.");
+        if (const int id = message["invocation"].toInt(); m_pending.contains(id)) {
+            const Request &request = m_pending[id].request;
+            ++m_serving;
+            result = co_await useCapability(m_session.shared_from_this(), request.file, message["method"].toString(),
+                                            message["value"].toObject(), request.cancel);
+            --m_serving;
+        }
+        QJsonObject reply{{"type", "result"}, {"id", message["id"]}, {"ok", result.has_value()}};
+        if (result)
+            reply["value"] = *result;
+        else
+            reply["failure"] = QJsonObject{{"message", result.error().message}};
+        m_helper.send(reply);
+    }
+
+    // The console is global, so its lines go to the newest call.
+    void print(const QString &text)
+    {
+        if (!m_pending.isEmpty() && m_pending.last().request.showOutput)
+            m_pending.last().request.showOutput(OutputStream::Err, text.toUtf8());
+        else
+            emit m_session.engine().warned(m_session.id(), "Hook: " + text.trimmed());
+    }
+
+    QString explain(const QJsonObject &error) const
+    {
+        QString text = error["message"].toString();
+        for (qsizetype number = 0; number < m_programs.size(); ++number)
+            text += m_programs[number].trace(error["stack"].toString(), number);
+        return m_session.secrets().scrub(text);
+    }
+
+    void settle(int id, Result<QJsonValue> result)
+    {
+        if (m_pending.contains(id))
+            m_pending.take(id).answer.resolve(std::move(result));
+    }
+
+    void failAll(const Error &error)
+    {
+        for (const int id : m_pending.keys())
+            settle(id, fail(error));
+    }
+
+    // Only ending the helper stops code that spins, and that must not cut other calls short.
+    void abandon(int id)
+    {
+        if (!m_pending.contains(id))
+            return;
+        settle(id, cancelled());
+        if (m_pending.isEmpty())
+            m_helper.stop();
+    }
+
+    Session &m_session;
+    int m_configSerial;
+    ScriptLimits m_limits;
+    QHash<QString, Deferred<Result<Module>>> m_modules;
+    QList<Program> m_programs;
+    QMap<int, Pending> m_pending;
+    int m_nextId = 0;
+    int m_serving = 0;
+    ScriptHelper m_helper;
+};
+
+std::shared_ptr<UserModules::Host> UserModules::host()
+{
+    if (!m_host || !m_host->isUsable()) {
+        close();
+        m_host = std::make_shared<Host>(m_session);
+    }
+    return m_host;
+}
+
+Task<Result<QStringList>> UserModules::exportsOf(QString file, Cancel cancel)
+{
+    const auto current = host();
+    co_return (co_await current->module(file, cancel)).map([](const Host::Module &module) {
+        return module.exports;
+    });
+}
+
+Task<Result<QJsonValue>> UserModules::call(Request request)
+{
+    const auto current = host();
+    const auto module = co_await current->module(request.file, request.cancel);
+    if (!module)
+        co_return fail(module.error());
+    if (!module->exports.contains(request.name))
+        co_return fail(QString("%1 exports no function `%2`. Add one.").arg(request.file, request.name));
+
+    QJsonObject given = describeSurroundings(m_session);
+    for (const QString &key : request.given.keys())
+        given[key] = request.given.value(key);
+    const QJsonObject message{{"type", "call"},
+                              {"module", module->number},
+                              {"name", request.name},
+                              {"leading", request.leading},
+                              {"given", given}};
+    co_return co_await current->ask(message, request);
+}
+
+Task<> UserModules::close()
+{
+    if (const auto closing = std::exchange(m_host, {}))
+        co_await closing->close();
+}
+
+} // namespace paddock
