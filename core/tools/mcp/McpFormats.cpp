@@ -1,0 +1,120 @@
+#include "core/tools/mcp/McpFormats.h"
+
+#include <QCryptographicHash>
+#include <QRegularExpression>
+
+namespace paddock {
+
+namespace {
+
+constexpr qsizetype maxNameLength = 64;
+constexpr qsizetype maxDescriptionLength = 8000;
+constexpr qsizetype maxImages = 8;
+constexpr qsizetype maxImageBytes = 3'750'000; // 5 MB in base 64, which providers take
+
+QString cutShort(const QString &text, qsizetype length)
+{
+    if (text.size() <= length)
+        return text;
+    length -= text[length].isLowSurrogate() ? 1 : 0;
+    return text.left(length) + QString("\n[%1 more characters were left out]").arg(text.size() - length);
+}
+
+// A name that had to be changed ends in a hash of the original, so that two never become one.
+QString portableName(const QString &name)
+{
+    static const QRegularExpression unfit("[^A-Za-z0-9_-]");
+    const QString fitted = QString(name).replace(unfit, "_");
+    if (fitted == name && name.size() <= maxNameLength)
+        return name;
+    const QString suffix = '_' + QCryptographicHash::hash(name.toUtf8(), QCryptographicHash::Sha256).toHex().left(6);
+    return fitted.left(maxNameLength - suffix.size()) + suffix;
+}
+
+// The text that stands for one item of content. An image is also added to the list.
+QString readContent(const QJsonObject &item, QList<Image> &images)
+{
+    static const QStringList imageTypes{"image/png", "image/jpeg", "image/gif", "image/webp"};
+    const QString type = item["type"].toString();
+    if (type == "text")
+        return item["text"].toString();
+    if (type == "resource_link")
+        return QString("[Resource %1: %2]").arg(item["name"].toString(), item["uri"].toString());
+    const QJsonObject payload = type == "resource" ? item["resource"].toObject() : item;
+    if (payload.contains("text"))
+        return QString("[Resource %1]\n%2").arg(payload["uri"].toString(), payload["text"].toString());
+
+    const Image image{payload["mimeType"].toString(),
+                      fromJson<QByteArray>(payload[type == "resource" ? "blob" : "data"])};
+    if (imageTypes.contains(image.mediaType) && !image.bytes.isEmpty() && image.bytes.size() <= maxImageBytes &&
+        images.size() < maxImages) {
+        images.append(image);
+        return QString("[Image %1]").arg(images.size());
+    }
+    return QString("[Left out: %1 of %2 bytes]")
+        .arg(image.mediaType.isEmpty() ? type : image.mediaType, QString::number(image.bytes.size()));
+}
+
+QByteArray headerValue(const QJsonValue &value)
+{
+    static const QRegularExpression plain(R"(\A(?!=\?base64\?.*\?=\z)([!-~]([ -~]*[!-~])?)?\z)");
+    const QString text = value.toString(QString::fromUtf8(jsonText(value)));
+    return plain.match(text).hasMatch() ? text.toLatin1() : "=?base64?" + text.toUtf8().toBase64() + "?=";
+}
+
+void mirrorArguments(const QJsonObject &schema, const QJsonObject &arguments, HttpHeaders &headers)
+{
+    static const QRegularExpression token(R"(\A[\w!#$%&'*+.^`|~-]+\z)");
+    for (const QString &key : arguments.keys()) {
+        const QJsonObject property = schema["properties"][key].toObject();
+        const QJsonValue value = arguments[key];
+        if (value.isObject())
+            mirrorArguments(property, value.toObject(), headers);
+        else if (const QString name = property["x-mcp-header"].toString(); token.match(name).hasMatch() && !value.isNull())
+            headers.append({"Mcp-Param-" + name.toLatin1(), headerValue(value)});
+    }
+}
+
+} // namespace
+
+Tool toolFromMcp(const QString &server, const QJsonObject &listed)
+{
+    const QString name = listed["name"].toString();
+    QJsonObject inputSchema = listed["inputSchema"].toObject();
+    inputSchema["type"] = "object";
+    // OpenAI refuses an object without them.
+    inputSchema["properties"] = inputSchema.value("properties").toObject();
+    return {.name = portableName("mcp__" + server + "__" + name),
+            .title = server + ": " + listed["title"].toString(name).left(maxNameLength),
+            .description = cutShort(listed["description"].toString(), maxDescriptionLength),
+            .inputSchema = inputSchema,
+            .outputSchema = listed["outputSchema"].toObject()};
+}
+
+ToolOutput outputFromMcp(const QJsonObject &result, qsizetype maxCharacters)
+{
+    if (result["resultType"].toString("complete") != "complete")
+        return {Outcome::Failed, "The MCP server asked for further input, which Paddock cannot give it."};
+    ToolOutput output{result["isError"].toBool() ? Outcome::Failed : Outcome::Done};
+    QStringList parts;
+    for (const QJsonValue item : result["content"].toArray())
+        parts.append(readContent(item.toObject(), output.images));
+    const QJsonValue structured = result["structuredContent"];
+    const bool isStructured = !structured.isUndefined() && !structured.isNull();
+    if (parts.isEmpty())
+        parts.append(isStructured ? QString::fromUtf8(jsonText(structured)) : "(no output)");
+
+    const QString text = parts.join('\n');
+    output.text = cutShort(text, maxCharacters);
+    output.value = isStructured ? structured : text;
+    return output;
+}
+
+HttpHeaders mirroredHeaders(const QJsonObject &listed, const QJsonObject &arguments)
+{
+    HttpHeaders headers{{"Mcp-Name", headerValue(listed["name"])}};
+    mirrorArguments(listed["inputSchema"].toObject(), arguments, headers);
+    return headers;
+}
+
+} // namespace paddock
