@@ -59,40 +59,47 @@ Task<ToolOutput> ScriptRun::execute(std::shared_ptr<Session> session, QJsonObjec
     ScriptRun run(*session, invocation);
     const std::stop_callback onCancel(invocation.cancel,
                                       [&] { run.end(ToolOutput::failure(cancelled().value())); });
-    const auto program = co_await Program::fromScript(invocation.input["code"].toString(), invocation.cancel);
-    if (const Result<> begun = program ? run.begin(*program, tools) : fail(program.error()); !begun)
+    if (const Result<> begun = co_await run.begin(tools); !begun)
         run.end(ToolOutput::failure(begun.error()));
     co_await run.m_settled;
     co_await run.m_helper.ended();
     co_return std::move(*run.m_output);
 }
 
-Result<> ScriptRun::begin(const Program &program, const QJsonObject &tools)
+Task<Result<>> ScriptRun::begin(QJsonObject tools)
 {
-    m_program = program;
-    const Call *call = m_session.timeline().call(m_invocation.key);
-    const event::ScriptStarted started = call->script.value_or(
-        event::ScriptStarted{m_invocation.key, QRandomGenerator::global()->generate(), now()});
-    m_recordedCalls = static_cast<int>(call->children.size());
-    if (!call->script) {
-        if (const auto recorded = m_session.record(started); !recorded)
-            return fail(recorded.error());
+    const auto started = readJournal();
+    if (!started)
+        co_return fail(started.error());
+    const auto program = co_await Program::fromScript(m_invocation.input.value("code").toString(), m_invocation.cancel);
+    if (!program)
+        co_return fail(program.error());
+    m_program = *program;
+    m_helper.send({{"type", "start"},
+                   {"code", m_program.code()},
+                   {"tools", tools},
+                   {"data", m_session.timeline().scriptData()},
+                   {"seed", started->seed},
+                   {"clock", started->clock},
+                   {"cpuMs", m_limits.cpuMs()},
+                   {"consoleRoom", m_limits.maxConsoleCharacters}});
+    co_return success();
+}
+
+Result<event::ScriptStarted> ScriptRun::readJournal()
+{
+    const Call &call = *m_session.timeline().call(m_invocation.key);
+    if (!call.script) {
+        const event::ScriptStarted started{m_invocation.key, QRandomGenerator::global()->generate(), now()};
+        return m_session.record(started).map([&](const Event &) { return started; });
     }
+    m_recordedCalls = static_cast<int>(call.children.size());
     for (int index = 0; index < m_recordedCalls; ++index) {
         if (const Call *child = journalled(index); child && child->result)
             m_results[child->resultEvent] = index;
     }
     m_recordedResults = static_cast<int>(m_results.size());
-
-    m_helper.send({{"type", "start"},
-                   {"code", program.code()},
-                   {"tools", tools},
-                   {"data", m_session.timeline().scriptData()},
-                   {"seed", started.seed},
-                   {"clock", started.clock},
-                   {"cpuMs", m_limits.cpuMs()},
-                   {"consoleRoom", m_limits.maxConsoleCharacters}});
-    return {};
+    return *call.script;
 }
 
 const Call *ScriptRun::journalled(int index) const
@@ -142,7 +149,7 @@ Result<> ScriptRun::accept(const QJsonObject &call)
 
     if (const Call *recorded = journalled(request.index)) {
         const ToolCall &first = recorded->request;
-        if (first.name != request.name || first.input != m_session.secrets().scrub(request.input))
+        if (first.name != request.name || first.input != m_session.secrets().scrub(request.input).toObject())
             return fail(divergence(QString("Call %1 was to %2, and is now to %3.")
                                        .arg(QString::number(request.index + 1), first.name,
                                             first.name == request.name ? "it with another input" : request.name)));

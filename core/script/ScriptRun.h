@@ -31,7 +31,8 @@ private:
     };
 
     ScriptRun(Session &session, Invocation invocation);
-    Result<> begin(const Program &program, const QJsonObject &tools);
+    Task<Result<>> begin(QJsonObject tools);
+    Result<event::ScriptStarted> readJournal();
     void receive(const QString &type, const QJsonObject &message);
     void print(const QString &text);
     Result<> accept(const QJsonObject &call);

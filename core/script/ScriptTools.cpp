@@ -59,7 +59,7 @@ Tool javaScriptTool(Session &session, const QList<Tool> &callable)
 
 Tool runScriptTool(Session &session, const QList<Tool> &callable)
 {
-    return makeScriptTool(session, callable, session.config().section("scripts")["runScript"].toObject(),
+    return makeScriptTool(session, callable, session.config().section("scripts").toObject(),
                           Comments::With);
 }
 

@@ -17,7 +17,7 @@ public:
         const auto keepAlive = shared_from_this();
         HttpRequest post = request("POST");
         post.headers += headers;
-        post.headers.append({"Content-Type", "application/json"});
+        post.headers.emplace_back("Content-Type", "application/json");
         post.body = jsonText(message);
         QByteArray lastEvent;
         Result<> outcome = co_await exchange(post, &lastEvent, cancel);
@@ -56,7 +56,7 @@ private:
         HttpRequest made{.method = method, .url = m_spec.url, .stallTimeout = {}, .maxBytes = maxMessageBytes};
         for (const QString &name : m_spec.headers.keys())
             made.headers.append({name.toUtf8(), m_spec.headers[name].toUtf8()});
-        made.headers.append({"Accept", "application/json, text/event-stream"});
+        made.headers.emplace_back("Accept", "application/json, text/event-stream");
         if (!protocolVersion.isEmpty())
             made.headers.append({"MCP-Protocol-Version", protocolVersion.toUtf8()});
         if (!m_session.isEmpty())
