@@ -8,6 +8,7 @@
 
 namespace paddock {
 
+class Mailbox;
 class Session;
 
 // What a thread is busy with, beyond what its events say. Never stored.
@@ -69,9 +70,12 @@ signals:
     // The workspace may have changed.
     void filesChanged(const QString &thread);
     void warned(const QString &thread, const QString &text);
+    // Another process has left mail for the holder of some lease.
+    void mailArrived();
 
 private:
     friend class ThreadLog;
+    Mailbox &mailbox();
     // Signals what others have added to a followed thread.
     void catchUp(const QString &thread);
     void publish(const QString &thread, const Event &event);

@@ -75,6 +75,10 @@ public:
     // Points the thread at another event. It needs a Hold, and no run.
     Result<> moveHead(qint64 event);
 
+    // For the loop: what a hook changed for this step, and the prompts that wait for it.
+    void overrideStep(const QJsonObject &settings, const QJsonObject &context);
+    QList<event::Prompt> takeQueuedPrompts();
+
     // The innermost call that is running now, for what its commands cause; empty when there is none.
     QString runningCall() const;
     // Raises an interrupt while a call runs. The answer is absent if no client can give one now or on

@@ -28,6 +28,8 @@ void Doorbell::ring()
 
 void Doorbell::listen(std::function<void()> heard)
 {
+    if (d->watcher)
+        return;
     QTimer &settle = d->settle.emplace();
     settle.setSingleShot(true);
     settle.setInterval(30);

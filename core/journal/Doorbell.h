@@ -16,6 +16,7 @@ public:
 
     void ring();
     // Rings that come close together are heard as one. A process also hears its own.
+    // Only the first listener counts.
     void listen(std::function<void()> heard);
 
 private:

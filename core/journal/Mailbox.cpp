@@ -4,15 +4,14 @@
 
 namespace paddock {
 
-Mailbox::Mailbox(Database &database, QString thread)
-    : m_database(database), m_thread(std::move(thread)), m_bell(database.path(), Doorbell::Reason::Mail)
+Mailbox::Mailbox(Database &database) : m_database(database), m_bell(database.path(), Doorbell::Reason::Mail)
 {
 }
 
-Result<> Mailbox::post(const Mail &mail)
+Result<> Mailbox::post(const QString &thread, const Mail &mail)
 {
     const auto insert = [&](const Database::Value &answer) {
-        return m_database.run("INSERT INTO mailbox(thread, answer) VALUES (?, ?)", {m_thread, answer});
+        return m_database.run("INSERT INTO mailbox(thread, answer) VALUES (?, ?)", {thread, answer});
     };
     return m_database
         .transaction([&] {
@@ -24,11 +23,11 @@ Result<> Mailbox::post(const Mail &mail)
         .map([this] { m_bell.ring(); });
 }
 
-Result<Mailbox::Mail> Mailbox::take()
+Result<Mailbox::Mail> Mailbox::take(const QString &thread)
 {
     Mail mail;
     return m_database
-        .run("DELETE FROM mailbox WHERE thread = ? RETURNING answer", {m_thread},
+        .run("DELETE FROM mailbox WHERE thread = ? RETURNING answer", {thread},
              [&](const Database::Row &row) {
                  if (const auto answer = parseJson(row.bytes(0)))
                      mail.answers.append(fromJson<event::Answer>(*answer));

@@ -15,16 +15,15 @@ public:
         bool cancel = false;
     };
 
-    Mailbox(Database &database, QString thread);
+    explicit Mailbox(Database &database);
 
     // Empty mail only makes the holder read the thread's settings again.
-    Result<> post(const Mail &mail);
-    Result<Mail> take();
+    Result<> post(const QString &thread, const Mail &mail);
+    Result<Mail> take(const QString &thread);
     void listen(std::function<void()> arrived) { m_bell.listen(std::move(arrived)); }
 
 private:
     Database &m_database;
-    QString m_thread;
     Doorbell m_bell;
 };
 

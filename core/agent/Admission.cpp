@@ -1,0 +1,255 @@
+#include "core/agent/Admission.h"
+
+#include "core/agent/Cancellation.h"
+#include "core/agent/Interrupts.h"
+#include "core/agent/Session.h"
+#include "core/policy/Policy.h"
+#include "core/script/Hooks.h"
+#include "core/tools/Toolbox.h"
+#include "core/tools/Validation.h"
+#include "core/undo/Checkpoints.h"
+#include "core/workspace/SandboxHost.h"
+
+namespace paddock {
+
+namespace {
+
+Admission::Ruling settledWith(ToolOutput output)
+{
+    return tl::make_unexpected(std::move(output));
+}
+
+Admission::Ruling stillPaused()
+{
+    return settledWith({.paused = true});
+}
+
+QString withReason(const QString &text, const QString &reason)
+{
+    return reason.trimmed().isEmpty() ? text : text + " Their reason: " + reason;
+}
+
+ToolOutput unknownTool(const QString &name, const QList<Tool> &tools)
+{
+    QStringList names;
+    for (const Tool &tool : tools)
+        names.append(tool.wireName());
+    return {Outcome::Invalid,
+            QString("There is no tool \"%1\" here.%2 The tools are: %3.")
+                .arg(name, didYouMean(name, names), names.isEmpty() ? "none" : names.join(", "))};
+}
+
+ToolOutput suppliedResult(const Tool &tool, const QString &text)
+{
+    const bool isAsk = tool.outputSchema["properties"].toObject().contains("answer");
+    return {Outcome::Done, text,
+            isAsk ? QJsonObject{{"answer", text}} : parseJson(text.toUtf8()).value_or(text)};
+}
+
+// What a person's answer, or the lack of one, already settles.
+std::optional<ToolOutput> answeredResult(const Call &call)
+{
+    if (!call.interrupt)
+        return std::nullopt;
+    const InterruptKind kind = call.interrupt->kind;
+    if (!call.answer) // a pending approval is weighed again, since the rules may have changed
+        return kind == InterruptKind::Approval ? std::nullopt : std::optional(ToolOutput{.paused = true});
+    if (kind == InterruptKind::UnknownOutcome && call.answer->decision != Decision::Approve)
+        return ToolOutput{
+            Outcome::Unknown,
+            withReason("Paddock stopped while this call ran, so its outcome is unknown: it may have had "
+                       "all, some or none of its effect. The user chose not to run it again.",
+                       call.answer->text)};
+    if (call.answer->decision == Decision::Deny)
+        return ToolOutput{Outcome::Denied, withReason(kind == InterruptKind::Question
+                                                          ? "The user declined to answer."
+                                                          : "The user denied this call, so it did not run.",
+                                                      call.answer->text)};
+    return std::nullopt;
+}
+
+} // namespace
+
+bool Admission::isCutOff(const Call &call)
+{
+    return !call.result && call.started && call.started->changesFiles;
+}
+
+const Tool *Admission::find(const QList<Tool> &tools, const QString &name)
+{
+    auto found = std::ranges::find(tools, name, &Tool::name);
+    if (found == tools.end())
+        found = std::ranges::find(tools, name, &Tool::wireName);
+    return found == tools.end() ? nullptr : &*found;
+}
+
+Task<Admission::Ruling> Admission::admit(Call call, QList<Tool> tools, Cancel cancel)
+{
+    if (isCutOff(call))
+        co_return co_await askAboutCutOff(call);
+    if (const auto result = answeredResult(call))
+        co_return settledWith(*result);
+
+    const Tool *tool = find(tools, call.request.name);
+    if (!tool)
+        co_return settledWith(unknownTool(call.request.name, tools));
+    if (call.answer && call.answer->decision == Decision::Reply)
+        co_return settledWith(suppliedResult(*tool, call.answer->text));
+
+    Ruling ruling = co_await checkedInput(call, *tool, cancel);
+    if (ruling)
+        ruling = co_await applyPolicy(call, *tool, ruling->input, cancel);
+    co_return ruling ? requireContext(call, *tool, *ruling) : ruling;
+}
+
+Task<> Admission::askAhead(Call call, QList<Tool> tools, Cancel cancel)
+{
+    const Tool *tool = find(tools, call.request.name);
+    if (!tool || !tool->execute || call.interrupt || call.started)
+        co_return;
+    const Verdict verdict = decide(m_session.settings(), m_session.config(), m_session.sandbox().info(),
+                                   *tool, call.request.input);
+    if (verdict.action != Verdict::Action::Ask)
+        co_return;
+    if (const Ruling checked = co_await checkedInput(call, *tool, cancel))
+        co_await applyPolicy(call, *tool, checked->input, cancel, true);
+}
+
+Task<Admission::Ruling> Admission::askAboutCutOff(Call call)
+{
+    const auto changes = co_await m_session.checkpoints().recover(call.request.key);
+    co_return pauseOn(
+        {.kind = InterruptKind::UnknownOutcome,
+         .key = call.request.key,
+         .name = call.request.name,
+         .input = call.input(),
+         .reason = "Paddock stopped while this call ran, and its outcome was not stored. Approve to "
+                   "run it again, or deny to go on without it." +
+                   (changes ? QString() : " What it changed is not known: " + changes.error().message),
+         .sandbox = m_session.sandbox().fingerprint(),
+         .preview = changes ? QJsonObject{{"changes", toJsonValue(*changes)}} : QJsonObject()});
+}
+
+Task<Admission::Ruling> Admission::checkedInput(Call call, Tool tool, Cancel cancel)
+{
+    const auto invalid = [&](const QString &why) {
+        return settledWith({Outcome::Invalid,
+                            QString("%1 did not run: its input is not valid. %2").arg(tool.wireName(), why)});
+    };
+    if (!call.request.malformed.isEmpty()) {
+        const auto parsed = parseJson(call.request.malformed.toUtf8());
+        co_return invalid("The arguments must be one JSON object" +
+                          (parsed ? "." : " (" + parsed.error().message + ")."));
+    }
+
+    const QJsonObject input = call.input();
+    if (const auto valid = validate(tool.inputSchema, input); !valid)
+        co_return invalid(valid.error().message);
+    const bool edited = call.answer && call.answer->input;
+    if ((call.interrupt || call.started) && !edited)
+        co_return Permit{input}; // the hooks have had their turn
+
+    const auto hooked = co_await m_session.hooks().beforeTool(tool.name, input, cancel);
+    if (!hooked) {
+        const bool wasCancelled = hooked.error().kind == Error::Kind::Cancelled;
+        co_return settledWith({wasCancelled ? Outcome::Cancelled : Outcome::Denied, hooked.error().message});
+    }
+    // A hook may block what a person wrote, but an approval covers exactly the input that was approved.
+    if (edited || *hooked == input)
+        co_return Permit{input};
+    const auto valid = validate(tool.inputSchema, *hooked);
+    co_return valid ? Permit{*hooked} : invalid("A hook changed it. " + valid.error().message);
+}
+
+Task<Admission::Ruling> Admission::applyPolicy(Call call, Tool tool, QJsonObject input, Cancel cancel,
+                                               bool ahead)
+{
+    SandboxHost &sandbox = m_session.sandbox();
+    const Verdict verdict = decide(m_session.settings(), m_session.config(), sandbox.info(), tool, input);
+    if (verdict.action == Verdict::Action::Deny)
+        co_return settledWith({Outcome::Denied,
+                               "This call was denied, so it did not run. " + verdict.reason,
+                               {},
+                               {},
+                               {{"deniedBy", verdict.by}}});
+
+    const QString key = call.request.key;
+    if (!tool.execute)
+        co_return pauseOn({.kind = InterruptKind::Question, .key = key, .name = tool.name, .input = input});
+
+    // Read again: an answer may have come while the hooks ran.
+    call = *m_session.timeline().call(key);
+    if (call.interrupt && (call.input() != input || (call.answer && call.answer->decision == Decision::Deny)))
+        co_return stillPaused();
+    const bool approved = call.answer && call.answer->decision == Decision::Approve;
+    if (approved && call.interrupt->sandbox == sandbox.fingerprint())
+        co_return Permit{input, "you"};
+    const bool asked = call.interrupt && !call.answer;
+    if (verdict.action == Verdict::Action::Allow) {
+        if (asked)
+            m_interrupts.withdraw(call.interrupt->id);
+        co_return Permit{input, verdict.by};
+    }
+    if (asked)
+        co_return stillPaused();
+
+    // Ahead of its turn, a preview may fail only because the calls before it have not run.
+    const auto shown = co_await preview(key, tool, input, cancel);
+    if (cancel.stop_requested() || (!shown && !ahead))
+        co_return settledWith(ToolOutput::failure(shown ? cancelled().value() : shown.error()));
+    QJsonObject details = shown.value_or(QJsonObject());
+    details["rules"] = toJsonValue(verdict.rules);
+    co_return pauseOn(
+        {.kind = InterruptKind::Approval,
+         .key = key,
+         .name = tool.name,
+         .input = input,
+         .reason = approved ? "The sandbox has changed since this was approved." : verdict.reason,
+         .sandbox = sandbox.fingerprint(),
+         .preview = details});
+}
+
+Task<Result<QJsonObject>> Admission::preview(QString key, Tool tool, QJsonObject input, Cancel cancel)
+{
+    if (!tool.preview)
+        co_return QJsonObject();
+    Invocation invocation{
+        .key = key, .input = input, .context = m_session.toolbox().contextFor(tool), .cancel = cancel};
+    if (tool.needs != Needs::Nothing) {
+        const auto sandbox = co_await unlessCancelled(m_session.sandbox().acquire(), cancel);
+        if (!sandbox)
+            co_return fail(sandbox.error());
+        invocation.sandbox = *sandbox;
+    }
+    co_return co_await tool.preview(invocation);
+}
+
+Admission::Ruling Admission::requireContext(const Call &call, const Tool &tool, const Permit &permit)
+{
+    const QString missing = m_session.toolbox().missingContext(tool);
+    const auto &pending = m_session.timeline().pendingInterrupts();
+    const auto asked = std::ranges::find_if(pending, [&](const event::Interrupt &interrupt) {
+        return interrupt.key == call.request.key && !interrupt.contextKey.isEmpty();
+    });
+    if (asked != pending.end() && asked->contextKey == missing)
+        return stillPaused();
+    if (asked != pending.end())
+        m_interrupts.withdraw(QString(asked->id));
+    if (missing.isEmpty())
+        return permit;
+    const QString question = QString("%1 needs a value for \"%2\". It is used for this run and never stored.")
+                                 .arg(tool.name, missing);
+    return pauseOn({.kind = InterruptKind::Question,
+                    .key = call.request.key,
+                    .name = tool.name,
+                    .input = {{"question", question}},
+                    .contextKey = missing});
+}
+
+Admission::Ruling Admission::pauseOn(const event::Interrupt &interrupt)
+{
+    m_interrupts.raise(interrupt); // a failed write ends the run
+    return stillPaused();
+}
+
+} // namespace paddock

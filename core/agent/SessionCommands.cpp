@@ -1,0 +1,274 @@
+#include "core/agent/Engine.h"
+#include "core/agent/SessionPrivate.h"
+#include "core/agent/Workspace.h"
+#include "core/tools/Validation.h"
+
+#include <QScopeGuard>
+
+namespace paddock {
+
+namespace {
+
+// Marks work that other commands wait for, until the returned guard ends.
+auto beginExclusive(std::optional<Deferred<bool>> &slot)
+{
+    return qScopeGuard([&slot, done = slot.emplace()] {
+        slot.reset();
+        done.resolve(true);
+    });
+}
+
+} // namespace
+
+Task<> Session::Private::exclusiveWorkDone()
+{
+    while (exclusiveWork)
+        co_await Deferred(*exclusiveWork);
+}
+
+Task<Result<event::End>> Session::Private::startRun(Hold held)
+{
+    if (closing)
+        co_return event::End{EndReason::Cancelled, "Paddock was closed."};
+    run = std::make_shared<Run>(session, interrupts, calls);
+    runEnded = {};
+    const qint64 head = session.thread().head;
+    // A cancel that is older than this run was not meant for it.
+    const auto mail = log.takeMail();
+    for (const event::Answer &answer : mail.value_or(Mailbox::Mail()).answers)
+        interrupts.answer({answer});
+    if (const auto marked = engine.journal().markRunning(session.id()); !marked)
+        run->failWith(marked.error());
+    emit engine.threadsChanged();
+    if (const auto notice = leftovers.lostSince(sandbox->runId()))
+        session.record(*notice);
+
+    event::End end = co_await run->execute();
+    end.message = secrets.scrub(end.message);
+    run.reset();
+    const bool repeatsLast = session.thread().head == head && session.timeline().end() &&
+                             toJson(*session.timeline().end()) == toJson(end);
+    if (repeatsLast && end.reason == EndReason::Paused)
+        emit engine.threadsChanged();
+    else if (const auto stored = session.record(end); !stored && end.reason != EndReason::Error)
+        end = {EndReason::Error, stored.error().message};
+    held.reset();
+    runEnded.resolve(end);
+    co_return end;
+}
+
+Task<Result<event::End>> Session::prompt(event::Prompt prompt)
+{
+    const auto self = shared_from_this();
+    if (prompt.text.trimmed().isEmpty() && prompt.images.isEmpty())
+        co_return fail("The prompt is empty.", Error::Kind::Usage);
+    co_await d->exclusiveWorkDone();
+    if (d->run) {
+        d->queue.append(prompt);
+        d->announceQueue();
+        co_return co_await Deferred(d->runEnded);
+    }
+
+    auto held = hold();
+    const auto ready = held.and_then([&](const Hold &) { return checkWorkspace(settings()); }).and_then([&] {
+        return d->toolbox->checkContext();
+    });
+    if (!ready)
+        co_return fail(ready.error());
+    {
+        const auto exclusive = beginExclusive(d->exclusiveWork);
+        co_await d->calls.recoverSnapshot();
+        if (const auto closed =
+                co_await d->calls.abandon("This call did not run: the user sent a new message instead.");
+            !closed)
+            co_return fail(closed.error());
+    }
+    for (const event::Prompt &next : takeQueuedPrompts() + QList{prompt}) {
+        if (const auto stored = record(next); !stored)
+            co_return fail(stored.error());
+    }
+    co_return co_await d->startRun(std::move(*held));
+}
+
+Task<Result<event::End>> Session::resume(QList<event::Answer> answers)
+{
+    const auto self = shared_from_this();
+    co_await d->exclusiveWorkDone();
+    auto held = hold();
+    if (!held && held.error().kind == Error::Kind::Busy && !answers.isEmpty())
+        co_return co_await d->answerElsewhere(answers);
+    if (!held)
+        co_return fail(held.error());
+
+    Result<> ready = d->run ? success() : checkWorkspace(settings());
+    if (ready)
+        ready = co_await d->checkEdits(answers);
+    co_await d->exclusiveWorkDone();
+    const bool onlyNetwork =
+        !answers.isEmpty() && std::ranges::all_of(answers, [&](const event::Answer &answer) {
+            return d->interrupts.pending(answer.interrupt).value_or(event::Interrupt()).kind ==
+                   InterruptKind::Network;
+        });
+    ready = ready.and_then([&] { return d->interrupts.answer(answers); });
+    if (!ready)
+        co_return fail(ready.error());
+    if (d->run) {
+        d->run->noteAnswer();
+        held->reset();
+        co_return co_await Deferred(d->runEnded);
+    }
+
+    // Answering a daemon's request must not restart a run that has ended.
+    const std::optional<event::End> last = timeline().end();
+    const bool nothingToDo = !timeline().awaitsModel() && !d->calls.hasOpenCalls();
+    if (last && (onlyNetwork || (nothingToDo && last->reason == EndReason::Finished)))
+        co_return *last;
+    if (const auto valid = d->toolbox->checkContext(); !valid)
+        co_return fail(valid.error());
+    if (nothingToDo && timeline().lastFinish() == Finish::Length)
+        record(event::Prompt{"Your last reply was cut off at the output limit. Go on, in smaller pieces."});
+    co_return co_await d->startRun(std::move(*held));
+}
+
+// A mistyped edit leaves the approval pending, so that it can be corrected.
+Task<Result<>> Session::Private::checkEdits(QList<event::Answer> answers)
+{
+    for (const event::Answer &answer : answers) {
+        const auto interrupt = interrupts.pending(answer.interrupt);
+        if (!answer.input || !interrupt)
+            continue;
+        const auto tools = co_await toolbox->activeTools({});
+        if (!tools)
+            co_return fail(tools.error());
+        const QList<Tool> all = tools->offered + tools->scriptable;
+        const Tool *tool = Admission::find(all, interrupt->name);
+        if (const auto valid = tool ? validate(tool->inputSchema, *answer.input) : success(); !valid)
+            co_return fail(QString("The edited input does not fit %1, so the approval is still pending. %2")
+                               .arg(tool->name, valid.error().message),
+                           Error::Kind::Usage);
+    }
+    co_return success();
+}
+
+// Leaves mail for the process that holds the lease, and takes the lease once that one is done or dead.
+Task<Result<Session::Hold>> Session::Private::postAndWait(Mailbox::Mail mail)
+{
+    if (const auto posted = log.postMail(mail); !posted)
+        co_return fail(posted.error());
+    while (!closing) {
+        auto held = session.hold();
+        if (held || held.error().kind != Error::Kind::Busy)
+            co_return held;
+        co_await sleepFor(std::chrono::milliseconds(100));
+    }
+    co_return cancelled();
+}
+
+Task<Result<event::End>> Session::Private::answerElsewhere(QList<event::Answer> answers)
+{
+    const auto pending = engine.journal().pendingInterrupts();
+    for (const PendingInterrupt &entry : pending.value_or(QList<PendingInterrupt>())) {
+        if (!entry.interrupt.contextKey.isEmpty() &&
+            std::ranges::count(answers, entry.interrupt.id, &event::Answer::interrupt) > 0)
+            co_return fail("Another Paddock is running this thread, and this answer cannot be stored for it. "
+                           "Give it once that one has paused.",
+                           Error::Kind::Busy);
+    }
+    const auto held = co_await postAndWait({answers});
+    if (!held)
+        co_return fail(held.error());
+    // The holder may have stopped without reading its mail, or have died.
+    answers.removeIf([this](const event::Answer &answer) { return !interrupts.pending(answer.interrupt); });
+    if (answers.isEmpty() && !run && session.timeline().end())
+        co_return *session.timeline().end();
+    log.takeMail();
+    co_return co_await session.resume(answers);
+}
+
+void Session::Private::readMail()
+{
+    if (!run)
+        return;
+    log.refresh();
+    updateSettings();
+    const Mailbox::Mail mail = log.takeMail().value_or(Mailbox::Mail());
+    for (const event::Answer &answer : mail.answers) {
+        if (interrupts.answer({answer}))
+            run->noteAnswer();
+    }
+    if (mail.cancel)
+        std::shared_ptr(run)->stop(Run::Stop::Cancel);
+}
+
+Task<Result<>> Session::cancel()
+{
+    const auto self = shared_from_this();
+    std::exchange(d->stopCompaction, {}).request_stop();
+    co_await d->exclusiveWorkDone();
+    if (const auto run = d->run) {
+        const auto ended = d->runEnded;
+        run->stop(Run::Stop::Cancel);
+        co_await ended;
+        co_return success();
+    }
+
+    auto held = hold();
+    if (!held && held.error().kind == Error::Kind::Busy)
+        held = co_await d->postAndWait({.cancel = true});
+    if (!held)
+        co_return fail(held.error());
+    if (d->run || (!d->calls.hasOpenCalls() && timeline().pendingInterrupts().isEmpty()))
+        co_return success();
+
+    const auto exclusive = beginExclusive(d->exclusiveWork);
+    if (auto closed = co_await d->calls.abandon("The run was stopped before this call ran."); !closed)
+        co_return closed;
+    for (const event::Prompt &queued : takeQueuedPrompts())
+        record(queued);
+    co_return record(event::End{EndReason::Cancelled, "Stopped by you."}).map([](const Event &) {});
+}
+
+void Session::cancelCall(const QString &key)
+{
+    d->calls.cancel(key);
+}
+
+Task<Result<>> Session::compact()
+{
+    const auto self = shared_from_this();
+    co_await d->exclusiveWorkDone();
+    const auto held = hold();
+    if (!held)
+        co_return fail(held.error());
+    if (d->run || d->calls.hasOpenCalls())
+        co_return fail("The thread is in the middle of a step. Let it finish, or stop it first.",
+                       Error::Kind::Busy);
+    const auto exclusive = beginExclusive(d->exclusiveWork);
+    co_return co_await d->model->compact(d->stopCompaction.get_token());
+}
+
+Task<> Session::close()
+{
+    const auto self = shared_from_this();
+    d->closing = true;
+    d->calls.prepareToClose();
+    d->stopCompaction.request_stop();
+    co_await d->exclusiveWorkDone();
+    if (const auto run = d->run) {
+        const auto ended = d->runEnded;
+        run->stop(Run::Stop::Close);
+        co_await ended;
+    }
+    d->interrupts.stopWaiting();
+
+    // A prompt cannot stand between calls and their results, but a notice waits for them.
+    if (const auto held = d->queue.isEmpty() ? cancelled() : hold()) {
+        for (const event::Prompt &queued : takeQueuedPrompts())
+            record(event::Notice{"The user wrote meanwhile: " + queued.text, true});
+    }
+    co_await d->toolbox->close();
+    co_await d->checkpoints->close();
+    co_await d->sandbox->close();
+}
+
+} // namespace paddock

@@ -1,0 +1,1 @@
+"""Splits bills to the cent."""
