@@ -25,10 +25,8 @@ QJsonObject mergedModel(QJsonObject earlier, const QJsonValue &value)
         earlier.remove("baseUrl");
         earlier.remove("keyVariable");
     }
-    for (auto member = later.begin(); member != later.end(); ++member) {
-        if (!member->isNull() && *member != QJsonValue(""))
-            earlier[member.key()] = *member;
-    }
+    for (auto member = later.begin(); member != later.end(); ++member)
+        earlier[member.key()] = *member;
     return earlier;
 }
 
