@@ -110,11 +110,7 @@ Task<ToolOutput> callConnector(Connector connector, Invocation call)
 
 Task<Result<QJsonObject>> previewConnector(Connector connector, Invocation call)
 {
-    // A preview is stored and context values never are, so they are shown by name.
-    QJsonObject names;
-    for (const Placeholder &place : placeholdersIn(connector.url + jsonText(connector.query)))
-        names[place.key] = "context." + place.key;
-    co_return addressOf(connector, {{{"input", call.input}, {"context", names}}}).map([&](const QString &address) {
+    co_return addressOf(connector, {{{"input", call.input}, {"context", contextByName(call.context)}}}).map([&](const QString &address) {
         return QJsonObject{{"request", connector.method + ' ' + address}};
     });
 }

@@ -20,6 +20,14 @@ QString plainText(const QJsonValue &value)
     return QString::fromUtf8(jsonText(value));
 }
 
+QJsonObject contextByName(const QJsonObject &context)
+{
+    QJsonObject names;
+    for (const QString &key : context.keys())
+        names[key] = "context." + key;
+    return names;
+}
+
 bool TemplateValues::hasAllFor(const QString &text) const
 {
     return std::ranges::none_of(placeholdersIn(text), [this](const Placeholder &place) {

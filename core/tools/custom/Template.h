@@ -19,6 +19,9 @@ QList<Placeholder> placeholdersIn(const QString &text);
 // A string as it is, nothing for an absent value, and JSON for the rest.
 QString plainText(const QJsonValue &value);
 
+// Stands in for the context in a preview, which is stored, as context values never are.
+QJsonObject contextByName(const QJsonObject &context);
+
 // Fills placeholders in one pass, so a value that looks like a placeholder stays as it is.
 struct TemplateValues {
     using Encoder = std::function<QString(const Placeholder &, const QString &)>;

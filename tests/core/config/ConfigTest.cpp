@@ -61,7 +61,7 @@ private slots:
 
     void validationToleratesAnySchema()
     {
-        for (const QByteArray odd : {R"({"$ref": "https://example.invalid/schema"})", R"({"$ref": "#"})",
+        for (const QByteArray odd : {R"({"$ref": "urn:remote:schema"})", R"({"$ref": "#"})",
                                      R"({"$ref": "#/properties/a"})", R"({"$ref": "#/nowhere"})", R"({"$ref": 3})",
                                      R"({"type": "text"})", R"({"pattern": "("})", R"({"required": true})", "7",
                                      R"({"minimum": 0, "exclusiveMinimum": true})", R"({"description": {}})",
@@ -90,7 +90,7 @@ private slots:
     {
         const Places places;
         places.home.write("config.json", R"({"mode": "auto", "maxSteps": 5, "deny": ["Write"], "tools": ["Read", "Grep"],
-            "mounts": [{"path": "data"}], "model": {"name": "m", "baseUrl": "http://a/v1", "keyVariable": "A"},
+            "mounts": [{"path": "data"}], "model": {"name": "m", "baseUrl": "a", "keyVariable": "A"},
             "agents": {"one": {"mode": "read-only", "model": "small"}, "two": {"prompt": "old", "maxSteps": 2}}})");
         places.project.write("extra/more.json", R"({"maxSteps": 7, "deny": ["Edit"], "tools": ["List"], "skills": ["../s", "~/s"],
                                                     "agents": {"two": {"prompt": "new"}}})");
@@ -111,8 +111,8 @@ private slots:
         settings = must(config.settingsFor(json(R"({"agent": "one", "maxSteps": 9})")));
         QCOMPARE(settings.mode, Mode::ReadOnly);
         QCOMPARE(settings.maxSteps, 9);
-        QCOMPARE(settings.model, (ModelChoice{.name = "small", .baseUrl = "http://a/v1", .keyVariable = "A"}));
-        QCOMPARE(must(config.settingsFor(json(R"({"model": {"baseUrl": "http://b/v1"}})"))).model.keyVariable, "");
+        QCOMPARE(settings.model, (ModelChoice{.name = "small", .baseUrl = "a", .keyVariable = "A"}));
+        QCOMPARE(must(config.settingsFor(json(R"({"model": {"baseUrl": "b"}})"))).model.keyVariable, "");
         QVERIFY_CONTAINS(errorOf(config.settingsFor({{"agent", "onr"}})), "Did you mean \"one\"?");
         QVERIFY_CONTAINS(errorOf(config.settingsFor({{"deny", QJsonArray{"Bash(rm"}}})), "The rule \"Bash(rm\"");
     }
