@@ -1,6 +1,7 @@
 #include "core/tools/custom/Connector.h"
 
 #include "core/providers/Http.h"
+#include "core/tools/builtin/StreamCapture.h"
 #include "core/tools/custom/Template.h"
 
 #include <QTimer>
@@ -21,7 +22,8 @@ Result<QString> addressOf(const Connector &connector, const TemplateValues &valu
     for (const Placeholder &place : placeholdersIn(connector.url)) {
         const QString value = plainText(values.sources[place.source][place.key]);
         if (value.isEmpty() || value == "." || value == "..")
-            return fail(QString("`%1` goes into the URL, so it cannot be empty, \".\" or \"..\".").arg(place.key));
+            return fail(
+                QString("`%1` goes into the URL, so it cannot be empty, \".\" or \"..\".").arg(place.key));
     }
     // A context value at the very start is a base URL.
     QString address = values.fill(connector.url, [](const Placeholder &place, const QString &value) {
@@ -54,7 +56,8 @@ Result<HttpRequest> requestOf(const Connector &connector, const Invocation &call
             continue;
         const QString value = values.fill(header->toString());
         if (std::ranges::any_of(value, [](QChar character) { return character.unicode() < ' '; }))
-            return fail(QString("The header %1 cannot hold a line break or a control character.").arg(header.key()));
+            return fail(
+                QString("The header %1 cannot hold a line break or a control character.").arg(header.key()));
         request.headers.emplace_back(header.key().toUtf8(), value.toUtf8());
         hasContentType |= header.key().toLower() == "content-type";
     }
@@ -94,25 +97,30 @@ Task<ToolOutput> callConnector(Connector connector, Invocation call)
     const auto response = co_await sendHttp(*request, stop.get_token());
     if (!response && stop.stop_requested() && !call.cancel.stop_requested())
         co_return ToolOutput::failure(
-            {QString("No answer within %1 ms. The request may still have taken effect.").arg(connector.timeoutMs)});
+            {QString("No answer within %1 ms. The request may still have taken effect.")
+                 .arg(connector.timeoutMs)});
     if (!response)
         co_return ToolOutput::failure(response.error());
 
     const QJsonValue value = parseJson(response->body).value_or(QString::fromUtf8(response->body));
     // Written anew, so that a secret is found however the server escaped it.
-    const QString text = plainText(call.secrets.scrub(value));
+    StreamCapture capture(connector.maxCharacters);
+    capture.add(plainText(call.secrets.scrub(value)).toUtf8());
+    const QString text = capture.text();
     const QString status = QString("HTTP %1").arg(response->status);
     const QJsonObject details{{"status", response->status}};
     if (!response->isSuccess())
         co_return ToolOutput{.outcome = Outcome::Failed, .text = status + ": " + text, .details = details};
-    co_return ToolOutput{.text = text.isEmpty() ? status : text, .value = call.secrets.scrub(value), .details = details};
+    co_return ToolOutput{
+        .text = text.isEmpty() ? status : text, .value = call.secrets.scrub(value), .details = details};
 }
 
 Task<Result<QJsonObject>> previewConnector(Connector connector, Invocation call)
 {
-    co_return addressOf(connector, {{{"input", call.input}, {"context", contextByName(call.context)}}}).map([&](const QString &address) {
-        return QJsonObject{{"request", connector.method + ' ' + address}};
-    });
+    co_return addressOf(connector, {{{"input", call.input}, {"context", contextByName(call.context)}}})
+        .map([&](const QString &address) {
+            return QJsonObject{{"request", connector.method + ' ' + address}};
+        });
 }
 
 } // namespace paddock

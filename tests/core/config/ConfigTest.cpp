@@ -17,7 +17,10 @@ struct Places {
     Folder project;
     Paths paths{home.path(), home.path()};
 
-    Result<Config> load(const QString &extra = {}) const { return Config::load(paths, project.path(), extra); }
+    Result<Config> load(const QString &extra = {}) const
+    {
+        return Config::load(paths, project.path(), extra);
+    }
     void trust() const { must(trustProject(paths, must(readProject(paths, project.path())))); }
 
     Result<Config> with(const QByteArray &text) const
@@ -53,20 +56,24 @@ private slots:
         QCOMPARE(problemsOf(schema, R"({"path": "a", "line": 1.5})"), "`line` must be an integer.");
         QCOMPARE(problemsOf(schema, R"({"path": "a", "line": 0})"), "`line` must be at least 1.");
         QCOMPARE(problemsOf(schema, R"({"path": "a", "kind": "c"})"), R"(`kind` must be one of "a", "b".)");
-        QCOMPARE(problemsOf(schema, R"({"path": "a", "tags": ["x", "Y"]})"), R"(`tags[1]` must match the pattern "^[a-z]+$".)");
-        QCOMPARE(problemsOf(schema, R"({"path": "a", "either": 1})"), "`either` must be a string or an array, not a number.");
-        QCOMPARE(problemsOf(schema, R"({"path": "a", "either": [1, 2]})"), "`either` must have at most 1 item(s).");
-        QVERIFY(validate(json(schema), QJsonObject{{"path", "a"}, {"tags", QJsonArray{QString(500'000, 'a')}}}));
+        QCOMPARE(problemsOf(schema, R"({"path": "a", "tags": ["x", "Y"]})"),
+                 R"(`tags[1]` must match the pattern "^[a-z]+$".)");
+        QCOMPARE(problemsOf(schema, R"({"path": "a", "either": 1})"),
+                 "`either` must be a string or an array, not a number.");
+        QCOMPARE(problemsOf(schema, R"({"path": "a", "either": [1, 2]})"),
+                 "`either` must have at most 1 item(s).");
+        QVERIFY(
+            validate(json(schema), QJsonObject{{"path", "a"}, {"tags", QJsonArray{QString(500'000, 'a')}}}));
     }
 
     void validationToleratesAnySchema()
     {
-        for (const QByteArray odd : {R"({"$ref": "urn:remote:schema"})", R"({"$ref": "#"})",
-                                     R"({"$ref": "#/properties/a"})", R"({"$ref": "#/nowhere"})", R"({"$ref": 3})",
-                                     R"({"type": "text"})", R"({"pattern": "("})", R"({"required": true})", "7",
-                                     R"({"minimum": 0, "exclusiveMinimum": true})", R"({"description": {}})",
-                                     R"({"format": "date"})", R"({"not": {"$ref": "urn:x"}})", R"({"enum": []})",
-                                     R"({"oneOf": [{"$ref": "urn:x"}, {"$ref": "urn:y"}]})"}) {
+        for (const QByteArray odd :
+             {R"({"$ref": "urn:remote:schema"})", R"({"$ref": "#"})", R"({"$ref": "#/properties/a"})",
+              R"({"$ref": "#/nowhere"})", R"({"$ref": 3})", R"({"type": "text"})", R"({"pattern": "*"})",
+              R"({"required": true})", "7", R"({"minimum": 0, "exclusiveMinimum": true})",
+              R"({"description": {}})", R"({"format": "date"})", R"({"not": {"$ref": "urn:x"}})",
+              R"({"enum": []})", R"({"oneOf": [{"$ref": "urn:x"}, {"$ref": "urn:y"}]})"}) {
             const QByteArray schema = R"({"required": ["b"], "properties": {"a": )" + odd + "}}";
             QCOMPARE(problemsOf(schema, R"({"a": "text", "b": 1})"), "(no error)");
             QCOMPARE(problemsOf(schema, R"({"a": "text"})"), "`b` is required.");
@@ -89,10 +96,13 @@ private slots:
     void laterFilesAndOptionsWin()
     {
         const Places places;
-        places.home.write("config.json", R"({"mode": "auto", "maxSteps": 5, "deny": ["Write"], "tools": ["Read", "Grep"],
+        places.home.write("config.json",
+                          R"({"mode": "auto", "maxSteps": 5, "deny": ["Write"], "tools": ["Read", "Grep"],
             "mounts": [{"path": "data"}], "model": {"name": "m", "baseUrl": "a", "keyVariable": "A"},
             "agents": {"one": {"mode": "read-only", "model": "small"}, "two": {"prompt": "old", "maxSteps": 2}}})");
-        places.project.write("extra/more.json", R"({"maxSteps": 7, "deny": ["Edit"], "tools": ["List"], "skills": ["../s", "~/s"],
+        places.project.write(
+            "extra/more.json",
+            R"({"maxSteps": 7, "deny": ["Edit"], "tools": ["List"], "skills": ["../s", "~/s"],
                                                     "agents": {"two": {"prompt": "new"}}})");
         const Config config = must(places.load(places.project.path("extra/more.json")));
         QCOMPARE(config.warnings(), QStringList());
@@ -101,7 +111,8 @@ private slots:
         QCOMPARE(config.agent("two"), json(R"({"prompt": "new"})"));
         QCOMPARE(config.sourceOf("agents", "one"), places.paths.configFile());
 
-        Settings settings = must(config.settingsFor(json(R"({"defaults": {"network": "ask", "mode": "ask"}})")));
+        Settings settings =
+            must(config.settingsFor(json(R"({"defaults": {"network": "ask", "mode": "ask"}})")));
         QCOMPARE(settings.network, Network::Ask);
         QCOMPARE(settings.mode, Mode::Auto);
         QCOMPARE(settings.maxSteps, 7);
@@ -114,15 +125,18 @@ private slots:
         QCOMPARE(settings.model, (ModelChoice{.name = "small", .baseUrl = "a", .keyVariable = "A"}));
         QCOMPARE(must(config.settingsFor(json(R"({"model": {"baseUrl": "b"}})"))).model.keyVariable, "");
         QVERIFY_CONTAINS(errorOf(config.settingsFor({{"agent", "onr"}})), "Did you mean \"one\"?");
-        QVERIFY_CONTAINS(errorOf(config.settingsFor({{"deny", QJsonArray{"Bash(rm"}}})), "The rule \"Bash(rm\"");
+        QVERIFY_CONTAINS(errorOf(config.settingsFor({{"deny", QJsonArray{"Bash(rm"}}})),
+                         "The rule \"Bash(rm\"");
     }
 
     void errorsNameFileKeyAndFix()
     {
         const Places places;
         const QString file = places.paths.configFile();
-        QCOMPARE(errorOf(places.with(R"({"network": "yes"})")), file + R"(: `network` must be one of "off", "ask", "on".)");
-        QVERIFY_CONTAINS(errorOf(places.with(R"({"agents": {"a": {"deny": ["rm -rf"]}}})")), file + ": `agents.a.deny[0]`: The rule");
+        QCOMPARE(errorOf(places.with(R"({"network": "yes"})")),
+                 file + R"(: `network` must be one of "off", "ask", "on".)");
+        QVERIFY_CONTAINS(errorOf(places.with(R"({"agents": {"a": {"deny": ["rm -rf"]}}})")),
+                         file + ": `agents.a.deny[0]`: The rule");
         QVERIFY_CONTAINS(errorOf(places.with("{\n\"mode\": \"ask\",\n}")), "line 3");
         QVERIFY_CONTAINS(errorOf(places.with("[]")), "must hold a JSON object");
         QVERIFY_CONTAINS(errorOf(places.with(QByteArray(100'000, '['))), "is not valid JSON");
@@ -171,7 +185,8 @@ private slots:
         const Places places;
         places.project.write(".paddock/config.json", "not even JSON");
         QVERIFY(places.load());
-        places.project.write(".paddock/config.json", R"({"customTools": {"T": {"description": "d", "function": "../t.ts"}}})");
+        places.project.write(".paddock/config.json",
+                             R"({"customTools": {"T": {"description": "d", "function": "../t.ts"}}})");
         places.trust();
         QVERIFY_CONTAINS(errorOf(places.load()), "`customTools.T.function` names a file outside .paddock/");
         QVERIFY(QFile::link("../t.ts", places.project.path(".paddock/t.ts")));

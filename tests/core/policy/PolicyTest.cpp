@@ -30,18 +30,21 @@ struct Judge {
     Verdict bash(const QString &command, QJsonObject input = {}) const
     {
         input["command"] = command;
-        return decide(settings, config, sandbox, toolLike("Bash", Effect::Writes, Needs::Commands, "command"), input);
+        return decide(settings, config, sandbox, toolLike("Bash", Effect::Writes, Needs::Commands, "command"),
+                      input);
     }
 
     Verdict file(const QString &tool, const QString &path) const
     {
         const Effect effect = tool == "Read" || tool == "Grep" ? Effect::Reads : Effect::Writes;
-        return decide(settings, config, sandbox, toolLike(tool, effect, Needs::Files, "path"), {{"path", path}});
+        return decide(settings, config, sandbox, toolLike(tool, effect, Needs::Files, "path"),
+                      {{"path", path}});
     }
 
     Verdict other(const QString &tool, Effect effect, const QString &target = "x") const
     {
-        return decide(settings, config, sandbox, toolLike(tool, effect, Needs::Nothing, "target"), {{"target", target}});
+        return decide(settings, config, sandbox, toolLike(tool, effect, Needs::Nothing, "target"),
+                      {{"target", target}});
     }
 };
 
@@ -53,18 +56,33 @@ QString wordFor(const Verdict &verdict)
 void addCommandRows(const char *expected, const QStringList &commands)
 {
     for (const QString &command : commands)
-        QTest::newRow(qPrintable(command.left(100))) << command << expected;
+        QTest::newRow(jsonText(command.left(100))) << command << expected;
 }
 
 // Valid shell text. In its pieces, C stands for a made-up command and S for more such text.
 QString randomScript(QRandomGenerator &random, int depth)
 {
-    static const QStringList leaves{"C", "C 'a; C'", "C \"a && C\"", "C a\\;C", "A=1 C", "C a#b", "C 2>&1", "\"C\"",
-                                    "C \"`C`\"", "C '$(C)'", "C \"\\$(C)\"", "C \"'$(C)'\"", "C \\\n x"};
-    static const QStringList forms{"S; S", "S && S", "S | S", "S\nS", "( S )", "{ S; }", "C $( S )", "C \"$( S )\"",
-                                   "C <( S )", "if S; then S; fi", "for x in a $( S ); do S; done", "C ${u:-$( S )}",
-                                   "case a in a) S;; b|c) S;; esac", "C # it's C\nS", "C <<E\n'$(C)'\nE\nS",
-                                   "C <<'E'\n$(C)\nE\nS", "C <<<$( S )", "A=$( S )"};
+    static const QStringList leaves{
+        "C",     "C 'a; C'",  "C \"a && C\"", "C a\\;C",      "A=1 C",        "C a#b",   "C 2>&1",
+        "\"C\"", "C \"`C`\"", "C '$(C)'",     "C \"\\$(C)\"", "C \"'$(C)'\"", "C \\\n x"};
+    static const QStringList forms{"S; S",
+                                   "S && S",
+                                   "S | S",
+                                   "S\nS",
+                                   "( S )",
+                                   "{ S; }",
+                                   "C $( S )",
+                                   "C \"$( S )\"",
+                                   "C <( S )",
+                                   "if S; then S; fi",
+                                   "for x in a $( S ); do S; done",
+                                   "C ${u:-$( S )}",
+                                   "case a in a) S;; b|c) S;; esac",
+                                   "C # it's C\nS",
+                                   "C <<E\n'$(C)'\nE\nS",
+                                   "C <<'E'\n$(C)\nE\nS",
+                                   "C <<<$( S )",
+                                   "A=$( S )"};
     const QStringList &choices = depth == 0 ? leaves : forms;
     QString text;
     for (const QChar character : choices[random.bounded(choices.size())]) {
@@ -94,35 +112,87 @@ private slots:
                 .join(' ');
         };
         QCOMPARE(row(Mode::ReadOnly), "allow deny deny deny allow");
-        QCOMPARE(row(Mode::ReadOnly, [](Judge &judge) { judge.settings.allow = {"*"}; }), "allow deny deny deny allow");
+        QCOMPARE(row(Mode::ReadOnly, [](Judge &judge) { judge.settings.allow = {"*"}; }),
+                 "allow deny deny deny allow");
         QCOMPARE(row(Mode::Ask), "allow ask ask ask allow");
         QCOMPARE(row(Mode::Auto), "allow allow allow ask allow");
-        QCOMPARE(row(Mode::Auto, [](Judge &judge) { judge.sandbox.isolating = false; }), "allow ask ask ask allow");
-        QCOMPARE(row(Mode::Auto, [](Judge &judge) { judge.sandbox.network = Network::On; }), "allow allow ask ask allow");
+        QCOMPARE(row(Mode::Auto, [](Judge &judge) { judge.sandbox.isolating = false; }),
+                 "allow ask ask ask allow");
+        QCOMPARE(row(Mode::Auto, [](Judge &judge) { judge.sandbox.network = Network::On; }),
+                 "allow allow ask ask allow");
         QCOMPARE(row(Mode::AllowAll), "allow allow allow allow allow");
-        QCOMPARE(row(Mode::AllowAll, [](Judge &judge) { judge.settings.deny = {"*"}; }), "deny deny deny deny deny");
+        QCOMPARE(row(Mode::AllowAll, [](Judge &judge) { judge.settings.deny = {"*"}; }),
+                 "deny deny deny deny deny");
     }
 
     void everyPartMustBeAllowed_data()
     {
         QTest::addColumn<QString>("command");
         QTest::addColumn<QString>("expected");
-        addCommandRows("allow", {"cd sub && git status", "git status", "git  status   -s", "git 'status'",
-                                 "echo 'a; touch x'", "echo \"a && touch x > y\"", "echo '$(touch x)'", "echo a\\;touch x",
-                                 "echo \"\\$(touch x)\"", "echo $(git status) `git status`", "git status 2>&1 | echo",
-                                 "git status >/dev/null", "echo a # ; touch x", "echo ${HOME:-x} $1", "(cd a; git status)",
-                                 "echo <<'E'\n$(touch x)\nE", "if git status; then echo a; fi", "echo a > out/log",
-                                 "for f in *.c; do echo $f; done", "git status \\\n -s", "git status\n\n"});
-        addCommandRows("ask", {"cd sub && git status && touch x", "git status; touch x", "git status | touch x",
-                               "git status & touch x", "git status || touch x", "git status\ntouch x", "echo $(touch x)",
-                               "echo \"$(touch x)\"", "echo `touch x`", "echo <(touch x)", "echo >(touch x)", "echo a > x",
-                               "echo a >> x", "echo a &> x", "echo a >& x", "echo a 2>x", "echo a >|x", "> x", "echo < x",
-                               "echo a > out/../x", "cd .. && echo a > out/log", "echo a > out/$X", "git statusx",
-                               "'git status'", "git $X", "PAGER=x git status", "X=1; echo", "echo 'open", "echo $(",
-                               "echo a)", "echo <<E\n$(touch x)\nE", "echo <<E\nnever ends", "echo ${X:-$(touch x)}",
-                               "echo $((X))", "echo ${X@P}", "echo a#$(touch x)", "echo \"$\\\n(touch x)\"",
-                               "echo() { touch x; }; echo", "for PATH in /tmp; do git status; done", "./echo", "",
-                               "echo <<E\nE\\\n\ntouch x\nE", "echo " + QString("$(echo ").repeated(5000)});
+        addCommandRows("allow", {"cd sub && git status",
+                                 "git status",
+                                 "git  status   -s",
+                                 "git 'status'",
+                                 "echo 'a; touch x'",
+                                 "echo \"a && touch x > y\"",
+                                 "echo '$(touch x)'",
+                                 "echo a\\;touch x",
+                                 "echo \"\\$(touch x)\"",
+                                 "echo $(git status) `git status`",
+                                 "git status 2>&1 | echo",
+                                 "git status >/dev/null",
+                                 "echo a # ; touch x",
+                                 "echo ${HOME:-x} $1",
+                                 "(cd a; git status)",
+                                 "echo <<'E'\n$(touch x)\nE",
+                                 "if git status; then echo a; fi",
+                                 "echo a > out/log",
+                                 "for f in *.c; do echo $f; done",
+                                 "git status \\\n -s",
+                                 "git status\n\n"});
+        addCommandRows("ask", {"cd sub && git status && touch x",
+                               "git status; touch x",
+                               "git status | touch x",
+                               "git status & touch x",
+                               "git status || touch x",
+                               "git status\ntouch x",
+                               "echo $(touch x)",
+                               "echo \"$(touch x)\"",
+                               "echo `touch x`",
+                               "echo <(touch x)",
+                               "echo >(touch x)",
+                               "echo a > x",
+                               "echo a >> x",
+                               "echo a &> x",
+                               "echo a >& x",
+                               "echo a 2>x",
+                               "echo a >|x",
+                               "> x",
+                               "echo < x",
+                               "echo a > out/../x",
+                               "cd .. && echo a > out/log",
+                               "echo a > out/$X",
+                               "git statusx",
+                               "'git status'",
+                               "git $X",
+                               "PAGER=x git status",
+                               "X=1; echo",
+                               "echo 'open",
+                               "echo $(",
+                               "echo a)",
+                               "echo <<E\n$(touch x)\nE",
+                               "echo <<E\nnever ends",
+                               "echo ${X:-$(touch x)}",
+                               "echo $((X))",
+                               "echo ${X@P}",
+                               "echo a#$(touch x)",
+                               "echo \"$\\\n(touch x)\"",
+                               "echo() { touch x; }; echo",
+                               "for PATH in /tmp; do git status; done",
+                               "./echo",
+                               "",
+                               "echo <<E\nE\\\n\ntouch x\nE",
+                               "echo " + QString("$(echo ").repeated(5000)});
     }
 
     void everyPartMustBeAllowed()
@@ -137,18 +207,41 @@ private slots:
     {
         QTest::addColumn<QString>("command");
         QTest::addColumn<QString>("expected");
-        addCommandRows("deny", {"rm x", "rm", "/bin/rm x", "\\rm x", "r''m x", "A=1 rm x", "env -u B A=1 rm x", "ls; rm x",
-                                "sudo -u me nice -n 5 rm x", "timeout -s KILL 5 rm x", "ls | xargs -n1 rm", "echo $(rm x)",
-                                "find . -exec rm {} +", "sh -c 'ls; rm x'", "bash -lc \"sh -c 'rm x'\"", "eval rm x",
-                                "trap 'rm x' EXIT", "f() { rm x; }", "case a in a) rm x;; esac", "rm x; echo 'open",
-                                "time rm x", "command rm x", "git push", "git -C sub --no-pager push -f", "! rm x",
-                                "echo a > secret/key", "cd secret && echo a > key", "sh -c 'echo a > ./secret/key'"});
-        addCommandRows("ask", {"$X x", "$(echo rm) x", "/bin/r? x", "{rm,x}", "$'\\x72m' x", "git $X", "echo rm x | sh",
-                               "sh -c \"$X\"", "echo 'open", "echo a > $X", "source <(echo rm x)"});
-        addCommandRows("allow", {"echo rm x", "rmdir x", "echo 'a; rm x'", "git commit -m push", "git log $X", "bash run.sh",
-                                 "timeout 5 make $X", "[ -f x ] && ls *.c", "echo $((1 + 2))", "[[ -f x && -f y ]]",
-                                 "cat <<'E' > notes\nrm x\nE", "a=(1 2); echo ${a[0]}", "bash --version",
-                                 "git commit -m \"$(cat <<'E'\nit's done\nE\n)\""});
+        addCommandRows("deny", {"rm x",
+                                "rm",
+                                "/bin/rm x",
+                                "\\rm x",
+                                "r''m x",
+                                "A=1 rm x",
+                                "env -u B A=1 rm x",
+                                "ls; rm x",
+                                "sudo -u me nice -n 5 rm x",
+                                "timeout -s KILL 5 rm x",
+                                "ls | xargs -n1 rm",
+                                "echo $(rm x)",
+                                "find . -exec rm {} +",
+                                "sh -c 'ls; rm x'",
+                                "bash -lc \"sh -c 'rm x'\"",
+                                "eval rm x",
+                                "trap 'rm x' EXIT",
+                                "f() { rm x; }",
+                                "case a in a) rm x;; esac",
+                                "rm x; echo 'open",
+                                "time rm x",
+                                "command rm x",
+                                "git push",
+                                "git -C sub --no-pager push -f",
+                                "! rm x",
+                                "echo a > secret/key",
+                                "cd secret && echo a > key",
+                                "sh -c 'echo a > ./secret/key'"});
+        addCommandRows("ask", {"$X x", "$(echo rm) x", "/bin/r? x", "{rm,x}", "$'\\x72m' x", "git $X",
+                               "echo rm x | sh", "sh -c \"$X\"", "echo 'open", "echo a > $X",
+                               "source <(echo rm x)"});
+        addCommandRows("allow", {"echo rm x", "rmdir x", "echo 'a; rm x'", "git commit -m push", "git log $X",
+                                 "bash run.sh", "timeout 5 make $X", "[ -f x ] && ls *.c", "echo $((1 + 2))",
+                                 "[[ -f x && -f y ]]", "cat <<'E' > notes\nrm x\nE", "a=(1 2); echo ${a[0]}",
+                                 "bash --version", "git commit -m \"$(cat <<'E'\nit's done\nE\n)\""});
     }
 
     void denyRulesAreNotDodged()
@@ -174,10 +267,12 @@ private slots:
         QCOMPARE(judge.bash("export A=1 && touch x").reason, "No rule allows: touch x");
         QCOMPARE(wordFor(judge.bash("make test", {{"env", QJsonObject{{"LD_PRELOAD", "x"}}}})), "ask");
 
-        for (const QString command : {"rm *.o", "python3 -c 'print(\"it'\\''s\")'", "npm run build > log", "A='x y' ls"}) {
+        for (const QString command :
+             {"rm *.o", "python3 -c 'print(\"it'\\''s\")'", "npm run build > log", "A='x y' ls"}) {
             judge.settings.allow = judge.bash(command).rules;
             QCOMPARE(wordFor(judge.bash(command)), "allow");
-            for (const QString wider : {"rm -rf src x.o", "python3 -c evil", "npm run deploy > log", "npm run build > x"})
+            for (const QString wider :
+                 {"rm -rf src x.o", "python3 -c evil", "npm run deploy > log", "npm run build > x"})
                 QCOMPARE(wordFor(judge.bash(wider)), "ask");
         }
         QCOMPARE(judge.bash("$X run").rules, QStringList());
@@ -194,11 +289,13 @@ private slots:
         QVERIFY(QFile::link("../other", judge.folder.path("src/dangling")));
         judge.settings.allow = {"Edit(src/**)", "Edit(*.md)"};
         judge.settings.deny = {"Edit(secret/**)", "Read(.env)"};
-        for (const QString &path : QStringList{"src/a", "./src//b/c", judge.folder.path("src/a"), "README.md"})
+        for (const QString &path :
+             QStringList{"src/a", "./src//b/c", judge.folder.path("src/a"), "README.md"})
             QCOMPARE(wordFor(judge.file("Edit", path)), "allow");
         for (const QString path : {"src/../a", "srcx/a", "src/dangling", "docs/a.md", "/src/a"})
             QCOMPARE(wordFor(judge.file("Edit", path)), "ask");
-        for (const QString &path : QStringList{"secret/key", "src/../secret/new", "src/link/key", judge.folder.path("secret/key")}) {
+        for (const QString &path : QStringList{"secret/key", "src/../secret/new", "src/link/key",
+                                               judge.folder.path("secret/key")}) {
             QCOMPARE(wordFor(judge.file("Edit", path)), "deny");
             QCOMPARE(judge.file("Write", path).by, "rule Edit(secret/**)");
         }
@@ -223,7 +320,8 @@ private slots:
 
     void malformedRulesAreRefused()
     {
-        for (const QString rule : {"", "Bash(", "Bash()", "(x)", "git status", "Bash(a && b)", "Bash(a > b)", "Bash('a)"})
+        for (const QString rule :
+             {"", "Bash(", "Bash()", "(x)", "git status", "Bash(a && b)", "Bash(a > b)", "Bash('a)"})
             QVERIFY2(!checkRule(rule), qPrintable(rule));
     }
 
@@ -233,7 +331,9 @@ private slots:
         for (int round = 0; round < 60; ++round) {
             const QString script = randomScript(random, 3);
             QProcess bash;
-            bash.start("/bin/bash", {"-c", "PATH=; exec 3>&1; command_not_found_handle() { echo $1 >&3; }\n" + script});
+            bash.start(
+                "/bin/bash",
+                {"-c", "PATH=/nowhere; exec 3>&1; command_not_found_handle() { echo $1 >&3; }\n" + script});
             waitUntil([&] { return bash.state() == QProcess::NotRunning; });
             const ShellParts parts = splitShell(script);
             QVERIFY2(parts.complete, qPrintable(script));
@@ -249,8 +349,11 @@ private slots:
 
     void takesAnyText()
     {
-        const QStringList pieces = QString("$( ) ` ' \" \\ \n ; ;; & | < > << ${ } (( $' # a= ( E case in esac for env sh -c "
-                                           "eval [[ * -x cd").split(' ') << " " << " " << " ";
+        const QStringList pieces =
+            QString("$( ) ` ' \" \\ \n ; ;; & | < > << ${ } (( $' # a= ( E case in esac for env sh -c "
+                    "eval [[ * -x cd")
+                .split(' ')
+            << " " << " " << " ";
         QRandomGenerator random(9);
         Judge judge;
         judge.settings.deny = {"Bash(never *)", "Write(never/**)"};
