@@ -35,7 +35,10 @@ struct Command {
     std::function<Task<Result<int>>(Engine &engine, Arguments arguments, Cancel cancel)> run;
 };
 
-QList<Command> runCommands();      // run, resume
+// The THREAD that most commands take.
+Parameter threadParameter();
+
+QList<Command> runCommands();      // run, resume, cancel
 QList<Command> threadCommands();   // threads, show, search, rename, delete
 QList<Command> sandboxCommands();  // exec, doctor
 QList<Command> snapshotCommands(); // snapshots, diff, restore, rewind, fork, apply, gc
@@ -43,8 +46,11 @@ QList<Command> exchangeCommands(); // import, export
 QList<Command> configCommands();   // config, trust
 QList<Command> modelCommands();    // models, key, compact
 
-// The options of `run` that choose and shape a sandbox, and all given options as keys of Settings.
+// The options of `run` that choose and shape a sandbox, a model and an agent, and all given options as keys
+// of Settings.
 QList<Parameter> sandboxParameters();
+QList<Parameter> modelParameters();
+QList<Parameter> agentParameters();
 Result<QJsonObject> settingsOptions(const Arguments &arguments);
 
 } // namespace paddock::cli

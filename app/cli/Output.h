@@ -7,9 +7,13 @@ namespace paddock::cli {
 
 // Each is flushed at once. Text is shown with its control characters made harmless.
 void printLine(const QString &text);
-void printWarning(const QString &text); // to standard error
+void printText(const QString &text);     // without a line end
+void printQuestion(const QString &text); // to standard error, without a line end
+void printWarning(const QString &text);  // to standard error
 void printJson(const QJsonObject &line);
 void printBytes(const QByteArray &bytes); // exact when piped, harmless on a terminal
+
+bool isStandardOutputTerminal();
 
 // The lines of --json.
 QJsonObject jsonLine(const Thread &thread);

@@ -1,4 +1,100 @@
-int main()
+#include "app/cli/Help.h"
+#include "app/cli/Output.h"
+#include "app/cli/Parser.h"
+#include "app/cli/Window.h"
+#include "core/tools/Validation.h"
+#include "sandbox/base/Signals.h"
+
+#include <QCoreApplication>
+
+using namespace paddock;
+using namespace paddock::cli;
+
+namespace {
+
+int report(const Error &error, bool json = false)
 {
-    return 1;
+    const bool wasCancelled = error.kind == Error::Kind::Cancelled;
+    printWarning(error.message);
+    if (json && error.kind != Error::Kind::Usage)
+        printJson(jsonLine(
+            Event::of(event::End{wasCancelled ? EndReason::Cancelled : EndReason::Error, error.message})));
+    return error.kind == Error::Kind::Usage ? WrongUsage : wasCancelled ? Cancelled : Failed;
+}
+
+Task<> runCommand(Command command, Arguments arguments, Engine &engine, Cancel cancel)
+{
+    const Result<int> status = co_await command.run(engine, arguments, cancel);
+    const int exitStatus = status ? *status : report(status.error(), arguments.has("--json"));
+    co_await engine.shutDown();
+    QCoreApplication::exit(exitStatus);
+}
+
+int execute(const Command &command, const QStringList &words)
+{
+    const auto arguments = parseArguments(command, words);
+    if (!arguments)
+        return report({arguments.error().message + QString(" See `paddock %1 --help`.").arg(command.name),
+                       Error::Kind::Usage});
+    if (arguments->has("--help")) {
+        printLine(commandHelp(command));
+        return Finished;
+    }
+
+    std::stop_source stop;
+    onTermination([&stop] { stop.request_stop(); });
+    const auto engine = Engine::open(Paths::fromEnvironment());
+    if (!engine)
+        return report(engine.error(), arguments->has("--json"));
+    QObject::connect(engine->get(), &Engine::warned,
+                     [](const QString &, const QString &text) { printWarning(text); });
+    later([&] { runCommand(command, *arguments, **engine, stop.get_token()); });
+    return QCoreApplication::exec();
+}
+
+int openFolder(const QStringList &words, const QList<Command> &commands)
+{
+    if (words.isEmpty() || (words.size() == 1 && QFileInfo(words.first()).isDir()))
+        return report(
+            openWindow(words.isEmpty() ? words : QStringList{QFileInfo(words.first()).absoluteFilePath()}));
+
+    QStringList names;
+    for (const Command &command : commands)
+        names.append(command.name);
+    return report({QString("\"%1\" is neither a command nor a folder that exists.%2 See `paddock --help`.")
+                       .arg(words.join(' '), didYouMean(words.first(), names)),
+                   Error::Kind::Usage});
+}
+
+} // namespace
+
+int main(int argc, char **argv)
+{
+    // Qt is not shown the arguments, since it would act on some, such as -qmljsdebugger.
+    int qtArgumentCount = 1;
+    const QCoreApplication application(qtArgumentCount, argv);
+    QStringList words;
+    for (int index = 1; index < argc; ++index)
+        words.append(QString::fromLocal8Bit(argv[index]));
+
+    const QList<Command> commands = windowCommands() + runCommands() + threadCommands() + sandboxCommands() +
+                                    snapshotCommands() + exchangeCommands() + configCommands() +
+                                    modelCommands();
+    const QString first = words.value(0);
+    const auto command =
+        std::ranges::find(commands, first == "help" ? words.value(1) : first, &Command::name);
+    if (command != commands.end())
+        return execute(*command, first == "help" ? QStringList{"--help"} : words.mid(1));
+
+    if (first == "--help" || first == "-h" || first == "help")
+        printLine(overviewHelp(commands));
+    else if (first == "--version")
+        printLine("paddock " PADDOCK_VERSION);
+    else if (first == "--manual-page")
+        printLine(manualPage(commands));
+    else if (first == "--bash-completion")
+        printLine(bashCompletion(commands));
+    else
+        return openFolder(words, commands);
+    return Finished;
 }

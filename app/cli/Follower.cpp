@@ -1,0 +1,138 @@
+#include "app/cli/Follower.h"
+
+#include "app/cli/Command.h"
+#include "app/cli/Output.h"
+#include "app/cli/Terminal.h"
+
+namespace paddock::cli {
+
+namespace {
+
+int exitStatusOf(EndReason reason)
+{
+    switch (reason) {
+    case EndReason::Finished:
+        return Finished;
+    case EndReason::Paused:
+        return Paused;
+    case EndReason::Limit:
+        return AtLimit;
+    case EndReason::Cancelled:
+        return Cancelled;
+    default:
+        return Failed;
+    }
+}
+
+} // namespace
+
+Follower::Follower(std::shared_ptr<Session> session, bool json, Cancel cancel)
+    : m_session(std::move(session)), m_json(json), m_cancel(std::move(cancel)), m_transcript(json)
+{
+    Engine &engine = m_session->engine();
+    m_transcript.begin(m_session->thread());
+    for (const QString &warning : m_session->config().warnings())
+        printWarning(warning);
+
+    QObject::connect(&engine, &Engine::eventAdded, &m_connections,
+                     [this](const QString &, const Event &event) {
+                         if (!event.is<event::End>()) // only the last one is printed
+                             m_transcript.add(event);
+                         if (event.is<event::Interrupt>() &&
+                             event.as<event::Interrupt>().kind == InterruptKind::Network && hasTerminal())
+                             answerLive(event.as<event::Interrupt>(), m_stopAsking.get_token());
+                     });
+    QObject::connect(&engine, &Engine::textStreamed, &m_connections,
+                     [this](const QString &, const QString &text) { m_transcript.stream(text); });
+    QObject::connect(
+        &engine, &Engine::activityChanged, &m_connections, [](const QString &, const Activity &activity) {
+            if (activity.kind == Activity::Kind::Retry || activity.kind == Activity::Kind::Compacting)
+                printWarning(activity.text);
+        });
+    engine.setAttended(hasTerminal());
+    if (m_session->thread().status == ThreadStatus::Running)
+        engine.follow(m_session->id(), m_session->thread().head);
+}
+
+Task<Result<int>> Follower::follow(Task<Result<event::End>> run)
+{
+    const std::stop_callback onSignal(m_cancel, [this] { m_session->cancel(); });
+    Result<event::End> end = co_await run;
+    while (true) {
+        std::exchange(m_stopAsking, {}).request_stop();
+        if (m_lastLiveQuestion)
+            co_await *m_lastLiveQuestion;
+        if (!end || end->reason != EndReason::Paused || !hasTerminal() || pending().isEmpty())
+            break;
+
+        m_transcript.addPending(pending());
+        if (m_json || !isStandardOutputTerminal())
+            printQuestion(describe(pending().first()) + '\n');
+        const auto answer = co_await askOnTerminal(pending().first(), m_cancel);
+        if (!answer || m_cancel.stop_requested())
+            break;
+        auto resumed = co_await m_session->resume({*answer});
+        if (!resumed && resumed.error().kind == Error::Kind::Usage)
+            printWarning(resumed.error().message);
+        else
+            end = std::move(resumed);
+    }
+    if (end && end->reason == EndReason::Paused && m_cancel.stop_requested()) {
+        co_await m_session->cancel();
+        end = event::End{EndReason::Cancelled, "Stopped by you."};
+    }
+    co_return end.and_then([this](const event::End &reached) { return conclude(reached); });
+}
+
+// A command waits for this answer, so it cannot wait for the run to pause.
+Task<> Follower::answerLive(event::Interrupt interrupt, Cancel cancel)
+{
+    const Deferred<bool> done;
+    if (const auto earlier = std::exchange(m_lastLiveQuestion, done))
+        co_await *earlier;
+    if (!cancel.stop_requested()) {
+        if (m_json || !isStandardOutputTerminal())
+            printQuestion(describe(interrupt) + '\n');
+        if (const auto answer = co_await askOnTerminal(interrupt, cancel))
+            m_session->resume({*answer});
+    }
+    done.resolve(true);
+}
+
+Result<int> Follower::conclude(const event::End &end)
+{
+    if (end.reason == EndReason::Paused)
+        m_transcript.addPending(pending());
+    if (end.reason == EndReason::Error)
+        printWarning(end.message);
+    if (m_json || end.reason != EndReason::Error)
+        m_transcript.add(Event::of(end));
+    if (!m_json && end.reason == EndReason::Paused)
+        printHowToAnswer();
+    else if (!m_json && end.reason != EndReason::Finished)
+        printLine("To go on: paddock resume " + m_session->id());
+    return exitStatusOf(end.reason);
+}
+
+QList<event::Interrupt> Follower::pending() const
+{
+    QList<event::Interrupt> mine;
+    for (const PendingInterrupt &entry :
+         m_session->engine().journal().pendingInterrupts().value_or(QList<PendingInterrupt>())) {
+        if (entry.thread == m_session->id())
+            mine.append(entry.interrupt);
+    }
+    return mine;
+}
+
+void Follower::printHowToAnswer() const
+{
+    for (const event::Interrupt &interrupt : pending()) {
+        const QString accept =
+            interrupt.kind == InterruptKind::Question ? "--answer %2 TEXT" : "--approve %2";
+        printLine(("  paddock resume %1 " + accept + "    (or --deny %2 --reason TEXT)")
+                      .arg(m_session->id(), interrupt.id));
+    }
+}
+
+} // namespace paddock::cli

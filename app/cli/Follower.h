@@ -1,0 +1,34 @@
+#pragma once
+
+#include "app/cli/Transcript.h"
+#include "core/agent/Session.h"
+
+#include <QObject>
+
+namespace paddock::cli {
+
+// Prints a thread while it runs, asks about its interrupts where there is a terminal, and cancels it on a
+// signal.
+class Follower {
+public:
+    Follower(std::shared_ptr<Session> session, bool json, Cancel cancel);
+
+    // Gives the exit status.
+    Task<Result<int>> follow(Task<Result<event::End>> run);
+    Result<int> conclude(const event::End &end);
+
+private:
+    Task<> answerLive(event::Interrupt interrupt, Cancel cancel);
+    QList<event::Interrupt> pending() const;
+    void printHowToAnswer() const;
+
+    std::shared_ptr<Session> m_session;
+    bool m_json;
+    Cancel m_cancel;
+    Transcript m_transcript;
+    std::stop_source m_stopAsking;
+    std::optional<Deferred<bool>> m_lastLiveQuestion;
+    QObject m_connections;
+};
+
+} // namespace paddock::cli

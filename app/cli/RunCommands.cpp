@@ -1,0 +1,166 @@
+#include "app/cli/Command.h"
+#include "app/cli/Follower.h"
+
+#include <QFile>
+
+namespace paddock::cli {
+
+namespace {
+
+// On a thread that exists, rules and grants add to those that it remembers.
+Result<std::shared_ptr<Session>> reopen(Engine &engine, const QString &thread, QJsonObject options)
+{
+    if (options.contains("copy") || options.contains("scope") || options.contains("actor"))
+        return fail("--copy, --scope and --actor are for a new thread. `paddock fork` gives this one a copy.",
+                    Error::Kind::Usage);
+    return engine.session(thread).and_then([&](const std::shared_ptr<Session> &session) {
+        const QJsonObject stored = toJson(session->thread().settings);
+        for (const char *key : {"allow", "deny", "allowHosts", "credentials", "mounts"}) {
+            QJsonArray merged = stored[key].toArray();
+            for (const QJsonValue item : options.value(key).toArray()) {
+                if (!merged.contains(item))
+                    merged.append(item);
+            }
+            if (options.contains(key))
+                options[key] = merged;
+        }
+        return (options.isEmpty() ? success() : session->changeSettings(options)).map([&] {
+            return session;
+        });
+    });
+}
+
+Task<Result<std::shared_ptr<Session>>> sessionFor(Engine &engine, Arguments arguments,
+                                                  std::optional<QString> thread)
+{
+    const auto options = settingsOptions(arguments);
+    if (!options)
+        co_return fail(options.error());
+    const QStringList context = arguments.values("--context");
+    if (std::ranges::any_of(context, [](const QString &pair) { return pair.indexOf('=') < 1; }))
+        co_return fail("--context takes KEY=VALUE.", Error::Kind::Usage);
+
+    const auto session = thread
+                             ? reopen(engine, *thread, *options)
+                             : (co_await engine.createThread(*options)).and_then([&](const Thread &created) {
+                                   return engine.session(created.id);
+                               });
+    for (const QString &pair : session ? context : QStringList())
+        (*session)->setContext(pair.section('=', 0, 0), pair.section('=', 1));
+    co_return session;
+}
+
+QString promptText(const Arguments &arguments)
+{
+    if (arguments.value("PROMPT") != "-")
+        return arguments.value("PROMPT");
+    QFile input;
+    return input.open(stdin, QIODevice::ReadOnly | QIODevice::Text) ? QTextStream(&input).readAll()
+                                                                    : QString();
+}
+
+Task<Result<int>> runPrompt(Engine &engine, Arguments arguments, Cancel cancel)
+{
+    const QString text = promptText(arguments);
+    if (text.trimmed().isEmpty())
+        co_return fail("The prompt is empty.", Error::Kind::Usage);
+    const auto session = co_await sessionFor(
+        engine, arguments,
+        arguments.has("--thread") ? std::optional(arguments.value("--thread")) : std::nullopt);
+    if (!session)
+        co_return fail(session.error());
+    Follower follower(*session, arguments.has("--json"), cancel);
+    co_return co_await follower.follow((*session)->prompt({text}));
+}
+
+Result<QJsonObject> editedInput(const QString &text)
+{
+    const auto parsed = parseJson(text.toUtf8());
+    if (parsed && parsed->isObject())
+        return parsed->toObject();
+    return fail("--input takes a JSON object" + (parsed ? "." : ": " + parsed.error().message + '.'),
+                Error::Kind::Usage);
+}
+
+// --input, --always and --reason belong to the answer before them. --try is read as an approval.
+Result<QList<event::Answer>> answersIn(const Arguments &arguments)
+{
+    QList<event::Answer> answers;
+    for (const auto &[option, values] : arguments.given) {
+        if (option == "--approve" || option == "--try" || option == "--deny")
+            answers.append({values.first(), option == "--deny" ? Decision::Deny : Decision::Approve});
+        else if (option == "--answer")
+            answers.append({values.first(), Decision::Reply, {}, values.last()});
+        if (option != "--input" && option != "--always" && option != "--reason")
+            continue;
+
+        const bool denial = option == "--reason";
+        if (answers.isEmpty() || answers.last().decision != (denial ? Decision::Deny : Decision::Approve))
+            return fail(QString("%1 must follow %2 ID.").arg(option, denial ? "--deny" : "--approve"),
+                        Error::Kind::Usage);
+        if (denial) {
+            answers.last().text = values.first();
+        } else if (option == "--always") {
+            answers.last().always = true;
+        } else if (const auto input = editedInput(values.first())) {
+            answers.last().input = *input;
+        } else {
+            return fail(input.error());
+        }
+    }
+    if (arguments.has("--try") && answers.size() != arguments.values("--try").size())
+        return fail("--try leaves everything pending, so it cannot go with an answer.", Error::Kind::Usage);
+    return answers;
+}
+
+Task<Result<int>> resumeThread(Engine &engine, Arguments arguments, Cancel cancel)
+{
+    const auto answers = answersIn(arguments);
+    if (!answers)
+        co_return fail(answers.error());
+    const auto session = co_await sessionFor(engine, arguments, arguments.value("THREAD"));
+    if (!session)
+        co_return fail(session.error());
+
+    Follower follower(*session, arguments.has("--json"), cancel);
+    if (!arguments.has("--try"))
+        co_return co_await follower.follow((*session)->resume(*answers));
+    co_return follower.conclude(
+        {EndReason::Paused, "That was a trial in a throw-away copy. The approval is still pending."});
+}
+
+Task<Result<int>> cancelThread(Engine &engine, Arguments arguments, Cancel)
+{
+    const auto session = engine.session(arguments.value("THREAD"));
+    if (!session)
+        co_return fail(session.error());
+    co_return (co_await (*session)->cancel()).map([] { return int(Finished); });
+}
+
+} // namespace
+
+QList<Command> runCommands()
+{
+    const Parameter thread = threadParameter();
+    const QList<Parameter> options = sandboxParameters() + modelParameters() + agentParameters();
+    const QList<Parameter> forRun{{"PROMPT", {}, "The task; - reads it from standard input", {}, true},
+                                  {"--thread", "THREAD", "Continue this thread"}};
+    const QList<Parameter> forResume{
+        thread,
+        {"--approve", "ID", "Let the call run", {}, false, true},
+        {"--input", "JSON", "After --approve or --try: use this input", {}, false, true},
+        {"--always", {}, "After --approve: also allow the like from now on", {}, false, true},
+        {"--deny", "ID", "Refuse it", {}, false, true},
+        {"--reason", "TEXT", "After --deny: tell the model why", {}, false, true},
+        {"--answer", "ID TEXT", "Answer a question", {}, false, true},
+        {"--try", "ID", "Run the command in a throw-away copy, and leave it pending"}};
+    return {{"run", "Run an agent without the window", forRun + options, runPrompt},
+            {"resume", "Answer interrupts and go on, or recover after a crash", forResume + options,
+             resumeThread},
+            {"cancel",
+             "Stop a thread's run, wherever it runs, and withdraw its interrupts",
+             {thread},
+             cancelThread}};
+}
+
+} // namespace paddock::cli

@@ -1,0 +1,114 @@
+#include "app/cli/Terminal.h"
+
+#include "app/cli/Output.h"
+
+#include <QScopeGuard>
+#include <QSocketNotifier>
+#include <termios.h>
+#include <unistd.h>
+
+namespace paddock::cli {
+
+namespace {
+
+// Absent at the end of input, and on cancel.
+Task<std::optional<QString>> readTerminalLine(QString question, Cancel cancel, bool hidden = false)
+{
+    termios before{};
+    tcgetattr(STDIN_FILENO, &before);
+    termios during = before;
+    if (hidden)
+        during.c_lflag = (during.c_lflag & ~ECHO) | ECHONL;
+    tcsetattr(STDIN_FILENO, TCSANOW, &during);
+    const auto restore = qScopeGuard([&] { tcsetattr(STDIN_FILENO, TCSANOW, &before); });
+    printQuestion(question);
+
+    const Deferred<bool> readable;
+    QSocketNotifier input(STDIN_FILENO, QSocketNotifier::Read);
+    QObject::connect(&input, &QSocketNotifier::activated, [&] {
+        input.setEnabled(false);
+        readable.resolve(true);
+    });
+    const std::stop_callback onCancel(cancel, [readable] { readable.resolve(false); });
+
+    std::array<char, 4096> line{}; // a terminal hands over one line at a time, and none longer than this
+    const ssize_t size = co_await readable ? read(STDIN_FILENO, line.data(), line.size()) : 0;
+    if (size <= 0) {
+        printQuestion("\n");
+        co_return std::nullopt;
+    }
+    co_return QString::fromLocal8Bit(line.data(), size).trimmed();
+}
+
+Task<std::optional<QJsonObject>> readEditedInput(QJsonObject input, Cancel cancel)
+{
+    const bool isCommand = input.contains("command");
+    const auto text = co_await readTerminalLine(isCommand ? "New command: " : "New input, as JSON: ", cancel);
+    if (!text || text->isEmpty())
+        co_return std::nullopt;
+    if (isCommand) {
+        input["command"] = *text;
+        co_return input;
+    }
+    const auto parsed = parseJson(text->toUtf8());
+    if (parsed && parsed->isObject())
+        co_return parsed->toObject();
+    printWarning("That is not a JSON object.");
+    co_return std::nullopt;
+}
+
+QString choicesFor(const event::Interrupt &interrupt, const QStringList &rules)
+{
+    QString choices =
+        interrupt.kind == InterruptKind::UnknownOutcome ? "[y] run again, [n] go on without" : "[y]es, [n]o";
+    if (interrupt.kind == InterruptKind::Approval)
+        choices += ", [e]dit";
+    if (!rules.isEmpty())
+        choices += ", [a]lways allow " + rules.join(" and ");
+    return QString("%1 [%2]: %3, [l]ater? ").arg(interrupt.name, interrupt.id, choices);
+}
+
+} // namespace
+
+bool hasTerminal()
+{
+    return isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
+}
+
+Task<std::optional<event::Answer>> askOnTerminal(event::Interrupt interrupt, Cancel cancel)
+{
+    // What was typed before the question showed is no answer to it.
+    tcflush(STDIN_FILENO, TCIFLUSH);
+    if (interrupt.kind == InterruptKind::Question) {
+        const auto text = co_await readTerminalLine("Your answer (nothing to leave it for later): ", cancel,
+                                                    !interrupt.contextKey.isEmpty());
+        if (!text || text->isEmpty())
+            co_return std::nullopt;
+        co_return event::Answer{interrupt.id, Decision::Reply, {}, *text};
+    }
+
+    const QStringList rules = interrupt.kind == InterruptKind::Network
+                                  ? QStringList{interrupt.input["host"].toString()}
+                                  : fromJson<QStringList>(interrupt.preview["rules"]);
+    while (const auto typed = co_await readTerminalLine(choicesFor(interrupt, rules), cancel)) {
+        const auto chose = [&](const QString &word) {
+            return !typed->isEmpty() && word.startsWith(*typed, Qt::CaseInsensitive);
+        };
+        if (chose("later"))
+            break;
+        if (chose("yes") || (chose("always") && !rules.isEmpty()))
+            co_return event::Answer{
+                .interrupt = interrupt.id, .decision = Decision::Approve, .always = chose("always")};
+        if (chose("no")) {
+            const auto reason = co_await readTerminalLine("Reason for the agent (optional): ", cancel);
+            co_return event::Answer{interrupt.id, Decision::Deny, {}, reason.value_or(QString())};
+        }
+        if (chose("edit") && interrupt.kind == InterruptKind::Approval) {
+            if (const auto input = co_await readEditedInput(interrupt.input, cancel))
+                co_return event::Answer{interrupt.id, Decision::Approve, input};
+        }
+    }
+    co_return std::nullopt;
+}
+
+} // namespace paddock::cli
