@@ -167,6 +167,11 @@ Failure Failure::fromTransport(const Error &error)
     }
 }
 
+Failure Failure::missingKey(const Endpoint &endpoint)
+{
+    return {Kind::Key, QString("There is no API key for %1.").arg(endpoint.provider.title)};
+}
+
 Error Failure::explain(const Endpoint &endpoint, bool keyWasSent) const
 {
     if (kind == Kind::Cancelled)

@@ -31,6 +31,7 @@ struct Failure {
     static Failure fromServer(const QJsonValue &error, int status = 0);
     static Failure fromResponse(const HttpResponse &response);
     static Failure fromTransport(const Error &error);
+    static Failure missingKey(const Endpoint &endpoint);
 
     // The cause, and what to do next.
     Error explain(const Endpoint &endpoint, bool keyWasSent) const;

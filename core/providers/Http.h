@@ -15,6 +15,7 @@ struct HttpResponse {
     QByteArray body; // empty when the request's onData took it
 
     bool isSuccess() const { return status / 100 == 2; }
+    bool isRedirect() const { return status / 100 == 3 && !header("Location").isEmpty(); }
     QByteArray header(const QByteArray &name) const; // in any letter case
 };
 
@@ -25,6 +26,8 @@ struct HttpRequest {
     QByteArray body;
     std::chrono::milliseconds stallTimeout = std::chrono::minutes(2); // the longest silence; zero for none
     qint64 maxBytes = qint64(64) << 20;                               // of the response; zero for no limit
+    // It may be sent once more when a kept-alive connection turns out to be closed.
+    bool isRepeatable = false;
     // When set, takes the body as it arrives, whatever the status. Returning false ends the exchange
     // early, as a success.
     std::function<bool(const HttpResponse &head, const QByteArray &bytes)> onData;

@@ -1,46 +1,59 @@
 #include "core/providers/Keys.h"
 
 #include "core/providers/Http.h"
+#include "sandbox/base/System.h"
 
-#include <qt6keychain/keychain.h>
+#include <QProcess>
+#include <QTimer>
 
 namespace paddock {
 
 namespace {
 
-Task<Result<>> runKeyringJob(QKeychain::Job *job, QUrl server)
+constexpr std::chrono::minutes unlockTime(2);
+
+Task<Result<QString>> askKeyring(QString action, QUrl server, QString input, Cancel cancel)
 {
-    const Deferred<bool> finished;
-    job->setAutoDelete(false);
-    job->setKey(originOf(server));
-    QObject::connect(job, &QKeychain::Job::finished, job, [finished] { finished.resolve(true); });
-    job->start();
-    co_await finished;
-    if (job->error() == QKeychain::NoError || job->error() == QKeychain::EntryNotFound)
-        co_return success();
-    co_return fail(QString("The system keyring is not available: %1.").arg(job->errorString()));
+    const Deferred<bool> succeeded;
+    QProcess helper;
+    QObject::connect(&helper, &QProcess::finished, [succeeded](int code, QProcess::ExitStatus status) {
+        succeeded.resolve(code == 0 && status == QProcess::NormalExit);
+    });
+    QObject::connect(&helper, &QProcess::errorOccurred, [succeeded](QProcess::ProcessError error) {
+        if (error == QProcess::FailedToStart)
+            succeeded.resolve(false);
+    });
+    helper.start(programPath("paddock-keyring"), {action, originOf(server)});
+    helper.write(input.toUtf8());
+    helper.closeWriteChannel();
+    QTimer::singleShot(unlockTime, &helper, &QProcess::kill);
+    const std::stop_callback onCancel(cancel, [&helper] { helper.kill(); });
+
+    if (co_await succeeded)
+        co_return QString::fromUtf8(helper.readAll());
+    if (cancel.stop_requested())
+        co_return cancelled();
+    const QString cause = QString::fromUtf8(helper.readAll());
+    co_return fail(QString("The system keyring is not available (%1). Start one, such as GNOME Keyring or "
+                           "KWallet, or keep the key in an environment variable.")
+                       .arg(cause.isEmpty() ? helper.errorString() : cause));
 }
 
 } // namespace
 
-Task<Result<QString>> readStoredKey(QUrl server)
+Task<Result<QString>> readStoredKey(QUrl server, Cancel cancel)
 {
-    QKeychain::ReadPasswordJob job("Paddock");
-    const Result<> read = co_await runKeyringJob(&job, server);
-    co_return read.map([&] { return job.textData(); });
+    return askKeyring("read", server, {}, cancel);
 }
 
-Task<Result<>> storeKey(QUrl server, QString key)
+Task<Result<>> storeKey(QUrl server, QString key, Cancel cancel)
 {
-    QKeychain::WritePasswordJob job("Paddock");
-    job.setTextData(key);
-    co_return co_await runKeyringJob(&job, server);
+    co_return (co_await askKeyring("write", server, key.trimmed(), cancel)).map([](const QString &) {});
 }
 
-Task<Result<>> forgetKey(QUrl server)
+Task<Result<>> forgetKey(QUrl server, Cancel cancel)
 {
-    QKeychain::DeletePasswordJob job("Paddock");
-    co_return co_await runKeyringJob(&job, server);
+    co_return (co_await askKeyring("delete", server, {}, cancel)).map([](const QString &) {});
 }
 
 QString keyFromEnvironment(const Endpoint &endpoint)
@@ -48,11 +61,11 @@ QString keyFromEnvironment(const Endpoint &endpoint)
     return qEnvironmentVariable(qPrintable(endpoint.provider.keyVariable)).trimmed();
 }
 
-Task<QString> findKey(Endpoint endpoint)
+Task<QString> findKey(Endpoint endpoint, Cancel cancel)
 {
     if (const QString key = keyFromEnvironment(endpoint); !key.isEmpty())
         co_return key;
-    co_return (co_await readStoredKey(endpoint.url())).value_or(QString());
+    co_return (co_await readStoredKey(endpoint.url(), cancel)).value_or(QString());
 }
 
 } // namespace paddock

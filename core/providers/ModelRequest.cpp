@@ -53,6 +53,7 @@ Task<Attempt> requestReply(Endpoint endpoint, QString key, QByteArray body, Text
     request.headers.append(
         {{"Content-Type", "application/json"}, {"Accept", "text/event-stream, application/json"}});
     request.stallTimeout = std::chrono::milliseconds(qint64(endpoint.provider.stallSeconds * 1000));
+    request.isRepeatable = true;
     request.onData = [&](const HttpResponse &head, const QByteArray &bytes) {
         attempt.responseBytes += bytes;
         if (!head.isSuccess())

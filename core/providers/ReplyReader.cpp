@@ -21,6 +21,13 @@ bool carriesError(const QJsonObject &object)
            object["type"] == "error" || object["object"] == "error";
 }
 
+bool opensLikeEvents(const QByteArray &bytes)
+{
+    const QByteArray word = bytes.trimmed().split(':').first();
+    return std::ranges::any_of(QByteArrayList{"data", "event", "id", "retry"},
+                               [&](const QByteArray &field) { return field.startsWith(word); });
+}
+
 QString takeRest(const QString &text, qsizetype &taken)
 {
     const qsizetype end = text.size() - (!text.isEmpty() && text.back().isHighSurrogate() ? 1 : 0);
@@ -88,7 +95,7 @@ void ReplyReader::readBuffer()
         failWith(Failure::fromServer(object));
     } else if (!document.isNull() && readDocument(object) && m_calls.size() <= maxCalls) {
         m_isWhole = true;
-    } else if (!document.isNull() || (m_form == Form::Events && !m_buffer.trimmed().startsWith(':'))) {
+    } else if (!document.isNull() || (m_form == Form::Events && !opensLikeEvents(m_buffer))) {
         failWith({Failure::Kind::NotFound,
                   "The server's answer is not a model's response: " + gistOfPage(m_buffer)});
     }

@@ -51,9 +51,9 @@ void ModelCaller::useKey(const QString &key)
 }
 
 // True when it found a key other than the one in use.
-Task<bool> ModelCaller::lookUpKey()
+Task<bool> ModelCaller::lookUpKey(Cancel cancel)
 {
-    const QString key = co_await findKey(m_endpoint);
+    const QString key = co_await findKey(m_endpoint, cancel);
     const bool isNew = !key.isEmpty() && key != m_key;
     useKey(key);
     co_return isNew;
@@ -67,11 +67,9 @@ Task<Attempt> ModelCaller::call(Request request, Cancel cancel)
     bool hasLookedUp =
         m_key.isEmpty() && !m_hasAnswered && (m_endpoint.needsKey || !isLoopback(m_endpoint.url()));
     if (hasLookedUp)
-        co_await lookUpKey();
-    if (m_key.isEmpty() && m_endpoint.needsKey) {
-        const QString cause = QString("There is no API key for %1.").arg(m_endpoint.provider.title);
-        co_return Attempt{.reply = {.failure = Failure{Failure::Kind::Key, cause}}};
-    }
+        co_await lookUpKey(cancel);
+    if (m_key.isEmpty() && m_endpoint.needsKey && !cancel.stop_requested())
+        co_return Attempt{.reply = {.failure = Failure::missingKey(m_endpoint)}};
 
     for (int retry = 1;; ++retry) {
         Attempt attempt = co_await requestReply(m_endpoint, m_key, request.body, request.onText, cancel);
@@ -83,7 +81,8 @@ Task<Attempt> ModelCaller::call(Request request, Cancel cancel)
         }
         if (!failure)
             co_return attempt;
-        if (failure->kind == Failure::Kind::Key && !std::exchange(hasLookedUp, true) && co_await lookUpKey())
+        if (failure->kind == Failure::Kind::Key && !std::exchange(hasLookedUp, true) &&
+            co_await lookUpKey(cancel))
             continue;
 
         const auto delay = delayBefore(retry, *failure);

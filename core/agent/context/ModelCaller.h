@@ -27,7 +27,7 @@ public:
     Error explain(const Failure &failure) const;
 
 private:
-    Task<bool> lookUpKey();
+    Task<bool> lookUpKey(Cancel cancel);
     void useKey(const QString &key);
     std::optional<std::chrono::milliseconds> delayBefore(int retry, const Failure &failure) const;
     void show(const Activity &activity) const;

@@ -1,0 +1,125 @@
+#include "core/providers/ServerCheck.h"
+
+#include "core/agent/Secrets.h"
+#include "core/providers/Keys.h"
+#include "core/providers/ModelRequest.h"
+#include "core/providers/Wire.h"
+#include "sandbox/base/System.h"
+
+namespace paddock {
+
+using namespace std::chrono_literals;
+
+namespace {
+
+using Listing = tl::expected<QList<ListedModel>, Failure>;
+
+constexpr auto listTime = 20s;
+constexpr auto localListTime = 2s;
+constexpr double testSeconds = 120;
+constexpr qint64 testOutputTokens = 16;
+
+ListedModel listedModel(const QJsonValue &entry)
+{
+    // Gemini lists its models under a prefix that its requests do not need.
+    const QString id = entry["id"].toString();
+    ListedModel model{id.startsWith("models/gemini") ? id.section('/', 1) : id};
+    for (const QJsonValue &size :
+         {entry["context_length"], entry["max_model_len"], entry["max_input_tokens"], entry["context_window"],
+          entry["max_context_length"], entry["meta"]["n_ctx"]}) {
+        if (size.toInteger() > 0)
+            model.contextTokens = size.toInteger();
+    }
+    return model;
+}
+
+Task<Listing> fetchList(Endpoint endpoint, QString key, std::chrono::milliseconds patience, Cancel cancel)
+{
+    HttpRequest request{.method = "GET",
+                        .url = endpoint.url("/models"),
+                        .headers = wireOf(endpoint.provider.protocol).headers(key.toUtf8()),
+                        .stallTimeout = patience,
+                        .isRepeatable = true};
+    if (endpoint.provider.protocol == Protocol::AnthropicMessages && !request.url.hasQuery())
+        request.url.setQuery("limit=1000");
+    const Result<HttpResponse> response = co_await sendHttp(request, cancel);
+    if (!response)
+        co_return tl::make_unexpected(Failure::fromTransport(response.error()));
+    if (!response->isSuccess())
+        co_return tl::make_unexpected(Failure::fromResponse(*response));
+
+    const QJsonValue body = parseJson(response->body).value_or(QJsonValue());
+    if (!body.isArray() && body["data"].isUndefined()) {
+        co_return tl::make_unexpected(Failure{
+            Failure::Kind::NotFound, "The answer is not a list of models: " + gistOfPage(response->body)});
+    }
+    QList<ListedModel> models;
+    for (const QJsonValue entry : body["data"].toArray(body.toArray()))
+        models.append(listedModel(entry));
+    models.removeIf([](const ListedModel &model) { return model.name.isEmpty(); });
+    std::ranges::sort(models, {}, &ListedModel::name);
+    co_return models;
+}
+
+tl::unexpected<Error> explained(const Failure &failure, const Endpoint &endpoint, const QString &key)
+{
+    Error error = failure.explain(endpoint, !key.isEmpty());
+    if (failure.kind == Failure::Kind::Transient || failure.kind == Failure::Kind::Other)
+        error.message = failure.cause;
+    Secrets secrets;
+    secrets.add(key);
+    error.message = secrets.scrub(error.message);
+    return fail(error);
+}
+
+} // namespace
+
+Task<Result<QList<ListedModel>>> listModels(Endpoint endpoint, QString key, Cancel cancel)
+{
+    if (key.isEmpty())
+        key = co_await findKey(endpoint, cancel);
+    if (key.isEmpty() && endpoint.needsKey && !cancel.stop_requested())
+        co_return explained(Failure::missingKey(endpoint), endpoint, key);
+    const Listing listing = co_await fetchList(endpoint, key, listTime, cancel);
+    if (!listing)
+        co_return explained(listing.error(), endpoint, key);
+    co_return *listing;
+}
+
+Task<Result<QString>> testConnection(Endpoint endpoint, QString key, Cancel cancel)
+{
+    if (key.isEmpty())
+        key = co_await findKey(endpoint, cancel);
+    if (key.isEmpty() && endpoint.needsKey && !cancel.stop_requested())
+        co_return explained(Failure::missingKey(endpoint), endpoint, key);
+    endpoint.provider.stallSeconds = std::min(endpoint.provider.stallSeconds, testSeconds);
+    endpoint.model.maxOutputTokens = testOutputTokens;
+    const QByteArray body = wireOf(endpoint.provider.protocol)
+                                .writer(endpoint, {})
+                                ->request({}, {Turn{.text = "Reply with: OK"}});
+    const qint64 start = now();
+    const Attempt attempt = co_await requestReply(endpoint, key, body, {}, cancel);
+    if (attempt.reply.failure)
+        co_return explained(*attempt.reply.failure, endpoint, key);
+    co_return QString("Connected: %1 answered in %2 s.")
+        .arg(endpoint.model.name)
+        .arg((now() - start) / 1000.0, 0, 'f', 1);
+}
+
+Task<QList<LocalServer>> findLocalServers(Config config, Cancel cancel)
+{
+    std::vector<std::pair<Provider, Task<Listing>>> asked;
+    for (const Provider &provider : providers(config)) {
+        if (const Endpoint endpoint{provider}; isLoopback(endpoint.url()))
+            asked.emplace_back(provider,
+                               fetchList(endpoint, keyFromEnvironment(endpoint), localListTime, cancel));
+    }
+    QList<LocalServer> found;
+    for (auto &[provider, answer] : asked) {
+        if (const Listing listing = co_await answer)
+            found.append({provider, *listing});
+    }
+    co_return found;
+}
+
+} // namespace paddock

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/providers/Catalog.h"
+#include "sandbox/base/Async.h"
+
+namespace paddock {
+
+struct ListedModel {
+    QString name;
+    std::optional<qint64> contextTokens; // where the server says
+};
+
+struct LocalServer {
+    Provider provider;
+    QList<ListedModel> models;
+};
+
+// With an empty key, these use the one in the environment or the keyring.
+Task<Result<QList<ListedModel>>> listModels(Endpoint endpoint, QString key, Cancel cancel);
+// Asks the model for one word, and says how it went.
+Task<Result<QString>> testConnection(Endpoint endpoint, QString key, Cancel cancel);
+
+// The providers on this machine that answer with a list of models.
+Task<QList<LocalServer>> findLocalServers(Config config, Cancel cancel);
+
+} // namespace paddock
