@@ -1,5 +1,5 @@
 # Code that both sides of the pipe use. It has no Qt, so that the guest can run in any Linux image.
-paddock_sources(portable protocol snapshots/scan)
+paddock_sources(portable protocol layout snapshots/scan)
 add_library(paddock_portable STATIC ${portable})
 
 paddock_sources(guest guest)
@@ -7,7 +7,7 @@ add_executable(paddock-guest ${guest})
 target_link_libraries(paddock-guest PRIVATE paddock_portable -static -l:libcrypto.a)
 
 paddock_sources(sources .)
-list(FILTER sources EXCLUDE REGEX "/sandbox/(\\./)?(guest|protocol|snapshots/scan)/")
+list(FILTER sources EXCLUDE REGEX "/sandbox/(\\./)?(guest|protocol|layout|snapshots/scan)/")
 add_library(paddock_sandbox STATIC ${sources})
 paddock_qt_target(paddock_sandbox)
 target_precompile_headers(paddock_sandbox PRIVATE ${PADDOCK_CORE_HEADERS})

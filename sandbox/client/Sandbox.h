@@ -28,9 +28,11 @@ public:
 
     Task<Result<>> start();
     // Ends the guest with all its processes, and removes a container or custom instance.
+    // Operations then fail until the next start().
     Task<> stop();
 
-    // Cancelling stops the process, which then ends with Reason::Stopped.
+    // Cancelling stops the process, which then ends with Reason::Stopped. The sink may get its first
+    // bytes before this resolves.
     Task<Result<std::shared_ptr<Process>>> spawn(ProcessSpec command, OutputSink sink, Cancel cancel = {});
     Task<Result<ProcessOutput>> run(ProcessSpec command, Cancel cancel = {});
     // Runs `rg OPTIONS -- PATH` in the workspace, on every driver. Give the pattern with --regexp.

@@ -1,4 +1,107 @@
-int main()
+#include "sandbox/guest/Guest.h"
+#include "sandbox/layout/Layout.h"
+
+#include <csignal>
+#include <ftw.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+namespace paddock::guest {
+
+namespace {
+
+// Reads the host's frames from standard input until that ends.
+class Connection {
+public:
+    [[noreturn]] void run()
+    {
+        m_loop.watch(STDIN_FILENO, POLLIN, [this] { readFrames(); });
+        m_loop.run();
+    }
+
+private:
+    void readFrames()
+    {
+        const auto bytes = readChunk(STDIN_FILENO);
+        if (!bytes)
+            return;
+        m_decoder.feed(*bytes);
+        while (const auto frame = m_decoder.next())
+            attempt(frame->id, [&] { m_guest ? m_guest->receive(*frame) : greet(*frame); });
+        if (bytes->empty() || !m_decoder.fault().empty())
+            leave();
+    }
+
+    void greet(const wire::Frame &frame)
+    {
+        auto hello = messageIn<wire::Hello>(frame);
+        if (!hello.privateTmp) {
+            std::string pattern = "/tmp/paddock-XXXXXX";
+            if (!mkdtemp(pattern.data()))
+                refuseWithErrno("make", "a folder in /tmp");
+            m_ownTemporaryFolder = pattern;
+        }
+        const std::string temporary = hello.privateTmp ? "/tmp" : m_ownTemporaryFolder;
+        hello.roots.push_back({temporary, temporary, true});
+        try {
+            m_guest.emplace(m_loop, std::move(hello), temporary);
+        } catch (const Refusal &refusal) {
+            send(wire::Type::Failure, frame.id, wire::encode(refusal.failure));
+            leave();
+        }
+        send(wire::Type::Reply, frame.id, wire::encode(m_guest->welcome()));
+    }
+
+    // Other threads may still be at work, so nothing is destroyed.
+    [[noreturn]] void leave() const
+    {
+        endOwnDescendants();
+        const auto removeEntry = [](const char *path, const struct stat *, int, FTW *) {
+            std::remove(path);
+            return 0;
+        };
+        if (!m_ownTemporaryFolder.empty())
+            nftw(m_ownTemporaryFolder.c_str(), removeEntry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+        _exit(0);
+    }
+
+    Loop m_loop;
+    wire::FrameDecoder m_decoder;
+    std::optional<Guest> m_guest;
+    std::string m_ownTemporaryFolder;
+};
+
+int answerSurvey()
 {
-    return 1;
+    std::string input;
+    for (auto bytes = readChunk(STDIN_FILENO); !bytes || !bytes->empty(); bytes = readChunk(STDIN_FILENO))
+        input += bytes.value_or("");
+    const auto request = wire::decode<layout::Request>(input);
+    if (request)
+        send(wire::Type::Reply, 0, wire::encode(layout::survey(*request)));
+    return request ? 0 : 1;
+}
+
+} // namespace
+
+} // namespace paddock::guest
+
+int main(int argc, char **argv)
+{
+    using namespace paddock;
+    const bool surveys = argc == 2 && std::string_view(argv[1]) == "--survey";
+    if ((argc > 1 && !surveys) || isatty(STDIN_FILENO)) {
+        guest::writeAll(STDERR_FILENO, "Paddock starts paddock-guest inside a sandbox, and talks to it over its "
+                                       "standard streams, which must not be a terminal.\n");
+        return 2;
+    }
+    // Commands run as the same user, and must not be able to read this process's memory or descriptors.
+    prctl(PR_SET_DUMPABLE, 0);
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGCHLD, SIG_DFL);
+    guest::writeAll(STDOUT_FILENO, wire::greeting);
+    if (surveys)
+        return guest::answerSurvey();
+    guest::Connection().run();
 }

@@ -1,0 +1,80 @@
+#include "sandbox/client/SandboxPrivate.h"
+#include "sandbox/client/WireText.h"
+
+#include <sys/stat.h>
+
+namespace paddock {
+
+namespace {
+
+static_assert(Sandbox::maxTransferBytes == wire::maxTransferBytes);
+
+FileEntry entryFrom(const wire::Entry &entry)
+{
+    const FileType type = S_ISREG(entry.mode)   ? FileType::File
+                          : S_ISDIR(entry.mode) ? FileType::Folder
+                          : S_ISLNK(entry.mode) ? FileType::Symlink
+                                                : FileType::Other;
+    return {QString::fromStdString(entry.path), type, entry.size, static_cast<int>(entry.mode & 07777),
+            entry.modifiedAt};
+}
+
+void ignoreReply(wire::Nothing) {}
+
+} // namespace
+
+Task<Result<FileEntry>> Sandbox::stat(QString path)
+{
+    co_return (co_await d->call(wire::Stat{path.toStdString()})).map(entryFrom);
+}
+
+Task<Result<FileBytes>> Sandbox::read(QString path, qint64 offset, qint64 maxBytes)
+{
+    co_return (co_await d->call(wire::Read{path.toStdString(), offset, maxBytes})).map([](const auto &reply) {
+        return FileBytes{QByteArray::fromStdString(reply.bytes), reply.size};
+    });
+}
+
+Task<Result<FileLines>> Sandbox::readLines(QString path, qint64 startLine, qint64 endLine, qint64 maxBytes)
+{
+    const wire::ReadLines request{path.toStdString(), startLine, endLine, maxBytes};
+    co_return (co_await d->call(request)).map([](const wire::ReadLines::Reply &page) {
+        return FileLines{QByteArray::fromStdString(page.bytes), QByteArray::fromStdString(page.head), page.endLine,
+                         page.lineCut, page.totalLines, page.size};
+    });
+}
+
+Task<Result<WrittenFile>> Sandbox::write(QString path, QByteArray bytes)
+{
+    if (bytes.size() > maxTransferBytes)
+        co_return fail(QString("Cannot write %1: one write takes at most 64 MiB.").arg(path));
+    co_return (co_await d->call(wire::Write{path.toStdString(), bytes.toStdString()}))
+        .map([](const wire::Write::Reply &file) {
+            return WrittenFile{file.size, file.lines, QByteArray::fromStdString(file.sha256).toHex(), file.created,
+                               fromWire(file.createdProtected)};
+        });
+}
+
+Task<Result<Listing>> Sandbox::list(QString path, ListOptions options)
+{
+    const wire::List request{path.toStdString(), options.depth, options.includeHidden, options.maxEntries,
+                             toWire(options.unopened)};
+    co_return (co_await d->call(request)).map([](const wire::List::Reply &reply) {
+        Listing listing{.truncated = reply.truncated};
+        for (const wire::Entry &entry : reply.entries)
+            listing.entries.append(entryFrom(entry));
+        return listing;
+    });
+}
+
+Task<Result<>> Sandbox::makeFolder(QString path)
+{
+    co_return (co_await d->call(wire::MakeFolder{path.toStdString()})).map(ignoreReply);
+}
+
+Task<Result<>> Sandbox::remove(QString path)
+{
+    co_return (co_await d->call(wire::Remove{path.toStdString()})).map(ignoreReply);
+}
+
+} // namespace paddock

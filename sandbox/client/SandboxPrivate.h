@@ -1,0 +1,62 @@
+#pragma once
+
+#include "sandbox/client/RunningProcess.h"
+#include "sandbox/client/Sandbox.h"
+#include "sandbox/drivers/Driver.h"
+
+namespace paddock {
+
+struct Sandbox::Private {
+    using Connection = Result<std::shared_ptr<Link>>;
+    // Makes the endpoint that gets the frames which follow a request's reply.
+    using Attach = std::function<std::shared_ptr<Endpoint>(const std::shared_ptr<Link> &, uint32_t id)>;
+
+    Private(Sandbox &owner, SandboxSpec given);
+
+    Task<Connection> connection(Cancel cancel = {});
+    Task<> startInTurn(Deferred<Connection> result);
+    Task<Connection> launch(Cancel cancel);
+    Task<Result<wire::Welcome>> greet(GuestLaunch plan, Cancel cancel);
+    void adopt(const GuestLaunch &plan, const wire::Welcome &welcome);
+    bool takeEvent(const wire::Frame &frame);
+
+    // `accepts` decodes the reply, and is false when it is malformed.
+    Task<Result<>> exchange(wire::Type type, std::string payload, std::function<bool(std::string_view)> accepts,
+                            Attach attach, Cancel cancel);
+    template <typename Request>
+    Task<Result<typename Request::Reply>> call(Request request, Attach attach = {}, Cancel cancel = {})
+    {
+        std::optional<typename Request::Reply> reply;
+        const auto accepts = [&](std::string_view bytes) {
+            reply = wire::decode<typename Request::Reply>(bytes);
+            return reply.has_value();
+        };
+        const Result<> done = co_await exchange(Request::type, wire::encode(request), accepts, attach, cancel);
+        co_return done.map([&] { return std::move(*reply); });
+    }
+    template <typename Request>
+    Task<Result<std::shared_ptr<Channel>>> openChannel(Request request);
+
+    Task<Result<std::shared_ptr<Process>>> spawn(wire::Spawn request, ProcessSpec command, OutputSink sink,
+                                                 Cancel cancel);
+    void listDaemon(const std::shared_ptr<RunningProcess> &process);
+    Result<std::shared_ptr<RunningProcess>> findDaemon(const QString &id) const;
+
+    Sandbox &q;
+    const SandboxSpec spec;
+    SandboxInfo info;
+    const std::shared_ptr<Driver> driver;
+    std::shared_ptr<Link> link; // the latest, which may be starting or closed
+    QString runId;
+    std::optional<Deferred<Connection>> starting;
+    Deferred<bool> lastTurn; // starts and stops run one after another
+    std::stop_source stopped;
+    bool hasRun = false;
+
+    std::vector<std::shared_ptr<RunningProcess>> daemons;
+    QStringList watchedFolders;
+    std::function<void(std::shared_ptr<Channel>)> proxyHandler;
+    std::map<uint32_t, std::weak_ptr<Conduit>> proxied;
+};
+
+} // namespace paddock

@@ -1,0 +1,82 @@
+#include "sandbox/drivers/Bubblewrap.h"
+
+namespace paddock {
+
+namespace {
+
+QStringList mountArguments(const layout::Place &place, bool throwAway)
+{
+    using Kind = layout::Place::Kind;
+    const QString path = QString::fromStdString(place.path);
+    const QString source = place.source.empty() ? path : QString::fromStdString(place.source);
+    switch (place.kind) {
+    case Kind::Writable:
+        return throwAway ? QStringList{"--overlay-src", source, "--tmp-overlay", path} : QStringList{"--bind", source, path};
+    case Kind::Pinned:
+        // Bubblewrap binds from the host's tree, which would let writes past the overlay.
+        return throwAway ? QStringList() : QStringList{"--bind", source, path};
+    case Kind::HiddenFile:
+        return {"--dev-bind", "/dev/null", path};
+    case Kind::HiddenFolder:
+        return {"--tmpfs", path};
+    case Kind::Link:
+        return {"--symlink", source, path};
+    default:
+        return {"--ro-bind", source, path};
+    }
+}
+
+} // namespace
+
+QStringList bubblewrapArguments(const SandboxSpec &spec, const layout::Layout &layout,
+                                const std::vector<layout::Place> &brought)
+{
+    QStringList arguments{"--unshare-all", "--die-with-parent", "--as-pid-1", "--new-session", "--cap-drop", "ALL",
+                          "--clearenv", "--proc", "/proc", "--dev", "/dev", "--perms", "1777", "--size",
+                          QString::number(spec.limits.memoryBytes), "--tmpfs", "/tmp"};
+    if (spec.network == Network::On) {
+        arguments << "--share-net";
+        if (!layout.resolverFile.empty())
+            arguments += mountArguments({layout.resolverFile}, false);
+    }
+    // A hidden folder becomes read-only last, since a later mount may need a place in it.
+    QStringList sealed{"--remount-ro", "/"};
+    for (const auto *places : {&brought, &layout.system, &layout.places}) {
+        for (const layout::Place &place : *places) {
+            arguments += mountArguments(place, spec.throwAway);
+            if (place.kind == layout::Place::Kind::HiddenFolder)
+                sealed << "--remount-ro" << QString::fromStdString(place.path);
+        }
+    }
+    return arguments << sealed << "--chdir" << "/" << "--" << QString(bundleInside) + "/paddock-guest";
+}
+
+GuestLaunch bubblewrapLaunch(const SandboxSpec &spec, const layout::Layout &layout,
+                             const std::vector<layout::Place> &brought)
+{
+    GuestLaunch launch = isolatedLaunch(layout);
+    launch.command = {QString::fromStdString(layout.bubblewrap), bubblewrapArguments(spec, layout, brought)};
+    launch.hello.environment = {"PATH=" + layout.visibleSearchPath};
+    // A restart would lose the overlay, and nothing in it reaches the host.
+    launch.hello.protectedByMounts = !spec.throwAway;
+    return launch;
+}
+
+QString bubblewrapAdvice(const QString &complaint)
+{
+    const QStringList signs{"uid map", "RTM_NEWADDR", "new namespace", "namespace failed"};
+    if (std::ranges::any_of(signs, [&](const QString &sign) { return complaint.contains(sign); }))
+        return "This system does not let bubblewrap use user namespaces. Ubuntu 24.04 and later restrict them with "
+               "AppArmor (kernel.apparmor_restrict_unprivileged_userns): as root, save `abi <abi/4.0>, profile bwrap "
+               "/usr/bin/bwrap flags=(unconfined) { userns, }` as /etc/apparmor.d/bwrap and run `apparmor_parser -r "
+               "/etc/apparmor.d/bwrap`. Elsewhere, check the sysctls kernel.unprivileged_userns_clone and "
+               "user.max_user_namespaces. Or choose the container driver.";
+    if (complaint.contains("Unknown option"))
+        return "Install bubblewrap 0.8 or later.";
+    if (complaint.contains("mount proc"))
+        return "Paddock seems to run in a container that masks parts of /proc. Start that container with "
+               "--security-opt systempaths=unconfined (Docker) or unmask=ALL (Podman).";
+    return {};
+}
+
+} // namespace paddock

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "sandbox/SandboxSpec.h"
+#include "sandbox/drivers/HostCommand.h"
+#include "sandbox/layout/Layout.h"
+
+namespace paddock {
+
+// A command whose standard streams become the guest's, and the first message to send it.
+struct GuestLaunch {
+    HostCommand command;
+    wire::Hello hello;
+    bool isolating = false;
+    bool limitsNetwork = false;
+    bool reusesInstance = false;
+    std::chrono::seconds patience{60};
+};
+
+// A driver only says how to start the guest. Its calls never overlap, and its owner keeps it alive during them.
+class Driver {
+public:
+    explicit Driver(SandboxSpec spec) : m_spec(std::move(spec)) {}
+    virtual ~Driver() = default;
+
+    // Called before each start of the guest.
+    Task<Result<GuestLaunch>> prepare(Cancel cancel);
+    // Removes whatever prepare() made. The guest has ended.
+    virtual Task<> release() { co_return; }
+    // Turns the cause of a failed start into a message that says what to do.
+    virtual Error explain(const QString &cause) const;
+
+protected:
+    virtual Task<Result<GuestLaunch>> plan(Cancel cancel) = 0;
+
+    Error cannotStart(const QString &cause, const QString &advice = {}) const;
+    layout::Request layoutRequest() const;
+    // Surveys this machine, and makes the private HOME.
+    Result<layout::Layout> surveyHere() const;
+
+    const SandboxSpec m_spec;
+};
+
+std::shared_ptr<Driver> makeDriver(const SandboxSpec &spec);
+std::shared_ptr<Driver> makeLocalDriver(const SandboxSpec &spec); // files, local and bwrap
+std::shared_ptr<Driver> makeContainerDriver(const SandboxSpec &spec);
+std::shared_ptr<Driver> makeSshDriver(const SandboxSpec &spec);
+std::shared_ptr<Driver> makeCustomDriver(const SandboxSpec &spec);
+
+// For a guest that sees the layout's places and nothing else of the host.
+GuestLaunch isolatedLaunch(const layout::Layout &layout);
+// For a guest that runs among the user's other programs.
+GuestLaunch bareLaunch(const layout::Layout &layout);
+
+// Fails unless the guest can run on a CPU of this name, as `uname -m` or an image gives it.
+Result<> checkArchitecture(const QString &subject, const QString &name);
+
+} // namespace paddock

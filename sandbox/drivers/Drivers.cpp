@@ -1,0 +1,56 @@
+#include "sandbox/drivers/Driver.h"
+
+namespace paddock {
+
+void configure(SandboxSpec &spec, const QJsonObject &drivers, const QJsonObject &limits)
+{
+    spec.options = drivers.value(spec.driver).toObject();
+    spec.limits = fromJson<Limits>(limits);
+}
+
+QStringList driverNames(const QJsonObject &drivers)
+{
+    QStringList names = QStringList{"bwrap", "local", "files", "container", "ssh"} + drivers.keys();
+    names.removeDuplicates();
+    return names;
+}
+
+SandboxInfo describe(const SandboxSpec &spec)
+{
+    SandboxInfo info{.driver = spec.driver,
+                     .workspace = spec.workspace,
+                     .network = spec.network,
+                     .mounts = spec.mounts,
+                     .commandTimeoutMs = spec.limits.commandTimeoutMs};
+    bool limitsNetwork = true;
+    if (spec.driver == "bwrap" || spec.driver == "container") {
+        info.isolating = true;
+    } else if (spec.driver == "local") {
+        limitsNetwork = false;
+    } else if (spec.driver == "files") {
+        // Nothing runs, and the kernel keeps file operations inside their roots.
+        info.isolating = true;
+        info.runsCommands = false;
+        info.network = Network::Off;
+    } else {
+        const bool isSsh = spec.driver == "ssh";
+        info.workspace = spec.options.value("workspace").toString(spec.workspace);
+        info.remote = isSsh || spec.options.value("remote").toBool(spec.options.contains("workspace"));
+        info.isolating = isSsh ? spec.options.value("bubblewrap") == "required" : spec.options.value("isolating").toBool();
+        limitsNetwork = isSsh ? info.isolating : spec.options.value("limitsNetwork").toBool();
+    }
+    if (!limitsNetwork)
+        info.network = Network::On;
+    return info;
+}
+
+std::shared_ptr<Driver> makeDriver(const SandboxSpec &spec)
+{
+    if (spec.driver == "bwrap" || spec.driver == "local" || spec.driver == "files")
+        return makeLocalDriver(spec);
+    if (spec.driver == "container")
+        return makeContainerDriver(spec);
+    return spec.driver == "ssh" ? makeSshDriver(spec) : makeCustomDriver(spec);
+}
+
+} // namespace paddock

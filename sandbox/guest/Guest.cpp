@@ -1,0 +1,91 @@
+#include "sandbox/guest/Guest.h"
+
+#include "sandbox/snapshots/scan/ScanService.h"
+
+#include <sys/socket.h>
+#include <sys/utsname.h>
+#include <thread>
+
+namespace paddock::guest {
+
+using wire::Type;
+
+Guest::Guest(Loop &loop, wire::Hello hello, const std::string &temporaryFolder)
+    : m_hello(std::move(hello)), m_roots(m_hello), m_quota(m_roots, m_hello.workspaceBytes), m_channels(loop),
+      m_launcher(m_hello, m_roots, temporaryFolder, m_hello.proxy ? m_channels.listen() : 0),
+      m_jobs(loop, m_channels, m_hello, m_roots, m_launcher, m_quota),
+      m_files(m_roots, m_quota, m_hello.fileBytes), m_watcher(loop, m_roots)
+{
+}
+
+wire::Welcome Guest::welcome() const
+{
+    utsname system{};
+    uname(&system);
+    return {m_launcher.shell(), system.machine};
+}
+
+template <typename Request>
+void Guest::serveFile(const wire::Frame &frame)
+{
+    inBackground([this, id = frame.id, request = std::make_shared<Request>(messageIn<Request>(frame))] {
+        attempt(id, [&] { send(Type::Reply, id, wire::encode(m_files.serve(*request))); });
+    });
+}
+
+void Guest::serveScan(uint32_t id)
+{
+    auto [ours, theirs] = socketPair(SOCK_STREAM);
+    try {
+        std::thread([this, socket = std::move(theirs)] {
+            scan::serveWorkspace(m_roots.workspace(), socket.get());
+        }).detach();
+    } catch (const std::system_error &error) {
+        refuseWithErrno("scan", "the workspace", error.code().value());
+    }
+    send(Type::Reply, id);
+    m_channels.add(id, std::move(ours), Channels::Kind::Socket);
+}
+
+void Guest::receive(const wire::Frame &frame)
+{
+    switch (frame.type) {
+    case Type::Spawn:
+        return m_jobs.spawn(frame.id, messageIn<wire::Spawn>(frame));
+    case Type::Stop:
+        return m_jobs.stop(frame.id);
+    case Type::Resize:
+        return m_jobs.resize(frame.id, messageIn<wire::WindowSize>(frame));
+    case Type::Stat:
+        return serveFile<wire::Stat>(frame);
+    case Type::Read:
+        return serveFile<wire::Read>(frame);
+    case Type::ReadLines:
+        return serveFile<wire::ReadLines>(frame);
+    case Type::Write:
+        return serveFile<wire::Write>(frame);
+    case Type::List:
+        return serveFile<wire::List>(frame);
+    case Type::MakeFolder:
+        return serveFile<wire::MakeFolder>(frame);
+    case Type::Remove:
+        return serveFile<wire::Remove>(frame);
+    case Type::Mapped:
+        return send(Type::Reply, frame.id, wire::encode(filesMappedWritable(m_roots.workspace())));
+    case Type::Watch:
+        return m_watcher.watch(messageIn<Strings>(frame));
+    case Type::Connect:
+        return m_channels.connect(frame.id, messageIn<wire::Connect>(frame).port);
+    case Type::Scan:
+        return serveScan(frame.id);
+    case Type::Data:
+    case Type::Credit:
+    case Type::Eof:
+    case Type::Close:
+        return m_channels.receive(frame);
+    default:
+        refuse("The guest got a frame that only it may send.");
+    }
+}
+
+} // namespace paddock::guest

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "sandbox/guest/FileService.h"
+#include "sandbox/guest/Jobs.h"
+#include "sandbox/guest/Watcher.h"
+
+namespace paddock::guest {
+
+// The services of one sandbox, as set up by the host's Hello.
+class Guest {
+public:
+    Guest(Loop &loop, wire::Hello hello, const std::string &temporaryFolder);
+
+    wire::Welcome welcome() const;
+    void receive(const wire::Frame &frame);
+
+private:
+    template <typename Request>
+    void serveFile(const wire::Frame &frame);
+    void serveScan(uint32_t id);
+
+    const wire::Hello m_hello;
+    const Roots m_roots;
+    Quota m_quota;
+    Channels m_channels;
+    const Launcher m_launcher;
+    Jobs m_jobs;
+    const FileService m_files;
+    Watcher m_watcher;
+};
+
+template <typename Message>
+Message messageIn(const wire::Frame &frame)
+{
+    auto message = wire::decode<Message>(frame.payload);
+    if (!message)
+        refuse("The guest got a malformed request.");
+    return std::move(*message);
+}
+
+} // namespace paddock::guest

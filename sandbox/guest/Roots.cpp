@@ -1,0 +1,215 @@
+#include "sandbox/guest/Roots.h"
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <fcntl.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+namespace paddock::guest {
+
+namespace {
+
+constexpr int maxLinks = 40;
+
+// Last part first, so that the next one is popped off the back.
+Strings partsOf(const std::string &path)
+{
+    Strings parts = layout::split(path, '/');
+    std::erase(parts, ".");
+    std::ranges::reverse(parts);
+    return parts;
+}
+
+std::optional<std::string> linkTarget(const Location &location)
+{
+    const Fd link = openBeneath(location.root->folder, location.relative, O_PATH | O_NOFOLLOW);
+    std::array<char, PATH_MAX> buffer;
+    const ssize_t length = link ? readlinkat(link.get(), "", buffer.data(), buffer.size()) : -1;
+    return length < 0 ? std::nullopt : std::optional(std::string(buffer.data(), length));
+}
+
+Strings writableAmong(Strings paths)
+{
+    std::erase_if(paths, [](const std::string &path) {
+        struct statvfs status {};
+        return statvfs(path.c_str(), &status) != 0 || (status.f_flag & ST_RDONLY) != 0;
+    });
+    return paths;
+}
+
+Strings without(Strings paths, const Strings &others)
+{
+    std::erase_if(paths, [&](const std::string &path) { return std::ranges::count(others, path) > 0; });
+    return paths;
+}
+
+} // namespace
+
+Fd Location::open(int flags, std::string_view action) const
+{
+    Fd fd = openBeneath(root->folder, relative, flags);
+    if (!fd && errno == ELOOP)
+        refuse(given + " was replaced by a symlink during the call. Try again.");
+    if (!fd)
+        refuseWithErrno(action, given.empty() ? "the workspace" : given);
+    return fd;
+}
+
+Roots::Roots(const wire::Hello &hello) : m_hidden(hello.hidden)
+{
+    for (wire::Root root : hello.roots) {
+        root.path = layout::realPath(root.path);
+        const bool isFolder = layout::isFolder(root.path);
+        if (m_roots.empty() && !isFolder)
+            refuse("The workspace " + root.name + " is not a folder inside the sandbox.");
+        const std::string base = isFolder ? root.path : layout::parentOf(root.path);
+        if (Fd folder(::open(base.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)); folder)
+            m_roots.push_back({root, std::move(folder), base});
+        else if (m_roots.empty())
+            refuseWithErrno("open the workspace", root.name);
+    }
+    if (m_roots.empty())
+        refuse("The sandbox was given no workspace.");
+    m_outsideGit = layout::outsideGitFolders(workspace());
+    if (hello.protectedByMounts)
+        m_neverMounted = writableAmong(protectedPaths());
+}
+
+std::string Roots::shown(const std::string &absolute) const
+{
+    if (absolute == workspace())
+        return ".";
+    return isWithin(absolute, workspace()) ? below(absolute, workspace()) : absolute;
+}
+
+const OpenRoot &Roots::innermost(const std::string &absolute) const
+{
+    return *std::ranges::max_element(m_roots, {}, [&](const OpenRoot &root) {
+        return isWithin(absolute, root.path) ? root.path.size() : 0;
+    });
+}
+
+bool Roots::isHidden(const std::string &absolute) const
+{
+    // A root that lies inside a hidden folder stays visible.
+    return std::ranges::any_of(m_hidden, [&](const std::string &hidden) {
+        return isWithin(absolute, hidden) && isWithin(hidden, innermost(absolute).path);
+    });
+}
+
+bool Roots::holdsMount(const std::string &absolute) const
+{
+    const auto isHeld = [&](const std::string &path) { return isWithin(path, absolute); };
+    return std::ranges::any_of(m_hidden, isHeld) || std::ranges::any_of(m_roots, isHeld, &OpenRoot::path);
+}
+
+void Roots::refuseOutside(const std::string &given) const
+{
+    refuse(given + " leads outside the workspace. Use a path inside " + workspace() +
+           ", or ask the user to grant a mount.");
+}
+
+// Picks the innermost root that an absolute path starts with, and leaves the parts below its folder.
+const OpenRoot &Roots::enter(Strings &pending, const std::string &given) const
+{
+    const OpenRoot *best = nullptr;
+    size_t bestLength = 0;
+    for (const OpenRoot &root : m_roots) {
+        for (const Strings &name : {partsOf(root.name), partsOf(root.path)}) {
+            const bool matches =
+                name.size() <= pending.size() && std::equal(name.rbegin(), name.rend(), pending.rbegin());
+            if (matches && (!best || name.size() > bestLength)) {
+                best = &root;
+                bestLength = name.size();
+            }
+        }
+    }
+    if (!best)
+        refuseOutside(given);
+    pending.resize(pending.size() - bestLength);
+    if (best->base != best->path)
+        pending.push_back(below(best->path, best->base));
+    return *best;
+}
+
+// Symlinks are expanded here because the kernel refuses an absolute one even when it stays inside. This
+// walk only proposes a path: Location::open has the kernel resolve it beneath the root.
+Location Roots::locate(const std::string &path, LastLink lastLink) const
+{
+    if (path.size() >= PATH_MAX || path.find('\0') != std::string::npos)
+        refuse("A path must be shorter than 4096 bytes and hold no NUL character.");
+    Strings pending = partsOf(path);
+    Location location{path.starts_with('/') ? &enter(pending, path) : &m_roots.front(), "", path};
+    for (int links = 0; !pending.empty();) {
+        const std::string part = std::move(pending.back());
+        pending.pop_back();
+        if (part == "..") {
+            if (location.absolute() == location.root->path)
+                refuseOutside(path);
+            location.relative = layout::parentOf(location.relative);
+            continue;
+        }
+        location.relative = joined(location.relative, part);
+        const auto target = pending.empty() && lastLink == LastLink::Keep ? std::nullopt : linkTarget(location);
+        if (!target)
+            continue;
+        if (++links > maxLinks)
+            refuseWithErrno("resolve", path, ELOOP);
+        const Strings parts = partsOf(*target);
+        pending.insert(pending.end(), parts.begin(), parts.end());
+        if (target->starts_with('/'))
+            location = {&enter(pending, path), "", path};
+        else
+            location.relative = layout::parentOf(location.relative);
+    }
+    if (!isWithin(location.absolute(), location.root->path))
+        refuseOutside(path);
+    if (isHidden(location.absolute()))
+        refuse(path + " is hidden from the sandbox.");
+    return location;
+}
+
+Location Roots::locateForChange(const std::string &path, LastLink lastLink) const
+{
+    Location location = locate(path, lastLink);
+    const std::string absolute = location.absolute();
+    if (!innermost(absolute).writable)
+        refuse(path + " lies in a read-only mount. Work on a copy in the workspace.");
+    const Strings guarded = protectedPaths();
+    requireProtection(guarded);
+    for (const std::string &name : guarded) {
+        for (const std::string &place : {name, layout::realPath(name)}) {
+            if (!place.empty() && (isWithin(absolute, place) || isWithin(place, absolute)) && absolute != workspace())
+                refuse(shown(name) + " is read-only, because the host would later run what it holds. "
+                                     "Ask the user to make this change.");
+        }
+    }
+    return location;
+}
+
+Strings Roots::protectedPaths() const
+{
+    return layout::protectedPaths(workspace(), m_outsideGit);
+}
+
+Strings Roots::protectedSince(const Strings &before) const
+{
+    Strings created = without(protectedPaths(), before);
+    for (std::string &path : created)
+        path = shown(path);
+    return created;
+}
+
+// Asks for the mount itself and does not compare inodes: a file system hands a freed inode straight out again.
+void Roots::requireProtection(const Strings &paths) const
+{
+    if (!m_neverMounted)
+        return;
+    if (const Strings exposed = without(writableAmong(paths), *m_neverMounted); !exposed.empty())
+        refuse(shown(exposed.front()) + " keeps changing, so it cannot be kept read-only. Try again.",
+               wire::Failure::Kind::Stale);
+}
+
+} // namespace paddock::guest

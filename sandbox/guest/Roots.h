@@ -1,0 +1,57 @@
+#pragma once
+
+#include "sandbox/guest/Posix.h"
+#include "sandbox/layout/Protection.h"
+
+namespace paddock::guest {
+
+struct OpenRoot : wire::Root {
+    Fd folder;        // for a granted file, the folder that holds it
+    std::string base; // the path of `folder`
+};
+
+// A path below a root, with its symlinks resolved. The file need not exist.
+struct Location {
+    const OpenRoot *root = nullptr;
+    std::string relative;
+    std::string given;
+
+    std::string absolute() const { return joined(root->base, relative); }
+    // Refuses, with "Cannot ACTION PATH", when it fails.
+    Fd open(int flags, std::string_view action) const;
+};
+
+// The places that file operations may reach. It never changes, so any thread may use it.
+class Roots {
+public:
+    explicit Roots(const wire::Hello &hello);
+
+    const std::string &workspace() const { return m_roots.front().path; }
+    const Strings &hidden() const { return m_hidden; }
+    // Relative when in the workspace.
+    std::string shown(const std::string &absolute) const;
+    bool isHidden(const std::string &absolute) const;
+    // Whether a root or a hidden path is here or below.
+    bool holdsMount(const std::string &absolute) const;
+
+    enum class LastLink { Follow, Keep };
+    Location locate(const std::string &path, LastLink lastLink = LastLink::Follow) const;
+    Location locateForChange(const std::string &path, LastLink lastLink = LastLink::Follow) const;
+
+    Strings protectedPaths() const;
+    Strings protectedSince(const Strings &before) const;
+    // Refuses as Stale when a protected path has appeared, or a rename on the host has dropped its mount.
+    void requireProtection(const Strings &paths) const;
+
+private:
+    const OpenRoot &enter(Strings &pending, const std::string &given) const;
+    const OpenRoot &innermost(const std::string &absolute) const;
+    [[noreturn]] void refuseOutside(const std::string &given) const;
+
+    std::vector<OpenRoot> m_roots;
+    Strings m_hidden;
+    layout::GitFolders m_outsideGit;
+    std::optional<Strings> m_neverMounted; // protected but writable from the start; unset without mounts
+};
+
+} // namespace paddock::guest

@@ -1,0 +1,179 @@
+#include "sandbox/layout/Layout.h"
+
+#include "sandbox/layout/HostPaths.h"
+#include "sandbox/layout/Protection.h"
+
+#include <algorithm>
+#include <map>
+#include <unistd.h>
+
+namespace paddock::layout {
+
+namespace {
+
+using Kind = Place::Kind;
+
+constexpr const char *standardSearchPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+std::string variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value ? value : "";
+}
+
+class Surveyor {
+public:
+    Layout run(const Request &request)
+    {
+        m_layout.userHome = realPath(variable("HOME"));
+        m_workspace = realPath(request.workspace);
+        if (!isFolder(m_workspace))
+            return {.error = "The workspace " + request.workspace + " is not a folder. Create it, or choose another."};
+
+        addSystem();
+        addRoot(request.workspace, m_workspace, true);
+        for (const Grant &grant : request.grants) {
+            const std::string path = realPath(grant.path);
+            if (path.empty() && !grant.optional)
+                return {.error = "The mount " + grant.path + " does not exist. Create it, or take the grant away."};
+            if (!path.empty() && !(grant.optional && isWithin(path, m_workspace)))
+                addRoot(grant.path, path, grant.writable);
+        }
+        protectRepository();
+        for (const std::string &path : request.hidden)
+            hide(realPath(path));
+        addAliases();
+        addSearchPaths();
+        for (const auto &[path, kind] : m_places)
+            m_layout.places.push_back({path, kind});
+        return std::move(m_layout);
+    }
+
+private:
+    void addSystem()
+    {
+        for (const char *path : {"/usr", "/etc", "/opt", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32",
+                                 "/nix/store"}) {
+            const std::string real = realPath(path);
+            if (real.starts_with("/usr/"))
+                m_layout.system.push_back({path, Kind::Link, real});
+            else if (!real.empty())
+                m_layout.system.push_back({path, Kind::ReadOnly});
+        }
+        // Root owns these, so dropping its capabilities would not keep it out.
+        for (const char *path : {"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh",
+                                 "/etc/ssl/private", "/etc/apt/auth.conf", "/etc/apt/auth.conf.d",
+                                 "/etc/NetworkManager/system-connections", "/etc/wireguard"}) {
+            if (geteuid() == 0 && realPath(path) == path)
+                m_layout.system.push_back({path, isFolder(path) ? Kind::HiddenFolder : Kind::HiddenFile});
+        }
+        if (inSystem(m_layout.userHome))
+            m_layout.system.push_back({m_layout.userHome, Kind::HiddenFolder});
+        if (const std::string resolver = realPath("/etc/resolv.conf"); !inSystem(resolver))
+            m_layout.resolverFile = resolver;
+    }
+
+    bool inSystem(const std::string &path) const
+    {
+        return std::ranges::any_of(m_layout.system, [&](const Place &place) { return isWithin(path, place.path); });
+    }
+
+    // How the innermost mount around a path shows it.
+    std::optional<Kind> kindAt(std::string path) const
+    {
+        for (; path.size() > 1; path = parentOf(path)) {
+            if (const auto found = m_places.find(path); found != m_places.end())
+                return found->second;
+        }
+        return std::nullopt;
+    }
+
+    bool isWritable(const std::string &path) const { return kindAt(path).value_or(Kind::ReadOnly) <= Kind::Pinned; }
+
+    void addRoot(const std::string &name, const std::string &path, bool writable)
+    {
+        // A read-only grant of the workspace itself changes nothing.
+        if (m_places.emplace(path, writable ? Kind::Writable : Kind::ReadOnly).second)
+            m_layout.roots.push_back({name, path, writable});
+    }
+
+    void overmount(const std::string &path, Kind kind)
+    {
+        m_places[path] = kind;
+        for (std::string folder = parentOf(path); isWritable(folder); folder = parentOf(folder))
+            m_places.emplace(folder, Kind::Pinned);
+    }
+
+    void protectRepository()
+    {
+        const GitFolders outside = outsideGitFolders(m_workspace);
+        if (!outside.common.empty())
+            m_places[outside.common] = Kind::Writable;
+        if (outside.own != outside.common) {
+            m_places[parentOf(outside.own)] = Kind::ReadOnly;
+            m_places[outside.own] = Kind::Writable;
+        }
+        // A protected path may be a symlink, and what it leads to must not become visible by being mounted.
+        for (const std::string &name : protectedPaths(m_workspace, outside)) {
+            if (const std::string path = realPath(name); isWritable(path) && !isWithin(m_workspace, path))
+                overmount(path, Kind::ReadOnly);
+        }
+    }
+
+    void hide(const std::string &path)
+    {
+        if (path.empty() || path == m_workspace)
+            return;
+        const Kind kind = isFolder(path) ? Kind::HiddenFolder : Kind::HiddenFile;
+        if (const auto around = kindAt(path); around && *around <= Kind::ReadOnly) {
+            overmount(path, kind);
+            m_layout.hidden.push_back(path);
+        } else if (!around && inSystem(path)) {
+            m_layout.system.push_back({path, kind});
+        }
+    }
+
+    // Lets commands use the name by which a root was given, where that leads through a symlink.
+    void addAliases()
+    {
+        for (const wire::Root &root : m_layout.roots) {
+            const bool holdsMount = std::ranges::any_of(m_layout.roots, [&](const wire::Root &other) {
+                return isWithin(other.path, root.name) || (&other != &root && isWithin(root.name, other.name));
+            });
+            if (!holdsMount && !kindAt(root.name) && !inSystem(root.name))
+                m_layout.system.push_back({root.name, Kind::Link, root.path});
+        }
+    }
+
+    void addSearchPaths()
+    {
+        m_layout.searchPath = variable("PATH");
+        if (m_layout.searchPath.empty())
+            m_layout.searchPath = standardSearchPath;
+        const std::string full = m_layout.searchPath + ':' + standardSearchPath;
+        m_layout.bubblewrap = findProgram("bwrap", m_layout.searchPath);
+
+        std::string &visible = m_layout.visibleSearchPath;
+        for (const std::string &folder : split(full, ':')) {
+            const bool granted = std::ranges::any_of(m_layout.roots, [&](const wire::Root &root) {
+                return isWithin(folder, root.name) || isWithin(folder, root.path);
+            });
+            if ((granted || inSystem(folder)) && (visible + ':').find(':' + folder + ':') == std::string::npos)
+                visible += ':' + folder;
+        }
+        visible.erase(0, 1);
+    }
+
+    Layout m_layout;
+    std::string m_workspace;
+    std::map<std::string, Kind> m_places; // a folder sorts before what is in it
+};
+
+} // namespace
+
+Layout survey(const Request &request)
+{
+    return Surveyor().run(request);
+}
+
+} // namespace paddock::layout

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "sandbox/protocol/Messages.h"
+
+// Turns what a sandbox should see into mounts. It runs on the machine that holds the files: in Paddock,
+// or on a remote host as `paddock-guest --survey`.
+namespace paddock::layout {
+
+// The private HOME, as seen from an isolated sandbox.
+constexpr const char *homeInside = "/home/paddock";
+
+struct Grant {
+    std::string path;
+    bool writable = false;
+    bool optional = false; // may be missing
+    void fields(auto &each) { each(path, writable, optional); }
+};
+
+struct Request {
+    std::string workspace;
+    std::vector<Grant> grants;
+    wire::Strings hidden;
+    void fields(auto &each) { each(workspace, grants, hidden); }
+};
+
+struct Place {
+    // A Pinned folder is bound onto itself, so that it cannot be renamed from over what it holds.
+    enum class Kind : uint8_t { Writable, Pinned, ReadOnly, HiddenFile, HiddenFolder, Link };
+
+    std::string path;
+    Kind kind = Kind::ReadOnly;
+    std::string source; // a Link's target, or what is mounted here when that is not `path`
+    void fields(auto &each) { each(path, kind, source); }
+};
+
+struct Layout {
+    std::string error; // why there can be no sandbox; the rest is then incomplete
+    std::vector<wire::Root> roots; // the workspace first
+    wire::Strings hidden;
+    std::vector<Place> system; // for a sandbox that has no image of its own
+    std::vector<Place> places; // each folder before what is in it
+    std::string resolverFile;  // what /etc/resolv.conf links to, when outside the system folders
+    std::string searchPath;    // this machine's PATH
+    std::string visibleSearchPath; // the part of it that an isolated sandbox has
+    std::string bubblewrap;        // empty when not installed
+    std::string userHome;
+
+    void fields(auto &each)
+    {
+        each(error, roots, hidden, system, places, resolverFile, searchPath, visibleSearchPath, bubblewrap,
+             userHome);
+    }
+};
+
+Layout survey(const Request &request);
+
+} // namespace paddock::layout

@@ -1,0 +1,199 @@
+#pragma once
+
+#include "sandbox/protocol/Encoding.h"
+#include "sandbox/protocol/Frame.h"
+
+// A request names its frame type and its Reply. Out, Err and Data carry bare bytes; Credit a number;
+// Watch and Changed a list of folders; Stop, Accepted, Eof and Close nothing.
+namespace paddock::wire {
+
+using Strings = std::vector<std::string>;
+
+struct Nothing {
+    void fields(auto &) {}
+};
+
+struct Failure {
+    // Stale: nothing was done, because a protected path has lost its read-only mount.
+    enum class Kind : uint8_t { Failed, NotFound, Stale };
+
+    std::string message;
+    Kind kind = Kind::Failed;
+    void fields(auto &each) { each(message, kind); }
+};
+
+// A place that file operations may reach.
+struct Root {
+    std::string name; // the absolute path that a model may use for it
+    std::string path; // the same without symlinks
+    bool writable = false;
+    void fields(auto &each) { each(name, path, writable); }
+};
+
+struct Welcome {
+    std::string shell;
+    std::string machine; // as `uname -m`
+    void fields(auto &each) { each(shell, machine); }
+};
+
+struct Hello {
+    static constexpr Type type = Type::Hello;
+    using Reply = Welcome;
+
+    std::vector<Root> roots; // the workspace first
+    Strings hidden;
+    Strings environment;              // NAME=value; the guest's own PATH serves when none is here
+    bool inheritsEnvironment = false; // a container image's variables
+    std::string home;                 // a temporary one when empty
+    std::string gitConfig;            // for a home that has none
+    std::string ripgrep;              // the bundled one, beside the guest, when empty
+    bool privateTmp = false;
+    bool protectedByMounts = false;
+    bool runsCommands = true;
+    bool proxy = false;
+    bool limitsMemory = false;
+    int64_t fileBytes = 0;
+    int64_t workspaceBytes = 0;
+    int64_t processes = 0;
+
+    void fields(auto &each)
+    {
+        each(roots, hidden, environment, inheritsEnvironment, home, gitConfig, ripgrep, privateTmp,
+             protectedByMounts, runsCommands, proxy, limitsMemory, fileBytes, workspaceBytes, processes);
+    }
+};
+
+struct WindowSize {
+    int32_t columns = 0;
+    int32_t rows = 0;
+    void fields(auto &each) { each(columns, rows); }
+};
+
+struct Spawn {
+    static constexpr Type type = Type::Spawn;
+    using Reply = Nothing;
+    enum class Kind : uint8_t { Shell, Program, Ripgrep };
+    enum class Input : uint8_t { None, Pipe, Terminal };
+
+    Kind kind = Kind::Shell;
+    Strings arguments; // those after the shell's or ripgrep's own name
+    std::string path;  // the working folder, or what ripgrep searches
+    Strings environment;
+    Input input = Input::None;
+    WindowSize size;
+    void fields(auto &each) { each(kind, arguments, path, environment, input, size); }
+};
+
+// In a Gone frame: the command's last process has ended. In an Ended frame before that: its shell has.
+struct Ended {
+    enum class Bound : uint8_t { None, WorkspaceSize, Processes, Memory };
+
+    int32_t exitCode = 0;
+    int32_t signal = 0;
+    Bound bound = Bound::None;
+    Strings createdProtected;
+    void fields(auto &each) { each(exitCode, signal, bound, createdProtected); }
+};
+
+struct Entry {
+    std::string path;
+    uint32_t mode = 0; // st_mode
+    int64_t size = 0;
+    int64_t modifiedAt = 0;
+    void fields(auto &each) { each(path, mode, size, modifiedAt); }
+};
+
+template <Type frameType, typename Answer>
+struct PathRequest {
+    static constexpr Type type = frameType;
+    using Reply = Answer;
+
+    std::string path;
+    void fields(auto &each) { each(path); }
+};
+using Stat = PathRequest<Type::Stat, Entry>;
+using MakeFolder = PathRequest<Type::MakeFolder, Nothing>;
+using Remove = PathRequest<Type::Remove, Nothing>;
+
+template <Type frameType, typename Answer>
+struct BareRequest : Nothing {
+    static constexpr Type type = frameType;
+    using Reply = Answer;
+};
+using Mapped = BareRequest<Type::Mapped, Strings>;
+using Scan = BareRequest<Type::Scan, Nothing>;
+
+struct Read {
+    static constexpr Type type = Type::Read;
+    struct Reply {
+        std::string bytes;
+        int64_t size = 0;
+        void fields(auto &each) { each(bytes, size); }
+    };
+
+    std::string path;
+    int64_t offset = 0;
+    int64_t maxBytes = 0;
+    void fields(auto &each) { each(path, offset, maxBytes); }
+};
+
+struct ReadLines {
+    static constexpr Type type = Type::ReadLines;
+    struct Reply {
+        std::string bytes;
+        std::string head;
+        int64_t endLine = 0;
+        bool lineCut = false;
+        int64_t totalLines = 0;
+        int64_t size = 0;
+        void fields(auto &each) { each(bytes, head, endLine, lineCut, totalLines, size); }
+    };
+
+    std::string path;
+    int64_t startLine = 1;
+    int64_t endLine = 0;
+    int64_t maxBytes = 0;
+    void fields(auto &each) { each(path, startLine, endLine, maxBytes); }
+};
+
+struct Write {
+    static constexpr Type type = Type::Write;
+    struct Reply {
+        int64_t size = 0;
+        int64_t lines = 0;
+        std::string sha256; // 32 bytes
+        bool created = false;
+        Strings createdProtected;
+        void fields(auto &each) { each(size, lines, sha256, created, createdProtected); }
+    };
+
+    std::string path;
+    std::string bytes;
+    void fields(auto &each) { each(path, bytes); }
+};
+
+struct List {
+    static constexpr Type type = Type::List;
+    struct Reply {
+        std::vector<Entry> entries;
+        bool truncated = false;
+        void fields(auto &each) { each(entries, truncated); }
+    };
+
+    std::string path;
+    int32_t depth = 1;
+    bool includeHidden = true;
+    int32_t maxEntries = 0;
+    Strings unopened;
+    void fields(auto &each) { each(path, depth, includeHidden, maxEntries, unopened); }
+};
+
+struct Connect {
+    static constexpr Type type = Type::Connect;
+    using Reply = Nothing;
+
+    int32_t port = 0;
+    void fields(auto &each) { each(port); }
+};
+
+} // namespace paddock::wire
