@@ -43,7 +43,7 @@ Sandbox::Private::Private(Sandbox &owner, SandboxSpec given)
 Task<Sandbox::Private::Connection> Sandbox::Private::connection(Cancel cancel)
 {
     if (!runId.isEmpty())
-        co_return link;
+        co_return std::as_const(link);
     if (stopped.stop_requested())
         co_return fail(stoppedText);
     if (!starting || starting->isResolved())
@@ -79,7 +79,7 @@ Task<Sandbox::Private::Connection> Sandbox::Private::launch(Cancel cancel)
             welcome = co_await greet(*plan, cancel);
         if (welcome && link->isOpen()) {
             adopt(*plan, *welcome);
-            co_return link;
+            co_return std::as_const(link);
         }
         co_await windUp(link, driver);
         // An instance from before may have vanished; a new one gets one try.
@@ -95,11 +95,13 @@ Task<Result<wire::Welcome>> Sandbox::Private::greet(GuestLaunch plan, Cancel can
     link->onEvent = [this](const wire::Frame &frame) { return takeEvent(frame); };
     QTimer patience;
     patience.setSingleShot(true);
-    patience.callOnTimeout([&] { link->close(QString("no answer came within %1 s.").arg(plan.patience.count())); });
+    patience.callOnTimeout(
+        [&] { link->close(QString("no answer came within %1 s.").arg(plan.patience.count())); });
     patience.start(plan.patience);
     const std::stop_callback onStop(cancel, [this] { link->close(stoppedText); });
 
-    const Link::Answer answer = co_await link->request(wire::Type::Hello, link->nextId(), wire::encode(plan.hello));
+    const Link::Answer answer =
+        co_await link->request(wire::Type::Hello, link->nextId(), wire::encode(plan.hello));
     const auto welcome = answer ? wire::decode<wire::Welcome>(*answer) : std::nullopt;
     if (welcome)
         co_return *welcome;
@@ -151,7 +153,8 @@ bool Sandbox::Private::takeEvent(const wire::Frame &frame)
 }
 
 Task<Result<>> Sandbox::Private::exchange(wire::Type type, std::string payload,
-                                          std::function<bool(std::string_view)> accepts, Attach attach, Cancel cancel)
+                                          std::function<bool(std::string_view)> accepts, Attach attach,
+                                          Cancel cancel)
 {
     const auto self = q.shared_from_this();
     if (payload.size() > wire::maxPayloadBytes)
@@ -173,8 +176,9 @@ Task<Result<>> Sandbox::Private::exchange(wire::Type type, std::string payload,
         }
         if (answer.error().kind != wire::Failure::Kind::Stale || restarts == maxRestartsForOneCall)
             co_return fail(errorFrom(answer.error()));
-        guest->close("The sandbox was restarted to keep .git/config, .git/hooks and .paddock read-only, after "
-                     "one of them was created or replaced.");
+        guest->close(
+            "The sandbox was restarted to keep .git/config, .git/hooks and .paddock read-only, after "
+            "one of them was created or replaced.");
     }
 }
 

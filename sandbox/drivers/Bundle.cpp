@@ -18,7 +18,8 @@ using Contents = QMap<QString, QString>;
 
 void addLibraries(Contents &contents, const QString &lddOutput)
 {
-    static const QRegularExpression line(R"(^\s*(?:(\S+) => )?(/.*) \(0x)", QRegularExpression::MultilineOption);
+    static const QRegularExpression line(R"(^\s*(?:(\S+) => )?(/.*) \(0x)",
+                                         QRegularExpression::MultilineOption);
     for (const QRegularExpressionMatch &match : line.globalMatch(lddOutput)) {
         const bool isLoader = match.captured(1).isEmpty() || match.captured(1).startsWith('/');
         contents[isLoader ? "ld.so" : match.captured(1)] = match.captured(2);
@@ -30,7 +31,11 @@ QString nameFor(const Contents &contents)
     QCryptographicHash hash(QCryptographicHash::Sha256);
     for (const QString &path : contents) {
         const QFileInfo file(path);
-        hash.addData(QString("%1 %2 %3\n").arg(path).arg(file.size()).arg(file.lastModified().toMSecsSinceEpoch()).toUtf8());
+        hash.addData(QString("%1 %2 %3\n")
+                         .arg(path)
+                         .arg(file.size())
+                         .arg(file.lastModified().toMSecsSinceEpoch())
+                         .toUtf8());
     }
     return hash.result().toHex().left(16);
 }
@@ -54,7 +59,8 @@ Result<QString> stage(const QString &store, const Contents &contents)
     if (!copied || !QDir().rename(draft.path(), folder))
         draft.removeRecursively();
     if (!QFileInfo::exists(folder))
-        return fail(QString("Cannot copy %1 to %2. Check that there is room.").arg(contents["paddock-guest"], store));
+        return fail(
+            QString("Cannot copy %1 to %2. Check that there is room.").arg(contents["paddock-guest"], store));
     return folder;
 }
 
@@ -71,7 +77,7 @@ Bundle::~Bundle() = default;
 Task<Result<QString>> Bundle::folder(Cancel cancel)
 {
     if (QFileInfo::exists(m_folder))
-        co_return m_folder;
+        co_return std::as_const(m_folder);
     Contents contents{{"paddock-guest", programPath("paddock-guest")}};
     if (const QString ripgrep = QStandardPaths::findExecutable("rg"); !ripgrep.isEmpty()) {
         contents["rg"] = ripgrep;

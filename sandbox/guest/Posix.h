@@ -25,7 +25,8 @@ struct Refusal : std::exception {
 
 class Fd {
 public:
-    explicit Fd(int fd = -1) : m_fd(fd) {}
+    Fd() = default;
+    explicit Fd(int fd) : m_fd(fd) {}
     Fd(Fd &&other) noexcept : m_fd(std::exchange(other.m_fd, -1)) {}
     Fd &operator=(Fd &&other) noexcept;
     ~Fd();
@@ -35,7 +36,7 @@ public:
     void makeNonBlocking() const;
 
 private:
-    int m_fd;
+    int m_fd = -1;
 };
 
 // Takes over a system call's result, or refuses with its error.
