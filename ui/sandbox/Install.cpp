@@ -1,7 +1,92 @@
 #include "ui/sandbox/Install.h"
 
+#include "ui/sandbox/SandboxControl.h"
+#include "ui/sandbox/SandboxDetails.h"
+#include "ui/theme/Widgets.h"
+#include "ui/workbench/Workbench.h"
+
+#include <QToolButton>
+
 namespace paddock {
 
-void installSandbox(Workbench &) {}
+namespace {
+
+void showSandboxStatus(QToolButton &item, const std::optional<SandboxState> &state)
+{
+    item.setVisible(state.has_value());
+    if (!state)
+        return;
+    const SandboxInfo &info = state->info;
+    const bool exposed = info.runsCommands && !info.isolating;
+    const QString reach = exposed             ? "no isolation"
+                          : info.runsCommands ? "network " + nameOf(info.network)
+                                              : "no commands";
+    item.setText(QString(info.driver).replace('&', "&&") + ", " + reach);
+    item.setIcon(
+        exposed ? Theme::icon("shield-off", Color::Danger)
+                : Theme::icon("shield-check", info.network == Network::On ? Color::Warning : Color::Success));
+    item.setToolTip(exposed ? "Commands run directly on this machine. Click to change that."
+                            : "See and change what the agent can reach");
+    setRole(&item, exposed ? Role::Danger : Role::Normal);
+}
+
+// A command that was not found is the moment when a toolchain in the home folder is missed.
+void offerToolchains(Frame &frame, SandboxControl &control, const Event &event,
+                     const std::function<void()> &showDetails)
+{
+    constexpr int commandNotFound = 127;
+    const auto &state = control.state();
+    if (!event.is<event::ToolResult>() || event.data["details"]["exitCode"] != commandNotFound || !state ||
+        !state->info.isolating || state->info.remote)
+        return;
+    QList<Toolchain> missing = control.toolchains();
+    missing.removeIf(
+        [&](const Toolchain &toolchain) { return toolchain.isGrantedBy(state->settings.mounts); });
+    if (missing.isEmpty())
+        return;
+    Banner banner{"toolchains", "A command was not found. The sandbox cannot see the toolchains in your home "
+                                "folder until you grant them, read-only."};
+    constexpr int mostButtons = 2;
+    for (const Toolchain &toolchain : missing.mid(0, mostButtons))
+        banner.buttons.append(
+            {"Grant " + toolchain.name, [&control, toolchain] { control.grantToolchain(toolchain); }});
+    banner.buttons.append({"Details", showDetails});
+    frame.showBanner(banner);
+}
+
+} // namespace
+
+void installSandbox(Workbench &workbench)
+{
+    Frame &frame = workbench.frame();
+    auto *control = new SandboxControl(workbench);
+    const auto showDetails = [&frame, control] {
+        if (!control->state()) {
+            frame.showMessage("Open a folder to see its sandbox.");
+            return;
+        }
+        if (!frame.tab("sandbox"))
+            frame.addTab({"sandbox", "Sandbox", "sandbox"}, new SandboxDetails(*control));
+        frame.showTab("sandbox");
+    };
+    frame.addCommand({"sandboxDetailsCommand", "Sandbox Details", Menu::View, "Ctrl+Alt+S", "sandbox"},
+                     showDetails);
+
+    auto *item = named(new QToolButton, "sandboxStatus", "Sandbox");
+    item->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    item->setAutoRaise(true);
+    frame.addStatusItem(item, 10);
+    item->hide();
+    QObject::connect(item, &QToolButton::clicked, item, showDetails);
+    QObject::connect(control, &SandboxControl::changed, item, [&frame, control, item] {
+        showSandboxStatus(*item, control->state());
+        if (!control->state() && frame.tab("sandbox"))
+            frame.closeTab("sandbox");
+    });
+    QObject::connect(&workbench, &Workbench::eventAdded, item,
+                     [&frame, control, showDetails](const Event &event) {
+                         offerToolchains(frame, *control, event, showDetails);
+                     });
+}
 
 } // namespace paddock

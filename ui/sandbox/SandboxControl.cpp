@@ -1,0 +1,135 @@
+#include "ui/sandbox/SandboxControl.h"
+
+#include "core/agent/Session.h"
+#include "core/workspace/SandboxHost.h"
+#include "sandbox/client/Sandbox.h"
+#include "ui/workbench/Workbench.h"
+
+#include <QMessageBox>
+#include <QPushButton>
+
+namespace paddock {
+
+namespace {
+
+SandboxState sandboxStateOf(Session &session)
+{
+    const SandboxHost &host = session.sandbox();
+    const auto sandbox = host.running();
+    return {.settings = session.settings(),
+            .info = host.info(),
+            .limits = host.spec().limits,
+            .drivers = driverNames(session.config().section("drivers").toObject()),
+            .skillFolders = host.spec().skillRoots,
+            .credentials = configuredCredentials(session.config()),
+            .lease = readLease(session.engine().journal().database(), session.id()).value_or(Lease()),
+            .running = sandbox != nullptr,
+            .outdated = host.isOutdated(),
+            .daemons = sandbox ? std::ranges::count(sandbox->daemons(), true, &Daemon::running) : 0};
+}
+
+// Between runs a revoked grant goes at once. During one, the next call restarts the sandbox.
+Task<Result<>> changeAndRestart(std::shared_ptr<Session> session, QJsonObject options)
+{
+    if (const Result<> stored = session->changeSettings(options); !stored)
+        co_return stored;
+    if (session->isRunning() || !(session->sandbox().isOutdated() || options.contains("driver")))
+        co_return success();
+    co_return (co_await session->sandbox().acquire()).map([](const auto &) {});
+}
+
+} // namespace
+
+SandboxControl::SandboxControl(Workbench &workbench) : QObject(&workbench), m_workbench(workbench)
+{
+    for (const auto signal :
+         {&Workbench::threadOpened, &Workbench::threadChanged, &Workbench::sandboxChanged})
+        connect(&workbench, signal, this, &SandboxControl::fetch);
+    QCoro::connect(onWorker([] { return findToolchains(HostAccount::current()); }), this,
+                   [this](const QList<Toolchain> &found) {
+                       m_toolchains = found;
+                       emit changed();
+                   });
+}
+
+void SandboxControl::fetch()
+{
+    const auto show = [this](const Result<SandboxState> &state) {
+        m_state = state ? std::optional(*state) : std::nullopt;
+        emit changed();
+    };
+    if (m_workbench.currentThread().settings.workspace.isEmpty())
+        show(cancelled());
+    else
+        m_workbench.inSession(&sandboxStateOf, this, show);
+}
+
+void SandboxControl::change(const QJsonObject &options, const QString &risk)
+{
+    if (!m_state)
+        return;
+    const QString thread = m_workbench.currentThread().id;
+    QString warning = risk;
+    if (m_state->daemons > 0 && !options.contains("allowHosts"))
+        warning += QString("\n\nThe sandbox restarts, which empties its /tmp and ends %1.")
+                       .arg(m_state->daemons == 1 ? "a background process"
+                                                  : QString("%1 background processes").arg(m_state->daemons));
+    if (warning.isEmpty()) {
+        apply(thread, options);
+        return;
+    }
+    auto *box = new QMessageBox(QMessageBox::Warning, "Change the sandbox - Paddock", {}, QMessageBox::Cancel,
+                                m_workbench.frame().widget());
+    box->setObjectName("confirmSandboxChange");
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    box->setTextFormat(Qt::PlainText);
+    box->setText(warning.trimmed());
+    QPushButton *confirm = box->addButton("Change sandbox", QMessageBox::AcceptRole);
+    confirm->setObjectName("confirmChange");
+    box->setDefaultButton(QMessageBox::Cancel);
+    connect(box, &QDialog::finished, this, [=, this] {
+        if (box->clickedButton() == confirm)
+            apply(thread, options);
+        else
+            emit changed(); // puts the controls back
+    });
+    box->open();
+}
+
+void SandboxControl::apply(const QString &thread, const QJsonObject &options)
+{
+    m_workbench.core().inSession(
+        thread, [options](Session &session) { return changeAndRestart(session.shared_from_this(), options); },
+        this,
+        [this](const Result<> &result) {
+            if (!result)
+                m_workbench.showError(result.error());
+            fetch();
+        });
+}
+
+void SandboxControl::grantMounts(const QList<Mount> &mounts)
+{
+    if (!m_state)
+        return;
+    QList<Mount> all = m_state->settings.mounts;
+    QString risk;
+    for (const Mount &mount : mounts) {
+        all.removeIf([&](const Mount &other) { return other.path == mount.path; });
+        all.append(mount);
+        if (isWithin(HostAccount::current().home, mount.path))
+            risk = "This shows your whole home folder to the agent. Only well-known credential files stay "
+                   "hidden.";
+    }
+    change({{"mounts", toJsonValue(all)}}, risk);
+}
+
+void SandboxControl::grantToolchain(const Toolchain &toolchain)
+{
+    QList<Mount> mounts;
+    for (const QString &folder : toolchain.folders)
+        mounts.append({folder});
+    grantMounts(mounts);
+}
+
+} // namespace paddock

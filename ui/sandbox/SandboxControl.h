@@ -1,0 +1,57 @@
+#pragma once
+
+#include "core/workspace/Credentials.h"
+#include "core/workspace/Toolchains.h"
+#include "sandbox/SandboxSpec.h"
+#include "sandbox/lifecycle/Leases.h"
+
+#include <QObject>
+
+namespace paddock {
+
+class Workbench;
+
+// What the window shows of a thread's sandbox.
+struct SandboxState {
+    Settings settings;
+    SandboxInfo info;
+    Limits limits;
+    QStringList drivers;
+    QStringList skillFolders;
+    QList<Credential> credentials; // all that are configured
+    Lease lease;
+    bool running = false;
+    bool outdated = false;
+    qint64 daemons = 0;
+};
+
+// Follows the current thread's sandbox, and changes its grants.
+class SandboxControl : public QObject {
+    Q_OBJECT
+
+public:
+    explicit SandboxControl(Workbench &workbench);
+
+    // Absent for a thread without a workspace.
+    const std::optional<SandboxState> &state() const { return m_state; }
+    const QList<Toolchain> &toolchains() const { return m_toolchains; }
+
+    // The options have the keys of Settings. Asks first when the change has a `risk`, or when the restart
+    // would end background processes.
+    void change(const QJsonObject &options, const QString &risk = {});
+    void grantMounts(const QList<Mount> &mounts);
+    void grantToolchain(const Toolchain &toolchain);
+
+signals:
+    void changed();
+
+private:
+    void fetch();
+    void apply(const QString &thread, const QJsonObject &options);
+
+    Workbench &m_workbench;
+    std::optional<SandboxState> m_state;
+    QList<Toolchain> m_toolchains;
+};
+
+} // namespace paddock
