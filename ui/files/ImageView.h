@@ -1,0 +1,19 @@
+#pragma once
+
+#include <QWidget>
+
+namespace paddock {
+
+// An image, shrunk to fit, on a chequerboard that shows where it is transparent.
+class ImageView : public QWidget {
+public:
+    void setImage(const QImage &image);
+
+protected:
+    void paintEvent(QPaintEvent *event) override;
+
+private:
+    QImage m_image;
+};
+
+} // namespace paddock
