@@ -1,4 +1,66 @@
-int main()
+#include "ui/window/MainWindow.h"
+#include "ui/workbench/Workbench.h"
+
+#include <QApplication>
+#include <QCommandLineParser>
+#include <QDir>
+#include <QMessageBox>
+#include <QSocketNotifier>
+#include <csignal>
+#include <sys/eventfd.h>
+
+using namespace paddock;
+
+namespace {
+
+// Quitting in order stops the sandboxes and leaves approvals pending.
+void quitOnSignals()
 {
-    return 1;
+    static const int signalled = eventfd(0, EFD_CLOEXEC);
+    auto *notifier = new QSocketNotifier(signalled, QSocketNotifier::Read, qApp);
+    QObject::connect(notifier, &QSocketNotifier::activated, qApp, [] { QApplication::exit(130); });
+    for (const int number : {SIGINT, SIGTERM})
+        std::signal(number, [](int) { eventfd_write(signalled, 1); });
+}
+
+void openFirstThread(Workbench &workbench, const QCommandLineParser &arguments)
+{
+    const QString here = QDir::current().canonicalPath();
+    if (arguments.isSet("demo"))
+        emit workbench.requests().openDemo();
+    else if (arguments.isSet("thread"))
+        workbench.openThread(arguments.value("thread"));
+    else if (!arguments.positionalArguments().isEmpty())
+        workbench.resumeInFolder(QDir(arguments.positionalArguments().first()).absolutePath());
+    else if (here != "/" && here != QDir::home().canonicalPath())
+        workbench.resumeInFolder(here);
+}
+
+} // namespace
+
+int main(int argc, char **argv)
+{
+    MainWindow::prepareApplication();
+    const QApplication application(argc, argv);
+    QCommandLineParser arguments;
+    arguments.setApplicationDescription("Paddock's window.");
+    arguments.addHelpOption();
+    arguments.addVersionOption();
+    arguments.addPositionalArgument("DIR", "The folder to work in.", "[DIR]");
+    arguments.addOptions({{"thread", "Opens this thread.", "ID"}, {"demo", "Opens the demo."}});
+    arguments.process(application);
+    quitOnSignals();
+
+    const auto core = CoreClient::start(Paths::fromEnvironment());
+    if (!core) {
+        qCritical("%s", qPrintable(core.error().message));
+        QMessageBox box(QMessageBox::Critical, "Paddock cannot start", core.error().message);
+        box.setTextFormat(Qt::PlainText);
+        box.exec();
+        return 1;
+    }
+    MainWindow window(**core);
+    openFirstThread(window.workbench(), arguments);
+    window.show();
+    return QApplication::exec();
 }

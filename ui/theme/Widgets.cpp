@@ -64,6 +64,15 @@ QToolButton *iconButton(const QString &objectName, const QString &icon, const QS
     return button;
 }
 
+QToolButton *textButton(const QString &objectName, const QString &icon, const QString &text,
+                        const QString &toolTip)
+{
+    QToolButton *button = iconButton(objectName, icon, toolTip);
+    button->setText(text);
+    button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    return button;
+}
+
 QHBoxLayout *toolRow()
 {
     auto *row = new QHBoxLayout;

@@ -38,6 +38,8 @@ QString plainToolTip(const QString &text);
 
 QPushButton *pushButton(const QString &objectName, const QString &text, Role role = Role::Normal);
 QToolButton *iconButton(const QString &objectName, const QString &icon, const QString &toolTip);
+QToolButton *textButton(const QString &objectName, const QString &icon, const QString &text,
+                        const QString &toolTip);
 // For the row of controls at the top of a pane.
 QHBoxLayout *toolRow();
 

@@ -1,7 +1,9 @@
 #include "ui/workbench/Workbench.h"
 
 #include "core/agent/Session.h"
+#include "ui/workbench/IdleThreads.h"
 
+#include <QDir>
 #include <algorithm>
 
 namespace paddock {
@@ -25,6 +27,15 @@ struct LiveState {
     Activity activity;
     QStringList queue;
 };
+
+// The user's own folder that the thread works in, or on a copy of.
+QString folderOf(const Thread &thread)
+{
+    const Settings &settings = thread.settings;
+    if (!settings.origin.isEmpty())
+        return settings.origin;
+    return settings.scope.isEmpty() ? settings.workspace : QString();
+}
 
 Result<LoadedThread> loadThread(Journal &journal, const QString &id)
 {
@@ -52,17 +63,6 @@ Result<ThreadLists> loadLists(Journal &journal, const QString &current)
     return lists;
 }
 
-Task<> leaveThread(Engine *engine, QString id)
-{
-    engine->unfollow(id);
-    const auto thread = engine->journal().thread(id);
-    const bool running = std::ranges::any_of(engine->openSessions(), [&](const auto &session) {
-        return session->id() == id && session->isRunning();
-    });
-    if (thread && thread->head == 0 && thread->conversation == id && !running)
-        co_await engine->deleteConversation(id);
-}
-
 } // namespace
 
 struct Workbench::Private {
@@ -73,6 +73,7 @@ struct Workbench::Private {
     ThreadLists lists;
     QHash<QString, LiveState> live;
     LiveState shownLive;
+    QStringList recent;
 
     int opening = 0;      // numbers the loads, so that a stale one is dropped
     QString loading;      // the thread being read
@@ -83,6 +84,7 @@ struct Workbench::Private {
     bool isCurrent(const QString &id) const { return id == current.thread.id; }
     void connectCore();
     void show(LoadedThread loaded);
+    void moveAttention(const QString &from);
     void receive(const QString &id, const Event &event);
     void append(const Event &event);
     void refreshLists();
@@ -95,12 +97,7 @@ Workbench::Workbench(CoreClient &core, Frame &frame) : m_core(core), m_frame(fra
     d->refreshLists();
 }
 
-Workbench::~Workbench()
-{
-    if (hasThread())
-        m_core.inEngine([id = currentThread().id](Engine &engine) { return leaveThread(&engine, id); }, this,
-                        [](const Result<> &) {});
-}
+Workbench::~Workbench() = default;
 
 void Workbench::Private::connectCore()
 {
@@ -155,6 +152,24 @@ void Workbench::openFolder(const QString &folder)
     newConversation();
 }
 
+void Workbench::resumeInFolder(const QString &folder)
+{
+    const auto waitingThread = [folder](Journal &journal) {
+        return journal.threads().map([real = QDir(folder).canonicalPath()](const QList<Thread> &threads) {
+            const auto found = std::ranges::find_if(threads, [&](const Thread &thread) {
+                return thread.status == ThreadStatus::Paused && !real.isEmpty() && folderOf(thread) == real;
+            });
+            return found == threads.end() ? QString() : found->id;
+        });
+    };
+    m_core.readJournal(waitingThread, this, [this, folder](const Result<QString> &id) {
+        if (id && !id->isEmpty())
+            openThread(*id);
+        else
+            openFolder(folder);
+    });
+}
+
 void Workbench::newConversation(const QJsonObject &options)
 {
     QJsonObject all = options;
@@ -204,23 +219,33 @@ void Workbench::Private::show(LoadedThread loaded)
     const QString before = current.thread.id;
     current = std::move(loaded);
     const QString id = current.thread.id;
-    const Settings &settings = current.thread.settings;
-    if (!settings.workspace.isEmpty() && settings.scope.isEmpty())
-        folder = settings.origin.isEmpty() ? settings.workspace : settings.origin;
+    if (const QString own = folderOf(current.thread); !own.isEmpty())
+        folder = own;
     selection = {};
     shownLive = live.value(id);
-    q.m_core.inEngine(
-        [before, id, head = current.events.isEmpty() ? 0 : current.events.last().id](Engine &engine) {
-            if (!id.isEmpty())
-                engine.follow(id, head);
-            if (!before.isEmpty() && before != id)
-                leaveThread(&engine, before);
-        },
-        &q, [](const Result<> &) {});
+    moveAttention(before);
     emit q.threadOpened();
     for (const Event &event : std::exchange(arrived, {}))
         receive(id, event);
     refreshLists();
+}
+
+void Workbench::Private::moveAttention(const QString &from)
+{
+    // Going back and forth between a few threads keeps their sandboxes.
+    constexpr int warmThreads = 3;
+    const QString id = current.thread.id;
+    recent.removeAll(id);
+    recent = (QStringList(id) + recent).mid(0, warmThreads);
+    const auto move = [from, id, keep = recent,
+                       head = current.events.isEmpty() ? 0 : current.events.last().id](Engine &engine) {
+        if (!id.isEmpty())
+            engine.follow(id, head);
+        if (!from.isEmpty() && from != id)
+            leaveThread(engine, from);
+        return closeIdleSessions(engine, keep);
+    };
+    q.m_core.inEngine(move, &q, [](const Result<> &) {});
 }
 
 void Workbench::Private::receive(const QString &id, const Event &event)

@@ -24,6 +24,8 @@ public:
     // Where new conversations work; empty until a folder is open.
     const QString &folder() const;
     void openFolder(const QString &folder);
+    // The same, but if a thread there waits for a person, it opens that one.
+    void resumeInFolder(const QString &folder);
     // Opens a draft, which is listed once it has an event. The options have the keys of Settings.
     void newConversation(const QJsonObject &options = {});
     // `then` runs once it is the current thread.

@@ -1,0 +1,74 @@
+"use strict";
+
+/** @param {string} html from the safe Markdown renderer */
+function markdown(html) {
+  const element = make("div", "markdown");
+  element.innerHTML = html;
+  for (const block of element.querySelectorAll("pre")) {
+    const frame = make("div", "code-block");
+    block.replaceWith(frame);
+    frame.append(block, button("copyCode", "Copy this code", icon("copy")));
+  }
+  return linkPaths(element);
+}
+
+/** @param {string} classes @param {string} iconName @param {string} title @param {Node[]} content */
+function fold(classes, iconName, title, ...content) {
+  const summary = make("summary", "", icon(iconName), make("span", "", title), icon("chevron-right"));
+  return /** @type {HTMLDetailsElement} */ (make("details", classes, summary, make("div", "folded", ...content)));
+}
+
+/** Keeps a fold as it was when its row leaves the page and comes back.
+ * @param {HTMLDetailsElement} details @param {number} index */
+function remembered(details, index) {
+  details.open = page.unfolded.has(index);
+  details.ontoggle = () => (details.open ? page.unfolded.add(index) : page.unfolded.delete(index));
+  return details;
+}
+
+/** @param {HTMLElement[]} first */
+function rowTools(...first) {
+  const copy = button("copyMessage", "Copy this message", icon("copy"));
+  return make("div", "row-tools", ...first, copy, button("menu", "Inspect, restore, rewind or fork", icon("more")));
+}
+
+/** @param {PromptRow} row */
+function promptRow(row) {
+  const text = linkPaths(make("div", "prompt-text", row.text));
+  const edit = button("edit", "Edit this prompt and run again from here", icon("edit"));
+  return make("div", "prompt", pictures(row.images), text, rowTools(edit));
+}
+
+/** @param {AnswerRow} row @param {number} index */
+function answerRow(row, index) {
+  return make(
+    "div",
+    "answer",
+    row.reasoning && remembered(fold("reasoning", "thinking", "Reasoning", new Text(row.reasoning)), index),
+    row.html && markdown(row.html),
+    row.remark && make("div", "remark", row.remark),
+    row.html && rowTools(),
+  );
+}
+
+/** @param {CompactionRow} row @param {number} index */
+function compactionRow(row, index) {
+  const content = [make("div", "remark", row.explanation), markdown(row.html)];
+  return remembered(fold("compaction", "compact", row.text, ...content), index);
+}
+
+/** @param {Row} row @param {number} index @returns {HTMLElement} */
+function renderRow(row, index) {
+  switch (row.kind) {
+    case "prompt":
+      return promptRow(row);
+    case "answer":
+      return answerRow(row, index);
+    case "call":
+      return callRow(row);
+    case "compaction":
+      return compactionRow(row, index);
+    case "note":
+      return make("div", `note ${row.color}`, icon(row.icon), make("span", "", row.text));
+  }
+}

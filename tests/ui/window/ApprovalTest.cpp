@@ -1,0 +1,280 @@
+#include "tests/support/ui/WindowRig.h"
+#include "ui/code/CodeView.h"
+#include "ui/diff/DiffView.h"
+
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QTcpServer>
+
+using namespace paddock;
+using namespace paddock::test;
+
+namespace {
+
+void askToRun(WindowRig &rig, const QString &command)
+{
+    rig.mock.call("Bash", QJsonObject{{"command", command}});
+    rig.mock.say("That is all.");
+    QCOMPARE(rig.run("Run it").reason, EndReason::Paused);
+}
+
+QString labelText(const WindowRig &rig, const QString &name)
+{
+    return rig.find<QLabel>(name)->text();
+}
+
+} // namespace
+
+class ApprovalTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void approvesACommandOnce()
+    {
+        WindowRig rig;
+        askToRun(rig, "echo x >> f");
+        QCOMPARE(rig.find<CodeView>("approvalInput")->text(), "echo x >> f");
+        QVERIFY_CONTAINS(labelText(rig, "approvalFacts"), rig.project.path());
+        QVERIFY(!rig.project.has("f"));
+        QVERIFY(!QApplication::activeModalWidget());
+        rig.screenshot("approval-command");
+
+        auto *approve = rig.find<QPushButton>("approve");
+        waitUntil([&] { return approve->isEnabled(); });
+        approve->click();
+        approve->click();
+        QCOMPARE(rig.waitForEnd().reason, EndReason::Finished);
+        QCOMPARE(rig.project.read("f"), "x\n");
+        QVERIFY(!rig.isShown("approvalDialog"));
+        rig.waitForPageText("That is all.");
+    }
+
+    void showsTheDiffAndWritesAnEditedFile()
+    {
+        WindowRig rig;
+        rig.project.write("a.py", "one = 1\ntwo = 3\n");
+        rig.mock.call("Write", QJsonObject{{"path", "a.py"}, {"content", "one = 1\ntwo = 2\n"}});
+        rig.mock.say("Done.");
+        rig.run("Fix it");
+        waitUntil([&] { return rig.find<DiffView>("approvalDiff")->text().contains("two = 2"); });
+        rig.screenshot("approval-diff");
+        rig.click("floatApproval");
+        QVERIFY(rig.find("approvalDialog")->isWindow());
+        rig.screenshot("approval-floating");
+
+        rig.click("editCall");
+        rig.find<CodeView>("approvalEditor")->selectAll();
+        rig.type("approvalEditor", "two = 1 + 1\n");
+        rig.click("approve");
+        rig.waitForEnd();
+        QCOMPARE(rig.project.read("a.py"), "two = 1 + 1\n");
+        QVERIFY_CONTAINS(rig.mock.lastRequest().bytes, "two = 1 + 1");
+        waitUntil([&] { return rig.isShown("changedFiles"); });
+        QCOMPARE(labelText(rig, "changedFilesCount"), "1 file changed");
+    }
+
+    void runsAnEditedCommand()
+    {
+        WindowRig rig;
+        askToRun(rig, "touch theirs");
+        rig.click("editCall");
+        rig.find<CodeView>("approvalEditor")->selectAll();
+        rig.type("approvalEditor", "touch mine");
+        QVERIFY(!rig.isShown("alwaysAllow"));
+        rig.screenshot("approval-editing");
+        rig.click("approve");
+        rig.waitForEnd();
+        QVERIFY(rig.project.has("mine"));
+        QVERIFY(!rig.project.has("theirs"));
+    }
+
+    void tellsTheModelWhyItWasDenied()
+    {
+        WindowRig rig;
+        askToRun(rig, "touch f");
+        rig.type("denyReason", "Use the generator");
+        rig.click("deny");
+        rig.waitForEnd();
+        QVERIFY(!rig.project.has("f"));
+        QVERIFY_CONTAINS(rig.mock.lastRequest().lastToolResult(), "Use the generator");
+        rig.waitForPageText("Denied");
+        rig.clickInPage(".call-head");
+        rig.waitForPageText("Denied by you: Use the generator");
+    }
+
+    void closesOnCancelAndRunsNothing()
+    {
+        WindowRig rig;
+        askToRun(rig, "touch f");
+        const QString id = rig.workbench().timeline().pendingInterrupts().first().id;
+        rig.click("stop");
+        QCOMPARE(rig.waitForEnd().reason, EndReason::Cancelled);
+        QVERIFY(!rig.isShown("approvalDialog"));
+        rig.workbench().resume({{id, Decision::Approve}});
+        rig.find("errorBanner");
+        QVERIFY(!rig.project.has("f"));
+    }
+
+    void stopEndsARunningCommand()
+    {
+        WindowRig rig;
+        askToRun(rig, "touch began; sleep 600; touch ended");
+        rig.click("approve");
+        waitUntil([&] { return rig.project.has("began"); });
+        rig.click("stop");
+        QCOMPARE(rig.waitForEnd().reason, EndReason::Cancelled);
+        QVERIFY(!rig.project.has("ended"));
+        QCOMPARE(rig.run("Go on").reason, EndReason::Finished);
+        QCOMPARE(rig.mock.rejections(), QStringList());
+    }
+
+    void typingNeverApproves()
+    {
+        WindowRig rig;
+        rig.mock.reply({.calls = {{"Bash", QJsonObject{{"command", "touch a"}}},
+                                  {"Bash", QJsonObject{{"command", "touch b"}}}}});
+        rig.mock.call("Bash", QJsonObject{{"command", "touch c"}});
+        rig.run("Go");
+        const auto typeBlindly = [&] {
+            waitUntil([&] { return rig.isShown("approve") && rig.find("approve")->isEnabled(); });
+            QCOMPARE(rig.window().focusWidget(), rig.find("prompt"));
+            for (const Qt::Key key :
+                 {Qt::Key_Space, Qt::Key_Return, Qt::Key_Enter, Qt::Key_Y, Qt::Key_Backspace})
+                QTest::keyClick(rig.window().focusWidget(), key);
+        };
+        typeBlindly();
+        QVERIFY(!rig.project.has("a"));
+        rig.type("denyReason", "No");
+        QTest::keyClick(rig.find("denyReason"), Qt::Key_Return);
+        rig.waitForEnd();
+        typeBlindly();
+        QCOMPARE(rig.workbench().timeline().pendingInterrupts().size(), 1);
+        QVERIFY(!rig.project.has("b"));
+    }
+
+    void alwaysAllowShowsAndAddsItsRule()
+    {
+        WindowRig rig;
+        rig.mock.call("Bash", QJsonObject{{"command", "touch a"}});
+        askToRun(rig, "touch a");
+        const QString hint = labelText(rig, "approvalHint");
+        rig.click("alwaysAllow");
+        QCOMPARE(rig.waitForEnd().reason, EndReason::Finished);
+        waitUntil([&] { return !rig.workbench().currentThread().settings.allow.isEmpty(); });
+        QVERIFY_CONTAINS(hint, rig.workbench().currentThread().settings.allow.first());
+    }
+
+    void showsHiddenCharactersAndEveryInput()
+    {
+        WindowRig rig;
+        rig.mock.call("Bash", QJsonObject{{"command", QString("echo a") + QChar(0x202e) + "b"},
+                                          {"env", QJsonObject{{"NOTE", "<b>x</b>"}}}});
+        rig.run("Go");
+        QVERIFY(rig.isShown("approvalWarning"));
+        QVERIFY_CONTAINS(labelText(rig, "approvalFacts"), "<b>x</b>");
+        rig.waitForPageText("U+202E");
+        rig.screenshot("approval-hidden");
+    }
+
+    void survivesARestart()
+    {
+        WindowRig rig;
+        askToRun(rig, "echo x >> f");
+        rig.restart();
+        rig.click("approve");
+        QCOMPARE(rig.waitForEnd().reason, EndReason::Finished);
+        QCOMPARE(rig.project.read("f"), "x\n");
+    }
+
+    void asksBeforeRepeatingACallThatWasCutOff()
+    {
+        WindowRig rig({{"mode", "auto"}});
+        const QString thread = rig.workbench().currentThread().id;
+        const auto journal = must(Journal::open(rig.paths().database()));
+        const ToolCall call{"k1", "c1", "Bash", {{"command", "touch again"}}};
+        must(journal->append(thread, Event::of(event::Prompt{"Go"})));
+        must(journal->append(thread,
+                             Event::of(event::Assistant{.toolCalls = {call}, .finish = Finish::ToolCalls})));
+        must(journal->append(thread, Event::of(event::CallStarted{"k1"})));
+        must(journal->markRunning(thread));
+        rig.restart();
+        rig.openThread(thread);
+        rig.mock.say("Fine.");
+        rig.clickInPage("[data-action=continue]");
+        QCOMPARE(rig.waitForEnd().reason, EndReason::Paused);
+        QVERIFY_CONTAINS(labelText(rig, "approvalTitle"), "cut off");
+        rig.screenshot("approval-unknown");
+        rig.click("deny");
+        QCOMPARE(rig.waitForEnd().reason, EndReason::Finished);
+        QVERIFY(!rig.project.has("again"));
+    }
+
+    void asksAboutTheNetworkWhileTheCommandWaits()
+    {
+        WindowRig rig({{"mode", "auto"}});
+        QTcpServer server;
+        QVERIFY(server.listen(QHostAddress::LocalHost));
+        const QString address = QString("127.0.0.1:%1").arg(server.serverPort());
+        rig.mock.call("Bash", QJsonObject{{"command", "curl -s --noproxy none http://" + address}});
+        rig.mock.say("Fine.");
+        rig.send("Fetch");
+        waitUntil([&] { return rig.isShown("approvalDialog"); });
+        QVERIFY_CONTAINS(labelText(rig, "approvalTitle"), address);
+        rig.screenshot("approval-network");
+        rig.click("deny");
+        QCOMPARE(rig.waitForEnd().reason, EndReason::Finished);
+        QVERIFY(!server.hasPendingConnections());
+        rig.waitForPageText("Blocked a connection to " + address);
+    }
+
+    void answersQuestions()
+    {
+        WindowRig rig;
+        rig.mock.call("Ask", QJsonObject{{"question", "Which database should the service use?"},
+                                         {"choices", QJsonArray{"SQLite", "Postgres & Redis"}}});
+        rig.mock.call("Ask", QJsonObject{{"question", "Its name?"}});
+        rig.mock.say("Thanks.");
+        rig.run("Set it up");
+        rig.screenshot("question");
+        rig.click("choice1");
+        rig.waitForEnd();
+        QVERIFY_CONTAINS(rig.mock.lastRequest().lastToolResult(), "Postgres & Redis");
+        rig.type("reply", "orders");
+        rig.click("sendReply");
+        rig.waitForEnd();
+        QVERIFY_CONTAINS(rig.mock.lastRequest().lastToolResult(), "orders");
+    }
+
+    void masksAPerRunValue()
+    {
+        WindowRig rig;
+        const event::Interrupt asked{.id = "i1",
+                                     .kind = InterruptKind::Question,
+                                     .key = "k1",
+                                     .name = "Deploy",
+                                     .reason = "Deploy needs a token.",
+                                     .contextKey = "token"};
+        must(must(Journal::open(rig.paths().database()))
+                 ->append(rig.workbench().currentThread().id, Event::of(asked)));
+        QCOMPARE(rig.find<QLineEdit>("reply")->echoMode(), QLineEdit::Password);
+    }
+
+    void theInboxLeadsToAnotherThread()
+    {
+        WindowRig rig;
+        askToRun(rig, "touch first");
+        const QString waiting = rig.workbench().currentThread().id;
+        rig.newConversation();
+        QVERIFY(!rig.isShown("approvalDialog"));
+        rig.click("inboxCounter");
+        rig.screenshot("inbox");
+        rig.clickRow("inboxList", "touch first");
+        rig.click("approve");
+        QCOMPARE(rig.workbench().currentThread().id, waiting);
+        waitUntil([&] { return rig.project.has("first") && !rig.isShown("inboxCounter"); });
+    }
+};
+
+QTEST_MAIN(ApprovalTest)
+#include "ApprovalTest.moc"

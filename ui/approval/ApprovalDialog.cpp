@@ -1,0 +1,215 @@
+#include "ui/approval/ApprovalDialog.h"
+
+#include "core/agent/Session.h"
+#include "ui/approval/InterruptForm.h"
+#include "ui/approval/InterruptText.h"
+#include "ui/theme/CallSummary.h"
+#include "ui/theme/ElidedLabel.h"
+#include "ui/workbench/Workbench.h"
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QCloseEvent>
+#include <QToolButton>
+
+namespace paddock {
+
+ApprovalDialog::ApprovalDialog(Workbench &workbench, QWidget *composer)
+    : m_workbench(workbench), m_composer(composer)
+{
+    named(this, "approvalDialog", "The agent waits for you");
+    setWindowTitle(accessibleName());
+    setAttribute(Qt::WA_ShowWithoutActivating);
+    auto *column = new QVBoxLayout(this);
+    column->setContentsMargins(10, 5, 10, 9);
+    column->setSpacing(4);
+    column->addLayout(makeHeader());
+
+    m_review = workbench.frame().addCommand(
+        {"reviewInterrupt", "Go to the approval or question", Menu::Run, "Alt+A", "shield"}, [this] {
+            setFolded(false);
+            activateWindow();
+            m_form->setFocus(Qt::ShortcutFocusReason);
+        });
+    connect(&workbench, &Workbench::threadOpened, this, [this] {
+        m_answered.clear();
+        refresh();
+    });
+    connect(&workbench, &Workbench::eventAdded, this, &ApprovalDialog::refresh);
+    connect(&workbench.requests(), &Requests::showInterrupt, this, [this](const QString &id) {
+        m_wanted = id;
+        refresh();
+        setFolded(false);
+    });
+    refresh();
+}
+
+QLayout *ApprovalDialog::makeHeader()
+{
+    m_icon = new IconLabel({});
+    m_title = new ElidedLabel(Role::Heading, Qt::ElideMiddle);
+    m_title->setObjectName("approvalTitle");
+    m_why = new ElidedLabel(Role::Muted);
+    m_why->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    m_position = plainLabel({}, Role::Muted);
+    m_position->setObjectName("approvalPosition");
+    const auto makeButton = [this](const QString &name, const QString &icon, const QString &tip, auto run) {
+        QToolButton *button = iconButton(name, icon, tip);
+        button->setFocusPolicy(Qt::TabFocus);
+        connect(button, &QToolButton::clicked, this, run);
+        return button;
+    };
+    m_fold = makeButton("foldApproval", "chevron-down", "Fold or unfold",
+                        [this] { setFolded(m_form->isVisible()); });
+
+    m_pager = new QWidget;
+    auto *pages = new QHBoxLayout(m_pager);
+    pages->setContentsMargins({});
+    pages->setSpacing(0);
+    pages->addWidget(makeButton("previousInterrupt", "chevron-left", "Previous", [this] { step(-1); }));
+    pages->addWidget(m_position);
+    pages->addWidget(makeButton("nextInterrupt", "chevron-right", "Next", [this] { step(1); }));
+
+    auto *row = new QHBoxLayout;
+    row->setSpacing(6);
+    row->addWidget(m_icon);
+    row->addWidget(m_title);
+    row->addWidget(m_why, 1);
+    row->addWidget(m_pager);
+    row->addWidget(makeButton("floatApproval", "external", "Move to a larger window, or back",
+                              [this] { setFloating(!isWindow()); }));
+    row->addWidget(m_fold);
+    return row;
+}
+
+void ApprovalDialog::addExtension(ApprovalExtension extension)
+{
+    m_extensions.append(std::move(extension));
+}
+
+QList<event::Interrupt> ApprovalDialog::waiting() const
+{
+    if (m_workbench.currentThread().settings.workspace.isEmpty())
+        return {}; // nothing in an imported thread can run
+    QList<event::Interrupt> pending = m_workbench.timeline().pendingInterrupts();
+    pending.removeIf([this](const event::Interrupt &interrupt) { return m_answered.contains(interrupt.id); });
+    return pending;
+}
+
+void ApprovalDialog::refresh()
+{
+    const QList<event::Interrupt> pending = waiting();
+    m_review->setEnabled(!pending.isEmpty());
+    if (pending.isEmpty()) {
+        dropForm();
+        setFloating(false);
+        return hide();
+    }
+    auto current = std::ranges::find(pending, m_wanted, &event::Interrupt::id);
+    if (current == pending.end())
+        current = pending.begin();
+    m_wanted = current->id;
+    if (m_shown != m_workbench.currentThread().id + m_wanted)
+        present(*current);
+    m_position->setText(QString("%1 of %2").arg(current - pending.begin() + 1).arg(pending.size()));
+    m_pager->setVisible(pending.size() > 1);
+    show();
+}
+
+void ApprovalDialog::dropForm()
+{
+    if (!m_form)
+        return;
+    // Else Qt would pass the focus on to a button of the next form.
+    if (m_form->isAncestorOf(window()->focusWidget()))
+        m_composer->setFocus();
+    m_form->hide();
+    std::exchange(m_form, nullptr)->deleteLater();
+    m_shown.clear();
+}
+
+void ApprovalDialog::present(const event::Interrupt &interrupt)
+{
+    dropForm();
+    const InterruptText text = interruptText(interrupt);
+    m_shown = m_workbench.currentThread().id + interrupt.id;
+    m_icon->setIcon(text.icon, Color::Warning);
+    m_title->setText(text.title);
+    m_why->setText(interrupt.kind == InterruptKind::Approval ? revealHidden(interrupt.reason).simplified()
+                                                             : QString());
+    setAccessibleDescription(text.line);
+
+    QList<QWidget *> extensions;
+    for (const ApprovalExtension &extend : std::as_const(m_extensions)) {
+        if (QWidget *extension = extend(interrupt))
+            extensions.append(extension);
+    }
+    m_form = new InterruptForm(m_workbench, interrupt, extensions);
+    connect(m_form, &InterruptForm::answered, this, &ApprovalDialog::submit);
+    static_cast<QBoxLayout *>(layout())->addWidget(m_form, 1);
+    setFolded(false);
+}
+
+void ApprovalDialog::step(int offset)
+{
+    const QList<event::Interrupt> pending = waiting();
+    const auto index = std::ranges::find(pending, m_wanted, &event::Interrupt::id) - pending.begin();
+    m_wanted = pending[(index + offset + pending.size()) % pending.size()].id;
+    refresh();
+}
+
+void ApprovalDialog::submit(const event::Answer &answer)
+{
+    m_answered.insert(answer.interrupt);
+    m_workbench.frame().hideBanner("error");
+    m_workbench.inSession([answer](Session &session) { return session.resume({answer}); }, this,
+                          [this, id = answer.interrupt](const Result<event::End> &end) {
+                              if (end)
+                                  return;
+                              m_workbench.showError(end.error());
+                              m_answered.remove(id);
+                              refresh();
+                          });
+    refresh();
+}
+
+void ApprovalDialog::setFolded(bool folded)
+{
+    if (!m_form)
+        return;
+    m_form->setVisible(!folded);
+    m_fold->setIcon(Theme::icon(folded ? "chevron-up" : "chevron-down"));
+    layout()->setContentsMargins(10, 5, 10, folded ? 5 : 9);
+}
+
+void ApprovalDialog::setFloating(bool floating)
+{
+    if (!parentWidget() || floating == isWindow())
+        return;
+    setWindowFlags(floating ? Qt::Dialog : Qt::Widget);
+    m_fold->setVisible(!floating);
+    setFolded(false);
+    if (floating) {
+        const QRect main = m_composer->window()->geometry();
+        setGeometry(
+            main.marginsRemoved({main.width() / 5, main.height() / 8, main.width() / 5, main.height() / 8}));
+    }
+    parentWidget()->layout()->invalidate();
+    setVisible(m_form != nullptr);
+}
+
+void ApprovalDialog::closeEvent(QCloseEvent *event)
+{
+    event->ignore(); // closing answers nothing, so it goes back to its place
+    QMetaObject::invokeMethod(this, [this] { setFloating(false); }, Qt::QueuedConnection);
+}
+
+void ApprovalDialog::keyPressEvent(QKeyEvent *event)
+{
+    if (event->key() != Qt::Key_Escape)
+        return QFrame::keyPressEvent(event);
+    setFloating(false);
+    m_composer->setFocus();
+}
+
+} // namespace paddock

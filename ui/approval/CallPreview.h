@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/journal/Events.h"
+
+#include <QStackedWidget>
+
+namespace paddock {
+
+class CodeView;
+
+// Shows all that a call would do, with hidden characters made visible, and lets the user edit it.
+class CallPreview : public QStackedWidget {
+public:
+    explicit CallPreview(const event::Interrupt &interrupt);
+
+    // The inputs that the preview itself leaves out, such as a command's folder.
+    QString otherInputs() const;
+    bool hasHiddenCharacters() const;
+    QString editHint() const;
+
+    void setEditing(bool editing);
+    bool isEditing() const;
+    Result<QJsonObject> input() const; // as edited
+
+    QSize sizeHint() const override;
+    QSize minimumSizeHint() const override;
+
+private:
+    QString editableText() const;
+    QString language() const;
+    int heightOfLines(qsizetype lines) const;
+
+    event::Interrupt m_interrupt;
+    QString m_key; // the input that is shown and edited by itself; empty for all of them, as JSON
+    QString m_shown;
+    CodeView *m_editor;
+};
+
+} // namespace paddock

@@ -1,0 +1,51 @@
+#include "ui/approval/InterruptText.h"
+
+#include "ui/theme/CallSummary.h"
+
+namespace paddock {
+
+namespace {
+
+InterruptText approvalText(const QString &tool, const CallSummary &call, const QString &line)
+{
+    if (tool == "Bash")
+        return {call.icon, "Run this command?", line, "Run command", "Deny"};
+    if (tool == "Write")
+        return {call.icon, "Write " + call.target + "?", line, "Write file", "Deny"};
+    if (tool == "Edit")
+        return {call.icon, "Edit " + call.target + "?", line, "Apply edit", "Deny"};
+    return {call.icon, "Call " + revealHidden(tool) + "?", line, "Approve", "Deny"};
+}
+
+} // namespace
+
+InterruptText interruptText(const event::Interrupt &interrupt)
+{
+    const CallSummary call = summarizeCall(interrupt.name, interrupt.input);
+    const QString line = call.verb + ' ' + call.target;
+    switch (interrupt.kind) {
+    case InterruptKind::Approval:
+        break;
+    case InterruptKind::Network: {
+        const QString host = revealHidden(interrupt.input.value("host").toString()) + ':' +
+                             QString::number(interrupt.input.value("port").toInt());
+        return {"globe", "Connect to " + host + "?", "Connect to " + host, "Allow once", "Deny"};
+    }
+    case InterruptKind::UnknownOutcome:
+        return {"warning", "This call was cut off. Run it again?", "Cut off: " + line, "Run again",
+                "Go on without"};
+    case InterruptKind::Question:
+        if (!interrupt.contextKey.isEmpty()) {
+            const QString needs = call.verb + " needs " + revealHidden(interrupt.contextKey);
+            return {"key", needs, needs, "Use value", "Decline"};
+        }
+        if (interrupt.key.isEmpty())
+            return {"warning", "The agent seems stuck", "Stuck: " + line, "Send advice", "Make it stop"};
+        if (interrupt.name == "Ask")
+            return {"question", "The agent has a question", call.target, "Answer", "Decline"};
+        return {"question", "Supply the result of " + call.verb, line, "Send result", "Decline"};
+    }
+    return approvalText(interrupt.name, call, line);
+}
+
+} // namespace paddock

@@ -1,0 +1,141 @@
+#include "ui/composer/PromptEdit.h"
+
+#include "ui/theme/Widgets.h"
+
+#include <QAbstractItemView>
+#include <QAbstractTextDocumentLayout>
+#include <QCompleter>
+#include <QMimeData>
+#include <QPointer>
+#include <QRegularExpression>
+#include <QStringListModel>
+#include <QTextBlock>
+
+namespace paddock {
+
+namespace {
+
+bool holdsLocalFiles(const QMimeData *source)
+{
+    return source->hasUrls() && std::ranges::all_of(source->urls(), &QUrl::isLocalFile);
+}
+
+} // namespace
+
+PromptEdit::PromptEdit() : m_paths(new QStringListModel(this)), m_completer(new QCompleter(m_paths, this))
+{
+    named(this, "prompt", "Prompt");
+    setTabChangesFocus(true);
+    setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
+    connect(document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged, this,
+            [this] { updateGeometry(); });
+
+    m_completer->setWidget(this);
+    m_completer->setCompletionMode(QCompleter::UnfilteredPopupCompletion);
+    m_completer->setMaxVisibleItems(8);
+    named(m_completer->popup(), "pathCompletions", "Matching paths")->setTextElideMode(Qt::ElideMiddle);
+    connect(m_completer, qOverload<const QString &>(&QCompleter::activated), this, &PromptEdit::insertPath);
+}
+
+QSize PromptEdit::sizeHint() const
+{
+    constexpr int maxLines = 8;
+    const int lines = std::clamp(static_cast<int>(document()->size().height()), 1, maxLines);
+    return {100, lines * (fontMetrics().lineSpacing() + 1) +
+                     2 * static_cast<int>(document()->documentMargin()) + 2};
+}
+
+void PromptEdit::replaceText(const QString &text)
+{
+    setPlainText(text);
+    moveCursor(QTextCursor::End);
+}
+
+void PromptEdit::keyPressEvent(QKeyEvent *event)
+{
+    const int key = event->key();
+    const bool enter = key == Qt::Key_Return || key == Qt::Key_Enter;
+    const QAbstractItemView *popup = m_completer->popup();
+    if (popup->isVisible() && (enter || key == Qt::Key_Tab || key == Qt::Key_Escape))
+        return event->ignore(); // the completer takes it
+    if (enter && event->modifiers() & Qt::ShiftModifier) {
+        insertPlainText("\n");
+        ensureCursorVisible();
+    } else if (enter) {
+        emit submitted();
+    } else if (key == Qt::Key_Escape) {
+        emit escaped();
+    } else if (key == Qt::Key_Up && document()->isEmpty()) {
+        emit recallRequested();
+    } else {
+        QPlainTextEdit::keyPressEvent(event);
+        if (!event->text().isEmpty() || popup->isVisible())
+            offerPaths();
+    }
+}
+
+void PromptEdit::focusInEvent(QFocusEvent *event)
+{
+    QPlainTextEdit::focusInEvent(event);
+    emit focusChanged(true);
+}
+
+void PromptEdit::focusOutEvent(QFocusEvent *event)
+{
+    QPlainTextEdit::focusOutEvent(event);
+    emit focusChanged(false);
+}
+
+bool PromptEdit::canInsertFromMimeData(const QMimeData *source) const
+{
+    return source->hasImage() || holdsLocalFiles(source) || QPlainTextEdit::canInsertFromMimeData(source);
+}
+
+void PromptEdit::insertFromMimeData(const QMimeData *source)
+{
+    if (holdsLocalFiles(source)) {
+        for (const QUrl &url : source->urls())
+            emit fileGiven(url.toLocalFile());
+    } else if (source->hasImage()) {
+        emit imageGiven(source->imageData().value<QImage>());
+    } else {
+        QPlainTextEdit::insertFromMimeData(source);
+    }
+}
+
+std::optional<QString> PromptEdit::mentionAtCursor() const
+{
+    constexpr int longestMention = 300;
+    static const QRegularExpression mention(R"((?:^|[\s(])@(\S*)\z)");
+    const QTextCursor cursor = textCursor();
+    const auto match =
+        mention.match(cursor.block().text().left(cursor.positionInBlock()).right(longestMention));
+    return match.hasMatch() ? std::optional(match.captured(1)) : std::nullopt;
+}
+
+void PromptEdit::offerPaths()
+{
+    const auto typed = mentionAtCursor();
+    if (!typed || !m_findPaths)
+        return m_completer->popup()->hide();
+    m_findPaths(*typed, [this, alive = QPointer(this), typed](const QStringList &paths) {
+        if (!alive || mentionAtCursor() != typed)
+            return;
+        m_paths->setStringList(paths);
+        if (paths.isEmpty())
+            return m_completer->popup()->hide();
+        m_completer->complete(QRect(0, cursorRect().top(), std::min(width(), 520), cursorRect().height()));
+        m_completer->popup()->setCurrentIndex(m_completer->completionModel()->index(0, 0));
+    });
+}
+
+void PromptEdit::insertPath(const QString &path)
+{
+    QTextCursor cursor = textCursor();
+    cursor.setPosition(cursor.position() - mentionAtCursor().value_or(QString()).size(),
+                       QTextCursor::KeepAnchor);
+    cursor.insertText((path.contains(' ') ? '"' + path + '"' : path) + ' ');
+    setTextCursor(cursor);
+}
+
+} // namespace paddock

@@ -1,0 +1,302 @@
+#include "ui/conversation/ConversationFeed.h"
+
+#include "ui/theme/CallSummary.h"
+#include "ui/workbench/Workbench.h"
+
+namespace paddock {
+
+namespace {
+
+constexpr std::chrono::milliseconds updateInterval{40};
+// New rows that are rendered unasked, since the page most likely shows them.
+constexpr qsizetype eagerRows = 24;
+
+QString activityText(const Activity &activity, bool streaming)
+{
+    switch (activity.kind) {
+    case Activity::Kind::Model:
+        return streaming ? QString() : "Waiting for the model";
+    case Activity::Kind::Compacting:
+        return "Compacting the context";
+    case Activity::Kind::Snapshot:
+        return "Taking a snapshot" + (activity.done > 0 ? ": " + countOf(activity.done, "file") : QString());
+    default:
+        return activity.text;
+    }
+}
+
+} // namespace
+
+struct ConversationFeed::Batch {
+    int generation = 0;
+    QJsonObject update;
+    QMap<int, Event> events;
+    QMap<int, CallTree> calls;
+    Stream stream;
+    QStringList blocks;
+};
+
+ConversationFeed::ConversationFeed(Workbench &workbench, QObject *parent)
+    : QObject(parent), m_workbench(workbench)
+{
+    m_timer.setSingleShot(true);
+    m_timer.callOnTimeout(this, &ConversationFeed::flush);
+    connect(&workbench, &Workbench::threadOpened, this, &ConversationFeed::reload);
+    connect(&workbench, &Workbench::eventAdded, this, [this](const Event &event) {
+        m_rows.add(m_workbench.events().last());
+        m_promptJustSent = m_promptJustSent || event.is<event::Prompt>();
+        schedule();
+    });
+    connect(&workbench, &Workbench::callsChanged, this, [this](const QStringList &keys) {
+        for (const QString &key : keys)
+            invalidateCall(key);
+    });
+    connect(&workbench, &Workbench::threadChanged, this, [this] {
+        m_promptJustSent = false;
+        schedule();
+    });
+    connect(&workbench, &Workbench::selectionChanged, this, &ConversationFeed::revealSelection);
+    connect(&workbench, &Workbench::activityChanged, this, &ConversationFeed::schedule);
+    connect(&workbench, &Workbench::queueChanged, this, &ConversationFeed::schedule);
+    connectStreams();
+}
+
+// Other threads stream too, and may be opened in the middle of a response.
+void ConversationFeed::connectStreams()
+{
+    const CoreClient *core = &m_workbench.core();
+    connect(core, &CoreClient::textStreamed, this,
+            [this](const QString &thread, const QString &text, const QString &reasoning) {
+                Stream &stream = m_streams[thread];
+                stream.text += text;
+                stream.reasoning += reasoning;
+                if (thread == m_workbench.currentThread().id)
+                    schedule();
+            });
+    connect(core, &CoreClient::eventAdded, this, [this](const QString &thread, const Event &event) {
+        if (event.is<event::Assistant>() || event.is<event::End>())
+            m_streams.remove(thread);
+    });
+}
+
+void ConversationFeed::reload()
+{
+    m_rows = {};
+    for (const Event &event : m_workbench.events())
+        m_rows.add(event);
+    m_openCalls.clear();
+    m_following = true;
+    m_promptJustSent = false;
+    restartPage();
+}
+
+void ConversationFeed::pageStarted()
+{
+    m_pageReady = true;
+    restartPage();
+}
+
+void ConversationFeed::pageLost()
+{
+    m_pageReady = false;
+}
+
+void ConversationFeed::restartPage()
+{
+    ++m_generation;
+    m_rowsSent = 0;
+    m_blocksSent.clear();
+    m_reasoningSent.clear();
+    m_wanted.clear();
+    m_stale.clear();
+    m_orders = m_following ? QJsonObject{{"follow", true}} : QJsonObject{{"top", m_firstVisible}};
+    flush();
+}
+
+void ConversationFeed::setViewport(int firstRow, bool following)
+{
+    m_firstVisible = firstRow;
+    m_following = following;
+}
+
+void ConversationFeed::request(const QJsonArray &rows)
+{
+    for (const QJsonValue row : rows) {
+        if (const int index = row.toInt(-1); index >= 0 && index < m_rows.size())
+            m_wanted.insert(index);
+    }
+    flush();
+}
+
+void ConversationFeed::toggleCall(const QString &key)
+{
+    if (!m_openCalls.remove(key))
+        m_openCalls.insert(key);
+    request({rowOfCall(key)});
+}
+
+void ConversationFeed::followTail()
+{
+    m_orders = {{"follow", true}};
+    schedule();
+}
+
+int ConversationFeed::rowOfCall(QString key) const
+{
+    for (const Call *call = m_workbench.timeline().call(key); call && !call->parentKey.isEmpty();
+         call = m_workbench.timeline().call(key))
+        key = call->parentKey;
+    return m_rows.indexOfCall(key);
+}
+
+void ConversationFeed::invalidateCall(QString key)
+{
+    if (const int index = rowOfCall(std::move(key)); index >= 0 && index < m_rowsSent)
+        (m_following && index + eagerRows >= m_rows.size() ? m_wanted : m_stale).insert(index);
+}
+
+int ConversationFeed::selectedRow() const
+{
+    const Selection &selection = m_workbench.selection();
+    if (selection.kind == Selection::Kind::Call)
+        return rowOfCall(selection.id);
+    if (selection.kind == Selection::Kind::Step)
+        return m_rows.indexOfEvent(selection.event);
+    if (selection.kind == Selection::Kind::None)
+        return -1;
+    const auto &snapshots = m_workbench.timeline().snapshots();
+    const auto found = std::ranges::find(snapshots, selection.id, &event::Snapshot::id);
+    return found == snapshots.end() ? -1 : rowOfCall(found->key);
+}
+
+void ConversationFeed::revealSelection()
+{
+    const int row = selectedRow();
+    if (row >= 0)
+        m_orders = {{"reveal", row}};
+    const Timeline &timeline = m_workbench.timeline();
+    for (const Call *call = timeline.call(m_workbench.selection().id); call && !call->parentKey.isEmpty();
+         call = timeline.call(call->parentKey)) {
+        m_openCalls.insert(call->parentKey);
+        m_wanted.insert(row);
+    }
+    m_wanted.remove(-1);
+    schedule();
+}
+
+bool ConversationFeed::canContinue() const
+{
+    const Timeline &timeline = m_workbench.timeline();
+    const Thread &thread = m_workbench.currentThread();
+    if (m_workbench.isRunning() || thread.settings.workspace.isEmpty() ||
+        !timeline.pendingInterrupts().isEmpty())
+        return false;
+    if (!timeline.end())
+        return !m_promptJustSent && thread.status != ThreadStatus::Paused &&
+               (timeline.awaitsModel() || thread.status == ThreadStatus::Stopped);
+    const EndReason reason = timeline.end()->reason;
+    return reason == EndReason::Error || reason == EndReason::Limit ||
+           (reason == EndReason::Cancelled && timeline.awaitsModel());
+}
+
+QJsonObject ConversationFeed::footer() const
+{
+    const Activity &activity = m_workbench.activity();
+    return {{"activity", activityText(activity, m_streams.contains(m_workbench.currentThread().id))},
+            {"retryAt", activity.kind == Activity::Kind::Retry ? activity.until : 0},
+            {"queued", toJsonValue(m_workbench.queuedPrompts())},
+            {"canContinue", canContinue()},
+            {"unfinished", !m_workbench.timeline().end()},
+            {"running", m_workbench.isRunning()},
+            {"readOnly", m_workbench.currentThread().settings.workspace.isEmpty()}};
+}
+
+CallTree ConversationFeed::treeOf(const Call &call) const
+{
+    CallTree tree{call, m_openCalls.contains(call.request.key)};
+    for (const QString &key : tree.open ? call.children : QStringList()) {
+        if (const Call *child = m_workbench.timeline().call(key))
+            tree.children.push_back(treeOf(*child));
+    }
+    return tree;
+}
+
+void ConversationFeed::schedule()
+{
+    if (!m_timer.isActive())
+        m_timer.start(updateInterval);
+}
+
+void ConversationFeed::flush()
+{
+    emit stateChanged();
+    m_dirty = m_rendering;
+    if (m_rendering || !m_pageReady)
+        return;
+    m_timer.stop();
+    Batch batch{m_generation, std::exchange(m_orders, {})};
+    QJsonArray heights;
+    for (; m_rowsSent < m_rows.size(); ++m_rowsSent) {
+        heights.append(m_rows.at(m_rowsSent).estimatedHeight);
+        if (m_following && m_rowsSent + eagerRows >= m_rows.size())
+            m_wanted.insert(m_rowsSent);
+    }
+    for (const int index : std::exchange(m_wanted, {})) {
+        const ConversationRow &row = m_rows.at(index);
+        if (const Call *call = m_workbench.timeline().call(row.key))
+            batch.calls.insert(index, treeOf(*call));
+        else
+            batch.events.insert(index, *m_workbench.findEvent(row.event));
+    }
+    batch.stream = m_streams.value(m_workbench.currentThread().id);
+    batch.update.insert("generation", m_generation);
+    batch.update.insert("heights", heights);
+    batch.update.insert("stale", toJsonValue(std::exchange(m_stale, {}).values()));
+    batch.update.insert("footer", footer());
+    batch.update.insert("selectedRow", selectedRow());
+    batch.update.insert("selectedKey", m_workbench.selection().id);
+
+    m_rendering = true;
+    QCoro::connect(
+        onWorker([batch, database = m_workbench.paths().database()] { return render(batch, database); }),
+        this, [this](Batch rendered) { send(std::move(rendered)); });
+}
+
+ConversationFeed::Batch ConversationFeed::render(Batch batch, const QString &database)
+{
+    RowRenderer renderer(database);
+    QJsonObject rows;
+    for (const auto &[index, event] : batch.events.asKeyValueRange())
+        rows.insert(QString::number(index), renderer.eventRow(event));
+    for (const auto &[index, tree] : batch.calls.asKeyValueRange())
+        rows.insert(QString::number(index), renderer.callRow(tree));
+    batch.update.insert("rows", rows);
+    batch.blocks = answerBlocks(batch.stream.text);
+    return batch;
+}
+
+void ConversationFeed::send(Batch batch)
+{
+    m_rendering = false;
+    if (batch.generation == m_generation) {
+        const qsizetype keptBlocks =
+            std::ranges::mismatch(batch.blocks, m_blocksSent).in1 - batch.blocks.begin();
+        const QString &reasoning = batch.stream.reasoning;
+        const qsizetype keptReasoning = reasoning.startsWith(m_reasoningSent) ? m_reasoningSent.size() : 0;
+        batch.update.insert("stream", QJsonObject{{"keptBlocks", keptBlocks},
+                                                  {"blocks", toJsonValue(batch.blocks.mid(keptBlocks))},
+                                                  {"keepReasoning", keptReasoning > 0},
+                                                  {"reasoning", reasoning.mid(keptReasoning)}});
+        m_blocksSent = batch.blocks;
+        m_reasoningSent = reasoning;
+        emit updated(batch.update);
+    }
+    if (!m_dirty)
+        return;
+    if (m_wanted.isEmpty() && batch.generation == m_generation)
+        schedule();
+    else
+        flush();
+}
+
+} // namespace paddock

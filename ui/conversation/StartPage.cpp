@@ -1,0 +1,91 @@
+#include "ui/conversation/StartPage.h"
+
+#include "ui/theme/Widgets.h"
+#include "ui/workbench/Workbench.h"
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QFileInfo>
+#include <QLabel>
+#include <QPushButton>
+
+namespace paddock {
+
+namespace {
+
+QString whatToExpect(const Settings &settings)
+{
+    if (settings.model.name.isEmpty())
+        return "First choose a model: a server running on this machine, or a provider with your key. "
+               "The demo needs neither.";
+    const QString place = settings.origin.isEmpty() ? "this folder" : "a private copy of this folder";
+    if (settings.driver == "local")
+        return "The agent works in " + place +
+               ", with no isolation from the rest of this machine. "
+               "Each call appears here, and changes to the folder can be undone.";
+    return "The agent works in a sandbox that holds " + place +
+           ". Each call appears here, and changes to the folder can be undone.";
+}
+
+} // namespace
+
+StartPage::StartPage(Workbench &workbench)
+    : m_workbench(workbench),
+      m_icon(new IconLabel("paddock", Color::Accent, 44)),
+      m_title(wrappedLabel({}, Role::Title)),
+      m_text(wrappedLabel({}, Role::Muted)),
+      m_chooseModel(pushButton("startChooseModel", "Choose a model…", Role::Primary)),
+      m_openFolder(pushButton("startOpenFolder", "Open a folder…"))
+{
+    setObjectName("startPage");
+    m_title->setObjectName("startTitle");
+    QPushButton *demo = pushButton("startDemo", "Try the demo");
+    connect(m_chooseModel, &QPushButton::clicked, &workbench.requests(), &Requests::chooseModel);
+    connect(demo, &QPushButton::clicked, &workbench.requests(), &Requests::openDemo);
+    connect(m_openFolder, &QPushButton::clicked,
+            workbench.frame().widget()->findChild<QAction *>("openFolder"), &QAction::trigger);
+
+    auto *buttons = new QHBoxLayout;
+    buttons->setAlignment(Qt::AlignCenter);
+    for (QPushButton *button : {m_chooseModel, m_openFolder, demo})
+        buttons->addWidget(button);
+    auto *column = new QVBoxLayout(this);
+    column->setSizeConstraint(QLayout::SetNoConstraint);
+    column->setSpacing(10);
+    column->addStretch();
+    column->addWidget(m_icon, 0, Qt::AlignHCenter);
+    for (QLabel *label : {m_title, m_text}) {
+        label->setAlignment(Qt::AlignCenter);
+        column->addWidget(label);
+    }
+    column->addSpacing(6);
+    column->addLayout(buttons);
+    column->addStretch();
+    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+
+    connect(&workbench, &Workbench::threadOpened, this, &StartPage::refresh);
+    connect(&workbench, &Workbench::threadChanged, this, &StartPage::refresh);
+    refresh();
+}
+
+void StartPage::refresh()
+{
+    const Settings &settings = m_workbench.currentThread().settings;
+    const bool hasThread = m_workbench.hasThread();
+    m_title->setText(hasThread ? "What shall we do in " + QFileInfo(m_workbench.folder()).fileName() + "?"
+                               : "Welcome to Paddock");
+    m_text->setText(hasThread ? whatToExpect(settings)
+                              : "Run an agent in a sandbox, see each thing it does, and undo any of it. Open "
+                                "a project's folder, or try the demo, which needs no key and no network.");
+    m_chooseModel->setVisible(hasThread && settings.model.name.isEmpty());
+    setRole(m_openFolder, hasThread ? Role::Normal : Role::Primary);
+}
+
+void StartPage::resizeEvent(QResizeEvent *)
+{
+    const int side = std::max(16, (width() - 36 * fontMetrics().height()) / 2);
+    layout()->setContentsMargins(side, 0, side, 0);
+    m_icon->setVisible(height() > 220);
+}
+
+} // namespace paddock

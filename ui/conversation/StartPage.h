@@ -1,0 +1,31 @@
+#pragma once
+
+#include <QFrame>
+
+class QLabel;
+class QPushButton;
+
+namespace paddock {
+
+class Workbench;
+
+// Stands in for a conversation that has not begun, and leads to whatever is missing: a folder or a model.
+class StartPage : public QFrame {
+public:
+    explicit StartPage(Workbench &workbench);
+
+protected:
+    void resizeEvent(QResizeEvent *) override;
+
+private:
+    void refresh();
+
+    Workbench &m_workbench;
+    QWidget *m_icon;
+    QLabel *m_title;
+    QLabel *m_text;
+    QPushButton *m_chooseModel;
+    QPushButton *m_openFolder;
+};
+
+} // namespace paddock
