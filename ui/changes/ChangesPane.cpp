@@ -3,8 +3,8 @@
 #include "core/agent/Session.h"
 #include "core/undo/Undo.h"
 #include "ui/changes/ChangesView.h"
-#include "ui/code/ElidedLabel.h"
 #include "ui/diff/DiffView.h"
+#include "ui/theme/ElidedLabel.h"
 #include "ui/theme/Widgets.h"
 #include "ui/workbench/Workbench.h"
 

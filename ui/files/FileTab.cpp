@@ -1,13 +1,13 @@
 #include "ui/files/FileTab.h"
 
 #include "ui/code/CodeView.h"
-#include "ui/code/ElidedLabel.h"
 #include "ui/files/FileCommands.h"
 #include "ui/files/FileSource.h"
 #include "ui/files/ImageView.h"
 #include "ui/files/MarkdownView.h"
 #include "ui/files/MomentBar.h"
 #include "ui/theme/CallSummary.h"
+#include "ui/theme/ElidedLabel.h"
 #include "ui/theme/Widgets.h"
 #include "ui/workbench/Workbench.h"
 
@@ -24,7 +24,7 @@ FileTab::FileTab(FileSource &source, QString path)
     : m_source(source),
       m_path(std::move(path)),
       m_facts(named(plainLabel({}, Role::Muted), "fileFacts", tr("Size and kind"))),
-      m_pageLabel(named(new ElidedLabel, "filePart", tr("The part that is shown"))),
+      m_pageLabel(named(new ElidedLabel(Role::Muted), "filePart", tr("The part that is shown"))),
       m_sourceButton(iconButton("showSource", "code", tr("Show the source"))),
       m_wrapButton(iconButton("wrapLines", "wrap", tr("Wrap long lines"))),
       m_pages(new QStackedWidget),
@@ -59,7 +59,7 @@ FileTab::FileTab(FileSource &source, QString path)
 
 QHBoxLayout *FileTab::buildToolRow()
 {
-    auto *name = named(new ElidedLabel(Qt::ElideLeft), "filePath", tr("Path"));
+    auto *name = named(new ElidedLabel(Role::Normal, Qt::ElideLeft), "filePath", tr("Path"));
     name->setText(revealHidden(m_path));
     m_sourceButton->setCheckable(true);
     m_wrapButton->setCheckable(true);
@@ -94,7 +94,6 @@ QWidget *FileTab::buildPager()
     m_pager = new QWidget;
     QHBoxLayout *row = toolRow();
     m_pager->setLayout(row);
-    setRole(m_pageLabel, Role::Muted);
     row->addWidget(m_pageLabel, 1);
     const auto add = [&](const QString &id, const QString &icon, const QString &text, const auto &page) {
         QToolButton *button = iconButton(id, icon, text);

@@ -2,11 +2,11 @@
 
 #include "ui/changes/ChangeListModel.h"
 #include "ui/changes/ChangesPane.h"
-#include "ui/code/ElidedLabel.h"
 #include "ui/files/FileCommands.h"
 #include "ui/files/FileSource.h"
 #include "ui/files/FileTreeModel.h"
 #include "ui/files/MomentBar.h"
+#include "ui/theme/ElidedLabel.h"
 #include "ui/theme/Widgets.h"
 #include "ui/workbench/Workbench.h"
 
@@ -41,7 +41,7 @@ FilesPane::FilesPane(FileSource &source)
       m_workbench(source.workbench()),
       m_model(new FileTreeModel(this)),
       m_tree(named(new QTreeView, "fileTree", tr("Files"))),
-      m_title(named(new ElidedLabel(Qt::ElideMiddle), "workspaceName", tr("Workspace"))),
+      m_title(named(new ElidedLabel(Role::Muted, Qt::ElideMiddle), "workspaceName", tr("Workspace"))),
       m_pages(new QStackedWidget),
       m_empty(new EmptyState("folder", {}, {})),
       m_relist(this, 0, [this] { listStale(); }),
@@ -75,7 +75,6 @@ void FilesPane::buildLayout()
     QToolButton *search = iconButton("searchFilesButton", "search", tr("Search in files (Ctrl+Shift+G)"));
     connect(quickOpen, &QToolButton::clicked, this, &FilesPane::quickOpenWanted);
     connect(search, &QToolButton::clicked, this, &FilesPane::searchWanted);
-    setRole(m_title, Role::Muted);
     QHBoxLayout *tools = toolRow();
     tools->setContentsMargins(10, 2, 4, 2);
     tools->addWidget(m_title, 1);

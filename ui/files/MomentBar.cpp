@@ -1,8 +1,8 @@
 #include "ui/files/MomentBar.h"
 
 #include "ui/changes/Moments.h"
-#include "ui/code/ElidedLabel.h"
 #include "ui/files/FileSource.h"
+#include "ui/theme/ElidedLabel.h"
 #include "ui/theme/Widgets.h"
 #include "ui/workbench/Workbench.h"
 

@@ -1,10 +1,10 @@
 #include "ui/inspector/Inspector.h"
 
 #include "ui/changes/SnapshotDiff.h"
-#include "ui/code/ElidedLabel.h"
 #include "ui/diff/DiffView.h"
 #include "ui/inspector/ReportPages.h"
 #include "ui/theme/CallSummary.h"
+#include "ui/theme/ElidedLabel.h"
 #include "ui/theme/Widgets.h"
 #include "ui/workbench/Workbench.h"
 
@@ -38,7 +38,7 @@ Inspector::Inspector(Workbench &workbench, Place place)
     : m_workbench(workbench),
       m_empty(new EmptyState("inspect", {}, {})),
       m_icon(new IconLabel("inspect")),
-      m_title(named(new ElidedLabel, "inspectorTitle", tr("What is inspected"))),
+      m_title(named(new ElidedLabel(Role::Heading), "inspectorTitle", tr("What is inspected"))),
       m_toStep(iconButton("inspectStep", "model", tr("Inspect the model step that asked for this call"))),
       m_tabs(named(new QTabWidget, "inspectorTabs", tr("Inspector"))),
       m_facts(new FactsPage),
@@ -70,7 +70,6 @@ Inspector::Inspector(Workbench &workbench, Place place)
 
 QWidget *Inspector::buildBody(Place place)
 {
-    setRole(m_title, Role::Heading);
     QHBoxLayout *heading = toolRow();
     heading->setContentsMargins(10, 3, 4, 0);
     heading->addWidget(m_icon);

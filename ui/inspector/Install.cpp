@@ -1,7 +1,18 @@
 #include "ui/inspector/Install.h"
 
+#include "ui/inspector/Inspector.h"
+#include "ui/workbench/Workbench.h"
+
 namespace paddock {
 
-void installInspector(Workbench &) {}
+void installInspector(Workbench &workbench)
+{
+    Frame &frame = workbench.frame();
+    frame.addDock({"inspector", QObject::tr("Inspector"), "inspect", DockPlace::RightBottom, "Alt+4", 10},
+                  new Inspector(workbench, Inspector::Place::Dock));
+    frame.addCommand(
+        {"openInspectorTab", QObject::tr("Inspector in a Tab"), Menu::View, "Ctrl+Alt+4", "inspect"},
+        [&workbench] { Inspector::openAsTab(workbench); });
+}
 
 } // namespace paddock

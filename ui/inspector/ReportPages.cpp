@@ -1,9 +1,9 @@
 #include "ui/inspector/ReportPages.h"
 
 #include "ui/code/CodeView.h"
-#include "ui/code/ElidedLabel.h"
 #include "ui/files/ImageView.h"
 #include "ui/theme/CallSummary.h"
+#include "ui/theme/ElidedLabel.h"
 #include "ui/theme/Widgets.h"
 
 #include <QCheckBox>
@@ -58,7 +58,7 @@ void FactsPage::setReport(const Report &report)
 }
 
 TextPage::TextPage(const QString &objectName)
-    : m_caption(new ElidedLabel),
+    : m_caption(new ElidedLabel(Role::Muted)),
       m_raw(named(new QCheckBox(QObject::tr("Raw")), objectName + "Raw",
                   QObject::tr("Show exactly what was sent or stored"))),
       m_view(new CodeView)
@@ -70,7 +70,6 @@ TextPage::TextPage(const QString &objectName)
     m_raw->setToolTip(m_raw->accessibleName());
     m_raw->setFont(Theme::smallFont());
     m_caption->setFont(Theme::smallFont());
-    setRole(m_caption, Role::Muted);
     connect(m_raw, &QCheckBox::toggled, this, &TextPage::refresh);
 
     QHBoxLayout *row = toolRow();

@@ -1,9 +1,9 @@
 #include "ui/output/OutputPane.h"
 
-#include "ui/code/ElidedLabel.h"
 #include "ui/output/StoredOutput.h"
 #include "ui/terminal/GridSearch.h"
 #include "ui/theme/CallSummary.h"
+#include "ui/theme/ElidedLabel.h"
 #include "ui/theme/Widgets.h"
 #include "ui/workbench/Workbench.h"
 

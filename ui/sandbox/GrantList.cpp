@@ -1,6 +1,6 @@
 #include "ui/sandbox/GrantList.h"
 
-#include "ui/code/ElidedLabel.h"
+#include "ui/theme/ElidedLabel.h"
 #include "ui/theme/Widgets.h"
 
 #include <QBoxLayout>
@@ -47,7 +47,7 @@ QWidget *GrantList::makeRow(qsizetype index)
     auto *widget = new QWidget;
     auto *line = new QHBoxLayout(widget);
     line->setContentsMargins({});
-    auto *name = new ElidedLabel(Qt::ElideMiddle);
+    auto *name = new ElidedLabel(Role::Normal, Qt::ElideMiddle);
     name->setText(row.name);
     line->addWidget(row.granted ? new IconLabel("check", Color::Success) : new IconLabel("lock"));
     line->addWidget(name, 1);

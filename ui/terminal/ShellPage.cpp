@@ -1,10 +1,10 @@
 #include "ui/terminal/ShellPage.h"
 
 #include "core/agent/Session.h"
-#include "ui/code/ElidedLabel.h"
 #include "ui/terminal/GridSearch.h"
 #include "ui/terminal/Shell.h"
 #include "ui/terminal/TerminalView.h"
+#include "ui/theme/ElidedLabel.h"
 #include "ui/theme/Widgets.h"
 #include "ui/workbench/Workbench.h"
 
