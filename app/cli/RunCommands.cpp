@@ -1,5 +1,6 @@
 #include "app/cli/Command.h"
 #include "app/cli/Follower.h"
+#include "app/cli/SnapshotCommands.h"
 
 #include <QFile>
 
@@ -125,6 +126,11 @@ Task<Result<int>> resumeThread(Engine &engine, Arguments arguments, Cancel cance
     Follower follower(*session, arguments.has("--json"), cancel);
     if (!arguments.has("--try"))
         co_return co_await follower.follow((*session)->resume(*answers));
+    for (const event::Answer &approval : *answers) {
+        if (const auto tried = co_await printTrial(*session, approval, arguments.has("--json"), cancel);
+            !tried)
+            co_return fail(tried.error());
+    }
     co_return follower.conclude(
         {EndReason::Paused, "That was a trial in a throw-away copy. The approval is still pending."});
 }

@@ -7,6 +7,10 @@ namespace paddock {
 
 class Session;
 
+namespace undo {
+class LiveWorkspace;
+}
+
 // Takes a thread's snapshots around its calls, and records them.
 class Checkpoints {
 public:
@@ -29,6 +33,9 @@ public:
     Task<Result<QList<FileChange>>> recover(QString key);
 
     Task<> close();
+
+    // For the functions of this folder.
+    std::shared_ptr<undo::LiveWorkspace> workspace();
 
 private:
     struct Private;

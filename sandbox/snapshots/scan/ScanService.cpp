@@ -1,7 +1,101 @@
 #include "sandbox/snapshots/scan/ScanService.h"
 
+#include "sandbox/snapshots/scan/LocalSite.h"
+#include "sandbox/snapshots/scan/Posix.h"
+#include "sandbox/snapshots/scan/Wire.h"
+
 namespace paddock::scan {
 
-void serveWorkspace(const std::string &, int) {}
+namespace {
+
+class Service : public ScanSink {
+public:
+    Service(const std::string &folder, int socket) : m_site(localSite(folder)), m_wire(socketStream(socket))
+    {
+    }
+
+    void run()
+    {
+        while (const std::optional<Message> request = m_wire.receive()) {
+            try {
+                if (const std::optional<std::string> reply = handle(*request))
+                    m_wire.send(Message::Type::Done, *reply);
+            } catch (const Failure &failure) {
+                m_wire.send(Message::Type::Failed, failure.what());
+            }
+        }
+    }
+
+    Hash put(std::string_view bytes) override
+    {
+        m_wire.send(Message::Type::Object, bytes);
+        return hashOf(bytes);
+    }
+
+    void progress(uint64_t visited) override
+    {
+        m_wire.send(Message::Type::Progress, Encoder().number(visited).bytes);
+        m_wire.flush();
+    }
+
+private:
+    std::optional<std::string> handle(const Message &request)
+    {
+        Decoder decoder(request.body);
+        if (request.type == Message::Type::Reset) {
+            const Rules rules{decoder.texts(), std::string(decoder.text()), decoder.number(),
+                              decoder.number()};
+            m_site->reset(rules, decoder.text());
+            return "";
+        }
+        if (request.type == Message::Type::Scan) {
+            const Scanned done = m_site->scan({decoder.number() != 0, decoder.texts()}, *this);
+            return Encoder()
+                .hash(done.root)
+                .number(done.leftOut)
+                .number(done.visited)
+                .number(done.hashed)
+                .bytes;
+        }
+        if (request.type == Message::Type::Cache) {
+            std::string cache = m_site->cache();
+            return cache.size() <= Wire::maxBodyBytes ? std::move(cache) : std::string();
+        }
+        expectWellFormed(request.type == Message::Type::Step);
+        return perform({static_cast<Step::Action>(decoder.number()), std::string(decoder.text()),
+                        decoder.number(), static_cast<uint16_t>(decoder.number())});
+    }
+
+    // The host sends steps without waiting, so those after a failure are dropped until it asks.
+    std::optional<std::string> perform(const Step &step)
+    {
+        try {
+            if (!m_failure || step.action == Step::Action::End)
+                m_site->perform(step);
+        } catch (const Failure &failure) {
+            m_failure = failure.what();
+        }
+        if (!isAnswered(step))
+            return std::nullopt;
+        if (const std::optional<std::string> failure = std::exchange(m_failure, {}))
+            throw Failure(*failure);
+        return "";
+    }
+
+    std::unique_ptr<Site> m_site;
+    Wire m_wire;
+    std::optional<std::string> m_failure;
+};
+
+} // namespace
+
+void serveWorkspace(const std::string &folder, int socket)
+{
+    try {
+        Service(folder, socket).run();
+    } catch (const Failure &) {
+        return; // the host has gone, so there is nobody to tell
+    }
+}
 
 } // namespace paddock::scan

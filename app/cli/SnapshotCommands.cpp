@@ -1,0 +1,330 @@
+#include "app/cli/SnapshotCommands.h"
+
+#include "app/cli/Output.h"
+#include "core/agent/Session.h"
+#include "core/undo/Fork.h"
+#include "core/undo/Garbage.h"
+#include "core/undo/TryFirst.h"
+#include "core/undo/Undo.h"
+
+#include <QDir>
+#include <QLocale>
+
+namespace paddock::cli {
+
+namespace {
+
+using SessionPointer = std::shared_ptr<Session>;
+using SessionCommand = Task<Result<int>> (*)(SessionPointer, Arguments);
+
+Task<Result<int>> openAndRun(SessionCommand command, Engine &engine, Arguments arguments)
+{
+    const auto session = engine.session(arguments.value("THREAD"));
+    co_return session ? co_await command(*session, arguments) : fail(session.error());
+}
+
+auto onThread(SessionCommand command)
+{
+    return [command](Engine &engine, Arguments arguments, Cancel) {
+        return openAndRun(command, engine, std::move(arguments));
+    };
+}
+
+void printChanges(const QList<SnapshotChange> &changes, bool json)
+{
+    for (const SnapshotChange &change : changes) {
+        if (json)
+            printJson({{"type", "change"}, {"path", change.path}, {"change", nameOf(change.kind)}});
+        else
+            printLine(nameOf(change.kind).leftJustified(9) + change.path);
+    }
+}
+
+void printRestoreWarnings(const QStringList &warnings, bool json)
+{
+    for (const QString &warning : warnings) {
+        if (json)
+            printJson({{"type", "warning"}, {"text", warning}});
+        else
+            printWarning(warning);
+    }
+}
+
+void printSnapshot(const event::Snapshot &snapshot, bool json)
+{
+    if (json)
+        return printJson(jsonLine(Event::of(snapshot)));
+    QStringList files;
+    for (const FileChange &file : snapshot.files.mid(0, 3))
+        files.append(file.path);
+    const QString counts =
+        QString("+%1 ~%2 -%3").arg(snapshot.added).arg(snapshot.changed).arg(snapshot.deleted);
+    printLine(QStringList{snapshot.id, nameOf(snapshot.cause).leftJustified(14), counts.leftJustified(12),
+                          snapshot.label.isEmpty() ? files.join(", ") : snapshot.label}
+                  .join("  ")
+                  .trimmed());
+}
+
+Task<Result<int>> printLeftOut(SessionPointer session, event::Snapshot snapshot, bool json)
+{
+    const auto entries = co_await leftOutOfSnapshot(session->engine().paths(), snapshot.root);
+    for (const SnapshotEntry &entry : entries.value_or(QList<SnapshotEntry>())) {
+        if (json)
+            printJson({{"type", "left_out"}, {"path", entry.path}, {"reason", entry.reason}});
+        else
+            printLine(QString("Left out: %1 (%2)").arg(entry.path, entry.reason));
+    }
+    co_return entries.map([](const auto &) { return int(Finished); });
+}
+
+Task<Result<int>> listSnapshots(SessionPointer session, Arguments arguments)
+{
+    const bool json = arguments.has("--json");
+    if (arguments.has("--take")) {
+        co_return (co_await takeNamedSnapshot(session, arguments.value("--take")))
+            .map([&](const auto &taken) {
+                printSnapshot(taken, json);
+                return int(Finished);
+            });
+    }
+    auto snapshots = co_await snapshotsOf(session);
+    if (snapshots && arguments.has("--file"))
+        snapshots = co_await snapshotsThatChanged(session->engine().paths(), *snapshots,
+                                                  QDir::cleanPath(arguments.value("--file")));
+    if (!snapshots)
+        co_return fail(snapshots.error());
+    if (snapshots->isEmpty() && !json)
+        printLine(arguments.has("--file") ? "No snapshot changed that path."
+                                          : "This thread has no snapshots yet.");
+    for (const event::Snapshot &snapshot : std::as_const(*snapshots))
+        printSnapshot(snapshot, json);
+    const bool listsLeftOut = arguments.has("--left-out") || (!json && !arguments.has("--file"));
+    if (listsLeftOut && !snapshots->isEmpty() && snapshots->last().leftOut > 0)
+        co_return co_await printLeftOut(session, snapshots->last(), json);
+    co_return Finished;
+}
+
+Task<Result<int>> printDiff(SessionPointer session, Arguments arguments)
+{
+    const auto snapshots = co_await snapshotsOf(session);
+    if (!snapshots)
+        co_return fail(snapshots.error());
+    if (snapshots->isEmpty() && !arguments.has("FROM"))
+        co_return Finished;
+    const auto from =
+        arguments.has("FROM") ? findSnapshot(*snapshots, arguments.value("FROM")) : snapshots->first();
+    if (!from)
+        co_return fail(from.error());
+    const QString target = arguments.has("TO") ? arguments.value("TO") : snapshots->last().id;
+    const auto to =
+        target == "now"
+            ? co_await presentRoot(session)
+            : findSnapshot(*snapshots, target).map([](const event::Snapshot &found) { return found.root; });
+    if (!to)
+        co_return fail(to.error());
+
+    const Paths &paths = session->engine().paths();
+    const bool json = arguments.has("--json");
+    if (arguments.has("--names")) {
+        co_return (co_await snapshotChanges(paths, from->root, *to)).map([&](const auto &changes) {
+            printChanges(changes, json);
+            return int(Finished);
+        });
+    }
+    const auto written = co_await writeSnapshotPatch(paths, from->root, *to, [json](const QByteArray &patch) {
+        if (!json)
+            printBytes(patch);
+        else if (!patch.isEmpty())
+            printJson({{"type", "diff"}, {"patch", QString::fromUtf8(patch)}});
+    });
+    co_return written.map([] { return int(Finished); });
+}
+
+Task<Result<int>> goBack(SessionPointer session, Arguments arguments, bool rewind)
+{
+    const bool json = arguments.has("--json");
+    const RestoreRequest request{arguments.value("SNAPSHOT"), arguments.values("PATH"),
+                                 arguments.has("--git"), rewind};
+    if (arguments.has("--dry-run")) {
+        co_return (co_await previewRestore(session, request)).map([&](const RestorePreview &preview) {
+            printChanges(preview.changes, json);
+            printRestoreWarnings(preview.warnings, json);
+            if (!json && rewind)
+                printLine(QString("Prompts to be set aside: %1. Calls: %2.")
+                              .arg(preview.promptsSetAside)
+                              .arg(preview.callsSetAside));
+            if (!json)
+                printLine(preview.changes.isEmpty() ? "No file would change."
+                                                    : "This was a dry run: nothing has changed.");
+            return int(Finished);
+        });
+    }
+    const auto restored = co_await restore(session, request);
+    if (!restored)
+        co_return fail(restored.error());
+    printChanges(restored->changes, json);
+    printRestoreWarnings(restored->warnings, json);
+    if (json) {
+        printJson({{"type", "restored"},
+                   {"undo", restored->before.id},
+                   {"setAside", rewind ? restored->setAside : QJsonValue()}});
+        co_return Finished;
+    }
+    if (restored->changes.isEmpty())
+        printLine("No file differed.");
+    if (rewind)
+        printLine("What followed is kept as thread " + restored->setAside + '.');
+    printLine(QString("To undo: paddock %1 %2 %3%4")
+                  .arg(rewind ? "rewind" : "restore", session->id(), restored->before.id,
+                       request.includeGit ? " --git" : ""));
+    co_return Finished;
+}
+
+Task<Result<int>> restoreFiles(SessionPointer session, Arguments arguments)
+{
+    return goBack(std::move(session), std::move(arguments), false);
+}
+
+Task<Result<int>> rewindThread(SessionPointer session, Arguments arguments)
+{
+    return goBack(std::move(session), std::move(arguments), true);
+}
+
+Task<Result<int>> makeFork(SessionPointer session, Arguments arguments)
+{
+    const auto options = settingsOptions(arguments);
+    if (!options)
+        co_return fail(options.error());
+    const auto fork = co_await forkThread(
+        session,
+        {.snapshot = arguments.value("SNAPSHOT"), .options = *options, .title = arguments.value("--title")});
+    if (!fork)
+        co_return fail(fork.error());
+    if (arguments.has("--json"))
+        printJson(jsonLine(*fork));
+    else
+        printLine(QString("%1  %2\nGo on with: paddock run --thread %1 PROMPT")
+                      .arg(fork->id, fork->settings.workspace));
+    co_return Finished;
+}
+
+Task<Result<int>> applyCopy(SessionPointer session, Arguments arguments)
+{
+    const bool json = arguments.has("--json");
+    const bool dryRun = arguments.has("--dry-run");
+    const auto applied = co_await (dryRun ? previewApply(session) : applyToOrigin(session));
+    if (!applied)
+        co_return fail(applied.error());
+    printChanges(applied->changes, json);
+    for (const ApplyConflict &conflict : applied->conflicts) {
+        if (json)
+            printJson({{"type", "conflict"}, {"path", conflict.path}, {"resolution", conflict.resolution}});
+        else
+            printLine(QString("conflict %1: %2").arg(conflict.path, conflict.resolution));
+    }
+    if (!json)
+        printLine(applied->changes.isEmpty() ? "There is nothing to change in " + applied->origin + '.'
+                  : dryRun                   ? "This was a dry run: nothing has changed."
+                                             : "Applied to " + applied->origin + '.');
+    co_return applied->conflicts.isEmpty() ? Finished : Failed;
+}
+
+Task<Result<int>> freeStorage(Engine &engine, Arguments arguments, Cancel)
+{
+    const bool dryRun = arguments.has("--dry-run");
+    const auto freed = co_await collectGarbage(engine, dryRun);
+    if (!freed)
+        co_return fail(freed.error());
+    if (arguments.has("--json")) {
+        printJson({{"type", "gc"},
+                   {"bytes", freed->bytes},
+                   {"objects", freed->objects},
+                   {"folders", toJsonValue(freed->folders)},
+                   {"kept", toJsonValue(freed->kept)}});
+        co_return Finished;
+    }
+    printLine(QString("%1 %2. Snapshot objects: %3. Folders: %4.")
+                  .arg(dryRun ? "Would free" : "Freed", QLocale::c().formattedDataSize(freed->bytes))
+                  .arg(freed->objects)
+                  .arg(freed->folders.size()));
+    for (const QString &folder : freed->kept)
+        printLine(
+            QString(
+                "Kept %1: its thread is gone, but it holds work that was never applied. Delete it by hand.")
+                .arg(folder));
+    co_return Finished;
+}
+
+} // namespace
+
+Task<Result<>> printTrial(std::shared_ptr<Session> session, event::Answer approval, bool json, Cancel cancel)
+{
+    const auto trial = co_await tryFirst(session, approval.interrupt, approval.input, cancel);
+    if (!trial)
+        co_return fail(trial.error());
+    QByteArray patch;
+    const auto written =
+        co_await writeSnapshotPatch(session->engine().paths(), trial->beforeRoot, trial->afterRoot,
+                                    [&](const QByteArray &part) { patch += part; });
+    if (json)
+        printJson({{"type", "trial"},
+                   {"interrupt", approval.interrupt},
+                   {"output", trial->output},
+                   {"exitCode", toJsonValue(trial->exitCode)},
+                   {"diff", QString::fromUtf8(patch)}});
+    else
+        printLine(QString("$ %1\n%2\n%3")
+                      .arg(trial->command, trial->output,
+                           trial->changes.isEmpty() ? "It changed no file." : "It would change:"));
+    printChanges(trial->changes, json);
+    if (!json)
+        printBytes(patch);
+    co_return written;
+}
+
+QList<Command> snapshotCommands()
+{
+    const Parameter thread = threadParameter();
+    const Parameter snapshot{"SNAPSHOT", {}, "A snapshot's id, the start of one, or its name", {}, true};
+    const Parameter dryRun{"--dry-run", {}, "Only show what would change"};
+    const Parameter git{"--git", {}, "Also put back .git folders, which drops later commits"};
+    return {{"snapshots",
+             "List a thread's snapshots, oldest first",
+             {thread,
+              {"--take", "NAME", "Take a snapshot now, with this name"},
+              {"--file", "PATH", "Only those that changed this file or folder"},
+              {"--left-out", {}, "With --json, also list what the last one leaves out"}},
+             onThread(listSnapshots)},
+            {"diff",
+             "Print a unified diff between snapshots",
+             {thread,
+              {"FROM", {}, "A snapshot; by default the first"},
+              {"TO", {}, "A snapshot, or \"now\"; by default the last snapshot"},
+              {"--names", {}, "Only name the files"}},
+             onThread(printDiff)},
+            {"restore",
+             "Put the files back as they were at a snapshot",
+             {thread,
+              snapshot,
+              {.name = "PATH", .help = "Only these files and folders", .repeatable = true},
+              git,
+              dryRun},
+             onThread(restoreFiles)},
+            {"rewind",
+             "Put files, conversation and script data back",
+             {thread, snapshot, git, dryRun},
+             onThread(rewindThread)},
+            {"fork", "Make a thread with a workspace of its own",
+             QList<Parameter>{thread,
+                              {"SNAPSHOT", {}, "Where to fork; by default, now"},
+                              {"--title", "TEXT", "The fork's title"}} +
+                 modelParameters(),
+             onThread(makeFork)},
+            {"apply",
+             "Merge a private workspace's changes into the folder it came from",
+             {thread, dryRun},
+             onThread(applyCopy)},
+            {"gc", "Free what nothing refers to", {dryRun}, freeStorage}};
+}
+
+} // namespace paddock::cli

@@ -1,0 +1,105 @@
+// The part of Fork.h that brings a private workspace's changes home.
+#include "core/agent/Engine.h"
+#include "core/agent/Session.h"
+#include "core/undo/Checkpoints.h"
+#include "core/undo/Fork.h"
+#include "core/undo/PendingChange.h"
+#include "core/undo/PrivateCopy.h"
+#include "core/undo/Restoration.h"
+#include "sandbox/base/System.h"
+#include "sandbox/snapshots/TreeMerge.h"
+
+namespace paddock {
+
+using namespace undo;
+
+namespace {
+
+struct Merge {
+    Applied applied;
+    QString copyRoot;
+};
+
+Merge mergeIntoOrigin(Access &copy, Access &origin)
+{
+    const QString &folder = copy.owner().place().folder;
+    const QList<Base> bases = basesOf(copy.owner().engine().paths(), folder);
+    if (bases.isEmpty())
+        throw Error{
+            QString("It is not known what %1 was copied from, so copy its files by hand.").arg(folder)};
+    const Hash theirs = copy.scan(true).root;
+    const Hash present = origin.scan(true).root;
+    Store &store = origin.store();
+    const snapshots::MergedTree merged =
+        mergeTrees(store, storedRoot(store, bases.last().root), present, theirs);
+    store.commit();
+
+    Applied applied{origin.owner().place().folder, rootText(present), rootText(merged.root),
+                    listChanges(store, present, merged.root)};
+    for (const snapshots::Conflict &conflict : merged.conflicts)
+        applied.conflicts.append({pathText(conflict.path), QString::fromStdString(conflict.resolution)});
+    return {applied, rootText(theirs)};
+}
+
+Task<Result<Applied>> mergeAndWrite(std::shared_ptr<Session> session, std::shared_ptr<LiveWorkspace> home,
+                                    bool write)
+{
+    const auto copy = co_await takeExclusive(session->checkpoints().workspace());
+    const auto origin = copy ? co_await takeExclusive(home) : copy;
+    if (!origin)
+        co_return fail(origin.error());
+    const auto merge =
+        co_await snapshots::attemptOnWorker([&] { return mergeIntoOrigin(*copy->access, *origin->access); });
+    if (!merge)
+        co_return fail(merge.error());
+    const Applied &applied = merge->applied;
+    if (!write)
+        co_return applied;
+
+    const PendingChange change{applied.presentRoot,           applied.resultRoot, session->id(), randomId(),
+                               session->settings().workspace, merge->copyRoot};
+    const event::Notice notice{QString("Applied to %1. Changes: %2. Conflicts: %3.")
+                                   .arg(applied.origin, QString::number(applied.changes.size()),
+                                        QString::number(applied.conflicts.size())),
+                               false, !applied.conflicts.isEmpty()};
+    const auto changed = co_await changeFiles(
+        origin->access, change,
+        {[&] { return session->record(change.announcement(notice)).map([](const Event &) {}); },
+         [&](const Error &error) {
+             session->record(event::Notice{"That apply failed. " + error.message, false, true});
+         }});
+    for (const auto &other : session->engine().openSessions()) {
+        if (other->settings().workspace == applied.origin)
+            emit session->engine().filesChanged(other->id());
+    }
+    co_return changed.map([&] { return applied; });
+}
+
+Task<Result<Applied>> applyOrPreview(std::shared_ptr<Session> session, bool write)
+{
+    if (session->settings().origin.isEmpty())
+        co_return fail(
+            "This thread works in its folder directly, so there is nothing to apply. Only a fork, or a "
+            "thread started with --copy, has a private workspace.");
+    const auto held = holdIdle(*session);
+    if (!held)
+        co_return fail(held.error());
+    const auto origin = originOf(*session);
+    const auto applied = co_await mergeAndWrite(session, origin, write);
+    co_await origin->close();
+    co_return applied;
+}
+
+} // namespace
+
+Task<Result<Applied>> previewApply(std::shared_ptr<Session> session)
+{
+    return applyOrPreview(std::move(session), false);
+}
+
+Task<Result<Applied>> applyToOrigin(std::shared_ptr<Session> session)
+{
+    return applyOrPreview(std::move(session), true);
+}
+
+} // namespace paddock

@@ -1,0 +1,232 @@
+#include "core/undo/LiveWorkspace.h"
+
+#include "core/agent/Engine.h"
+#include "core/agent/Session.h"
+#include "core/undo/PendingChange.h"
+#include "core/workspace/SandboxHost.h"
+#include "sandbox/base/System.h"
+#include "sandbox/client/Sandbox.h"
+#include "sandbox/snapshots/ChannelStream.h"
+#include "sandbox/snapshots/scan/LocalSite.h"
+
+#include <QDir>
+
+namespace paddock::undo {
+
+using namespace std::chrono_literals;
+
+namespace {
+
+constexpr qint64 progressIntervalMs = 150;
+constexpr auto lockRetry = 10ms;
+constexpr auto briefPatience = 5s;
+constexpr auto quietWait = 300ms;
+
+} // namespace
+
+Place Place::of(Session &session)
+{
+    Place place{.folder = session.settings().workspace,
+                .config = session.config().section("snapshots").toObject()};
+    if (session.sandbox().info().remote) {
+        const SandboxSpec &spec = session.sandbox().spec();
+        // Threads share an SSH host, but each has a custom instance of its own.
+        place.host = spec.driver + jsonText(spec.options) + (spec.driver == "ssh" ? "" : spec.owner);
+    }
+    return place;
+}
+
+QString Place::key() const
+{
+    return rootText(scan::hashOf((host + '\n' + folder).toStdString())).left(24);
+}
+
+scan::Rules Place::rules(const Paths &paths) const
+{
+    scan::Rules rules;
+    for (const QJsonValue name : config["keep"].toArray())
+        std::erase(rules.leftOutNames, name.toString().toStdString());
+    for (const QJsonValue name : config["leaveOut"].toArray())
+        rules.leftOutNames.push_back(name.toString().remove('/').toStdString());
+    if (config.contains("maxFileMiB"))
+        rules.maxFileBytes = config["maxFileMiB"].toInteger() << 20;
+    // Also for a remote folder: an SSH host may be this very machine.
+    const QString data = QFileInfo(paths.data).canonicalFilePath();
+    if (const QString prefix = folder.endsWith('/') ? folder : folder + '/'; data.startsWith(prefix))
+        rules.dataFolder = data.mid(prefix.size()).toStdString();
+    if (data == folder)
+        throw scan::Failure(
+            "The workspace is Paddock's own data folder. Choose another one, or move PADDOCK_HOME.");
+    return rules;
+}
+
+QString Place::cacheFile(const Paths &paths) const
+{
+    return paths.snapshots() + '/' + key() + ".cache";
+}
+
+Access::Access(std::shared_ptr<LiveWorkspace> owner, Cancel cancel, bool background)
+    : m_owner(std::move(owner)), m_cancel(std::move(cancel)), m_background(background)
+{
+}
+
+Access::~Access()
+{
+    if (m_showedProgress)
+        emit m_owner->m_engine.activityChanged(m_owner->m_thread, {});
+    m_ended.resolve(true);
+}
+
+Store &Access::store()
+{
+    if (!m_store)
+        m_store.emplace(m_owner->m_engine.paths().snapshots().toStdString());
+    return *m_store;
+}
+
+snapshots::Workspace &Access::files()
+{
+    return *m_owner->m_files;
+}
+
+scan::Scanned Access::scan(bool full)
+{
+    m_lastProgress = now();
+    const QString run = std::exchange(m_owner->m_connectedRun, {});
+    const scan::Scanned scanned = files().scan(store(), {full, m_mapped}, [this](uint64_t visited) {
+        if (m_cancel.stop_requested() || m_owner->m_closed)
+            throw cancelled().value();
+        showProgress(visited);
+    });
+    m_owner->m_connectedRun = run;
+    return scanned;
+}
+
+void Access::showProgress(uint64_t visited)
+{
+    if (now() - m_lastProgress < progressIntervalMs || (m_background && m_owner->m_waiting == 0))
+        return;
+    m_lastProgress = now();
+    m_showedProgress = true;
+    Engine *const engine = &m_owner->m_engine;
+    const Activity activity{Activity::Kind::Snapshot, "Taking a snapshot", 0, static_cast<qint64>(visited)};
+    QMetaObject::invokeMethod(engine, [engine, activity, thread = m_owner->m_thread] {
+        emit engine->activityChanged(thread, activity);
+    });
+}
+
+LiveWorkspace::LiveWorkspace(Engine &engine, QString thread, Place place, std::weak_ptr<Session> session)
+    : m_engine(engine), m_thread(std::move(thread)), m_place(std::move(place)), m_session(std::move(session))
+{
+}
+
+Task<Result<LiveWorkspace::Lock>> LiveWorkspace::lock(Patience patience, Cancel cancel)
+{
+    const auto self = shared_from_this();
+    const std::string path = (m_engine.paths().locks() + "/workspace-" + m_place.key()).toStdString();
+    Result<Lock> taken;
+    auto waited = 0ms;
+    for (; taken && !*taken; waited += lockRetry) {
+        taken = snapshots::attempt([&]() -> Lock {
+            if (Lock shared = m_lock.lock())
+                return shared;
+            const auto file = std::make_shared<snapshots::FileLock>(path);
+            return file->tryLock() ? file : nullptr;
+        });
+        if (!taken || *taken)
+            break;
+        if (waited == quietWait)
+            emit m_engine.activityChanged(
+                m_thread, {Activity::Kind::Snapshot, "Waiting for another thread's call in this folder"});
+        if (patience == Patience::Brief && waited >= briefPatience)
+            taken = fail(QString("Another thread's call is running in %1. Wait for it, or stop it.")
+                             .arg(m_place.folder),
+                         Error::Kind::Busy);
+        else if (m_closed || !co_await sleepFor(lockRetry, cancel))
+            taken = cancelled();
+    }
+    if (waited > quietWait)
+        emit m_engine.activityChanged(m_thread, {});
+    if (!taken || !m_lock.expired())
+        co_return taken;
+    m_lock = *taken;
+    if (const auto finished = co_await finishInterruptedChange(self); !finished)
+        co_return fail(finished.error());
+    co_return taken;
+}
+
+Task<std::shared_ptr<Access>> LiveWorkspace::takeTurn(Cancel cancel, bool background)
+{
+    const auto turn = std::make_shared<Access>(shared_from_this(), std::move(cancel), background);
+    if (const auto earlier = std::exchange(m_lastTurn, turn->m_ended)) {
+        ++m_waiting;
+        co_await *earlier;
+        --m_waiting;
+    }
+    co_return turn;
+}
+
+Task<Result<std::shared_ptr<Access>>> LiveWorkspace::access(Cancel cancel, bool background)
+{
+    const std::shared_ptr<Access> turn = co_await takeTurn(cancel, background);
+    if (m_closed || cancel.stop_requested())
+        co_return cancelled();
+    if (m_place.folder.isEmpty())
+        co_return fail("This thread has no workspace, so it has no files.", Error::Kind::NotFound);
+    if (const auto connected = co_await connect(); !connected)
+        co_return fail(connected.error());
+
+    const auto session = m_session.lock();
+    if (const auto sandbox = session ? session->sandbox().running() : nullptr) {
+        const auto mapped = co_await sandbox->mappedFiles();
+        for (const QByteArray &path : mapped.value_or(QByteArrayList()))
+            turn->m_mapped.push_back(path.toStdString());
+    }
+    co_return turn;
+}
+
+Task<Result<>> LiveWorkspace::connect()
+{
+    const auto session = m_session.lock();
+    const bool remote = !m_place.host.isEmpty();
+    if (remote && !session)
+        co_return cancelled();
+    if (m_files && (!remote || (!m_connectedRun.isEmpty() && m_connectedRun == session->sandbox().runId())))
+        co_return success();
+    if (remote) {
+        const auto sandbox = co_await session->sandbox().browse();
+        if (!sandbox)
+            co_return fail(sandbox.error());
+        const auto channel = co_await (*sandbox)->openScanService();
+        if (!channel)
+            co_return fail(channel.error());
+        m_channel = *channel;
+        m_connectedRun = (*sandbox)->runId();
+    }
+    co_return snapshots::attempt([&] {
+        m_files = std::make_unique<snapshots::Workspace>(
+            remote ? scan::remoteSite(snapshots::channelStream(m_channel))
+                   : scan::localSite(m_place.folder.toStdString()),
+            m_place.rules(m_engine.paths()), m_place.cacheFile(m_engine.paths()).toStdString());
+    });
+}
+
+Task<> LiveWorkspace::close()
+{
+    m_closed = true;
+    const std::shared_ptr<Access> turn = co_await takeTurn({}, true);
+    if (m_files)
+        co_await snapshots::attemptOnWorker([this] { std::exchange(m_files, {})->saveCache(); });
+    m_channel.reset();
+}
+
+Task<Result<Exclusive>> takeExclusive(std::shared_ptr<LiveWorkspace> workspace)
+{
+    const auto lock = co_await workspace->lock();
+    if (!lock)
+        co_return fail(lock.error());
+    const auto access = co_await workspace->access();
+    co_return access.map([&](const std::shared_ptr<Access> &turn) { return Exclusive{*lock, turn}; });
+}
+
+} // namespace paddock::undo

@@ -1,0 +1,105 @@
+#pragma once
+
+#include "core/undo/Naming.h"
+#include "sandbox/snapshots/Attempt.h"
+#include "sandbox/snapshots/Workspace.h"
+
+#include <atomic>
+
+namespace paddock {
+class Channel;
+class Engine;
+class Session;
+} // namespace paddock
+
+namespace paddock::undo {
+
+// Which folder, and what its snapshots hold.
+struct Place {
+    QString folder;
+    QString host; // tells remote folders apart; empty for one on this machine
+    QJsonObject config;
+
+    static Place of(Session &session);
+    QString key() const; // names its lock, its stat cache and its unfinished change
+    scan::Rules rules(const Paths &paths) const;
+    QString cacheFile(const Paths &paths) const;
+    bool operator==(const Place &) const = default;
+};
+
+class LiveWorkspace;
+
+// The sole use of a workspace's scanner in this thread, and a use of the store that keeps gc waiting.
+// Get it and drop it on core's thread; call it on a worker.
+class Access {
+public:
+    Access(std::shared_ptr<LiveWorkspace> owner, Cancel cancel, bool background);
+    ~Access();
+    Q_DISABLE_COPY_MOVE(Access)
+
+    Store &store();
+    snapshots::Workspace &files();
+    scan::Scanned scan(bool full = false);
+    LiveWorkspace &owner() const { return *m_owner; }
+
+private:
+    friend class LiveWorkspace;
+    void showProgress(uint64_t visited);
+
+    std::shared_ptr<LiveWorkspace> m_owner;
+    Cancel m_cancel;
+    bool m_background;
+    Deferred<bool> m_ended;
+    std::optional<Store> m_store;
+    std::vector<std::string> m_mapped;
+    qint64 m_lastProgress = 0;
+    bool m_showedProgress = false;
+};
+
+// A workspace with its scanner and its lock.
+class LiveWorkspace : public std::enable_shared_from_this<LiveWorkspace> {
+public:
+    // While one is held, no other thread's call or restore changes the folder.
+    using Lock = std::shared_ptr<void>;
+    enum class Patience { Brief, UntilCancelled };
+
+    // The session is the one that works in this folder, if there is one. Progress is told for `thread`.
+    LiveWorkspace(Engine &engine, QString thread, Place place, std::weak_ptr<Session> session = {});
+
+    Engine &engine() const { return m_engine; }
+    const Place &place() const { return m_place; }
+
+    // Its holders in one thread share it. Taking it first finishes a change that a crash cut off.
+    Task<Result<Lock>> lock(Patience patience = Patience::Brief, Cancel cancel = {});
+    // Waits for the accesses asked for earlier. In the background, progress shows only once someone waits.
+    Task<Result<std::shared_ptr<Access>>> access(Cancel cancel = {}, bool background = false);
+    // Stops scans, and saves the stat cache.
+    Task<> close();
+
+private:
+    friend class Access;
+    Task<std::shared_ptr<Access>> takeTurn(Cancel cancel, bool background);
+    Task<Result<>> connect();
+
+    Engine &m_engine;
+    QString m_thread;
+    Place m_place;
+    std::weak_ptr<Session> m_session;
+    std::weak_ptr<void> m_lock;
+    std::optional<Deferred<bool>> m_lastTurn;
+    std::atomic<int> m_waiting = 0;
+    std::atomic<bool> m_closed = false;
+
+    std::unique_ptr<snapshots::Workspace> m_files;
+    std::shared_ptr<Channel> m_channel;
+    QString m_connectedRun; // of the sandbox that serves a remote folder; empty after a failure
+};
+
+// The lock and then an access, for work that changes files.
+struct Exclusive {
+    LiveWorkspace::Lock lock;
+    std::shared_ptr<Access> access;
+};
+Task<Result<Exclusive>> takeExclusive(std::shared_ptr<LiveWorkspace> workspace);
+
+} // namespace paddock::undo

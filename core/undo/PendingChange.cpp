@@ -1,0 +1,139 @@
+#include "core/undo/PendingChange.h"
+
+#include "core/agent/Engine.h"
+#include "core/undo/Branch.h"
+#include "core/undo/PrivateCopy.h"
+#include "sandbox/base/System.h"
+#include "sandbox/snapshots/TreeMerge.h"
+
+#include <QDir>
+
+namespace paddock::undo {
+
+using snapshots::attempt;
+using snapshots::attemptOnWorker;
+using snapshots::orThrow;
+
+namespace {
+
+QString pendingFile(const Paths &paths, const Place &place)
+{
+    return paths.snapshots() + '/' + place.key() + ".pending";
+}
+
+PendingChange readPending(const QString &file)
+{
+    return fromJson<PendingChange>(loadFile(file).and_then(parseJson).value_or(QJsonValue()));
+}
+
+// From wherever between the two trees the folder is now.
+void moveTowards(Access &access, const QString &from, const QString &to)
+{
+    const Hash present = access.scan(true).root;
+    const Hash result = completeChange(access.store(), rootHash(from), rootHash(to), present);
+    access.files().commit(access.files().stage(access.store(), present, result));
+}
+
+// Carries the change out, or else takes back what there is of it and gives the cause. It throws when
+// neither can be done, and the change then stays pending.
+Result<> finishOrRollBack(Access &access, const PendingChange &change, const std::function<void()> &finish)
+{
+    const Paths &paths = access.owner().engine().paths();
+    const QString file = pendingFile(paths, access.owner().place());
+    const Result<> finished = attempt(finish);
+    if (!finished && !attempt([&] { moveTowards(access, change.to, change.from); }))
+        throw Error{
+            QString("%1 The files are only partly changed. Paddock tries again on their next use; to leave "
+                    "them as they are, delete %2.")
+                .arg(finished.error().message, file),
+            finished.error().kind};
+    if (finished && !change.copy.isEmpty())
+        addBase(paths, change.copy, change.copyRoot);
+    QFile::remove(file);
+    if (!finished)
+        return fail(finished.error().message + " The files are as they were before.");
+    return success();
+}
+
+bool wasAnnounced(const Paths &paths, const PendingChange &change)
+{
+    const auto journal = orThrow(Journal::open(paths.database()));
+    const auto thread = journal->thread(change.thread);
+    // A deleted thread cannot say, and finishing is safe from any point.
+    if (!thread && thread.error().kind == Error::Kind::NotFound)
+        return true;
+    return std::ranges::any_of(readBranch(*journal, orThrow(thread).head), [&](const Event &event) {
+        return event.is<event::Notice>() && event.data["id"] == change.notice;
+    });
+}
+
+} // namespace
+
+Event PendingChange::announcement(const event::Notice &text) const
+{
+    Event event = Event::of(text);
+    event.data["id"] = notice;
+    return event;
+}
+
+Task<Result<>> changeFiles(std::shared_ptr<Access> access, PendingChange change, JournalSteps journal)
+{
+    const QString file = pendingFile(access->owner().engine().paths(), access->owner().place());
+    const auto steps = co_await attemptOnWorker([&] {
+        access->store().commit();
+        orThrow(saveFile(file, jsonText(toJson(change))));
+        return access->files().stage(access->store(), rootHash(change.from), rootHash(change.to));
+    });
+    if (const auto announced = steps.and_then([&](const auto &) { return journal.announce(); }); !announced) {
+        co_await attemptOnWorker([&] { access->files().commit({}); });
+        QFile::remove(file);
+        co_return fail(announced.error().message + " No file was touched.", announced.error().kind);
+    }
+
+    const auto outcome = co_await attemptOnWorker(
+        [&] { return finishOrRollBack(*access, change, [&] { access->files().commit(*steps); }); });
+    if (outcome && !*outcome)
+        journal.retract(outcome->error());
+    co_return outcome ? *outcome : fail(outcome.error());
+}
+
+Task<> settleInterruptedChange(std::shared_ptr<LiveWorkspace> workspace)
+{
+    if (QFile::exists(pendingFile(workspace->engine().paths(), workspace->place())))
+        co_await workspace->lock();
+}
+
+Task<Result<>> finishInterruptedChange(std::shared_ptr<LiveWorkspace> workspace)
+{
+    Engine &engine = workspace->engine();
+    const QString file = pendingFile(engine.paths(), workspace->place());
+    if (!QFile::exists(file))
+        co_return success();
+    const auto access = co_await workspace->access();
+    if (!access)
+        co_return fail(access.error());
+
+    const PendingChange change = readPending(file);
+    const auto outcome = co_await attemptOnWorker([&]() -> Result<> {
+        if (!change.notice.isEmpty() && wasAnnounced(engine.paths(), change))
+            return finishOrRollBack(**access, change, [&] { moveTowards(**access, change.from, change.to); });
+        (*access)->files().commit({});
+        QFile::remove(file);
+        return success();
+    });
+    if (outcome && !*outcome)
+        emit engine.warned(change.thread, "An interrupted restore or apply could not be finished. " +
+                                              outcome->error().message);
+    emit engine.filesChanged(change.thread);
+    co_return outcome.map([](const auto &) {});
+}
+
+QList<PendingChange> pendingChanges(const Paths &paths)
+{
+    QList<PendingChange> changes;
+    for (const QFileInfo &file : QDir(paths.snapshots()).entryInfoList({"*.pending"}, QDir::Files))
+        changes.append(readPending(file.filePath()));
+    return changes;
+}
+
+} // namespace paddock::undo

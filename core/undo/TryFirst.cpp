@@ -1,0 +1,162 @@
+#include "core/undo/TryFirst.h"
+
+#include "core/agent/Engine.h"
+#include "core/agent/Session.h"
+#include "core/policy/Policy.h"
+#include "core/tools/Validation.h"
+#include "core/tools/builtin/BuiltinTools.h"
+#include "core/undo/Checkpoints.h"
+#include "core/undo/PrivateCopy.h"
+#include "core/workspace/SandboxHost.h"
+#include "sandbox/base/System.h"
+#include "sandbox/client/Sandbox.h"
+#include "sandbox/snapshots/ChannelStream.h"
+
+#include <QDir>
+
+namespace paddock {
+
+using namespace undo;
+using snapshots::attemptOnWorker;
+
+namespace {
+
+constexpr auto triedTool = "Bash";
+
+struct TrialSetUp {
+    std::shared_ptr<Session> session;
+    Tool tool;
+    Invocation call;
+    Place place;
+};
+
+Result<QJsonObject> inputToTry(Session &session, const Tool &tool, const QString &id,
+                               const std::optional<QJsonObject> &edited)
+{
+    const auto pending = session.engine().journal().pendingInterrupts();
+    if (!pending)
+        return fail(pending.error());
+    const auto found = std::ranges::find_if(*pending, [&](const PendingInterrupt &entry) {
+        return entry.thread == session.id() && entry.interrupt.id == id;
+    });
+    if (found == pending->end())
+        return fail(
+            QString("This thread has no pending interrupt \"%1\". `paddock resume THREAD` lists them.")
+                .arg(id),
+            Error::Kind::NotFound);
+    const SandboxInfo sandbox = session.sandbox().info();
+    if (!sandbox.isolating || sandbox.remote)
+        return fail(QString("Try first needs an isolating sandbox on this machine, such as bwrap; this "
+                            "thread's driver is %1.")
+                        .arg(sandbox.driver));
+    if (!canTryFirst(sandbox, found->interrupt))
+        return fail("Only the approval of a command can be tried first.");
+
+    QJsonObject input = edited.value_or(found->interrupt.input);
+    if (const auto valid = validate(tool.inputSchema, input); !valid)
+        return fail(valid.error().message, Error::Kind::Usage);
+    const Verdict verdict = decide(session.settings(), session.config(), sandbox, tool, input);
+    if (verdict.action == Verdict::Action::Deny)
+        return fail(verdict.reason);
+    return input;
+}
+
+// Only the guest sees an overlay, so it does the scanning, with this machine's stat cache.
+Task<Result<Trial>> runIn(std::shared_ptr<Sandbox> sandbox, TrialSetUp setUp)
+{
+    const Paths paths = setUp.session->engine().paths();
+    const auto channel = co_await sandbox->openScanService();
+    if (!channel)
+        co_return fail(channel.error());
+    auto site = scan::remoteSite(snapshots::channelStream(*channel));
+    std::optional<Store> store;
+    std::optional<snapshots::Workspace> files;
+    const auto before = co_await attemptOnWorker([&] {
+        files.emplace(std::move(site), setUp.place.rules(paths), setUp.place.cacheFile(paths).toStdString());
+        return files->scan(store.emplace(paths.snapshots().toStdString())).root;
+    });
+    if (!before)
+        co_return fail(before.error());
+
+    setUp.call.sandbox = sandbox;
+    const ToolOutput output = co_await setUp.tool.execute(setUp.call);
+    if (setUp.call.cancel.stop_requested())
+        co_return cancelled();
+    Trial trial{setUp.call.input.value("command").toString(), setUp.session->secrets().scrub(output.text)};
+    if (output.value["exitCode"].isDouble())
+        trial.exitCode = output.value["exitCode"].toInt();
+    co_return co_await attemptOnWorker([&] {
+        const Hash after = files->scan(*store, {.full = true}).root;
+        trial.beforeRoot = rootText(*before);
+        trial.afterRoot = rootText(after);
+        trial.changes = listChanges(*store, *before, after, snapshots::GitFolders::AsOneChange);
+        return trial;
+    });
+}
+
+Task<Result<Trial>> runWith(SandboxSpec spec, TrialSetUp setUp)
+{
+    const auto sandbox = Sandbox::create(std::move(spec));
+    const auto started = co_await sandbox->start();
+    const auto trial = started ? co_await runIn(sandbox, std::move(setUp)) : fail(started.error());
+    co_await sandbox->stop();
+    co_return trial;
+}
+
+// Brings the stat cache up to date, and copies the files to `folder` if one is named.
+Task<Result<>> prepareTrial(std::shared_ptr<LiveWorkspace> workspace, QString folder, Cancel cancel)
+{
+    const auto access = co_await workspace->access(std::move(cancel));
+    if (!access)
+        co_return fail(access.error());
+    co_return co_await attemptOnWorker([&] {
+        const Hash root = (*access)->scan().root;
+        (*access)->files().saveCache();
+        if (!folder.isEmpty())
+            fillFolder((*access)->store(), root, workspace->place().folder, folder);
+    });
+}
+
+} // namespace
+
+bool canTryFirst(const SandboxInfo &sandbox, const event::Interrupt &interrupt)
+{
+    return sandbox.isolating && sandbox.runsCommands && !sandbox.remote &&
+           interrupt.kind == InterruptKind::Approval && interrupt.name == triedTool;
+}
+
+Task<Result<Trial>> tryFirst(std::shared_ptr<Session> session, QString interrupt,
+                             std::optional<QJsonObject> input, Cancel cancel)
+{
+    const QList<Tool> tools = builtinTools();
+    const Tool &tool = *std::ranges::find(tools, triedTool, &Tool::name);
+    const auto checked = inputToTry(*session, tool, interrupt, input);
+    const auto workspace = session->checkpoints().workspace();
+    const auto prepared = checked ? co_await prepareTrial(workspace, {}, cancel) : fail(checked.error());
+    if (!prepared)
+        co_return fail(prepared.error());
+
+    const QString scratch = session->engine().paths().workspaces() + "/trial-" + randomId();
+    QDir().mkpath(scratch);
+    const TrialSetUp setUp{session,
+                           tool,
+                           {.key = randomId(),
+                            .input = *checked,
+                            .cancel = cancel,
+                            .logFile = scratch + "/log",
+                            .secrets = session->secrets(),
+                            .showOutput = [](OutputStream, const QByteArray &) {}},
+                           workspace->place()};
+    SandboxSpec spec = session->sandbox().throwAwaySpec();
+    Result<Trial> trial = co_await runWith(spec, setUp);
+    if (!trial && trial.error().kind == Error::Kind::Usage) { // this driver has no overlay
+        spec.throwAway = false;
+        spec.workspace = QFileInfo(scratch).canonicalFilePath() + "/files";
+        const auto copied = co_await prepareTrial(workspace, spec.workspace, cancel);
+        trial = copied ? co_await runWith(spec, setUp) : fail(copied.error());
+    }
+    co_await onWorker([&] { return measureFolder(scratch, true); });
+    co_return trial;
+}
+
+} // namespace paddock

@@ -1,0 +1,199 @@
+#include "core/undo/Undo.h"
+
+#include "core/agent/Engine.h"
+#include "core/agent/Session.h"
+#include "core/undo/Checkpoints.h"
+#include "core/undo/PendingChange.h"
+#include "core/undo/Recording.h"
+#include "core/undo/Restoration.h"
+
+namespace paddock {
+
+using namespace undo;
+using snapshots::attemptOnWorker;
+using snapshots::orThrow;
+
+namespace {
+
+Restoration restorationOf(const RestoreRequest &request)
+{
+    return {.findCut =
+                [id = request.snapshot](Journal &journal, const Thread &thread) {
+                    return cutAtSnapshot(journal, thread, id);
+                },
+            .paths = request.paths,
+            .includeGit = request.includeGit,
+            .rewind = request.rewind};
+}
+
+Restoration restorationBefore(qint64 prompt)
+{
+    return {.findCut = [prompt](Journal &journal,
+                                const Thread &thread) { return cutBeforePrompt(journal, thread, prompt); },
+            .rewind = true,
+            .label = "Rewound to edit a prompt"};
+}
+
+Hash treeWithoutHunk(Store &store, const Hash &present, const QString &toRoot, const QString &path,
+                     const DiffHunk &hunk)
+{
+    const auto shown = entryAt(store, storedRoot(store, toRoot), pathBytes(path));
+    const auto current = entryAt(store, present, pathBytes(path));
+    if (!snapshots::isKind(shown, scan::Kind::File) || !snapshots::isKind(current, scan::Kind::File))
+        throw Error{QString("%1 is not a file any more. Revert the whole file instead.").arg(path)};
+    const QByteArray base = QByteArray::fromStdString(contentOf(store, *shown));
+    const auto merged = mergeText(base, QByteArray::fromStdString(contentOf(store, *current)),
+                                  orThrow(withoutHunk(base, hunk)), "now", "reverted");
+    if (!merged || !merged->clean)
+        throw Error{QString("These lines of %1 have changed again since. Revert the later change first, or "
+                            "the whole file.")
+                        .arg(path)};
+    return withEntry(store, present, pathBytes(path),
+                     storeContent(store, merged->bytes.toStdString(), current->mode));
+}
+
+// A rewind and its undo each set a branch aside. One that holds nothing of its own is only clutter.
+void dropIfNothingOwn(Journal &journal, const QString &aside, const QString &thread)
+{
+    const Branch own = eventsBeyond(readBranch(journal, orThrow(journal.thread(aside)).head),
+                                    readBranch(journal, orThrow(journal.thread(thread)).head));
+    const auto snapshots = snapshotsIn(own);
+    const bool hasEdits = std::ranges::any_of(snapshots, [](const event::Snapshot &snapshot) {
+        return snapshot.cause != SnapshotCause::Restore && !snapshot.files.isEmpty();
+    });
+    if (!hasEdits && std::ranges::none_of(own, &Event::is<event::Prompt>) &&
+        std::ranges::none_of(own, &Event::is<event::Assistant>))
+        orThrow(journal.deleteThread(aside));
+}
+
+Task<Result<event::Snapshot>> recordOnDemand(std::shared_ptr<Session> session, event::Snapshot snapshot)
+{
+    const auto held = session->hold();
+    const auto exclusive =
+        held ? co_await takeExclusive(session->checkpoints().workspace()) : fail(held.error());
+    if (!exclusive)
+        co_return fail(exclusive.error());
+    co_return co_await recordPresent(*session, exclusive->access, std::move(snapshot));
+}
+
+} // namespace
+
+Task<Result<QList<event::Snapshot>>> snapshotsOf(std::shared_ptr<Session> session)
+{
+    co_await settleInterruptedChange(session->checkpoints().workspace());
+    co_return co_await attemptOnWorker(
+        [database = session->engine().paths().database(), thread = session->id()] {
+            const auto journal = orThrow(Journal::open(database));
+            return snapshotsIn(readBranch(*journal, orThrow(journal->thread(thread)).head));
+        });
+}
+
+// An id comes before a name, and of several snapshots with one name the newest counts.
+Result<event::Snapshot> findSnapshot(const QList<event::Snapshot> &snapshots, const QString &id)
+{
+    const QString wanted = id.trimmed();
+    QList<event::Snapshot> byStart;
+    std::optional<event::Snapshot> byName;
+    for (const event::Snapshot &snapshot : wanted.isEmpty() ? QList<event::Snapshot>() : snapshots) {
+        if (snapshot.id == wanted.toLower())
+            return snapshot;
+        if (snapshot.id.startsWith(wanted, Qt::CaseInsensitive))
+            byStart.append(snapshot);
+        if (snapshot.label == wanted)
+            byName = snapshot;
+    }
+    if (byName || byStart.size() == 1)
+        return byName ? *byName : byStart.first();
+    if (!byStart.isEmpty())
+        return fail(QString("Several snapshots start with \"%1\". Give more of the id.").arg(id),
+                    Error::Kind::Usage);
+    return fail(QString("This thread has no snapshot \"%1\". `paddock snapshots THREAD` lists them.").arg(id),
+                Error::Kind::NotFound);
+}
+
+Task<Result<QString>> presentRoot(std::shared_ptr<Session> session)
+{
+    const auto workspace = session->checkpoints().workspace();
+    co_await settleInterruptedChange(workspace);
+    const auto access = co_await workspace->access({}, true);
+    if (!access)
+        co_return fail(access.error());
+    co_return co_await attemptOnWorker([&] { return rootText((*access)->scan().root); });
+}
+
+Task<Result<event::Snapshot>> takeNamedSnapshot(std::shared_ptr<Session> session, QString label)
+{
+    constexpr qsizetype longestLabel = 200;
+    if (label.trimmed().isEmpty() || label.size() > longestLabel)
+        co_return fail("A snapshot's name needs 1 to 200 characters.", Error::Kind::Usage);
+    co_return co_await recordOnDemand(session, {.cause = SnapshotCause::Named, .label = label.simplified()});
+}
+
+Task<Result<>> snapshotUserEdits(std::shared_ptr<Session> session)
+{
+    // A run records them before its next call, and a thread without snapshots has nothing to compare with.
+    const auto held = holdIdle(*session);
+    if (!held || session->timeline().snapshots().isEmpty() ||
+        !session->config().section("snapshots")["enabled"].toBool(true))
+        co_return success();
+    co_return (co_await recordOnDemand(session, {.cause = SnapshotCause::User})).map([](const auto &) {});
+}
+
+Task<Result<RestorePreview>> previewRestore(std::shared_ptr<Session> session, RestoreRequest request)
+{
+    return preview(std::move(session), restorationOf(request));
+}
+
+Task<Result<Restored>> restore(std::shared_ptr<Session> session, RestoreRequest request)
+{
+    return carryOut(std::move(session), restorationOf(request));
+}
+
+Task<Result<Restored>> undoRestore(std::shared_ptr<Session> session, Restored restored)
+{
+    const bool rewind = !restored.setAside.isEmpty();
+    Restoration restoration =
+        restorationOf({restored.before.id, restored.paths, restored.includeGit, rewind});
+    restoration.label = rewind ? "Rewind undone" : "Restore undone";
+    auto undone = co_await carryOut(session, restoration);
+    if (!undone || !rewind)
+        co_return undone;
+    co_await attemptOnWorker([&, database = session->engine().paths().database(), thread = session->id()] {
+        const auto journal = orThrow(Journal::open(database));
+        dropIfNothingOwn(*journal, undone->setAside, thread);
+        dropIfNothingOwn(*journal, restored.setAside, thread);
+    });
+    emit session->engine().threadsChanged();
+    co_return undone;
+}
+
+Task<Result<Restored>> revertFile(std::shared_ptr<Session> session, QString root, QString path)
+{
+    return carryOut(std::move(session),
+                    {.findTarget = [root](Store &store, const Hash &) { return storedRoot(store, root); },
+                     .paths = {path},
+                     .label = "Reverted " + path.toUtf8()});
+}
+
+Task<Result<Restored>> revertHunk(std::shared_ptr<Session> session, QString toRoot, QString path,
+                                  DiffHunk hunk)
+{
+    return carryOut(std::move(session), {.findTarget =
+                                             [=](Store &store, const Hash &present) {
+                                                 return treeWithoutHunk(store, present, toRoot, path, hunk);
+                                             },
+                                         .paths = {path},
+                                         .label = "Reverted a change in " + path.toUtf8()});
+}
+
+Task<Result<RestorePreview>> previewRewindBeforePrompt(std::shared_ptr<Session> session, qint64 prompt)
+{
+    return preview(std::move(session), restorationBefore(prompt));
+}
+
+Task<Result<Restored>> rewindBeforePrompt(std::shared_ptr<Session> session, qint64 prompt)
+{
+    return carryOut(std::move(session), restorationBefore(prompt));
+}
+
+} // namespace paddock

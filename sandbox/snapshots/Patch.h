@@ -1,0 +1,14 @@
+#pragma once
+
+#include "sandbox/snapshots/Trees.h"
+
+#include <QByteArray>
+
+namespace paddock::snapshots {
+
+// Writes what differs, file by file, in the form that `git apply` takes. As in git, there are no empty
+// folders, and of a mode there is only whether the file is executable.
+void writePatch(Store &store, const Hash &before, const Hash &after,
+                const std::function<void(const QByteArray &)> &write);
+
+} // namespace paddock::snapshots

@@ -1,0 +1,187 @@
+#include "sandbox/snapshots/Workspace.h"
+
+#include "sandbox/base/System.h"
+#include "sandbox/snapshots/Attempt.h"
+
+#include <QFile>
+
+namespace paddock::snapshots {
+
+using scan::Step;
+using enum Step::Action;
+
+namespace {
+
+constexpr uint64_t cacheVersion = 1;
+
+std::string cacheHead(uint64_t epoch, std::string_view cache)
+{
+    return scan::Encoder().number(cacheVersion).number(epoch).hash(scan::hashOf(cache)).bytes;
+}
+
+class StoreSink : public scan::ScanSink {
+public:
+    StoreSink(Store &store, const Workspace::Progress &progress) : m_store(store), m_progress(progress) {}
+
+    Hash put(std::string_view bytes) override { return m_store.put(bytes); }
+
+    void progress(uint64_t visited) override
+    {
+        if (m_progress)
+            m_progress(visited);
+    }
+
+private:
+    Store &m_store;
+    const Workspace::Progress &m_progress;
+};
+
+class Stager {
+public:
+    Stager(Store &store, scan::Site &site) : m_store(store), m_site(site) {}
+
+    void stageFolder(const std::string &path, const Hash &present, const Hash &result)
+    {
+        for (const auto &[name, before, after] : differences(m_store, present, result)) {
+            if (isKind(before, Kind::LeftOut) || isKind(after, Kind::LeftOut))
+                continue;
+            const std::string inner = scan::joinPath(path, name);
+            m_limit.step(inner);
+            const bool wasFolder = isKind(before, Kind::Folder);
+            const bool isFolder = isKind(after, Kind::Folder);
+            if (before && !wasFolder) {
+                // What is about to be lost must be readable, or the restore could not be undone.
+                readContent(m_store, *before, [](std::string_view) { return true; });
+                if (!after || isFolder)
+                    steps.push_back({Remove, name});
+            }
+            if (wasFolder || isFolder) {
+                steps.push_back({Enter, name});
+                stageFolder(inner, folderOf(before), folderOf(after));
+                steps.push_back({.action = Leave, .mode = (isFolder ? after : before)->mode});
+                if (!isFolder)
+                    steps.push_back({Remove, name});
+            }
+            if (after && !isFolder)
+                steps.push_back({Place, name, stageContent(*after)});
+        }
+    }
+
+    std::vector<Step> steps;
+
+private:
+    uint64_t stageContent(const Entry &entry)
+    {
+        if (entry.kind == Kind::Link) {
+            m_site.perform({StageLink, contentOf(m_store, entry), ++m_staged});
+            return m_staged;
+        }
+        m_site.perform({.action = StageFile, .number = ++m_staged});
+        readContent(m_store, entry, [this](std::string_view piece) {
+            m_site.perform({StageData, std::string(piece)});
+            return true;
+        });
+        m_site.perform({.action = StageEnd, .mode = entry.mode});
+        return m_staged;
+    }
+
+    Store &m_store;
+    scan::Site &m_site;
+    uint64_t m_staged = 0;
+    WalkLimit m_limit;
+};
+
+// The staging folder goes whatever happens, and the first failure is the one that is reported.
+void cleaningUp(scan::Site &site, const std::function<void()> &work)
+{
+    try {
+        work();
+    } catch (const Failure &) {
+        std::ignore = attempt([&] { site.perform({End}); });
+        throw;
+    }
+}
+
+} // namespace
+
+Workspace::Workspace(std::unique_ptr<scan::Site> site, scan::Rules rules, std::string cacheFile)
+    : m_site(std::move(site)), m_rules(std::move(rules)), m_cacheFile(std::move(cacheFile))
+{
+}
+
+scan::Scanned Workspace::scan(Store &store, const scan::ScanRequest &request, const Progress &progress)
+{
+    // The epoch stays unset if this throws, since the site may then remember objects that were not stored.
+    const uint64_t epoch = store.epoch();
+    if (std::exchange(m_epoch, {}) != epoch)
+        m_site->reset(m_rules, loadCache(epoch));
+    StoreSink sink(store, progress);
+    const scan::Scanned scanned = m_site->scan(request, sink);
+    store.commit();
+    scan::expectWellFormed(store.has(scanned.root));
+    m_epoch = epoch;
+    m_unsaved += scanned.hashed;
+    return scanned;
+}
+
+std::string Workspace::loadCache(uint64_t epoch) const
+{
+    const QByteArray file =
+        m_cacheFile.empty() ? "" : loadFile(QString::fromStdString(m_cacheFile)).value_or("");
+    const std::string_view bytes(file.constData(), file.size());
+    const std::string_view cache = bytes.substr(std::min(bytes.size(), cacheHead(epoch, {}).size()));
+    return std::string(bytes.starts_with(cacheHead(epoch, cache)) ? cache : std::string_view());
+}
+
+// Written in place and without a sync: a torn cache fails its checksum, and only costs time.
+void Workspace::saveCache(uint64_t worthSaving)
+{
+    if (!m_epoch || m_cacheFile.empty() || m_unsaved <= worthSaving)
+        return;
+    const std::string cache = m_site->cache();
+    QFile file(QString::fromStdString(m_cacheFile));
+    if (file.open(QIODevice::WriteOnly, QFile::ReadOwner | QFile::WriteOwner)) {
+        file.write(QByteArray::fromStdString(cacheHead(*m_epoch, cache)));
+        file.write(cache.data(), static_cast<qint64>(cache.size()));
+    }
+    m_unsaved = 0;
+}
+
+std::vector<Step> Workspace::stage(Store &store, const Hash &present, const Hash &result)
+{
+    if (present == result)
+        return {};
+    Stager stager(store, *m_site);
+    cleaningUp(*m_site, [&] {
+        m_site->perform({Begin});
+        stager.stageFolder({}, present, result);
+        m_site->perform({Sync});
+    });
+    return std::move(stager.steps);
+}
+
+void Workspace::commit(const std::vector<Step> &steps)
+{
+    cleaningUp(*m_site, [&] {
+        for (const Step &step : steps)
+            m_site->perform(step);
+    });
+    m_site->perform({End});
+}
+
+void Workspace::unlock(Store &store, const Hash &present, const std::string &path, uint16_t mode)
+{
+    std::vector<Step> steps{{Begin}};
+    std::vector<Step> leaving;
+    size_t start = 0;
+    for (size_t slash = path.find('/'); slash != std::string::npos; slash = path.find('/', start)) {
+        steps.push_back({Enter, path.substr(start, slash - start)});
+        leaving.push_back({.action = Leave, .mode = entryAt(store, present, path.substr(0, slash))->mode});
+        start = slash + 1;
+    }
+    steps.push_back({.action = SetMode, .text = path.substr(start), .mode = mode});
+    steps.insert(steps.end(), leaving.rbegin(), leaving.rend());
+    commit(steps);
+}
+
+} // namespace paddock::snapshots

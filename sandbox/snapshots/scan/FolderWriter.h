@@ -1,0 +1,39 @@
+#pragma once
+
+#include "sandbox/snapshots/scan/Posix.h"
+#include "sandbox/snapshots/scan/Site.h"
+
+namespace paddock::scan {
+
+// Carries out the steps of a restore. Like the scanner, it goes from descriptor to descriptor, and so
+// never follows a symlink. Files are replaced, never written into, so other hard links keep their bytes.
+class FolderWriter {
+public:
+    explicit FolderWriter(std::string path) : m_path(std::move(path)) {}
+
+    void perform(const Step &step);
+
+private:
+    struct Level {
+        Descriptor folder;
+        std::string path;
+    };
+
+    void begin();
+    void end();
+    void finishStagedFile(uint16_t mode);
+    void enter(const std::string &name);
+    void leave(uint16_t mode);
+    void place(const std::string &staged, const std::string &name);
+    void remove(const std::string &name);
+    int folder() const;
+    void check(bool succeeded, std::string_view action, std::string_view name) const;
+
+    std::string m_path;
+    std::vector<Level> m_levels;
+    Descriptor m_staging;
+    Descriptor m_file;
+    uint64_t m_stagedFiles = 0;
+};
+
+} // namespace paddock::scan

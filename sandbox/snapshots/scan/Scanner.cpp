@@ -1,0 +1,289 @@
+#include "sandbox/snapshots/scan/Scanner.h"
+
+#include <algorithm>
+#include <climits>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace paddock::scan {
+
+namespace {
+
+constexpr uint64_t namesPerProgress = 512;
+
+Entry leftOut(Reason reason)
+{
+    return {.kind = Kind::LeftOut, .reason = reason};
+}
+
+int64_t nanoseconds(const timespec &time)
+{
+    return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
+}
+
+uint64_t stampOf(const struct stat &info)
+{
+    uint64_t stamp = 0;
+    for (const uint64_t part :
+         std::array<uint64_t, 5>{info.st_ino, static_cast<uint64_t>(info.st_size),
+                                 static_cast<uint64_t>(nanoseconds(info.st_mtim)),
+                                 static_cast<uint64_t>(nanoseconds(info.st_ctim)), info.st_mode}) {
+        stamp = (stamp ^ part) * 0x9e3779b97f4a7c15;
+        stamp ^= stamp >> 29;
+    }
+    return stamp | 1;
+}
+
+// File times come from a clock that ticks slowly, so a file this fresh could change again unnoticed.
+bool isTooFresh(const struct stat &info, bool watched)
+{
+    const bool preciseTimes = watched && info.st_ctim.tv_nsec != 0;
+    timespec now{};
+    clock_gettime(CLOCK_REALTIME, &now);
+    return nanoseconds(now) - nanoseconds(info.st_ctim) < (preciseTimes ? 25'000'000 : 3'000'000'000);
+}
+
+// What a name is worth after a system call on it has failed.
+std::optional<Entry> afterError(Folder &folder, const std::string &name, const std::string &folderPath)
+{
+    if (errno == EACCES || errno == EPERM)
+        return leftOut(Reason::Unreadable);
+    if (errno == ENOENT)
+        return std::nullopt;
+    if (errno != ELOOP && errno != ENOTDIR && errno != EINVAL && errno != ENXIO && errno != ESTALE)
+        throwSystemError("read", joinPath(folderPath, name));
+    folder.markDirty(name); // it was swapped for something else just now
+    return std::nullopt;
+}
+
+void encodeFolder(Encoder &encoder, const Folder &folder)
+{
+    const std::vector<const Entry *> entries = folder.listing.entries();
+    encoder.number(entries.size());
+    for (const Entry *entry : entries) {
+        encodeEntry(encoder, *entry);
+        encoder.number(entry->stamp);
+        if (entry->kind == Kind::Folder)
+            encodeFolder(encoder, *folder.subfolders.at(entry->name));
+    }
+}
+
+void decodeFolder(Decoder &decoder, Folder &folder, int depth)
+{
+    expectWellFormed(depth <= maxFolderDepth);
+    for (uint64_t left = decoder.number(); left > 0; --left) {
+        Entry entry = decodeEntry(decoder);
+        entry.stamp = decoder.number();
+        if (entry.kind == Kind::Folder)
+            decodeFolder(decoder, folder.subfolder(entry.name), depth + 1);
+        folder.listing.set(std::move(entry));
+    }
+}
+
+} // namespace
+
+Scanner::Scanner(std::string path, Rules rules, std::string_view cache)
+    : m_path(std::move(path)),
+      m_rules(std::move(rules)),
+      m_watcher(m_rules.maxWatches),
+      m_root(m_watcher, nullptr, {})
+{
+    Decoder decoder(cache);
+    if (!cache.empty())
+        decodeFolder(decoder, m_root, 0);
+}
+
+std::string Scanner::cache() const
+{
+    Encoder encoder;
+    encodeFolder(encoder, m_root);
+    return std::move(encoder.bytes);
+}
+
+Scanned Scanner::scan(const ScanRequest &request, ScanSink &sink)
+{
+    m_sink = &sink;
+    m_result = {};
+    m_full = !m_watcher.markChanges() || request.full || m_root.identity == std::pair<uint64_t, uint64_t>();
+    // A mapping that has gone since the last scan may have been written to first.
+    for (const std::string &path : std::exchange(m_mapped, request.mapped))
+        markMapped(path);
+    for (const std::string &path : m_mapped)
+        markMapped(path);
+
+    const auto refreshRoot = [&] {
+        m_sawNewLink = false;
+        if (m_full)
+            m_linkedFiles.clear();
+        return refreshFolder({m_root, *openFolder(m_path), {}, 0});
+    };
+    Entry root = refreshRoot();
+    // inotify does not say which other name a new hard link shares its bytes with.
+    if (m_sawNewLink && !std::exchange(m_full, true))
+        root = refreshRoot();
+
+    for (const std::string &path : m_mapped)
+        markMapped(path);
+    m_result.root = root.hash;
+    m_result.leftOut = root.size;
+    return m_result;
+}
+
+void Scanner::markMapped(const std::string &path)
+{
+    Folder *folder = &m_root;
+    size_t start = 0;
+    for (size_t slash = path.find('/'); slash != std::string::npos; slash = path.find('/', start)) {
+        const auto next = folder->subfolders.find(path.substr(start, slash - start));
+        if (next == folder->subfolders.end())
+            return;
+        folder = next->second.get();
+        start = slash + 1;
+    }
+    if (const std::string name = path.substr(start); folder->listing.find(name))
+        folder->markWritten(name);
+}
+
+Entry Scanner::refreshFolder(const Visit &visit)
+{
+    Folder &folder = visit.folder;
+    struct stat info{};
+    if (fstat(visit.descriptor, &info) != 0)
+        throwSystemError("read", joinPath(m_path, visit.path));
+    const std::pair<uint64_t, uint64_t> identity(info.st_dev, info.st_ino);
+    const bool replaced = std::exchange(folder.identity, identity) != identity;
+    const std::set<std::string> dirty = std::exchange(folder.dirty, {});
+
+    if (m_full || replaced || folder.watch < 0) {
+        for (const std::string &name : relist(visit))
+            refreshName(visit, name);
+    } else {
+        for (const std::string &name : dirty)
+            refreshName(visit, name);
+    }
+    Entry entry = folder.listing.write(*m_sink);
+    entry.mode = info.st_mode & 07777;
+    return entry;
+}
+
+// Watches first, so that nothing can change unseen between the listing and the watch.
+std::vector<std::string> Scanner::relist(const Visit &visit)
+{
+    m_watcher.watch(visit.folder, visit.descriptor);
+    std::vector<std::string> names = namesIn(visit.descriptor);
+    std::ranges::sort(names);
+    for (const Entry *entry : visit.folder.listing.entries()) {
+        if (!std::ranges::binary_search(names, entry->name)) {
+            visit.folder.subfolders.erase(entry->name);
+            visit.folder.listing.remove(entry->name);
+        }
+    }
+    return names;
+}
+
+void Scanner::refreshName(const Visit &visit, const std::string &name)
+{
+    if (++m_result.visited % namesPerProgress == 0)
+        m_sink->progress(m_result.visited);
+    std::optional<Entry> entry = examine(visit, name);
+    if (!entry || entry->kind != Kind::Folder)
+        visit.folder.subfolders.erase(name);
+    if (entry) {
+        entry->name = name;
+        visit.folder.listing.set(std::move(*entry));
+    } else {
+        visit.folder.listing.remove(name);
+    }
+}
+
+std::optional<Entry> Scanner::examine(const Visit &visit, const std::string &name)
+{
+    if (visit.depth == 0 && name == stagingName)
+        return std::nullopt;
+    struct stat info{};
+    if (fstatat(visit.descriptor, name.c_str(), &info, AT_SYMLINK_NOFOLLOW) != 0)
+        return afterError(visit.folder, name, visit.path);
+    if (S_ISDIR(info.st_mode))
+        return examineFolder(visit, name);
+    if (S_ISREG(info.st_mode))
+        return examineFile(visit, name, info);
+    return S_ISLNK(info.st_mode) ? examineLink(visit, name) : leftOut(Reason::Special);
+}
+
+std::optional<Entry> Scanner::examineFolder(const Visit &visit, const std::string &name)
+{
+    std::string path = joinPath(visit.path, name);
+    if (path == m_rules.dataFolder)
+        return leftOut(Reason::DataFolder);
+    // Inside a repository such a name is a branch's, not a folder of dependencies.
+    if (std::ranges::count(m_rules.leftOutNames, name) > 0 &&
+        ('/' + path).find("/.git/") == std::string::npos)
+        return leftOut(Reason::Named);
+    if (visit.depth >= maxFolderDepth)
+        return leftOut(Reason::TooDeep);
+    const Descriptor descriptor = openSubfolder(visit.descriptor, name);
+    if (!descriptor)
+        return afterError(visit.folder, name, visit.path);
+
+    struct stat tag{};
+    const bool found = fstatat(*descriptor, "CACHEDIR.TAG", &tag, AT_SYMLINK_NOFOLLOW) == 0;
+    if (!found && errno != ENOENT)
+        return afterError(visit.folder, name, visit.path);
+    if (found && S_ISREG(tag.st_mode)) {
+        visit.folder.markDirty(name); // it is not watched, and its tag may go
+        return leftOut(Reason::Cache);
+    }
+    return refreshFolder({visit.folder.subfolder(name), *descriptor, std::move(path), visit.depth + 1});
+}
+
+std::optional<Entry> Scanner::examineFile(const Visit &visit, const std::string &name,
+                                          const struct stat &info)
+{
+    if (info.st_nlink > 1) {
+        visit.folder.markDirty(name); // a write through its other name raises no event here
+        m_sawNewLink = m_linkedFiles.emplace(info.st_dev, info.st_ino).second || m_sawNewLink;
+    }
+    if (static_cast<uint64_t>(info.st_size) > m_rules.maxFileBytes)
+        return leftOut(Reason::TooLarge);
+    if (const Entry *known = visit.folder.listing.find(name); known && known->stamp == stampOf(info))
+        return *known;
+
+    const Descriptor file(
+        openat(visit.descriptor, name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+    struct stat opened{};
+    if (!file || fstat(*file, &opened) != 0)
+        return afterError(visit.folder, name, visit.path);
+    if (!S_ISREG(opened.st_mode))
+        return leftOut(Reason::Special);
+    const uint64_t stamp = isTooFresh(opened, visit.folder.watch >= 0) ? 0 : stampOf(opened);
+    Entry entry = readFile(*file, opened, joinPath(visit.path, name));
+    entry.stamp = stamp;
+    return entry;
+}
+
+// Reads no further than the size that stat gave: a file that grows meanwhile is dirty again anyway.
+Entry Scanner::readFile(int file, const struct stat &info, const std::string &path)
+{
+    ++m_result.hashed;
+    const uint64_t size = std::min(static_cast<uint64_t>(info.st_size), m_rules.maxFileBytes);
+    Entry entry = storePieces(*m_sink, [&](uint64_t offset) {
+        if (offset > 0)
+            m_sink->progress(m_result.visited);
+        return readAt(file, offset, std::min<uint64_t>(chunkBytes, size - offset), path);
+    });
+    entry.mode = info.st_mode & 07777;
+    return entry;
+}
+
+std::optional<Entry> Scanner::examineLink(const Visit &visit, const std::string &name)
+{
+    std::array<char, PATH_MAX> buffer;
+    const ssize_t size = readlinkat(visit.descriptor, name.c_str(), buffer.data(), buffer.size());
+    if (size < 0)
+        return afterError(visit.folder, name, visit.path);
+    const std::string_view target(buffer.data(), size);
+    return Entry{.kind = Kind::Link, .size = target.size(), .hash = m_sink->put(target)};
+}
+
+} // namespace paddock::scan
