@@ -1,3 +1,4 @@
+#include "sandbox/lifecycle/Instances.h"
 #include "ui/window/MainWindow.h"
 #include "ui/workbench/Workbench.h"
 
@@ -62,5 +63,8 @@ int main(int argc, char **argv)
     MainWindow window(**core);
     openFirstThread(window.workbench(), arguments);
     window.show();
+    // Containers that a crashed Paddock left behind. `paddock doctor` reports those that will not go.
+    (*core)->inEngine([](Engine &engine) { return removeOrphanInstances(engine.paths().database()); },
+                      &window, [](const Result<int> &) {});
     return QApplication::exec();
 }

@@ -6,7 +6,7 @@
 namespace paddock {
 
 // The host's end of a channel. The link holds it until all that was written has been sent.
-class Conduit : public Endpoint, public std::enable_shared_from_this<Conduit> {
+class Conduit : public LinkEndpoint, public std::enable_shared_from_this<Conduit> {
 public:
     Conduit(const std::shared_ptr<Link> &link, uint32_t id) : m_link(link), m_id(id) {}
 

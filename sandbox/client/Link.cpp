@@ -24,7 +24,8 @@ std::shared_ptr<Link> Link::open(const HostCommand &command)
         self->m_errors = (self->m_errors + process->readAllStandardError()).right(keptErrorBytes);
     });
     // A wrapper may outlive the guest that it started.
-    QObject::connect(process, &QProcess::readChannelFinished, process, [timer] { timer->start(exitPatience); });
+    QObject::connect(process, &QProcess::readChannelFinished, process,
+                     [timer] { timer->start(exitPatience); });
     startHostProcess(*process, command, [self] { self->finish(); });
     return link;
 }
@@ -52,7 +53,7 @@ void Link::send(wire::Type type, uint32_t id, std::string_view payload)
         m_process->write(QByteArray::fromStdString(wire::encodeFrame(type, id, payload)));
 }
 
-void Link::attach(uint32_t id, std::shared_ptr<Endpoint> endpoint)
+void Link::attach(uint32_t id, std::shared_ptr<LinkEndpoint> endpoint)
 {
     if (isOpen())
         m_endpoints[id] = std::move(endpoint);
@@ -60,9 +61,10 @@ void Link::attach(uint32_t id, std::shared_ptr<Endpoint> endpoint)
         endpoint->lose(m_whyClosed);
 }
 
-void Link::detach(uint32_t id, const Endpoint *endpoint)
+void Link::detach(uint32_t id, const LinkEndpoint *endpoint)
 {
-    if (const auto found = m_endpoints.find(id); found != m_endpoints.end() && found->second.get() == endpoint)
+    if (const auto found = m_endpoints.find(id);
+        found != m_endpoints.end() && found->second.get() == endpoint)
         m_endpoints.erase(found);
 }
 
@@ -83,7 +85,8 @@ bool Link::route(const wire::Frame &frame)
 {
     using wire::Type;
     if (frame.type == Type::Reply || frame.type == Type::Failure) {
-        const auto failure = frame.type == Type::Failure ? wire::decode<wire::Failure>(frame.payload) : std::nullopt;
+        const auto failure =
+            frame.type == Type::Failure ? wire::decode<wire::Failure>(frame.payload) : std::nullopt;
         if (!m_requests.contains(frame.id) || (frame.type == Type::Failure && !failure))
             return false;
         const Deferred<Answer> answer = m_requests.extract(frame.id).mapped();

@@ -9,9 +9,9 @@
 namespace paddock {
 
 // The owner of one frame id: a process or a channel.
-class Endpoint {
+class LinkEndpoint {
 public:
-    virtual ~Endpoint() = default;
+    virtual ~LinkEndpoint() = default;
     // False for a frame that breaks the protocol.
     virtual bool receive(const wire::Frame &frame) = 0;
     virtual void lose(const QString &why) = 0;
@@ -30,8 +30,8 @@ public:
     uint32_t nextId();
     Deferred<Answer> request(wire::Type type, uint32_t id, std::string_view payload);
     void send(wire::Type type, uint32_t id, std::string_view payload = {});
-    void attach(uint32_t id, std::shared_ptr<Endpoint> endpoint);
-    void detach(uint32_t id, const Endpoint *endpoint); // if it is the one attached
+    void attach(uint32_t id, std::shared_ptr<LinkEndpoint> endpoint);
+    void detach(uint32_t id, const LinkEndpoint *endpoint); // if it is the one attached
 
     // Fails all that is in flight, and ends the guest's input, upon which it kills its commands and exits.
     void close(const QString &why);
@@ -54,7 +54,7 @@ private:
     QString m_whyClosed;
     uint32_t m_lastId = 0;
     std::map<uint32_t, Deferred<Answer>> m_requests;
-    std::map<uint32_t, std::shared_ptr<Endpoint>> m_endpoints;
+    std::map<uint32_t, std::shared_ptr<LinkEndpoint>> m_endpoints;
     Deferred<bool> m_exited;
 };
 

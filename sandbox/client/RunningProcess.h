@@ -7,7 +7,7 @@
 namespace paddock {
 
 // The host's state of one command, from its start until its last descendant is gone.
-class RunningProcess : public Endpoint, public std::enable_shared_from_this<RunningProcess> {
+class RunningProcess : public LinkEndpoint, public std::enable_shared_from_this<RunningProcess> {
 public:
     RunningProcess(const ProcessSpec &command, const Limits &limits, OutputSink sink);
 

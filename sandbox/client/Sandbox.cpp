@@ -165,7 +165,7 @@ Task<Result<>> Sandbox::Private::exchange(wire::Type type, std::string payload,
             co_return connected ? cancelled() : fail(connected.error());
         const std::shared_ptr<Link> &guest = *connected;
         const uint32_t id = guest->nextId();
-        const std::shared_ptr<Endpoint> endpoint = attach ? attach(guest, id) : nullptr;
+        const std::shared_ptr<LinkEndpoint> endpoint = attach ? attach(guest, id) : nullptr;
         const Link::Answer answer = co_await guest->request(type, id, payload);
         if (answer && accepts(*answer))
             co_return success();

@@ -9,7 +9,7 @@ namespace paddock {
 struct Sandbox::Private {
     using Connection = Result<std::shared_ptr<Link>>;
     // Makes the endpoint that gets the frames which follow a request's reply.
-    using Attach = std::function<std::shared_ptr<Endpoint>(const std::shared_ptr<Link> &, uint32_t id)>;
+    using Attach = std::function<std::shared_ptr<LinkEndpoint>(const std::shared_ptr<Link> &, uint32_t id)>;
 
     Private(Sandbox &owner, SandboxSpec given);
 
@@ -21,8 +21,8 @@ struct Sandbox::Private {
     bool takeEvent(const wire::Frame &frame);
 
     // `accepts` decodes the reply, and is false when it is malformed.
-    Task<Result<>> exchange(wire::Type type, std::string payload, std::function<bool(std::string_view)> accepts,
-                            Attach attach, Cancel cancel);
+    Task<Result<>> exchange(wire::Type type, std::string payload,
+                            std::function<bool(std::string_view)> accepts, Attach attach, Cancel cancel);
     template <typename Request>
     Task<Result<typename Request::Reply>> call(Request request, Attach attach = {}, Cancel cancel = {})
     {
@@ -31,7 +31,8 @@ struct Sandbox::Private {
             reply = wire::decode<typename Request::Reply>(bytes);
             return reply.has_value();
         };
-        const Result<> done = co_await exchange(Request::type, wire::encode(request), accepts, attach, cancel);
+        const Result<> done =
+            co_await exchange(Request::type, wire::encode(request), accepts, attach, cancel);
         co_return done.map([&] { return std::move(*reply); });
     }
     template <typename Request>

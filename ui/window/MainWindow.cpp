@@ -24,6 +24,7 @@
 #include <QCloseEvent>
 #include <QDockWidget>
 #include <QFileDialog>
+#include <QLoggingCategory>
 #include <QMenuBar>
 #include <QScreen>
 #include <QSettings>
@@ -72,6 +73,7 @@ void MainWindow::prepareApplication()
     // The pages are text. Drawing them in software spares the whole window a trip through OpenGL.
     if (!qEnvironmentVariableIsSet("QT_QUICK_BACKEND"))
         qputenv("QT_QUICK_BACKEND", "software");
+    QLoggingCategory::setFilterRules("qt.webenginecontext.info=false");
 }
 
 MainWindow::MainWindow(CoreClient &core)

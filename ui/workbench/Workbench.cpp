@@ -148,8 +148,10 @@ void Workbench::Private::connectCore()
 
 void Workbench::openFolder(const QString &folder)
 {
-    d->folder = folder;
-    newConversation();
+    if (!folder.isEmpty())
+        return newConversation({{"workspace", folder}});
+    d->folder.clear();
+    d->show({});
 }
 
 void Workbench::resumeInFolder(const QString &folder)

@@ -1,6 +1,7 @@
 #include "tests/support/ui/WindowRig.h"
 
 #include "sandbox/base/System.h"
+#include "tests/support/ui/Load.h"
 
 #include <QAbstractItemView>
 #include <QAction>
@@ -217,7 +218,7 @@ QVariant WindowRig::evaluate(const QString &script) const
     waitUntil([view] { return view->property("ready").toBool(); });
     const auto result = std::make_shared<std::optional<QVariant>>();
     view->page()->runJavaScript(script, [result](const QVariant &value) { *result = value; });
-    waitUntil([result] { return result->has_value(); });
+    spinUntil([result] { return result->has_value(); });
     return **result;
 }
 
