@@ -219,7 +219,7 @@ Task<Result<std::shared_ptr<Sandbox>>> SandboxHost::acquire()
     }
     if (d->closed)
         co_return cancelled();
-    co_return d->sandbox;
+    co_return std::as_const(d->sandbox);
 }
 
 Task<Result<std::shared_ptr<Sandbox>>> SandboxHost::browse()

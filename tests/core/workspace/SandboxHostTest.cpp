@@ -1,0 +1,218 @@
+#include "core/workspace/SandboxHost.h"
+
+#include "core/workspace/Toolchains.h"
+#include "sandbox/client/Sandbox.h"
+#include "tests/support/core/Rig.h"
+#include "tests/support/sandbox/EchoServer.h"
+
+#include <QDirIterator>
+#include <QScopeGuard>
+#include <QSignalSpy>
+
+using namespace paddock;
+using namespace paddock::test;
+
+namespace {
+
+void queueCommand(Rig &rig, const QString &command)
+{
+    rig.model.call("Bash", QJsonObject{{"command", command}});
+}
+
+QString agentRuns(Rig &rig, const QString &command)
+{
+    queueCommand(rig, command);
+    rig.model.say("Done.");
+    rig.prompt();
+    return rig.all<event::ToolResult>().last().output;
+}
+
+// The sandbox keeps its own loopback away from the proxy, unless told otherwise.
+QString fetch(const EchoServer &server, const QString &options = {})
+{
+    return QString("curl -sS --noproxy '' %1 http://%2/").arg(options, server.hostAndPort());
+}
+
+auto withVariable(const char *name, const QString &value)
+{
+    const QByteArray before = qgetenv(name);
+    qputenv(name, value.toUtf8());
+    return qScopeGuard([name, before] { qputenv(name, before); });
+}
+
+} // namespace
+
+class SandboxHostTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void oneSandboxServesUntilItsGrantsChange()
+    {
+        Rig rig;
+        const Folder extra;
+        extra.write("a", "granted");
+        rig.start({{"mode", "auto"}});
+        SandboxHost &host = rig.session().sandbox();
+        const QSignalSpy changes(&rig.engine(), &Engine::sandboxChanged);
+        const QSignalSpy warnings(&rig.engine(), &Engine::warned);
+        auto first = host.acquire();
+        QCOMPARE(must(host.acquire()), must(std::move(first)));
+        QVERIFY(!changes.isEmpty());
+        QVERIFY(
+            !agentRuns(rig, "echo kept > ~/cache; sleep 600 & cat " + extra.path("a")).contains("granted"));
+
+        const QString run = host.runId();
+        const QString fingerprint = host.fingerprint();
+        must(rig.session().changeSettings({{"allowHosts", QJsonArray{"a.test"}}, {"maxSteps", 9}}));
+        QVERIFY(!host.isOutdated() && host.fingerprint() == fingerprint);
+        must(rig.session().changeSettings({{"mounts", toJsonValue(QList<Mount>{{extra.path()}})}}));
+        QVERIFY(host.isOutdated() && host.fingerprint() != fingerprint);
+        QCOMPARE(must(host.browse())->runId(), run);
+
+        const QString output =
+            agentRuns(rig, "cat ~/cache " + extra.path("a") + "; touch " + extra.path("b"));
+        QVERIFY_CONTAINS(output, "kept\ngranted");
+        QVERIFY_CONTAINS(output, "Read-only");
+        QVERIFY(host.runId() != run);
+        QVERIFY_CONTAINS(warnings.value(0).value(1).toString(), "background processes");
+    }
+
+    void aCredentialIsGivenOnlyWhenGrantedAndNeverStored()
+    {
+        Rig rig;
+        const Folder secrets;
+        secrets.write("token", "\xef\xbb\xbf"
+                               "file-token-1234\r\n");
+        const auto restore = withVariable("HOST_TOKEN", "variable-token-1234");
+        rig.configure(
+            {{"credentials",
+              QJsonObject{{"a", QJsonObject{{"variable", "A"}, {"fromVariable", "HOST_TOKEN"}}},
+                          {"b", QJsonObject{{"variable", "B"}, {"fromFile", secrets.path("token")}}},
+                          {"unset", QJsonObject{{"variable", "NO_SUCH_TOKEN"}}}}}});
+        rig.start({{"mode", "auto"}});
+        const QSignalSpy warnings(&rig.engine(), &Engine::warned);
+        const QString show = "echo ${#A} ${#B} $A $B $HOST_TOKEN";
+        QVERIFY(agentRuns(rig, show).startsWith("0 0\n"));
+        must(rig.session().changeSettings({{"credentials", QJsonArray{"a", "b", "unset"}}}));
+        QVERIFY(agentRuns(rig, show).startsWith("19 15 "));
+        QVERIFY_CONTAINS(warnings.value(0).value(1).toString(), "NO_SUCH_TOKEN is not set");
+        QVERIFY(!rig.model.lastRequest().bytes.contains("token-1234"));
+        for (QDirIterator files(rig.home.path(), QDir::Files, QDirIterator::Subdirectories); files.hasNext();)
+            QVERIFY(
+                !rig.home.read(QDir(rig.home.path()).relativeFilePath(files.next())).contains("token-1234"));
+        QVERIFY(rig.session().sandbox().throwAwaySpec().environment.isEmpty());
+    }
+
+    void aGrantedToolchainRunsWithoutItsCredentials()
+    {
+        const Folder account;
+        account.write(".cargo/bin/mycargo", "#!/bin/sh\ncat $RUSTUP_HOME/version\n");
+        QFile::setPermissions(account.path(".cargo/bin/mycargo"), QFile::ReadOwner | QFile::ExeOwner);
+        account.write(".cargo/credentials.toml", "registry-token");
+        account.write(".rustup/version", "rust 1.0");
+        for (const char *file : {"mini/bin/x", "mini/conda-meta/x", ".local/bin/x", ".local/lib/x",
+                                 ".pyenv/shims/x", ".pyenv/bin/x"})
+            account.write(file, "");
+        QStringList path;
+        for (const char *folder :
+             {".cargo/bin", "mini/bin/", ".local/bin", ".pyenv/shims", ".pyenv/bin", "gone/bin"})
+            path.append(account.path(folder));
+        const auto restoreHome = withVariable("HOME", account.path());
+        const auto restorePath = withVariable("PATH", path.join(':') + ':' + qEnvironmentVariable("PATH"));
+
+        const QList<Toolchain> toolchains = findToolchains(HostAccount::current());
+        QStringList found;
+        for (const Toolchain &toolchain : toolchains)
+            found.append(toolchain.name + '=' + toolchain.folders.join(',').remove(account.path() + '/'));
+        QCOMPARE(found, QStringList({"rustup=.cargo,.rustup", "conda=mini", "~/.local/bin=.local/bin",
+                                     "pyenv=.pyenv"}));
+
+        Rig rig;
+        rig.start({{"mode", "auto"}});
+        QVERIFY_CONTAINS(agentRuns(rig, "mycargo"), "127");
+        const QList<Mount> mounts{{toolchains[0].folders[0]}, {toolchains[0].folders[1]}};
+        must(rig.session().changeSettings({{"mounts", toJsonValue(mounts)}}));
+        const QString output = agentRuns(rig, "mycargo; cat " + account.path(".cargo/credentials.toml"));
+        QVERIFY_CONTAINS(output, "rust 1.0");
+        QVERIFY(!output.contains("registry-token"));
+    }
+
+    void paddocksOwnDataStaysHiddenInAGrantedFolder()
+    {
+        const Folder parent;
+        const Paths paths{parent.path("data"), parent.path("data")};
+        parent.write("seen", "");
+        const auto engine = must(Engine::open(paths));
+        const QJsonObject options{{"scope", "thread"},
+                                  {"mounts", toJsonValue(QList<Mount>{{parent.path()}})}};
+        const auto session = must(engine->session(must(engine->createThread(options)).id));
+        const ProcessOutput listed = must(must(session->sandbox().acquire())
+                                              ->run({.shellText = "touch mine && find " + parent.path() +
+                                                                  " -type f -printf '%f\\n' | sort"}));
+        await(engine->shutDown());
+        QCOMPARE(listed.out, "mine\nseen\n");
+    }
+
+    void onlyAllowedHostsAreReached()
+    {
+        Rig rig;
+        const EchoServer server;
+        rig.start({{"mode", "auto"}, {"network", "ask"}, {"allowHosts", QJsonArray{server.hostAndPort()}}});
+        QCOMPARE(agentRuns(rig, fetch(server) + "; " + fetch(server, "--proxytunnel")).count("served"), 2);
+        const auto requests = rig.all<event::NetworkRequest>();
+        QCOMPARE(requests.size(), 2);
+        QVERIFY(requests[0].allowed && requests[0].port == server.port());
+        QCOMPARE(requests[0].key, rig.all<event::ToolResult>().last().key);
+
+        must(rig.session().changeSettings({{"network", "off"}}));
+        QVERIFY(!agentRuns(rig, fetch(server)).contains("served"));
+        QCOMPARE(server.connections(), 2);
+    }
+
+    void aPersonAnswersOnceAlwaysOrNo()
+    {
+        Rig rig;
+        const EchoServer server;
+        rig.start({{"mode", "auto"}, {"network", "ask"}});
+        rig.engine().setAttended(true);
+        const auto answering = [&](Decision decision, bool always) {
+            queueCommand(rig, fetch(server) + " & " + fetch(server) + "; wait; " + fetch(server));
+            rig.model.say("Done.");
+            auto run = rig.session().prompt({"Go"});
+            waitUntil([&] { return !rig.pending().isEmpty(); });
+            rig.resume({{rig.pending().first().id, decision, {}, "Not today.", always}});
+            must(std::move(run));
+            return rig.all<event::ToolResult>().last().output;
+        };
+        QVERIFY_CONTAINS(answering(Decision::Deny, false), "Not today.");
+        QCOMPARE(server.connections(), 0);
+        QCOMPARE(answering(Decision::Approve, false).count("served"), 3);
+        QCOMPARE(answering(Decision::Approve, true).count("served"), 3);
+        QVERIFY_CONTAINS(agentRuns(rig, fetch(server)), "served");
+
+        const auto interrupts = rig.all<event::Interrupt>();
+        QCOMPARE(interrupts.size(), 3);
+        QCOMPARE(interrupts[0].kind, InterruptKind::Network);
+        QCOMPARE(interrupts[0].input, QJsonObject({{"host", "127.0.0.1"}, {"port", server.port()}}));
+        QVERIFY(!rig.all<event::NetworkRequest>().first().allowed);
+    }
+
+    void withNobodyThereTheRunPausesAndTheRetryPasses()
+    {
+        Rig rig;
+        const EchoServer server;
+        rig.start({{"mode", "allow-all"}, {"network", "ask"}});
+        queueCommand(rig, fetch(server));
+        QCOMPARE(rig.prompt().reason, EndReason::Paused);
+        QCOMPARE(server.connections(), 0);
+
+        rig.restart();
+        queueCommand(rig, fetch(server));
+        rig.model.say("Done.");
+        QCOMPARE(rig.approve().reason, EndReason::Finished);
+        QVERIFY_CONTAINS(rig.model.lastRequest().lastToolResult(), "served");
+    }
+};
+
+QTEST_GUILESS_MAIN(SandboxHostTest)
+#include "SandboxHostTest.moc"
