@@ -28,16 +28,24 @@ public:
         m_layout.userHome = realPath(variable("HOME"));
         m_workspace = realPath(request.workspace);
         if (!isFolder(m_workspace))
-            return {.error = "The workspace " + request.workspace + " is not a folder. Create it, or choose another."};
+            return {.error = "The workspace " + request.workspace +
+                             " is not a folder. Create it, or choose another."};
 
         addSystem();
         addRoot(request.workspace, m_workspace, true);
         for (const Grant &grant : request.grants) {
             const std::string path = realPath(grant.path);
             if (path.empty() && !grant.optional)
-                return {.error = "The mount " + grant.path + " does not exist. Create it, or take the grant away."};
+                return {.error = "The mount " + grant.path +
+                                 " does not exist. Create it, or take the grant away."};
             if (!path.empty() && !(grant.optional && isWithin(path, m_workspace)))
                 addRoot(grant.path, path, grant.writable);
+        }
+        for (const char *reserved : {"/", "/dev", "/home", "/proc", "/run"}) {
+            if (m_places.contains(reserved))
+                return {.error = std::string(reserved) +
+                                 " cannot be a workspace or a mount, since it would cover "
+                                 "the sandbox's own folders. Choose a folder inside it."};
         }
         protectRepository();
         for (const std::string &path : request.hidden)
@@ -52,8 +60,8 @@ public:
 private:
     void addSystem()
     {
-        for (const char *path : {"/usr", "/etc", "/opt", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32",
-                                 "/nix/store"}) {
+        for (const char *path :
+             {"/usr", "/etc", "/opt", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"}) {
             const std::string real = realPath(path);
             if (real.starts_with("/usr/"))
                 m_layout.system.push_back({path, Kind::Link, real});
@@ -75,7 +83,8 @@ private:
 
     bool inSystem(const std::string &path) const
     {
-        return std::ranges::any_of(m_layout.system, [&](const Place &place) { return isWithin(path, place.path); });
+        return std::ranges::any_of(m_layout.system,
+                                   [&](const Place &place) { return isWithin(path, place.path); });
     }
 
     // How the innermost mount around a path shows it.
@@ -88,7 +97,10 @@ private:
         return std::nullopt;
     }
 
-    bool isWritable(const std::string &path) const { return kindAt(path).value_or(Kind::ReadOnly) <= Kind::Pinned; }
+    bool isWritable(const std::string &path) const
+    {
+        return kindAt(path).value_or(Kind::ReadOnly) <= Kind::Pinned;
+    }
 
     void addRoot(const std::string &name, const std::string &path, bool writable)
     {
@@ -138,7 +150,8 @@ private:
     {
         for (const wire::Root &root : m_layout.roots) {
             const bool holdsMount = std::ranges::any_of(m_layout.roots, [&](const wire::Root &other) {
-                return isWithin(other.path, root.name) || (&other != &root && isWithin(root.name, other.name));
+                return isWithin(other.path, root.name) ||
+                       (&other != &root && isWithin(root.name, other.name));
             });
             if (!holdsMount && !kindAt(root.name) && !inSystem(root.name))
                 m_layout.system.push_back({root.name, Kind::Link, root.path});
@@ -158,7 +171,8 @@ private:
             const bool granted = std::ranges::any_of(m_layout.roots, [&](const wire::Root &root) {
                 return isWithin(folder, root.name) || isWithin(folder, root.path);
             });
-            if ((granted || inSystem(folder)) && (visible + ':').find(':' + folder + ':') == std::string::npos)
+            if ((granted || inSystem(folder)) &&
+                (visible + ':').find(':' + folder + ':') == std::string::npos)
                 visible += ':' + folder;
         }
         visible.erase(0, 1);

@@ -1,0 +1,185 @@
+#include "tests/support/sandbox/DriverFixture.h"
+
+using namespace paddock;
+using namespace paddock::test;
+
+// What the isolating drivers keep from commands.
+class IsolationTest : public QObject {
+    Q_OBJECT
+
+    std::map<QString, DriverFixture> m_fixtures;
+    std::unique_ptr<Folder> m_folder;
+    SandboxSpec m_spec;
+    std::shared_ptr<Sandbox> m_sandbox;
+
+    ProcessOutput run(const QString &command)
+    {
+        if (!m_sandbox)
+            m_sandbox = Sandbox::create(m_spec);
+        return inside(m_sandbox, command);
+    }
+    bool succeeds(const QString &command) { return run(command).end.exitCode == 0; }
+
+    void git(const QString &commands) const
+    {
+        onHost(m_folder->path(), "git() { command git -c user.name=T -c user.email=t@example.org "
+                                 "-c protocol.file.allow=always -c commit.gpgsign=false \"$@\"; }; " +
+                                     commands);
+    }
+
+private slots:
+    void initTestCase_data()
+    {
+        QTest::addColumn<QString>("driver");
+        for (const char *driver : {"bwrap", "container", "ssh"})
+            QTest::newRow(driver) << QString(driver);
+    }
+
+    void init()
+    {
+        QFETCH_GLOBAL(QString, driver);
+        const DriverFixture &fixture = m_fixtures.try_emplace(driver, driver).first->second;
+        if (!fixture.skipReason().isEmpty())
+            QSKIP(qPrintable(fixture.skipReason()));
+        m_folder = std::make_unique<Folder>();
+        m_folder->write("work/file", "old");
+        m_spec = fixture.spec(m_folder->path("work"));
+        m_spec.home = m_folder->path("home");
+    }
+
+    void cleanup()
+    {
+        if (m_sandbox)
+            await(std::exchange(m_sandbox, {})->stop());
+    }
+
+    void cleanupTestCase() { m_fixtures.clear(); }
+
+    void seesOnlyWhatWasGranted()
+    {
+        for (const char *name : {"secret", "tools/program", "tools/credentials", "tools/keys/id",
+                                 "shared/file", "work/var/data/journal"})
+            m_folder->write(name, "content");
+        m_spec.mounts = {{m_folder->path("tools")}, {m_folder->path("shared"), true}};
+        m_spec.hidden = {m_folder->path("tools/credentials"), m_folder->path("tools/keys"),
+                         m_folder->path("work/var/data"), m_folder->path("none")};
+
+        QCOMPARE(run("ls ..").out, "shared\ntools\nwork\n");
+        QVERIFY(m_sandbox->info().isolating);
+        QCOMPARE(run("cat ../tools/program").out, "content");
+        QCOMPARE(run("cat ../tools/credentials ../tools/keys/id var/data/journal /etc/shadow").out, "");
+        QVERIFY(!succeeds("touch ../tools/new"));
+        QVERIFY(!succeeds("touch /run/paddock/paddock-guest"));
+        QVERIFY(succeeds("touch ../shared/new") && m_folder->has("shared/new"));
+        run("mv var moved");
+        QCOMPARE(m_folder->read("work/var/data/journal"), "content");
+
+        QCOMPARE(run("awk '/^Cap(Eff|Prm)|^NoNewPrivs/ { print $2 + 0 }' /proc/self/status").out,
+                 "0\n0\n1\n");
+        QVERIFY_CONTAINS(run("cat /proc/1/comm").out, "paddock-guest");
+        QVERIFY(!succeeds("cat /proc/1/environ"));
+    }
+
+    void theHomeLastsAndTmpDoesNot()
+    {
+        QVERIFY(succeeds("echo kept > ~/cache; echo lost > /tmp/scratch"));
+        cleanup();
+        QCOMPARE(run("cat ~/cache /tmp/scratch").out, "kept\n");
+    }
+
+    void hasOnlyItsOwnLoopbackWithTheNetworkOff()
+    {
+        QCOMPARE(run("awk -F: 'NR > 2 && $1 ~ /lo|eth|ens|enp|wl/ { print $1 }' /proc/net/dev").out.trimmed(),
+                 "lo");
+        QCOMPARE(run("echo $HTTP_PROXY").out, "\n");
+        QCOMPARE(m_sandbox->info().network, Network::Off);
+    }
+
+    void handsProxyConnectionsToTheHost()
+    {
+        m_spec.network = Network::Ask;
+        if (!succeeds("busybox true"))
+            QSKIP("busybox is not installed");
+        std::shared_ptr<Channel> channel;
+        m_sandbox->setProxyHandler([&](std::shared_ptr<Channel> accepted) { channel = std::move(accepted); });
+        auto fetch = m_sandbox->run({.shellText = "busybox wget -qO- http://packages.invalid/x"});
+        waitUntil([&] { return channel != nullptr; });
+        QVERIFY_CONTAINS(await(channel->read()), "GET http://packages.invalid/x");
+        channel->write("HTTP/1.0 200 OK\r\n\r\n" + QByteArray(2'000'000, 'x'));
+        channel.reset();
+        QCOMPARE(must(std::move(fetch)).out.size(), 2'000'000);
+    }
+
+    void keepsWhatTheHostWouldRunReadOnly()
+    {
+        git("git init -q work");
+        m_folder->write("work/.paddock/config.json", "{}");
+        for (const char *command :
+             {"echo x >> .git/config", "touch .git/hooks/pre-commit", "touch .paddock/x"})
+            QVERIFY2(!succeeds(command), command);
+        QVERIFY(succeeds("touch .git/other"));
+        run("mv .git aside");
+        QVERIFY(m_folder->has("work/.git/config"));
+
+        // Twice, since the second new file may get the first one's inode back.
+        const QString before = m_sandbox->runId();
+        git("git -C work config a.b c; git -C work config a.b d");
+        QVERIFY(!succeeds("echo x >> .git/config"));
+        QVERIFY(m_sandbox->runId() != before);
+    }
+
+    void flagsAndThenProtectsANewProtectedPath()
+    {
+        QCOMPARE(run("true").end.createdProtectedPaths, QStringList());
+        QVERIFY(!m_folder->has("work/.git") && !m_folder->has("work/.paddock"));
+        QCOMPARE(run("mkdir -p .git/hooks").end.createdProtectedPaths, QStringList(".git/hooks"));
+        QVERIFY(!succeeds("touch .git/hooks/pre-commit"));
+        QCOMPARE(must(m_sandbox->write(".paddock/config.json", "{}")).createdProtectedPaths,
+                 QStringList(".paddock"));
+    }
+
+    void aProtectedPathCannotPullInAnotherFolder()
+    {
+        git("git init -q other; echo 'gitdir: ../other/.git' > work/.git; ln -s ../other work/.paddock");
+        QCOMPARE(run("ls ..; ls .paddock/").out, "work\n");
+    }
+
+    void gitWorksInWorktreesAndSubmodules()
+    {
+        if (m_spec.driver == "container")
+            QSKIP("the image has no git");
+        git("git init -q lib; git -C lib commit -q --allow-empty -m lib; git init -q main; cd main; "
+            "git submodule -q add ../lib deps/lib; git commit -q -m main; git worktree add -q ../tree");
+        const QString commit =
+            "touch new && git add new && git -c user.name=T -c user.email=t@example.org commit -qm inside";
+        for (const QString workspace : {"tree", "main/deps/lib"}) {
+            cleanup();
+            m_spec.workspace = m_folder->path(workspace);
+            QCOMPARE(run(commit).err, "");
+            QCOMPARE(onHost(m_spec.workspace, "git log -1 --format=%s"), "inside\n");
+            QVERIFY(!succeeds("echo x >> .git"));
+            QVERIFY(!succeeds("touch \"$(git rev-parse --git-common-dir)/hooks/pre-commit\""));
+        }
+        cleanup();
+        m_spec.workspace = m_folder->path("main");
+        QVERIFY(succeeds("git -C deps/lib status"));
+        QVERIFY(!succeeds("echo x >> .git/modules/deps/lib/config"));
+    }
+
+    void aThrowAwayOverlayLeavesNoTrace()
+    {
+        git("git init -q work");
+        m_spec.throwAway = true;
+        m_sandbox = Sandbox::create(m_spec);
+        if (const Result<> started = await(m_sandbox->start()); !started) {
+            QCOMPARE(started.error().kind, Error::Kind::Usage);
+            QSKIP("there is no overlay here");
+        }
+        QCOMPARE(run("echo new > file; touch .git/x ~/x; cat file").out, "new\n");
+        QCOMPARE(m_folder->read("work/file"), "old");
+        QVERIFY(!m_folder->has("work/.git/x") && !m_folder->has("home/x"));
+    }
+};
+
+QTEST_GUILESS_MAIN(IsolationTest)
+#include "IsolationTest.moc"

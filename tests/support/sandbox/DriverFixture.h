@@ -1,0 +1,52 @@
+#pragma once
+
+#include "sandbox/client/Sandbox.h"
+#include "tests/support/sandbox/Check.h"
+
+#include <QProcess>
+
+namespace paddock::test {
+
+// Sets up the real thing behind a driver, and takes it down again:
+//   container  Podman, with an image made from busybox: it has neither bash nor ripgrep
+//   ssh        an sshd on loopback with throw-away keys, so the "remote" workspace is a local folder
+//   custom     a custom driver that runs a copy of the guest on this machine
+//   vm         examples/drivers/qemu-vm, when PADDOCK_VM_KERNEL names a kernel
+// Other drivers need nothing.
+class DriverFixture {
+public:
+    explicit DriverFixture(const QString &driver);
+    ~DriverFixture();
+
+    const QString &skipReason() const { return m_skipReason; } // empty when it is ready
+    const QJsonObject &options() const { return m_options; }
+    QJsonObject config() const; // the keys `driver` and `drivers` of a configuration file
+    SandboxSpec spec(const QString &workspace) const;
+
+    // For container: runs Podman, and lists the containers of this fixture's image, running or not.
+    QString podman(const QStringList &arguments) const;
+    QStringList containers() const;
+    // For custom: the instances that exist.
+    QStringList instances() const;
+
+private:
+    void importImage();
+    void startSshd();
+
+    QString m_driver;
+    Folder m_folder;
+    QString m_skipReason;
+    QJsonObject m_options;
+    QString m_image;
+    QProcess m_sshd;
+};
+
+// Runs a shell command on this machine, and gives its output. It must succeed.
+QByteArray onHost(const QString &folder, const QString &command,
+                  std::source_location where = std::source_location::current());
+
+// Runs a shell command in the sandbox. It must start.
+ProcessOutput inside(const std::shared_ptr<Sandbox> &sandbox, const QString &command,
+                     std::source_location where = std::source_location::current());
+
+} // namespace paddock::test
