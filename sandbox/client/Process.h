@@ -59,7 +59,8 @@ public:
     // Nothing when it still runs after that long.
     virtual Task<std::optional<ProcessEnd>> finishedWithin(std::chrono::milliseconds time) = 0;
 
-    virtual void write(const QByteArray &input) = 0;
+    // Await it to go no faster than the command reads; false when its input has ended.
+    virtual Task<bool> write(QByteArray input) = 0;
     virtual void closeInput() = 0;
     virtual void resize(TerminalSize size) = 0;
     // Ends the whole tree: TERM, then KILL after two seconds.

@@ -50,7 +50,7 @@ public:
     {
         return endWithin(m_process->ended(), time);
     }
-    void write(const QByteArray &input) override { m_process->write(input); }
+    Task<bool> write(QByteArray input) override { co_return co_await m_process->write(input); }
     void closeInput() override { m_process->closeInput(); }
     void resize(TerminalSize size) override { m_process->resize(size); }
     void stop() override { m_process->stop(Reason::Stopped); }
@@ -96,7 +96,7 @@ std::shared_ptr<Process> RunningProcess::begin(const ProcessSpec &command, const
 {
     if (!m_ended.isResolved()) {
         m_input->write(command.input);
-        if (!m_daemon.acceptsInput && !command.input.isEmpty())
+        if (!m_daemon.acceptsInput)
             m_input->closeWrite();
         if (m_timeoutMs > 0)
             m_timer.start(static_cast<int>(std::min<qint64>(m_timeoutMs, INT_MAX)));
@@ -111,10 +111,9 @@ DaemonLog RunningProcess::log(qint64 from) const
     return {m_log.right(m_logEnd - start), start, m_logEnd};
 }
 
-void RunningProcess::write(const QByteArray &input)
+Deferred<bool> RunningProcess::write(const QByteArray &input)
 {
-    if (m_daemon.acceptsInput)
-        m_input->write(input);
+    return m_input->write(input);
 }
 
 void RunningProcess::closeInput()

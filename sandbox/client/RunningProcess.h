@@ -21,7 +21,7 @@ public:
     Deferred<ProcessEnd> ended() const { return m_ended; }
     Deferred<bool> gone() const { return m_gone; }
 
-    void write(const QByteArray &input);
+    Deferred<bool> write(const QByteArray &input);
     void closeInput();
     void resize(TerminalSize size) const;
     void stop(ProcessEnd::Reason reason);

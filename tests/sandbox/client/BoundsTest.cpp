@@ -69,6 +69,18 @@ private slots:
         QVERIFY(peakKibibytes(must(loadFile("/proc/self/status"))) - before < 400'000);
     }
 
+    void inputWaitsForTheCommandToRead()
+    {
+        const auto process = must(sandbox()->spawn({.shellText = "until [ -e go ]; do sleep 0.01; done; head -c 3000000 >/dev/null", .keepInputOpen = true}, {}));
+        auto written = process->write(QByteArray(3'000'000, 'x'));
+        run("true");
+        QVERIFY(!written.isReady());
+        m_folder->write("go", "");
+        QVERIFY(await(std::move(written)));
+        await(process->finished());
+        QVERIFY(!await(process->write("more")));
+    }
+
     void logsAreBounded()
     {
         m_spec.limits.logBytes = 1024;
