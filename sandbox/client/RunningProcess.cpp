@@ -63,8 +63,10 @@ private:
 } // namespace
 
 RunningProcess::RunningProcess(const ProcessSpec &command, const Limits &limits, OutputSink sink)
-    : m_limits(limits), m_timeoutMs(command.timeoutMs.value_or(limits.commandTimeoutMs)),
-      m_ownTimeout(command.timeoutMs.has_value()), m_sink(std::move(sink)),
+    : m_limits(limits),
+      m_timeoutMs(command.timeoutMs.value_or(limits.commandTimeoutMs)),
+      m_ownTimeout(command.timeoutMs.has_value()),
+      m_sink(std::move(sink)),
       m_daemon{.id = 'p' + randomId().left(5),
                .command = command.shellText.isEmpty() ? command.arguments.join(' ') : command.shellText,
                .startedAt = now(),
@@ -167,7 +169,8 @@ bool RunningProcess::receive(const wire::Frame &frame)
         return frame.type != Type::Data && m_input->receive(frame);
 
     const auto report = wire::decode<wire::Ended>(frame.payload);
-    if (!report || report->exitCode < 0 || report->exitCode > 255 || report->signal < 0 || report->signal >= NSIG)
+    if (!report || report->exitCode < 0 || report->exitCode > 255 || report->signal < 0 ||
+        report->signal >= NSIG)
         return false;
     // A stop that crossed the shell's end is still at work on the children.
     if (frame.type == Type::Gone || !m_stopReason)
@@ -204,18 +207,21 @@ ProcessEnd RunningProcess::interpret(const wire::Ended &report) const
                                "command was ended. Delete files to make room.")
                            .arg(sizeText(m_limits.workspaceBytes)));
     if (report.bound == Bound::Processes)
-        return because(Reason::Processes, killed,
-                       QString("The command was ended for passing the limit of %1 processes (limits.processes).")
-                           .arg(m_limits.processes));
+        return because(
+            Reason::Processes, killed,
+            QString("The command was ended for passing the limit of %1 processes (limits.processes).")
+                .arg(m_limits.processes));
     if (report.bound == Bound::Memory)
-        return because(Reason::Memory, killed,
-                       QString("A process was killed for passing the memory limit of %1 (limits.memoryBytes).")
-                           .arg(sizeText(m_limits.memoryBytes)));
+        return because(
+            Reason::Memory, killed,
+            QString("A process was killed for passing the memory limit of %1 (limits.memoryBytes).")
+                .arg(sizeText(m_limits.memoryBytes)));
     if (m_stopReason == Reason::TimedOut)
-        return because(Reason::TimedOut, timeoutStatus,
-                       QString("The command timed out after %1 ms (%2).")
-                           .arg(m_timeoutMs)
-                           .arg(m_ownTimeout ? "its own timeout" : "the default timeout, limits.commandTimeoutMs"));
+        return because(
+            Reason::TimedOut, timeoutStatus,
+            QString("The command timed out after %1 ms (%2).")
+                .arg(m_timeoutMs)
+                .arg(m_ownTimeout ? "its own timeout" : "the default timeout, limits.commandTimeoutMs"));
     if (m_stopReason)
         return because(Reason::Stopped, signalStatus + SIGTERM, "The command was stopped.");
     if (status == signalStatus + SIGXFSZ || m_sawFileTooLarge)
@@ -223,12 +229,14 @@ ProcessEnd RunningProcess::interpret(const wire::Ended &report) const
                        QString("A file reached the file size limit of %1 (limits.fileBytes).")
                            .arg(sizeText(m_limits.fileBytes)));
     // A shell reports a child's death by a signal as its own exit status.
-    if (const char *name = status > signalStatus ? sigabbrev_np(status - signalStatus) : nullptr; name || report.signal != 0)
-        return because(Reason::Signalled, status,
-                       QString(report.signal != 0 ? "The command was killed by signal %1%2."
-                                                  : "This exit status stands for signal %1%2.")
-                           .arg(status - signalStatus)
-                           .arg(name ? QString(" (SIG%1, %2)").arg(name, sigdescr_np(status - signalStatus)) : ""));
+    if (const char *name = status > signalStatus ? sigabbrev_np(status - signalStatus) : nullptr;
+        name || report.signal != 0)
+        return because(
+            Reason::Signalled, status,
+            QString(report.signal != 0 ? "The command was killed by signal %1%2."
+                                       : "This exit status stands for signal %1%2.")
+                .arg(status - signalStatus)
+                .arg(name ? QString(" (SIG%1, %2)").arg(name, sigdescr_np(status - signalStatus)) : ""));
     return because(Reason::Exited, status, {});
 }
 

@@ -71,7 +71,10 @@ private slots:
 
     void inputWaitsForTheCommandToRead()
     {
-        const auto process = must(sandbox()->spawn({.shellText = "until [ -e go ]; do sleep 0.01; done; head -c 3000000 >/dev/null", .keepInputOpen = true}, {}));
+        const auto process = must(
+            sandbox()->spawn({.shellText = "until [ -e go ]; do sleep 0.01; done; head -c 3000000 >/dev/null",
+                              .keepInputOpen = true},
+                             {}));
         auto written = process->write(QByteArray(3'000'000, 'x'));
         run("true");
         QVERIFY(!written.isReady());

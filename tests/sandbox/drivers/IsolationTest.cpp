@@ -20,12 +20,7 @@ class IsolationTest : public QObject {
     }
     bool succeeds(const QString &command) { return run(command).end.exitCode == 0; }
 
-    void git(const QString &commands) const
-    {
-        onHost(m_folder->path(), "git() { command git -c user.name=T -c user.email=t@example.org "
-                                 "-c protocol.file.allow=always -c commit.gpgsign=false \"$@\"; }; " +
-                                     commands);
-    }
+    void git(const QString &commands) const { runShell(m_folder->path(), commands); }
 
 private slots:
     void initTestCase_data()
@@ -149,7 +144,8 @@ private slots:
         if (m_spec.driver == "container")
             QSKIP("the image has no git");
         git("git init -q lib; git -C lib commit -q --allow-empty -m lib; git init -q main; cd main; "
-            "git submodule -q add ../lib deps/lib; git commit -q -m main; git worktree add -q ../tree");
+            "git -c protocol.file.allow=always submodule -q add ../lib deps/lib; git commit -q -m main; git "
+            "worktree add -q ../tree");
         const QString commit =
             "touch new && git add new && git -c user.name=T -c user.email=t@example.org commit -qm inside";
         for (const QString workspace : {"tree", "main/deps/lib"}) {

@@ -149,11 +149,6 @@ QStringList DriverFixture::instances() const
     return QDir(m_folder.path()).entryList({"paddock-*"}, QDir::Dirs);
 }
 
-QByteArray onHost(const QString &folder, const QString &command, std::source_location where)
-{
-    return must(runOnHost({"/bin/sh", {"-ec", "cd \"$0\"; " + command, folder}}), where);
-}
-
 ProcessOutput inside(const std::shared_ptr<Sandbox> &sandbox, const QString &command,
                      std::source_location where)
 {

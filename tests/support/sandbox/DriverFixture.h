@@ -2,6 +2,7 @@
 
 #include "sandbox/client/Sandbox.h"
 #include "tests/support/sandbox/Check.h"
+#include "tests/support/sandbox/FolderDump.h"
 
 #include <QProcess>
 
@@ -40,10 +41,6 @@ private:
     QString m_image;
     QProcess m_sshd;
 };
-
-// Runs a shell command on this machine, and gives its output. It must succeed.
-QByteArray onHost(const QString &folder, const QString &command,
-                  std::source_location where = std::source_location::current());
 
 // Runs a shell command in the sandbox. It must start.
 ProcessOutput inside(const std::shared_ptr<Sandbox> &sandbox, const QString &command,
