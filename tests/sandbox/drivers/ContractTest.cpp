@@ -159,7 +159,7 @@ private slots:
     void writeKeepsModeAndSymlink()
     {
         put("tool.sh", "old");
-        onHost(path(), "chmod 755 tool.sh; ln -s tool.sh near; ln -s \"$PWD/tool.sh\" far");
+        runShell(path(), "chmod 755 tool.sh; ln -s tool.sh near; ln -s \"$PWD/tool.sh\" far");
         for (const QByteArray link : {"near", "far"}) {
             QVERIFY(!must(m_sandbox->write(link, link)).created);
             QCOMPARE(onDisk("tool.sh"), link);
@@ -188,7 +188,7 @@ private slots:
         QCOMPARE(m_folder->read(sibling + "/secret"), "secret");
         QVERIFY(!m_folder->has(sibling + "/planted"));
 
-        onHost(path(), "ln -s loop loop; mkfifo pipe");
+        runShell(path(), "ln -s loop loop; mkfifo pipe");
         QVERIFY_CONTAINS(errorOf(await(m_sandbox->read("loop"))), "symbolic links");
         QVERIFY_CONTAINS(errorOf(await(m_sandbox->read("pipe"))), "pipe");
         QVERIFY_CONTAINS(errorOf(await(m_sandbox->read(QString("a") + QChar::Null))), "NUL");

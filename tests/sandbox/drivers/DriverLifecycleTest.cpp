@@ -170,7 +170,7 @@ private slots:
     {
         // The start command shares the guest's output, and spoils it once.
         const QString trigger = m_folder->path("work/trigger");
-        onHost(m_folder->path(), "mkfifo " + trigger);
+        runShell(m_folder->path(), "mkfifo " + trigger);
         const auto sandbox = Sandbox::create(
             custom({{"start",
                      QString("[ ! -p %1 ] || { cat %1; rm %1; } & exec \"$PADDOCK_GUEST\"").arg(trigger)}}));
@@ -240,7 +240,7 @@ private slots:
         const QString foreign = spec.options["image"].toString() + "-foreign";
         spec.options["image"] = foreign;
         QVERIFY_CONTAINS(startError(spec), "podman pull " + foreign);
-        onHost(m_folder->path(), "tar -cf image.tar work");
+        runShell(m_folder->path(), "tar -cf image.tar work");
         fixture.podman({"import", "--arch=s390x", m_folder->path("image.tar"), foreign});
         const QString error = startError(spec);
         fixture.podman({"rmi", foreign});

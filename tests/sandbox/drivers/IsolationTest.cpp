@@ -152,7 +152,7 @@ private slots:
             cleanup();
             m_spec.workspace = m_folder->path(workspace);
             QCOMPARE(run(commit).err, "");
-            QCOMPARE(onHost(m_spec.workspace, "git log -1 --format=%s"), "inside\n");
+            QCOMPARE(runShell(m_spec.workspace, "git log -1 --format=%s"), "inside\n");
             QVERIFY(!succeeds("echo x >> .git"));
             QVERIFY(!succeeds("touch \"$(git rev-parse --git-common-dir)/hooks/pre-commit\""));
         }

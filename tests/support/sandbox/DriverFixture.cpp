@@ -67,10 +67,10 @@ void DriverFixture::importImage()
     if (!m_skipReason.isEmpty())
         return;
     const QString image = "localhost/paddock-test-" + randomId();
-    onHost(m_folder.path(),
-           "mkdir -p image/bin && cp \"$(command -v busybox)\" image/bin && cd image/bin && "
-           "for name in $(./busybox --list); do [ -e $name ] || ln -s busybox $name; done && "
-           "tar -cf ../../image.tar -C .. .");
+    runShell(m_folder.path(),
+             "mkdir -p image/bin && cp \"$(command -v busybox)\" image/bin && cd image/bin && "
+             "for name in $(./busybox --list); do [ -e $name ] || ln -s busybox $name; done && "
+             "tar -cf ../../image.tar -C .. .");
     const auto imported =
         await(runOnHost({"podman", podmanArguments + QStringList{"import", "--change=ENV FROM_IMAGE=yes",
                                                                  m_folder.path("image.tar"), image}}));
@@ -95,7 +95,7 @@ void DriverFixture::startSshd()
     const QString port = QString::number(portFinder.serverPort());
     portFinder.close();
 
-    onHost(m_folder.path(), "for key in host user; do ssh-keygen -q -t ed25519 -N '' -f $key; done");
+    runShell(m_folder.path(), "for key in host user; do ssh-keygen -q -t ed25519 -N '' -f $key; done");
     m_folder.write("known_hosts", "box " + m_folder.read("host.pub"));
     m_folder.write("sshd_config",
                    QString("ListenAddress 127.0.0.1:%1\nHostKey %2/host\nAuthorizedKeysFile %2/user.pub\n"
