@@ -195,7 +195,7 @@ private slots:
     {
         DiffView view;
         view.setRevealsHiddenCharacters(true);
-        view.setTexts("f.sh", "ok\nsame\n", "\uFEFFok \u202Eevil\u200B\nsame\r\n");
+        view.setTexts("f.sh", "ok\nsame\n", QChar(0xFEFF) + QString("ok \u202Eevil\u200B\nsame\r\n"));
         waitUntil([&] { return view.text().contains("evil"); });
         QVERIFY_CONTAINS(view.text(), "⟨U+FEFF⟩ok ⟨U+202E⟩evil⟨U+200B⟩\nsame⟨U+000D⟩");
     }
