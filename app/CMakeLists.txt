@@ -8,3 +8,5 @@ paddock_sources(gui gui)
 add_executable(paddock-gui ${gui})
 paddock_qt_target(paddock-gui)
 target_link_libraries(paddock-gui PRIVATE paddock_ui)
+
+include(${PROJECT_SOURCE_DIR}/cmake/Install.cmake)

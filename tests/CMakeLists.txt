@@ -2,6 +2,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_compile_options(-O0)
 add_custom_target(tests)
 
+# An empty home folder keeps a developer's own skills and settings out of the tests.
+set(home ${PROJECT_BINARY_DIR}/tests/home)
+file(MAKE_DIRECTORY ${home})
+
 # support/<layer> serves the tests of that layer and of those above it.
 function(paddock_test_support layer)
     paddock_sources(sources support/${layer})
@@ -37,7 +41,7 @@ function(paddock_tests folder layer)
         add_dependencies(tests ${name})
         add_test(NAME ${name} COMMAND ${name})
         set_tests_properties(${name} PROPERTIES LABELS ${folder} TIMEOUT 600
-                             ENVIRONMENT PADDOCK_SOURCE_DIR=${PROJECT_SOURCE_DIR})
+                             ENVIRONMENT "PADDOCK_SOURCE_DIR=${PROJECT_SOURCE_DIR};QTEST_DISABLE_STACK_DUMP=1;HOME=${home}")
     endforeach()
 endfunction()
 
@@ -55,3 +59,7 @@ foreach(source IN LISTS programs)
         paddock_test_program(${source} core)
     endif()
 endforeach()
+
+add_library(kill_at_sync MODULE support/preload/KillAtSync.cpp)
+set_target_properties(kill_at_sync PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+add_dependencies(CrashTest kill_at_sync)

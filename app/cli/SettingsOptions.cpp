@@ -1,6 +1,7 @@
 #include "app/cli/Command.h"
 #include "core/policy/Policy.h"
 #include "sandbox/lifecycle/Owners.h"
+#include "sandbox/network/Addresses.h"
 
 namespace paddock::cli {
 
@@ -59,18 +60,23 @@ Result<> addPaths(const Arguments &arguments, QJsonObject &options)
     QList<Mount> mounts;
     for (const QString &text : arguments.values("--mount")) {
         const bool suffixed = text.endsWith(":rw") || text.endsWith(":ro");
+        const QFileInfo folder(suffixed ? text.chopped(3) : text);
         mounts.append(
-            {QFileInfo(suffixed ? text.chopped(3) : text).absoluteFilePath(), text.endsWith(":rw")});
+            {folder.exists() ? folder.canonicalFilePath() : folder.absoluteFilePath(), text.endsWith(":rw")});
     }
     if (!mounts.isEmpty())
         options["mounts"] = toJsonValue(mounts);
     return {};
 }
 
-Result<> checkRules(const Arguments &arguments)
+Result<> checkGrants(const Arguments &arguments)
 {
     for (const QString &rule : arguments.values("--allow") + arguments.values("--deny-rule")) {
         if (const auto valid = checkRule(rule); !valid)
+            return fail(valid.error().message, Error::Kind::Usage);
+    }
+    for (const QString &host : arguments.values("--allow-host")) {
+        if (const auto valid = parseDestination(host); !valid)
             return fail(valid.error().message, Error::Kind::Usage);
     }
     return {};
@@ -149,7 +155,7 @@ Result<QJsonObject> settingsOptions(const Arguments &arguments)
     if (arguments.has("--copy"))
         options["copy"] = true;
 
-    return checkRules(arguments)
+    return checkGrants(arguments)
         .and_then([&] { return addPaths(arguments, options); })
         .and_then([&] { return addNumbers(arguments, options, model); })
         .map([&] {

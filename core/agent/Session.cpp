@@ -59,8 +59,15 @@ Result<Session::Hold> Session::hold()
 
 Result<Event> Session::record(const Event &event, const Exchange *exchange)
 {
+    // Ids, hashes and the like are left alone: a short secret could occur in one by chance.
+    static const QSet<QString> structural{"id",     "key",       "parentKey", "call",     "parent",
+                                          "root",   "interrupt", "kind",      "decision", "outcome",
+                                          "finish", "cause",     "reason",    "sandbox"};
     Event clean = event;
-    clean.data = d->secrets.scrub(QJsonValue(event.data)).toObject();
+    for (const QString &key : d->secrets.values().isEmpty() ? QStringList() : event.data.keys()) {
+        if (!structural.contains(key))
+            clean.data[key] = d->secrets.scrub(event.data[key]);
+    }
     if (!exchange)
         return d->log.append(clean, nullptr);
 

@@ -1,0 +1,270 @@
+// Times the real `paddock run` against an instant model, beside baselines taken in the same run.
+// Usage: AgentBench [CASE...], of: small tree flood long conversations threads huge codex. By default, all
+// but huge.
+#include "core/journal/Journal.h"
+#include "sandbox/base/System.h"
+#include "tests/support/core/Cli.h"
+#include "tests/support/sandbox/FolderDump.h"
+#include "tests/support/sandbox/SourceTree.h"
+
+#include <QElapsedTimer>
+#include <QStandardPaths>
+#include <unistd.h>
+
+using namespace paddock;
+using namespace paddock::test;
+
+namespace {
+
+struct Timing {
+    double firstRequestMs = 0;
+    std::vector<double> stepMs; // from the model's reply to the next request
+    double peakMiB = 0;
+
+    double stepsAround(size_t from) const
+    {
+        return median({stepMs.begin() + from, stepMs.begin() + from + 20});
+    }
+};
+
+using Agent = std::function<std::unique_ptr<QProcess>(Cli &)>;
+using Command = std::function<MockCall(int step)>;
+
+void report(const QString &name, QJsonObject figures)
+{
+    for (auto figure : figures)
+        figure = QString::number(figure.toDouble(), 'g', 3).toDouble();
+    std::printf("{\"case\":\"%s\",%s\n", qPrintable(name), jsonText(figures).mid(1).constData());
+    std::fflush(stdout);
+}
+
+void runToEnd(QProcess &process)
+{
+    QEventLoop loop;
+    QObject::connect(&process, &QProcess::finished, &loop, &QEventLoop::quit);
+    QObject::connect(&process, &QProcess::readyReadStandardOutput, &loop,
+                     [&] { process.readAllStandardOutput(); });
+    if (process.state() != QProcess::NotRunning)
+        loop.exec();
+    if (process.exitStatus() != QProcess::NormalExit || process.exitCode() != 0)
+        qFatal("%s failed: %s", qPrintable(process.program()), process.readAllStandardError().constData());
+}
+
+std::unique_ptr<QProcess> startPaddock(Cli &cli)
+{
+    return cli.start(cli.runArguments({"--mode", "auto", "--max-steps", "100000"}));
+}
+
+MockCall writeOneFile(int step)
+{
+    return {"Bash", QJsonObject{{"command", QString("echo hi > f%1").arg(step)}}};
+}
+
+Timing timeRun(Cli &cli, int steps, const Command &command = writeOneFile, const Agent &agent = startPaddock)
+{
+    runShell(cli.workspace.path(), "rm -f f[0-9]*; sync");
+    Timing timing;
+    QElapsedTimer timer;
+    std::unique_ptr<QProcess> process;
+    int step = 0;
+    cli.model.setLean(true);
+    cli.model.otherwise([&](const MockRequest &) {
+        const double elapsed = static_cast<double>(timer.nsecsElapsed()) / 1e6;
+        (step == 0 ? timing.firstRequestMs : timing.stepMs.emplace_back()) = elapsed;
+        if (step == steps) {
+            const QByteArray status = must(loadFile(QString("/proc/%1/status").arg(process->processId())));
+            timing.peakMiB =
+                status.mid(status.indexOf("VmHWM:")).simplified().split(' ').at(1).toDouble() / 1024;
+            return MockReply{"Done."};
+        }
+        timer.restart();
+        return MockReply{.calls = {command(++step)}};
+    });
+    timer.start();
+    process = agent(cli);
+    runToEnd(*process);
+    if (steps > 0 && !cli.workspace.has(QString("f%1").arg(steps)))
+        qFatal("The last step left no file, so the commands did not run.");
+    return timing;
+}
+
+double firstRequestMs(Cli &cli, const Agent &agent = startPaddock)
+{
+    std::vector<double> times(9);
+    std::ranges::generate(times, [&] { return timeRun(cli, 0, writeOneFile, agent).firstRequestMs; });
+    return median(times);
+}
+
+double freshSandboxMs()
+{
+    return medianMs(
+        101, [] {},
+        [] {
+            QProcess process;
+            process.start(
+                "bwrap",
+                QString("--ro-bind / / --dev /dev --proc /proc --tmpfs /tmp --unshare-all bash -c true")
+                    .split(' '));
+            runToEnd(process);
+        });
+}
+
+double shadowGitMs(const Cli &cli)
+{
+    const Folder shadow;
+    const QString git = "git --git-dir=" + shadow.path() + " --work-tree=. ";
+    const QString checkpoint = git + "add -A && " + git + "write-tree";
+    runShell(cli.workspace.path(), git + "init -q && " + checkpoint + " && sync");
+    int edits = 0;
+    return medianMs(
+        7, [&] { cli.workspace.write("edited", sourceText(++edits)); },
+        [&] { runShell(cli.workspace.path(), checkpoint); });
+}
+
+double storedKiB(const Cli &cli)
+{
+    return runShell(cli.home.path(), "du -sk .").split('\t').first().toDouble();
+}
+
+void inTreeOf(int files)
+{
+    Cli cli;
+    writeSourceTree(cli.workspace, files);
+    const Timing timing = timeRun(cli, 500);
+    const double step = median(timing.stepMs);
+    const double sandbox = freshSandboxMs();
+    const double git = shadowGitMs(cli);
+    report(QString("500 steps, %1 files").arg(files),
+           {{"stepMs", step},
+            {"freshSandboxMs", sandbox},
+            {"shadowGitMs", git},
+            {"stepOverSandbox", step / sandbox},
+            {"gitOverStep", git / step},
+            {"lateOverEarly", timing.stepsAround(480) / timing.stepsAround(1)},
+            {"firstStepMs", timing.stepMs.front()},
+            {"firstRequestMs", firstRequestMs(cli)},
+            {"peakMiB", timing.peakMiB}});
+}
+
+void flood()
+{
+    Cli cli;
+    const double quiet = timeRun(cli, 1).peakMiB;
+    const Timing loud = timeRun(
+        cli, 1, [](int) { return MockCall{"Bash", R"({"command": "yes | head -c 1000000000; touch f1"})"}; });
+    report("1 GB of output",
+           {{"peakMiB", loud.peakMiB}, {"extraMiB", loud.peakMiB - quiet}, {"ms", loud.stepMs.front()}});
+}
+
+void longRuns()
+{
+    for (const int steps : {500, 5000}) {
+        Cli cli;
+        const Timing timing = timeRun(cli, steps);
+        report(QString("%1 steps").arg(steps), {{"earlyStepMs", timing.stepsAround(1)},
+                                                {"lateStepMs", timing.stepsAround(steps - 20)},
+                                                {"storedKiBPerStep", storedKiB(cli) / steps},
+                                                {"peakMiB", timing.peakMiB}});
+    }
+}
+
+void manyConversations()
+{
+    Cli cli;
+    timeRun(cli, 20);
+    const auto journal = must(Journal::open(cli.home.path("paddock.db")));
+    Thread thread = must(journal->threads()).first();
+    const QList<Event> events = must(journal->events(thread.id));
+    must(journal->database().transaction([&] {
+        for (int copies = 1; copies < 1000; ++copies) {
+            const QString id = randomId();
+            must(journal->addThread({.id = id, .settings = thread.settings}));
+            for (const Event &event : events)
+                must(journal->append(id, event));
+        }
+        return success();
+    }));
+    report("1,000 conversations",
+           {{"listMs", medianMs(
+                           9, [] {}, [&] { runToEnd(*cli.start({"threads", "--json"})); })},
+            {"firstRequestMs", firstRequestMs(cli)},
+            {"stepMs", median(timeRun(cli, 100).stepMs)}});
+}
+
+void manyThreads()
+{
+    constexpr int threads = 20;
+    constexpr int steps = 100;
+    Cli cli;
+    cli.model.setLean(true);
+    cli.model.otherwise([](const MockRequest &request) {
+        const int step = request.bytes.count("tool_call_id");
+        return step == steps ? MockReply{"Done."} : MockReply{.calls = {writeOneFile(step + 1)}};
+    });
+    const double total = medianMs(
+        1, [] {},
+        [&] {
+            std::vector<std::unique_ptr<QProcess>> processes(threads);
+            for (auto &process : processes)
+                process = cli.start(cli.runArguments({"--mode", "auto", "--scope", "thread"}));
+            for (const auto &process : processes)
+                runToEnd(*process);
+        });
+    report("20 threads at once", {{"stepsPerSecond", threads * steps / total * 1000}, {"totalMs", total}});
+}
+
+std::unique_ptr<QProcess> startCodex(Cli &cli)
+{
+    auto process = std::make_unique<QProcess>();
+    QProcessEnvironment environment = cli.environment;
+    environment.insert("CODEX_HOME", cli.home.path());
+    process->setProcessEnvironment(environment);
+    process->setWorkingDirectory(cli.workspace.path());
+    process->setStandardInputFile(QProcess::nullDevice());
+    const QString provider =
+        QString(R"(model_providers.mock={name="mock",wire_api="responses",base_url="%1"})")
+            .arg(cli.model.baseUrl());
+    process->start("codex", {"exec", "--skip-git-repo-check", "--sandbox", "workspace-write", "-m", "mock",
+                             "-c", provider, "-c", "model_provider=mock", "-c", "analytics.enabled=false",
+                             "-c", "check_for_update_on_startup=false", "-c", "features.plugins=false", "-c",
+                             "features.apps=false", "Go"});
+    return process;
+}
+
+void besideCodex()
+{
+    if (QStandardPaths::findExecutable("codex").isEmpty())
+        return (void)std::fputs("Codex is not on PATH, so it is left out.\n", stderr);
+    Cli ours;
+    Cli theirs;
+    const auto command = [](int step) {
+        return MockCall{"exec_command", QJsonObject{{"cmd", QString("echo hi > f%1").arg(step)}}};
+    };
+    const Timing codex = timeRun(theirs, 50, command, startCodex);
+    const double codexFirst = firstRequestMs(theirs, startCodex);
+    const double first = firstRequestMs(ours);
+    report("beside Codex", {{"codexStepMs", median(codex.stepMs)},
+                            {"codexFirstRequestMs", codexFirst},
+                            {"codexPeakMiB", codex.peakMiB},
+                            {"codexOverStep", median(codex.stepMs) / median(timeRun(ours, 50).stepMs)},
+                            {"codexOverFirstRequest", codexFirst / first}});
+}
+
+} // namespace
+
+int main(int argc, char **argv)
+{
+    const QCoreApplication application(argc, argv);
+    const QMap<QString, std::function<void()>> cases{{"small", [] { inTreeOf(10); }},
+                                                     {"tree", [] { inTreeOf(50'000); }},
+                                                     {"huge", [] { inTreeOf(500'000); }},
+                                                     {"flood", flood},
+                                                     {"long", longRuns},
+                                                     {"conversations", manyConversations},
+                                                     {"threads", manyThreads},
+                                                     {"codex", besideCodex}};
+    const QStringList usual{"small", "tree", "flood", "long", "conversations", "threads", "codex"};
+    for (const QString &name : argc > 1 ? QCoreApplication::arguments().mid(1) : usual)
+        cases.value(name, [&] { qFatal("There is no case \"%s\".", qPrintable(name)); })();
+    return 0;
+}
