@@ -27,6 +27,7 @@ public:
 
     bool isOpen() const { return m_whyClosed.isEmpty(); }
     bool hasEndpoints() const { return !m_endpoints.empty(); }
+    const QString &whyClosed() const { return m_whyClosed; }
     uint32_t nextId();
     Deferred<Answer> request(wire::Type type, uint32_t id, std::string_view payload);
     void send(wire::Type type, uint32_t id, std::string_view payload = {});

@@ -84,7 +84,7 @@ Task<Sandbox::Private::Connection> Sandbox::Private::launch(Cancel cancel)
         co_await windUp(link, driver);
         // An instance from before may have vanished; a new one gets one try.
         if (!cancel.stop_requested() && !(plan && plan->reusesInstance))
-            co_return fail(welcome ? Error{"The sandbox's guest died as it started."} : welcome.error());
+            co_return fail(welcome ? Error{link->whyClosed()} : welcome.error());
     }
     co_return fail(stoppedText, Error::Kind::Cancelled);
 }

@@ -184,6 +184,32 @@ private slots:
         await(sandbox->stop());
     }
 
+    void aGuestThatBreaksTheProtocolIsEnded()
+    {
+        using namespace wire;
+        const std::string welcome = std::string(greeting) + encodeFrame(Type::Reply, 1, encode(Welcome()));
+        for (const std::string &breach :
+             {encodeFrame(Type::Reply, 99, ""), encodeFrame(Type::Spawn, 1, ""),
+              encodeFrame(Type::Accepted, 1, ""), encodeFrame(Type::Changed, 0, "x")}) {
+            m_folder->write("script", QByteArray::fromStdString(welcome + breach));
+            const QString start = "cat " + m_folder->path("script") + "; cat >/dev/null";
+            QVERIFY_CONTAINS(startError(custom({{"start", start}})), "makes no sense");
+        }
+    }
+
+    void aWorkspaceMayLieInTmpOrBehindASymlink()
+    {
+        const QTemporaryDir inTmp("/tmp/paddock-test-XXXXXX");
+        QFile::link(m_folder->path("work"), m_folder->path("link"));
+        for (const QString &workspace : {inTmp.path(), m_folder->path("link")}) {
+            const auto sandbox = Sandbox::create({.workspace = workspace});
+            QCOMPARE(must(sandbox->write(workspace + "/new", "made")).size, 4);
+            QCOMPARE(inside(sandbox, "cat new " + workspace + "/new").out, "mademade");
+            QCOMPARE(must(loadFile(workspace + "/new")), "made");
+            await(sandbox->stop());
+        }
+    }
+
     void aStartThatHangsCanBeCancelledStoppedOrTimeOut()
     {
         const auto sandbox = Sandbox::create(

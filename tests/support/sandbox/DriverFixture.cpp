@@ -70,7 +70,7 @@ void DriverFixture::importImage()
     runShell(m_folder.path(),
              "mkdir -p image/bin && cp \"$(command -v busybox)\" image/bin && cd image/bin && "
              "for name in $(./busybox --list); do [ -e $name ] || ln -s busybox $name; done && "
-             "tar -cf ../../image.tar -C .. .");
+             "tar --owner=0 --group=0 -cf ../../image.tar -C .. .");
     const auto imported =
         await(runOnHost({"podman", podmanArguments + QStringList{"import", "--change=ENV FROM_IMAGE=yes",
                                                                  m_folder.path("image.tar"), image}}));
