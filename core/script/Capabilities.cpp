@@ -47,7 +47,8 @@ Result<QJsonValue> useStorage(Session &session, const QString &file, const QStri
     return done.map([&] { return QJsonValue(found); });
 }
 
-Task<Result<QJsonValue>> runInSandbox(std::shared_ptr<Sandbox> sandbox, const QJsonObject input, Cancel cancel)
+Task<Result<QJsonValue>> runInSandbox(std::shared_ptr<Sandbox> sandbox, const QJsonObject input,
+                                      Cancel cancel)
 {
     ProcessSpec command{.shellText = input["command"].toString(),
                         .arguments = fromJson<QStringList>(input["command"]),
@@ -55,7 +56,8 @@ Task<Result<QJsonValue>> runInSandbox(std::shared_ptr<Sandbox> sandbox, const QJ
                         .timeoutMs = fromJson<std::optional<qint64>>(input["timeout"]),
                         .input = input["input"].toString().toUtf8()};
     if (command.shellText.isEmpty() && command.arguments.isEmpty())
-        co_return fail("sandbox.run needs a command: shell text, or a program and its arguments as an array.");
+        co_return fail(
+            "sandbox.run needs a command: shell text, or a program and its arguments as an array.");
     const QJsonObject environment = input["env"].toObject();
     for (const QString &name : environment.keys())
         command.environment[name] = environment[name].toVariant().toString();

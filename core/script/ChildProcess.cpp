@@ -6,8 +6,8 @@ ChildProcess::ChildProcess(const QString &program, const QStringList &arguments)
 {
     connect(this, &QProcess::errorOccurred, this, [this, program](ProcessError error) {
         if (error == FailedToStart)
-            m_exitCode.resolve(fail(QString("Cannot start %1: %2. Check that it is installed.")
-                                        .arg(program, errorString())));
+            m_exitCode.resolve(fail(
+                QString("Cannot start %1: %2. Check that it is installed.").arg(program, errorString())));
     });
     connect(this, &QProcess::finished, this, [this, program](int code, ExitStatus status) {
         m_exitCode.resolve(status == NormalExit ? Result<int>(code) : fail(program + " crashed."));

@@ -123,12 +123,13 @@ QStringList scriptIdentifiers(const QList<Tool> &tools)
 {
     static const QRegularExpression unfit(R"([^\w$]|^(?=\d))");
     static const QStringList reserved =
-        QString("await break case catch class const continue debugger default delete do else enum eval export "
-                "extends false finally for function if implements import in instanceof interface let new null "
-                "package private protected public return static super switch this throw true try typeof var "
-                "void while with yield arguments undefined NaN Infinity globalThis data console Array Boolean "
-                "Date Error JSON Map Math Number Object Promise Proxy RangeError Reflect RegExp Set String "
-                "Symbol TypeError")
+        QString(
+            "await break case catch class const continue debugger default delete do else enum eval export "
+            "extends false finally for function if implements import in instanceof interface let new null "
+            "package private protected public return static super switch this throw true try typeof var "
+            "void while with yield arguments undefined NaN Infinity globalThis data console Array Boolean "
+            "Date Error JSON Map Math Number Object Promise Proxy RangeError Reflect RegExp Set String "
+            "Symbol TypeError")
             .split(' ');
     QStringList identifiers;
     QSet<QString> taken;

@@ -18,11 +18,13 @@ Task<ToolOutput> executeFunction(UserModules *modules, QString toolName, QString
                                                .showOutput = invocation.showOutput});
     if (!value)
         co_return ToolOutput::failure(value.error());
-    co_return ToolOutput{.text = value->isNull() ? "Done." : value->toString(QString::fromUtf8(jsonText(*value))),
+    co_return ToolOutput{.text =
+                             value->isNull() ? "Done." : value->toString(QString::fromUtf8(jsonText(*value))),
                          .value = *value};
 }
 
-Task<Result<QString>> describeByFunction(UserModules *modules, QString file, QString fallback, QJsonObject given)
+Task<Result<QString>> describeByFunction(UserModules *modules, QString file, QString fallback,
+                                         QJsonObject given)
 {
     const auto exports = co_await modules->exportsOf(file, {});
     if (!exports)

@@ -41,19 +41,23 @@ struct Hooks::Private {
         const auto blame = [&](const Error &error) {
             return error.kind == Error::Kind::Cancelled
                        ? fail(error)
-                       : fail(QString("The hook %1 failed. %2").arg(QFileInfo(file).fileName(), error.message));
+                       : fail(QString("The hook %1 failed. %2")
+                                  .arg(QFileInfo(file).fileName(), error.message));
         };
         const auto exports = co_await modules.exportsOf(file, cancel);
         if (!exports)
             co_return blame(exports.error());
         // A guard with a misspelt name must not pass for one that agrees.
-        if (std::ranges::none_of(*exports, [](const auto &name) { return hookResultSchemas().contains(name); }))
-            co_return blame({"It exports none of the functions " + hookResultSchemas().keys().join(", ") + '.'});
+        if (std::ranges::none_of(*exports,
+                                 [](const auto &name) { return hookResultSchemas().contains(name); }))
+            co_return blame(
+                {"It exports none of the functions " + hookResultSchemas().keys().join(", ") + '.'});
         if (!exports->contains(kind))
             co_return QJsonValue();
 
         given["context"] = session.context();
-        const auto result = co_await modules.call({.file = file, .name = kind, .given = given, .cancel = cancel});
+        const auto result =
+            co_await modules.call({.file = file, .name = kind, .given = given, .cancel = cancel});
         if (!result)
             co_return blame(result.error());
         if (const Result<> valid = validate(hookResultSchemas()[kind].toObject(), *result); !valid)
@@ -113,7 +117,8 @@ Task<Result<QJsonObject>> Hooks::beforeTool(QString name, QJsonObject input, Can
         if (!result)
             co_return fail(result.error());
         if (const QJsonValue reason = (*result)["block"]; reason.isString())
-            co_return fail(QString("The hook %1 blocked this call: %2").arg(QFileInfo(file).fileName(), reason.toString()));
+            co_return fail(QString("The hook %1 blocked this call: %2")
+                               .arg(QFileInfo(file).fileName(), reason.toString()));
         input = (*result)["input"].toObject(input);
     }
     co_return input;

@@ -18,9 +18,10 @@ constexpr int maxTracedFrames = 5;
 
 Task<Result<QByteArray>> runEsbuild(QByteArray source, QStringList options, Cancel cancel)
 {
-    ChildProcess esbuild("esbuild", options + QStringList{"--loader=ts", "--target=es2022", "--sourcemap=inline",
-                                                          "--sources-content=false", "--sourcefile=source",
-                                                          "--log-level=error", "--log-limit=1", "--color=false"});
+    ChildProcess esbuild("esbuild",
+                         options + QStringList{"--loader=ts", "--target=es2022", "--sourcemap=inline",
+                                               "--sources-content=false", "--sourcefile=source",
+                                               "--log-level=error", "--log-limit=1", "--color=false"});
     esbuild.write(source);
     esbuild.closeWriteChannel();
     const std::stop_callback onCancel(cancel, [&] { esbuild.kill(); });

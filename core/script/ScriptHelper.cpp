@@ -18,7 +18,9 @@ QString preludeFor(const QString &role)
 } // namespace
 
 ScriptHelper::ScriptHelper(const QString &role, const ScriptLimits &limits, Receiver receiver)
-    : m_limits(limits), m_receiver(std::move(receiver)), m_lines(limits.memoryBytes()),
+    : m_limits(limits),
+      m_receiver(std::move(receiver)),
+      m_lines(limits.memoryBytes()),
       m_process(programPath("paddock-script"), {QString::number(limits.memoryBytes())})
 {
     QObject::connect(&m_process, &QProcess::readyReadStandardOutput, &m_process, [this] { readOutput(); });
@@ -98,7 +100,8 @@ Task<> ScriptHelper::reportExit()
     if (!m_spentBudget.isEmpty())
         reportFailure(m_spentBudget);
     else
-        reportFailure(exitCode ? "paddock-script ended unexpectedly. " + complaint : exitCode.error().message);
+        reportFailure(exitCode ? "paddock-script ended unexpectedly. " + complaint
+                               : exitCode.error().message);
 }
 
 } // namespace paddock

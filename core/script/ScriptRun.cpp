@@ -48,13 +48,15 @@ QString adviceFor(const QString &error)
 } // namespace
 
 ScriptRun::ScriptRun(Session &session, Invocation invocation)
-    : m_session(session), m_invocation(std::move(invocation)),
+    : m_session(session),
+      m_invocation(std::move(invocation)),
       m_limits(fromJson<ScriptLimits>(session.config().section("scripts"))),
       m_helper("script", m_limits, std::bind_front(&ScriptRun::receive, this))
 {
 }
 
-Task<ToolOutput> ScriptRun::execute(std::shared_ptr<Session> session, QJsonObject tools, Invocation invocation)
+Task<ToolOutput> ScriptRun::execute(std::shared_ptr<Session> session, QJsonObject tools,
+                                    Invocation invocation)
 {
     ScriptRun run(*session, invocation);
     const std::stop_callback onCancel(invocation.cancel,
@@ -71,7 +73,8 @@ Task<Result<>> ScriptRun::begin(QJsonObject tools)
     const auto started = readJournal();
     if (!started)
         co_return fail(started.error());
-    const auto program = co_await Program::fromScript(m_invocation.input.value("code").toString(), m_invocation.cancel);
+    const auto program =
+        co_await Program::fromScript(m_invocation.input.value("code").toString(), m_invocation.cancel);
     if (!program)
         co_return fail(program.error());
     m_program = *program;
@@ -150,9 +153,10 @@ Result<> ScriptRun::accept(const QJsonObject &call)
     if (const Call *recorded = journalled(request.index)) {
         const ToolCall &first = recorded->request;
         if (first.name != request.name || first.input != m_session.secrets().scrub(request.input).toObject())
-            return fail(divergence(QString("Call %1 was to %2, and is now to %3.")
-                                       .arg(QString::number(request.index + 1), first.name,
-                                            first.name == request.name ? "it with another input" : request.name)));
+            return fail(
+                divergence(QString("Call %1 was to %2, and is now to %3.")
+                               .arg(QString::number(request.index + 1), first.name,
+                                    first.name == request.name ? "it with another input" : request.name)));
         if (recorded->result)
             return {};
     }
@@ -239,7 +243,8 @@ Task<> ScriptRun::makeCall(Request request)
     else if (output.paused)
         ++m_paused;
     else
-        end({output.outcome == Outcome::Done ? Outcome::Failed : output.outcome, consoleText() + output.text});
+        end({output.outcome == Outcome::Done ? Outcome::Failed : output.outcome,
+             consoleText() + output.text});
     advance();
 }
 
@@ -263,7 +268,8 @@ void ScriptRun::finish(const QJsonObject &data)
 
 void ScriptRun::failWith(const QString &message, const QString &stack)
 {
-    end({Outcome::Failed, consoleText() + message + m_program.trace(stack) + "\nChanges to data were discarded; " +
+    end({Outcome::Failed, consoleText() + message + m_program.trace(stack) +
+                              "\nChanges to data were discarded; " +
                               listKeys(m_session.timeline().scriptData().keys())});
 }
 

@@ -20,7 +20,8 @@ class Session;
 class ScriptRun {
 public:
     // `tools` maps the script's globals to the names of tools.
-    static Task<ToolOutput> execute(std::shared_ptr<Session> session, QJsonObject tools, Invocation invocation);
+    static Task<ToolOutput> execute(std::shared_ptr<Session> session, QJsonObject tools,
+                                    Invocation invocation);
 
 private:
     struct Request {
@@ -53,9 +54,9 @@ private:
     ScriptLimits m_limits;
     Program m_program;
 
-    int m_recordedCalls = 0;    // in the journal before this pass
-    int m_recordedResults = 0;  // of those, the ones still to be released
-    int m_calls = 0;            // asked for in this pass
+    int m_recordedCalls = 0;   // in the journal before this pass
+    int m_recordedResults = 0; // of those, the ones still to be released
+    int m_calls = 0;           // asked for in this pass
     int m_paused = 0;
     bool m_hasCaughtUp = false; // what is printed before that has been shown already
     std::deque<Request> m_queue;

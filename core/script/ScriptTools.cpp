@@ -18,7 +18,8 @@ QString defaultScriptDescription(const ScriptLimits &limits)
         .replace("{maxCalls}", QString::number(limits.maxCalls));
 }
 
-Tool makeScriptTool(Session &session, const QList<Tool> &callable, const QJsonObject &naming, Comments comments)
+Tool makeScriptTool(Session &session, const QList<Tool> &callable, const QJsonObject &naming,
+                    Comments comments)
 {
     static const QJsonObject inputSchema = parseJson(R"({
         "type": "object", "required": ["code"], "additionalProperties": false,
@@ -54,13 +55,13 @@ Tool makeScriptTool(Session &session, const QList<Tool> &callable, const QJsonOb
 // The model reads each tool's description beside this one, so the declarations leave it out.
 Tool javaScriptTool(Session &session, const QList<Tool> &callable)
 {
-    return makeScriptTool(session, callable, {{"id", "JavaScript"}, {"name", "JavaScript"}}, Comments::Without);
+    return makeScriptTool(session, callable, {{"id", "JavaScript"}, {"name", "JavaScript"}},
+                          Comments::Without);
 }
 
 Tool runScriptTool(Session &session, const QList<Tool> &callable)
 {
-    return makeScriptTool(session, callable, session.config().section("scripts").toObject(),
-                          Comments::With);
+    return makeScriptTool(session, callable, session.config().section("scripts").toObject(), Comments::With);
 }
 
 } // namespace paddock

@@ -17,7 +17,8 @@ public:
     };
 
     explicit Host(Session &session)
-        : m_session(session), m_configSerial(session.config().serial()),
+        : m_session(session),
+          m_configSerial(session.config().serial()),
           m_limits(fromJson<ScriptLimits>(session.config().section("scripts"))),
           m_helper("modules", m_limits, std::bind_front(&Host::receive, this))
     {
@@ -25,7 +26,8 @@ public:
 
     bool isUsable() const
     {
-        return !m_helper.isStopped() && (m_configSerial == m_session.config().serial() || !m_pending.isEmpty());
+        return !m_helper.isStopped() &&
+               (m_configSerial == m_session.config().serial() || !m_pending.isEmpty());
     }
 
     Task<Result<Module>> module(QString file, Cancel cancel)
@@ -108,12 +110,14 @@ private:
     Task<> serve(const QJsonObject message)
     {
         const auto keepAlive = shared_from_this();
-        Result<QJsonValue> result = fail("The call that was given this has ended. Await it before returning.");
+        Result<QJsonValue> result =
+            fail("The call that was given this has ended. Await it before returning.");
         if (const int id = message["invocation"].toInt(); m_pending.contains(id)) {
             const Request &request = m_pending[id].request;
             ++m_serving;
-            result = co_await useCapability(m_session.shared_from_this(), request.file, message["method"].toString(),
-                                            message["value"].toObject(), request.cancel);
+            result = co_await useCapability(m_session.shared_from_this(), request.file,
+                                            message["method"].toString(), message["value"].toObject(),
+                                            request.cancel);
             --m_serving;
         }
         QJsonObject reply{{"type", "result"}, {"id", message["id"]}, {"ok", result.has_value()}};

@@ -1,7 +1,14 @@
 #include "ui/script/Install.h"
 
+#include "ui/script/ScriptPane.h"
+#include "ui/workbench/Workbench.h"
+
 namespace paddock {
 
-void installScript(Workbench &) {}
+void installScript(Workbench &workbench)
+{
+    workbench.frame().addDock({"script", "Script", "code", DockPlace::RightBottom, "Alt+9", 60},
+                              new ScriptPane(workbench));
+}
 
 } // namespace paddock

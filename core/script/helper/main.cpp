@@ -78,7 +78,8 @@ void callHandler(JSContext *context, JSValueConst handlers, const char *name,
     JS_FreeValue(context, handler);
 }
 
-void trackRejection(JSContext *context, JSValueConst promise, JSValueConst reason, int handled, void *handlers)
+void trackRejection(JSContext *context, JSValueConst promise, JSValueConst reason, int handled,
+                    void *handlers)
 {
     callHandler(context, *static_cast<JSValue *>(handlers), "rejected",
                 {JS_DupValue(context, promise), JS_DupValue(context, reason), JS_NewBool(context, handled)});
@@ -110,7 +111,8 @@ int main(int argc, char **argv)
             return 1;
         callHandler(context, handlers, "receive", {*message});
         JSContext *jobContext = nullptr;
-        while (JS_ExecutePendingJob(runtime, &jobContext) != 0) {}
+        while (JS_ExecutePendingJob(runtime, &jobContext) != 0) {
+        }
         callHandler(context, handlers, "idle", {});
     }
     return 0;

@@ -60,8 +60,9 @@ Task<Result<>> McpConnection::open(Cancel cancel)
 // Nearly every server takes `initialize`, and some old ones end on anything else, so it is tried first.
 Task<Result<QJsonObject>> McpConnection::shakeHands(Cancel cancel)
 {
-    const QJsonObject offer{
-        {"protocolVersion", handshakeVersions.first()}, {"capabilities", QJsonObject()}, {"clientInfo", clientInfo()}};
+    const QJsonObject offer{{"protocolVersion", handshakeVersions.first()},
+                            {"capabilities", QJsonObject()},
+                            {"clientInfo", clientInfo()}};
     const auto greeting = co_await request({"initialize", offer, m_spec.startupSeconds, cancel});
     if (!greeting && greeting.error().kind == Error::Kind::Usage) {
         m_transport->protocolVersion = statelessVersion;
@@ -71,7 +72,8 @@ Task<Result<QJsonObject>> McpConnection::shakeHands(Cancel cancel)
     if (greeting) {
         const QString version = (*greeting)["protocolVersion"].toString();
         if (!handshakeVersions.contains(version))
-            co_return fail(QString("It speaks version \"%1\" of the protocol, which Paddock does not.").arg(version.left(40)));
+            co_return fail(QString("It speaks version \"%1\" of the protocol, which Paddock does not.")
+                               .arg(version.left(40)));
         m_transport->protocolVersion = version;
     }
     co_return greeting;
@@ -206,7 +208,8 @@ void McpConnection::receive(const QJsonObject &message)
     } else if (!id.isUndefined() && method == "ping") {
         notify({{"id", id}, {"result", QJsonObject()}});
     } else if (!id.isUndefined()) {
-        notify({{"id", id}, {"error", QJsonObject{{"code", methodNotFound}, {"message", "Method not found"}}}});
+        notify(
+            {{"id", id}, {"error", QJsonObject{{"code", methodNotFound}, {"message", "Method not found"}}}});
     } else if (method == "notifications/tools/list_changed") {
         m_listIsCurrent = false;
     } else if (method == "notifications/progress") {

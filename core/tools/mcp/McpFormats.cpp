@@ -27,7 +27,8 @@ QString portableName(const QString &name)
     const QString fitted = QString(name).replace(unfit, "_");
     if (fitted == name && name.size() <= maxNameLength)
         return name;
-    const QString suffix = '_' + QCryptographicHash::hash(name.toUtf8(), QCryptographicHash::Sha256).toHex().left(6);
+    const QString suffix =
+        '_' + QCryptographicHash::hash(name.toUtf8(), QCryptographicHash::Sha256).toHex().left(6);
     return fitted.left(maxNameLength - suffix.size()) + suffix;
 }
 
@@ -46,8 +47,8 @@ QString readContent(const QJsonObject &item, QList<Image> &images)
 
     const Image image{payload["mimeType"].toString(),
                       fromJson<QByteArray>(payload[type == "resource" ? "blob" : "data"])};
-    if (imageTypes.contains(image.mediaType) && !image.bytes.isEmpty() && image.bytes.size() <= maxImageBytes &&
-        images.size() < maxImages) {
+    if (imageTypes.contains(image.mediaType) && !image.bytes.isEmpty() &&
+        image.bytes.size() <= maxImageBytes && images.size() < maxImages) {
         images.append(image);
         return QString("[Image %1]").arg(images.size());
     }
@@ -70,7 +71,8 @@ void mirrorArguments(const QJsonObject &schema, const QJsonObject &arguments, Ht
         const QJsonValue value = arguments[key];
         if (value.isObject())
             mirrorArguments(property, value.toObject(), headers);
-        else if (const QString name = property["x-mcp-header"].toString(); token.match(name).hasMatch() && !value.isNull())
+        else if (const QString name = property["x-mcp-header"].toString();
+                 token.match(name).hasMatch() && !value.isNull())
             headers.append({"Mcp-Param-" + name.toLatin1(), headerValue(value)});
     }
 }

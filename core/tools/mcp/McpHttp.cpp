@@ -53,7 +53,8 @@ private:
 
     HttpRequest request(const QByteArray &method) const
     {
-        HttpRequest made{.method = method, .url = m_spec.url, .stallTimeout = {}, .maxBytes = maxMessageBytes};
+        HttpRequest made{
+            .method = method, .url = m_spec.url, .stallTimeout = {}, .maxBytes = maxMessageBytes};
         for (const QString &name : m_spec.headers.keys())
             made.headers.append({name.toUtf8(), m_spec.headers[name].toUtf8()});
         made.headers.emplace_back("Accept", "application/json, text/event-stream");

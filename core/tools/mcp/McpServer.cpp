@@ -9,7 +9,9 @@
 namespace paddock {
 
 McpServer::McpServer(Session &session, QString name, QJsonObject entry)
-    : m_session(session), m_name(std::move(name)), m_entry(std::move(entry)),
+    : m_session(session),
+      m_name(std::move(name)),
+      m_entry(std::move(entry)),
       m_spec(McpSpec::read(m_entry, session.secrets()))
 {
 }
@@ -27,7 +29,8 @@ Task<QList<Tool>> McpServer::tools(Cancel cancel)
         m_tools.clear();
         if (std::exchange(m_failure, refreshed.error().message) != refreshed.error().message)
             (void)m_session.record(event::Notice{
-                .text = QString("The MCP server \"%1\" is not available. %2").arg(m_name, m_failure), .warning = true});
+                .text = QString("The MCP server \"%1\" is not available. %2").arg(m_name, m_failure),
+                .warning = true});
         co_await close();
     }
     co_return m_tools;
@@ -92,7 +95,8 @@ Tool McpServer::makeTool(const QJsonObject &listed)
     return tool;
 }
 
-Task<ToolOutput> McpServer::callIfThere(std::shared_ptr<McpServer> server, QJsonObject listed, Invocation invocation)
+Task<ToolOutput> McpServer::callIfThere(std::shared_ptr<McpServer> server, QJsonObject listed,
+                                        Invocation invocation)
 {
     if (!server)
         co_return ToolOutput::failure({"The MCP server of this tool is no longer configured."});
@@ -114,15 +118,16 @@ Task<Result<QJsonObject>> McpServer::call(const QJsonObject listed, Invocation i
     const auto connected = co_await connection(invocation.cancel);
     if (!connected)
         co_return fail(connected.error());
-    co_return co_await (*connected)->request({.method = "tools/call",
-                                              .params = {{"name", listed["name"]}, {"arguments", invocation.input}},
-                                              .seconds = m_spec->callSeconds,
-                                              .cancel = invocation.cancel,
-                                              .headers = mirroredHeaders(listed, invocation.input),
-                                              .onProgress = [show = invocation.showOutput](const QString &text) {
-                                                  if (show)
-                                                      show(OutputStream::Out, text.toUtf8() + '\n');
-                                              }});
+    co_return co_await (*connected)
+        ->request({.method = "tools/call",
+                   .params = {{"name", listed["name"]}, {"arguments", invocation.input}},
+                   .seconds = m_spec->callSeconds,
+                   .cancel = invocation.cancel,
+                   .headers = mirroredHeaders(listed, invocation.input),
+                   .onProgress = [show = invocation.showOutput](const QString &text) {
+                       if (show)
+                           show(OutputStream::Out, text.toUtf8() + '\n');
+                   }});
 }
 
 Task<> McpServer::close()

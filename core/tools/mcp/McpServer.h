@@ -24,7 +24,8 @@ private:
     Task<Result<Connection>> connectAnew(Cancel cancel);
     Task<Result<>> refreshTools(Cancel cancel);
     Tool makeTool(const QJsonObject &listed);
-    static Task<ToolOutput> callIfThere(std::shared_ptr<McpServer> server, QJsonObject listed, Invocation invocation);
+    static Task<ToolOutput> callIfThere(std::shared_ptr<McpServer> server, QJsonObject listed,
+                                        Invocation invocation);
     Task<Result<QJsonObject>> call(QJsonObject listed, Invocation invocation);
 
     Session &m_session;

@@ -33,7 +33,8 @@ struct VariableFiller {
             if (!qEnvironmentVariableIsSet(name) && match.lastCapturedIndex() < 2)
                 missing.append(name);
             guard(name, set);
-            filled += text.mid(from, match.capturedStart() - from) + (set.isEmpty() ? match.captured(2) : set);
+            filled +=
+                text.mid(from, match.capturedStart() - from) + (set.isEmpty() ? match.captured(2) : set);
             from = match.capturedEnd();
         }
         return filled + text.mid(from);
@@ -58,8 +59,9 @@ Result<McpSpec> McpSpec::read(const QJsonObject &entry, Secrets &secrets)
     if (isStdio == entry.contains("url"))
         return fail("Its entry needs either `command` or `url`.");
     if (entry["type"] == "sse")
-        return fail("The old HTTP+SSE transport is not supported. Use its Streamable HTTP address, which often "
-                    "ends in /mcp, with \"type\": \"http\".");
+        return fail(
+            "The old HTTP+SSE transport is not supported. Use its Streamable HTTP address, which often "
+            "ends in /mcp, with \"type\": \"http\".");
 
     VariableFiller filler{secrets};
     McpSpec spec{.environment = filler.fillEach(entry["env"].toObject()),
@@ -76,7 +78,8 @@ Result<McpSpec> McpSpec::read(const QJsonObject &entry, Secrets &secrets)
             spec.command.append(filler.fill(argument));
     }
     if (!filler.missing.isEmpty())
-        return fail(QString("Its entry uses ${%1}. Set that variable before starting Paddock.").arg(filler.missing.first()));
+        return fail(QString("Its entry uses ${%1}. Set that variable before starting Paddock.")
+                        .arg(filler.missing.first()));
     return spec;
 }
 

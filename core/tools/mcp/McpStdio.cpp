@@ -26,7 +26,8 @@ public:
             sandbox = co_await m_session.sandbox().acquire();
         } else {
             command.environment = inheritedEnvironment();
-            sandbox = m_ownSandbox = Sandbox::create({.driver = "local", .workspace = hostFolder(), .network = Network::On});
+            sandbox = m_ownSandbox =
+                Sandbox::create({.driver = "local", .workspace = hostFolder(), .network = Network::On});
         }
         if (!sandbox)
             co_return fail(sandbox.error());
