@@ -267,6 +267,7 @@ Task<> Session::close()
             record(event::Notice{"The user wrote meanwhile: " + queued.text, true});
     }
     co_await d->toolbox->close();
+    co_await d->hooks->close();
     co_await d->checkpoints->close();
     co_await d->sandbox->close();
 }
