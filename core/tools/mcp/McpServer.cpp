@@ -21,7 +21,7 @@ Task<QList<Tool>> McpServer::tools(Cancel cancel)
     const auto keepAlive = shared_from_this();
     // A server that failed would hold up every step, so it gets its next try with the next prompt.
     if (!m_failure.isEmpty() && m_session.timeline().runTotals().steps > 0)
-        co_return m_tools;
+        co_return std::as_const(m_tools);
     const Result<> refreshed = co_await refreshTools(cancel);
     if (refreshed) {
         m_failure.clear();
@@ -33,7 +33,7 @@ Task<QList<Tool>> McpServer::tools(Cancel cancel)
                 .warning = true});
         co_await close();
     }
-    co_return m_tools;
+    co_return std::as_const(m_tools);
 }
 
 Task<Result<>> McpServer::refreshTools(Cancel cancel)
@@ -60,7 +60,7 @@ Task<Result<McpServer::Connection>> McpServer::connection(Cancel cancel)
         co_return co_await Deferred(*m_connecting);
     if (m_connection && m_connection->isOpen() &&
         (!m_spec->inSandbox || m_sandboxRun == m_session.sandbox().runId()))
-        co_return m_connection;
+        co_return std::as_const(m_connection);
 
     m_connecting.emplace();
     const auto connected = co_await connectAnew(cancel);
@@ -78,7 +78,8 @@ Task<Result<McpServer::Connection>> McpServer::connectAnew(Cancel cancel)
         co_return fail(opened.error());
     }
     m_sandboxRun = m_session.sandbox().runId();
-    co_return m_connection = fresh;
+    m_connection = fresh;
+    co_return fresh;
 }
 
 Tool McpServer::makeTool(const QJsonObject &listed)

@@ -235,12 +235,14 @@ private slots:
 
     void declaresSchemasAsTypes()
     {
-        const Tool tool{.name = "my-tool", .description = "Ends */ early", .inputSchema = json(R"({
-            "type": "object", "required": ["kind"],
-            "$defs": {"node": {"properties": {"next": {"$ref": "#/$defs/node"}}}},
-            "properties": {"kind": {"enum": ["a", 1], "description": "Which"}, "list": {"$ref": "#/$defs/node"},
-                           "odd key": {"type": "array", "items": {"type": ["integer", "null"]}},
-                           "value": {"anyOf": [{"const": true}, {"type": "object"}]}}})")};
+        const QJsonObject node{{"$ref", "#/$defs/node"}};
+        QJsonObject properties = json(R"({"kind": {"enum": ["a", 1], "description": "Which"},
+            "odd key": {"type": "array", "items": {"type": ["integer", "null"]}},
+            "value": {"anyOf": [{"const": true}, {"type": "object"}]}})");
+        properties["list"] = node;
+        const QJsonObject definitions{{"node", QJsonObject{{"properties", QJsonObject{{"next", node}}}}}};
+        const Tool tool{.name = "my-tool", .description = "Ends */ early",
+            .inputSchema = {{"required", QJsonArray{"kind"}}, {"$defs", definitions}, {"properties", properties}}};
         QCOMPARE(declareTools({tool}, Comments::Without),
                  "declare function my_tool(input: { kind: \"a\" | 1; list?: { next?: any }; \"odd key\"?: "
                  "Array<number | null>; value?: true | Record<string, any> }): Promise<any>;\n");

@@ -176,7 +176,7 @@ private slots:
         QTest::newRow("silent") << "" << json(R"({"command": "sleep", "args": ["600"], "startupSeconds": 0.2})")
                                 << "did not answer initialize";
         QTest::newRow("variable") << "" << json(R"({"env": {"A": "${NEVER_SET}"}})") << "${NEVER_SET}";
-        QTest::newRow("both") << "" << json(R"({"url": "http://127.0.0.1"})") << "either `command` or `url`";
+        QTest::newRow("both") << "" << json(R"({"url": "unused"})") << "either `command` or `url`";
         QTest::newRow("unauthorised") << "--http" << json(R"({"headers": {}})") << "401";
     }
 
