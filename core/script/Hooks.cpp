@@ -48,9 +48,11 @@ struct Hooks::Private {
         if (!exports)
             co_return blame(exports.error());
         // A guard with a misspelt name must not pass for one that agrees.
-        if (std::ranges::none_of(*exports, [](const auto &name) { return hookResultSchemas().contains(name); })) {
+        if (std::ranges::none_of(*exports,
+                                 [](const auto &name) { return hookResultSchemas().contains(name); })) {
             co_await modules.close(); // so that the next try reads the file again
-            co_return blame({"It exports none of the functions " + hookResultSchemas().keys().join(", ") + '.'});
+            co_return blame(
+                {"It exports none of the functions " + hookResultSchemas().keys().join(", ") + '.'});
         }
         if (!exports->contains(kind))
             co_return QJsonValue();

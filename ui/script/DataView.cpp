@@ -33,8 +33,10 @@ QMap<qint64, qint64> dataVersions(const Workbench &workbench)
 } // namespace
 
 DataView::DataView(Workbench &workbench)
-    : m_workbench(workbench), m_version(named(plainLabel({}, Role::Muted), "scriptDataVersion", "Version of data")),
-      m_model(new JsonTreeModel(this)), m_tree(named(new QTreeView, "scriptData", "Script data"))
+    : m_workbench(workbench),
+      m_version(named(plainLabel({}, Role::Muted), "scriptDataVersion", "Version of data")),
+      m_model(new JsonTreeModel(this)),
+      m_tree(named(new QTreeView, "scriptData", "Script data"))
 {
     m_tree->setModel(m_model);
     m_tree->setUniformRowHeights(true);

@@ -27,7 +27,9 @@ QString previewOf(const QJsonValue &value)
 
 } // namespace
 
-JsonTreeModel::JsonTreeModel(QObject *parent) : QAbstractItemModel(parent), m_root(std::make_unique<Node>()) {}
+JsonTreeModel::JsonTreeModel(QObject *parent) : QAbstractItemModel(parent), m_root(std::make_unique<Node>())
+{
+}
 
 void JsonTreeModel::setObject(const QJsonObject &object)
 {
@@ -87,9 +89,9 @@ void JsonTreeModel::addPage(Node &node)
     const int end = std::min(first + rowsPerPage, memberCount(node.value));
     for (int row = first; row < end; ++row) {
         const auto member = object.begin() + row;
-        node.children.push_back(std::make_unique<Node>(node.value.isArray()
-                                                           ? Node{QString::number(row), array[row], &node, row}
-                                                           : Node{member.key(), member.value(), &node, row}));
+        node.children.push_back(
+            std::make_unique<Node>(node.value.isArray() ? Node{QString::number(row), array[row], &node, row}
+                                                        : Node{member.key(), member.value(), &node, row}));
     }
 }
 
@@ -102,7 +104,8 @@ QVariant JsonTreeModel::data(const QModelIndex &index, int role) const
         return revealHidden(index.column() == Key ? node.key.left(previewLength) : previewOf(node.value));
     if (role == Qt::ToolTipRole && node.value.isString())
         return plainToolTip(node.value.toString().left(toolTipLength));
-    if (role == Qt::ForegroundRole && index.column() == Value && (node.value.isArray() || node.value.isObject()))
+    if (role == Qt::ForegroundRole && index.column() == Value &&
+        (node.value.isArray() || node.value.isObject()))
         return Theme::color(Color::Muted);
     return {};
 }

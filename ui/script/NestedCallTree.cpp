@@ -58,7 +58,8 @@ void NestedCallTree::showCall(const Call &call, QTreeWidgetItem *parent)
     if (!item->data(CallColumn, settledRole).toBool()) {
         const CallSummary summary = summarizeCall(call);
         const StatusLook look = statusLook(call);
-        const bool isTimed = call.status() == CallStatus::Done && call.started && look.color == Color::Success;
+        const bool isTimed =
+            call.status() == CallStatus::Done && call.started && look.color == Color::Success;
         const QString text = summary.verb + ' ' + (summary.label.isEmpty() ? summary.target : summary.label);
         item->setText(CallColumn, text);
         item->setToolTip(CallColumn, plainToolTip(text));

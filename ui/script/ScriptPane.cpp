@@ -30,10 +30,13 @@ QString codeIn(const Event &whole, const QString &key)
 } // namespace
 
 ScriptPane::ScriptPane(Workbench &workbench)
-    : m_workbench(workbench), m_tabs(named(new QTabWidget, "scriptTabs", "Views of the script")),
-      m_code(named(new CodeView, "scriptCode", "Code of the script")), m_calls(new NestedCallTree(workbench)),
+    : m_workbench(workbench),
+      m_tabs(named(new QTabWidget, "scriptTabs", "Views of the script")),
+      m_code(named(new CodeView, "scriptCode", "Code of the script")),
+      m_calls(new NestedCallTree(workbench)),
       m_console(named(new CodeView, "scriptConsole", "Console output of the script")),
-      m_data(new DataView(workbench)), m_previous(iconButton("previousScript", "chevron-up", "Previous script")),
+      m_data(new DataView(workbench)),
+      m_previous(iconButton("previousScript", "chevron-up", "Previous script")),
       m_next(iconButton("nextScript", "chevron-down", "Next script"))
 {
     named(this, "scriptPane", "Script");
@@ -62,8 +65,9 @@ ScriptPane::ScriptPane(Workbench &workbench)
         }
         scheduleRefresh();
     });
-    connect(&workbench, &Workbench::outputStreamed, this,
-            [this](const QString &key, OutputStream, const QByteArray &bytes) { collectConsole(key, bytes); });
+    connect(
+        &workbench, &Workbench::outputStreamed, this,
+        [this](const QString &key, OutputStream, const QByteArray &bytes) { collectConsole(key, bytes); });
     connect(&workbench, &Workbench::threadOpened, this, [this] {
         m_liveConsoles.clear();
         m_key.clear();

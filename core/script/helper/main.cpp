@@ -63,7 +63,15 @@ std::optional<JSValue> readMessage(JSContext *context)
     return message;
 }
 
-// Takes over the arguments. A handler throws only when the budget is spent, and nothing can go on then.
+// Only the error of a spent budget escapes a handler or a job. Its stack says where the code was.
+[[noreturn]] void exitWithException(JSContext *context, JSValueConst handlers)
+{
+    JSValue error = JS_GetException(context);
+    JS_Call(context, JS_GetPropertyStr(context, handlers, "fail"), handlers, 1, &error);
+    _exit(1);
+}
+
+// Takes over the arguments.
 void callHandler(JSContext *context, JSValueConst handlers, const char *name,
                  std::initializer_list<JSValue> arguments)
 {
@@ -71,7 +79,7 @@ void callHandler(JSContext *context, JSValueConst handlers, const char *name,
     const JSValue result = JS_Call(context, handler, handlers, static_cast<int>(arguments.size()),
                                    const_cast<JSValue *>(arguments.begin()));
     if (JS_IsException(result))
-        _exit(1);
+        exitWithException(context, handlers);
     for (const JSValue value : arguments)
         JS_FreeValue(context, value);
     JS_FreeValue(context, result);
@@ -111,7 +119,9 @@ int main(int argc, char **argv)
             return 1;
         callHandler(context, handlers, "receive", {*message});
         JSContext *jobContext = nullptr;
-        while (JS_ExecutePendingJob(runtime, &jobContext) != 0) {
+        while (const int ran = JS_ExecutePendingJob(runtime, &jobContext)) {
+            if (ran < 0)
+                exitWithException(context, handlers);
         }
         callHandler(context, handlers, "idle", {});
     }

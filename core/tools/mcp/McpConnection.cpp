@@ -1,5 +1,7 @@
 #include "core/tools/mcp/McpConnection.h"
 
+#include "core/agent/Cancellation.h"
+
 #include <QSet>
 #include <QTimer>
 
@@ -41,7 +43,7 @@ bool McpConnection::isStateless() const
 
 Task<Result<>> McpConnection::open(Cancel cancel)
 {
-    if (const Result<> opened = co_await m_transport->open(); !opened)
+    if (const Result<> opened = co_await unlessCancelled(m_transport->open(), cancel); !opened)
         co_return opened;
     const auto greeting = co_await shakeHands(cancel);
     if (!greeting)

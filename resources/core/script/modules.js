@@ -63,4 +63,7 @@ const handlers = {
   idle() {
     send({ type: "idle" });
   },
+  fail(error) {
+    send({ type: "failed", ...describeError(error) });
+  },
 };

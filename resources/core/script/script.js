@@ -91,7 +91,11 @@ const handlers = {
       if (returned && calls.size === 0) finish();
       else send({ type: "idle", leftOut });
     } catch (error) {
-      send({ type: "failed", leftOut, ...describeError(error) });
+      this.fail(error);
     }
+  },
+
+  fail(error) {
+    send({ type: "failed", leftOut, ...describeError(error) });
   },
 };

@@ -26,7 +26,8 @@ class HooksTest : public QObject {
     static void useExample(Rig &rig, const QString &name)
     {
         rig.start({{"mode", "allow-all"},
-                   {"configFile", qEnvironmentVariable("PADDOCK_SOURCE_DIR") + "/examples/" + name + "/config.json"}});
+                   {"configFile",
+                    qEnvironmentVariable("PADDOCK_SOURCE_DIR") + "/examples/" + name + "/config.json"}});
     }
 
     const QJsonObject m_write{{"path", "a.txt"}, {"content", "text"}};
@@ -50,7 +51,8 @@ private slots:
         QFETCH(QString, body);
         QFETCH(QString, cause);
         Rig rig;
-        useHook(rig, "export async function beforeTool({ name }) { if (name !== 'Write') return; " + body.toUtf8() + "\n}");
+        useHook(rig, "export async function beforeTool({ name }) { if (name !== 'Write') return; " +
+                         body.toUtf8() + "\n}");
         QVERIFY_CONTAINS(callOnce(rig, "Write", m_write), cause);
         QVERIFY(!rig.workspace.has("a.txt"));
         callOnce(rig, "List");
@@ -62,7 +64,8 @@ private slots:
         QTest::addColumn<QString>("code");
         QTest::addColumn<QString>("cause");
         QTest::newRow("syntax") << "\xef\xbb\xbf\r\nexport const = 1;" << "hook.ts:2: export const = 1;";
-        QTest::newRow("import") << "import fs from 'fs';\nexport const beforeTool = fs.x;" << "must stand alone";
+        QTest::newRow("import") << "import fs from 'fs';\nexport const beforeTool = fs.x;"
+                                << "must stand alone";
         QTest::newRow("misspelt") << "export function beforeTools() {}" << "exports none of";
     }
 
@@ -130,7 +133,8 @@ private slots:
     void aFunctionGetsItsCapabilitiesAndLeaksNoSecret()
     {
         Rig rig;
-        useFunction(rig, R"(export async function execute(input, { session, sandbox, storage, context, tool }) {
+        useFunction(rig,
+                    R"(export async function execute(input, { session, sandbox, storage, context, tool }) {
             await sandbox.writeFile("made", "é");
             const ran = await sandbox.run("cat made - && echo $A && exit 3", { input: "+", env: { A: "a" } });
             await Promise.all([storage.set("token", context.token), storage.set("gone", 1), storage.set("nil", null)]);
@@ -139,15 +143,17 @@ private slots:
             return [tool, session.mode, ran.stdout, ran.exitCode, Object.keys(context), context.token.length, missing,
                     await storage.keys(), await storage.get("token"), await storage.get("nil"), typeof await storage.get("gone")];
         })");
-        QCOMPARE(callOnce(rig, "Mine"), R"(["Mine","allow-all","é+a\n",3,["token"],15,"missing",["nil","token"],)"
-                                        R"("[secret]",null,"undefined"])");
+        QCOMPARE(callOnce(rig, "Mine"),
+                 R"(["Mine","allow-all","é+a\n",3,["token"],15,"missing",["nil","token"],)"
+                 R"("[secret]",null,"undefined"])");
         QCOMPARE(rig.timeline().snapshots().last().added, 1);
     }
 
     void cancelEndsAFunctionThatSpins()
     {
         Rig rig;
-        useFunction(rig, "export function execute({ spin }) { console.log('in'); while (spin); return 'back'; }");
+        useFunction(rig,
+                    "export function execute({ spin }) { console.log('in'); while (spin); return 'back'; }");
         rig.model.call("Mine", R"({"spin": true})");
         const QSignalSpy printed(&rig.engine(), &Engine::outputStreamed);
         auto run = rig.session().prompt({"Go"});
@@ -183,7 +189,8 @@ private slots:
         QCOMPARE(callOnce(rig, "CountWords", {{"path", "a.txt"}}), R"({"words":3})");
         QVERIFY_CONTAINS(callOnce(rig, "CountWords", {{"path", "none"}}), "count-words.ts:4:");
         callOnce(rig, "Notes", {{"add", "first"}});
-        QVERIFY_CONTAINS(rig.model.lastRequest().toolDescription("Notes"), "everyone keeps about " + rig.workspace.path());
+        QVERIFY_CONTAINS(rig.model.lastRequest().toolDescription("Notes"),
+                         "everyone keeps about " + rig.workspace.path());
         rig.restart();
         useExample(rig, "functions");
         QCOMPARE(callOnce(rig, "Notes", {{"add", "second"}}), R"({"notes":["first","second"]})");

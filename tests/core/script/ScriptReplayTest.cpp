@@ -24,7 +24,8 @@ public:
             const effect = async (id: string, value: number) =>
                 +(await call(Bash, id, { command: `echo ${id}:${value} >> log; echo ${value + 1}` })).stdout;
             let x = 1;
-            )" + QString("x = await %1;\nx = await %2;\n").arg(expression(2), expression(1)) +
+            )" +
+               QString("x = await %1;\nx = await %2;\n").arg(expression(2), expression(1)) +
                "data.x = x; data.runs = (data.runs ?? 0) + 1; console.log(x, await effect('last', x));";
     }
 
@@ -44,7 +45,10 @@ private:
             "%1.then((x) => (x % 2 ? %2 : effect(%3, x)))",
             "(async (x) => { for (let n = 0; n < 2; n++) x += await %2; return x + await %1; })(x)",
             "((all) => Promise.race(all).then(() => effect(%3, x)).then(() => all[0]))([%1, %2])"};
-        return QString(shapes[m_random.bounded(shapes.size())]).replace("%1", one).replace("%2", other).replace("%3", id);
+        return QString(shapes[m_random.bounded(shapes.size())])
+            .replace("%1", one)
+            .replace("%2", other)
+            .replace("%3", id);
     }
 
     QString leaf(const QString &id)
@@ -55,7 +59,8 @@ private:
             "call(Read, %1, { path: 'seed' }).then((file) => file.metadata.size + x)",
             "call(Read, %1, { path: 'missing' }).catch((error) => error.outcome.length)",
             "call(Write, %1, { path: 'out/' + %1 + x, content: `${x}` }).then((file) => file.bytes)",
-            "call(Write, %1, { path: 'forbidden', content: '' }).catch((error) => error.outcome === 'denied' ? 7 : NaN)"};
+            "call(Write, %1, { path: 'forbidden', content: '' }).catch((error) => error.outcome === 'denied' "
+            "? 7 : NaN)"};
         return leaves[m_random.bounded(leaves.size())].arg(id);
     }
 
@@ -109,7 +114,8 @@ private slots:
         for (auto pending = broken.pending(); !pending.isEmpty(); pending = broken.pending()) {
             const event::Interrupt chosen = pending[random.bounded(pending.size())];
             broken.restart();
-            broken.resume({{chosen.id, chosen.input["path"] == "forbidden" ? Decision::Deny : Decision::Approve}});
+            broken.resume(
+                {{chosen.id, chosen.input["path"] == "forbidden" ? Decision::Deny : Decision::Approve}});
         }
         QCOMPARE(outcomeOf(broken), outcomeOf(unbroken));
     }

@@ -26,7 +26,8 @@ private slots:
     {
         Rig rig;
         rig.workspace.write("a.txt", "hidden words\n");
-        QCOMPARE(runScript(rig, R"(
+        QCOMPARE(
+            runScript(rig, R"(
             interface File { content: string }
             const file: File = await Read({ path: "a.txt" });
             data.text = file.content;
@@ -34,7 +35,7 @@ private slots:
             loop.self = loop;
             console.log("%d bytes", file.content.length, loop, undefined, 5n, "é😀");
             return [1, "two"];)"),
-                 "13 bytes {\"set\":Set[1],\"self\":[Circular]} undefined 5 é😀\n[1,\"two\"]\ndata keys: text");
+            "13 bytes {\"set\":Set[1],\"self\":[Circular]} undefined 5 é😀\n[1,\"two\"]\ndata keys: text");
         QVERIFY(!rig.model.lastRequest().bytes.contains("hidden words"));
         QCOMPARE(rig.all<event::ToolResult>().first().parent, rig.all<event::ToolResult>().last().call);
     }
@@ -69,8 +70,9 @@ private slots:
         row("failed call not awaited", "\nRead({ path: 'none' });", "ToolError", 2);
         row("invalid input", "await Read({});", "not valid", 1);
         row("input not an object", "await Read('a');", "takes one object", 1);
-        row("loop", "let n = 0;\nwhile (true) n++;", "processor time", 2);
-        row("caught loop", "for (;;) await (async () => { for (;;); })().catch(() => {});", "processor time", 0);
+        row("loop", "let n = 0;\nwhile (true) n = Math.abs(n);", "processor time", 2);
+        row("caught loop", "for (;;) await (async () => { for (;;); })().catch(() => {});", "processor time",
+            0);
         row("promise loop", "for (;;) await null;", "processor time", 0);
         row("regular expression", "return /(a+)+$/.test('a'.repeat(60) + '!');", "processor time", 0);
         row("recursion", "function f(n: number): number {\n return f(n + 1) + 1;\n}\nf(0);", "too deep", 2);
@@ -90,11 +92,13 @@ private slots:
         QFETCH(QString, cause);
         QFETCH(int, line);
         Rig rig;
-        rig.configure(json(R"({"scripts": {"cpuSeconds": 0.3, "memoryMiB": 8, "maxCalls": 20, "maxDataKiB": 2}})"));
+        rig.configure(
+            json(R"({"scripts": {"cpuSeconds": 0.3, "memoryMiB": 8, "maxCalls": 20, "maxDataKiB": 2}})"));
         const QString result = runScript(rig, code);
         QVERIFY_CONTAINS(result, cause);
         if (line > 0)
-            QVERIFY_CONTAINS(result, QString("at line %1: %2").arg(line).arg(code.split('\n')[line - 1].trimmed()));
+            QVERIFY_CONTAINS(result,
+                             QString("at line %1: %2").arg(line).arg(code.split('\n')[line - 1].trimmed()));
         QVERIFY(!rig.all<event::ToolResult>().last().ok);
         QVERIFY(descendantsNamed("paddock-script").isEmpty());
     }
@@ -139,7 +143,9 @@ private slots:
     {
         Rig rig;
         rig.start({{"mode", "auto"}});
-        runScript(rig, "['a', 'b'].forEach(async (path) => { await List(); await Write({ path, content: path }) })");
+        runScript(
+            rig,
+            "['a', 'b'].forEach(async (path) => { await List(); await Write({ path, content: path }) })");
         QCOMPARE(rig.workspace.read("a") + rig.workspace.read("b"), "ab");
     }
 
@@ -156,7 +162,8 @@ private slots:
         const auto pending = rig.pending();
         QCOMPARE(pending.size(), 3);
         const auto idOf = [&](const QString &place) {
-            return std::ranges::find_if(pending, [&](const auto &asked) { return asked.key.endsWith(place); })->id;
+            return std::ranges::find_if(pending, [&](const auto &asked) { return asked.key.endsWith(place); })
+                ->id;
         };
         rig.resume({{idOf(".0"), Decision::Approve},
                     {idOf(".1"), Decision::Deny, {}, "Not b."},
@@ -170,15 +177,18 @@ private slots:
     void aFailureWithdrawsItsInterrupts()
     {
         Rig rig;
-        QVERIFY_CONTAINS(runScript(rig, "await Promise.all([Write({ path: 'a', content: '' }), Read({ path: 'x' })])"),
-                         "ToolError");
+        QVERIFY_CONTAINS(
+            runScript(rig, "await Promise.all([Write({ path: 'a', content: '' }), Read({ path: 'x' })])"),
+            "ToolError");
         QVERIFY(rig.pending().isEmpty() && !rig.workspace.has("a"));
     }
 
     void aReplayThatDivergesStopsBeforeAnyEffect()
     {
         Rig rig;
-        QCOMPARE(runScript(rig, "await List({ label: typeof Grep });\nawait Write({ path: 'a', content: '' })"), "(paused)");
+        QCOMPARE(
+            runScript(rig, "await List({ label: typeof Grep });\nawait Write({ path: 'a', content: '' })"),
+            "(paused)");
         must(rig.session().changeSettings(json(R"({"tools": ["JavaScript", "List", "Write"]})")));
         rig.restart();
         QCOMPARE(rig.approve().reason, EndReason::Finished);
@@ -219,7 +229,8 @@ private slots:
                          R"(["function","undefined"])");
         QCOMPARE(rig.model.lastRequest().toolNames(), QStringList{"sandbox_runScript"});
         const QString description = rig.model.lastRequest().toolDescription("sandbox_runScript");
-        for (const char *part : {"declare function Read(input: {", "totalLines", "console.log", "`data`", "sealed"})
+        for (const char *part :
+             {"declare function Read(input: {", "totalLines", "console.log", "`data`", "sealed"})
             QVERIFY_CONTAINS(description, part);
         QVERIFY(!description.contains("function Bash"));
     }
@@ -227,7 +238,8 @@ private slots:
     void runScriptCanBeRenamed()
     {
         Rig rig;
-        rig.configure(json(R"({"scripts": {"id": "my.run", "name": "Mine", "description": "Use: {declarations}"}})"));
+        rig.configure(
+            json(R"({"scripts": {"id": "my.run", "name": "Mine", "description": "Use: {declarations}"}})"));
         rig.start({{"scriptOnly", true}});
         QVERIFY_CONTAINS(callOnce(rig, "my_run", {{"code", "return 6 * 7"}}), "42");
         QVERIFY(rig.model.lastRequest().toolDescription("my_run").startsWith("Use: /**"));
@@ -241,8 +253,11 @@ private slots:
             "value": {"anyOf": [{"const": true}, {"type": "object"}]}})");
         properties["list"] = node;
         const QJsonObject definitions{{"node", QJsonObject{{"properties", QJsonObject{{"next", node}}}}}};
-        const Tool tool{.name = "my-tool", .description = "Ends */ early",
-            .inputSchema = {{"required", QJsonArray{"kind"}}, {"$defs", definitions}, {"properties", properties}}};
+        const Tool tool{.name = "my-tool",
+                        .description = "Ends */ early",
+                        .inputSchema = {{"required", QJsonArray{"kind"}},
+                                        {"$defs", definitions},
+                                        {"properties", properties}}};
         QCOMPARE(declareTools({tool}, Comments::Without),
                  "declare function my_tool(input: { kind: \"a\" | 1; list?: { next?: any }; \"odd key\"?: "
                  "Array<number | null>; value?: true | Record<string, any> }): Promise<any>;\n");

@@ -28,7 +28,8 @@ QString callOnce(Rig &rig, const QString &tool, const QJsonObject &input)
     const event::End end = rig.prompt();
     if (end.reason == EndReason::Finished)
         return rig.model.lastRequest().lastToolResult();
-    return QString('(' + nameOf(end.reason) + ") " + (end.reason == EndReason::Paused ? "" : end.message)).trimmed();
+    return QString('(' + nameOf(end.reason) + ") " + (end.reason == EndReason::Paused ? "" : end.message))
+        .trimmed();
 }
 
 QString runScript(Rig &rig, const QString &code)

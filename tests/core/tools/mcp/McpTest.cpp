@@ -55,7 +55,10 @@ struct McpRig : Rig {
         start({{"mode", mode}});
     }
 
-    QString use(const QString &tool, const QJsonObject &input = {}) { return callOnce(*this, "mcp__s__" + tool, input); }
+    QString use(const QString &tool, const QJsonObject &input = {})
+    {
+        return callOnce(*this, "mcp__s__" + tool, input);
+    }
 
     QStringList offered()
     {
@@ -84,7 +87,10 @@ private slots:
         qputenv("UNSHARED", "leaked");
     }
 
-    void callsTools_data() { addKinds({"sandbox", "host", "--stateless", "--http", "--http --json", "--http --stateless"}); }
+    void callsTools_data()
+    {
+        addKinds({"sandbox", "host", "--stateless", "--http", "--http --json", "--http --stateless"});
+    }
     void callsTools()
     {
         QFETCH(QString, kind);
@@ -92,7 +98,8 @@ private slots:
         QCOMPARE(rig.use("echo", {{"text", "é\n😀"}}), "é\n😀");
         QCOMPARE(rig.use("fail"), "no such thing");
         QVERIFY(!rig.all<event::ToolResult>().last().ok);
-        QVERIFY_CONTAINS(runScript(rig, "return (await mcp__s__add({ a: 2, b: 3 })).sum + await mcp__s__echo()"), "5ok");
+        QVERIFY_CONTAINS(
+            runScript(rig, "return (await mcp__s__add({ a: 2, b: 3 })).sum + await mcp__s__echo()"), "5ok");
         const QString seen = rig.use("seen");
         QCOMPARE(seen.count("list"), 1);
         QCOMPARE(seen.contains("notifications/initialized"), !kind.contains("stateless"));
@@ -139,7 +146,8 @@ private slots:
 
     void aCallTimesOut()
     {
-        QVERIFY_CONTAINS(McpRig({}, {{"callSeconds", 0.2}}).use("hang"), "did not answer tools/call within 0.2 s");
+        QVERIFY_CONTAINS(McpRig({}, {{"callSeconds", 0.2}}).use("hang"),
+                         "did not answer tools/call within 0.2 s");
     }
 
     void aServerThatDiesIsStartedAgain()
@@ -173,7 +181,8 @@ private slots:
         QTest::addColumn<QJsonObject>("entry");
         QTest::addColumn<QString>("cause");
         QTest::newRow("missing") << "" << json(R"({"command": "no-such-server"})") << "\"sandbox\": false";
-        QTest::newRow("silent") << "" << json(R"({"command": "sleep", "args": ["600"], "startupSeconds": 0.2})")
+        QTest::newRow("silent") << ""
+                                << json(R"({"command": "sleep", "args": ["600"], "startupSeconds": 0.2})")
                                 << "did not answer initialize";
         QTest::newRow("variable") << "" << json(R"({"env": {"A": "${NEVER_SET}"}})") << "${NEVER_SET}";
         QTest::newRow("both") << "" << json(R"({"url": "unused"})") << "either `command` or `url`";
@@ -213,7 +222,9 @@ private slots:
     void closingThreadsLeavesNothingBehind()
     {
         const QString wrapper = "sleep 600 >/dev/null & " + python + " -S server.py; true";
-        const auto count = [] { return QDir("/proc/self/fd").entryList(QDir::AllEntries | QDir::System).size(); };
+        const auto count = [] {
+            return QDir("/proc/self/fd").entryList(QDir::AllEntries | QDir::System).size();
+        };
         for (const char *kind : {"sandbox", "host"}) {
             McpRig rig(kind, {{"command", "sh"}, {"args", QJsonArray{"-c", wrapper}}});
             qsizetype descriptors = 0;
@@ -224,7 +235,9 @@ private slots:
                 QVERIFY(!descendantsNamed("server.py").isEmpty());
                 await(rig.engine().closeSession(rig.threadId()));
                 for (const qint64 process : processes)
-                    waitUntil([&] { return loadFile(QString("/proc/%1/cmdline").arg(process)).value_or("").isEmpty(); });
+                    waitUntil([&] {
+                        return loadFile(QString("/proc/%1/cmdline").arg(process)).value_or("").isEmpty();
+                    });
                 descriptors = thread == 0 ? count() : descriptors;
             }
             QTRY_VERIFY_WITH_TIMEOUT(count() <= descriptors, patienceMs);
@@ -238,7 +251,9 @@ private slots:
         const QString sdkPython = qEnvironmentVariable("PADDOCK_MCP_PYTHON");
         if (sdkPython.isEmpty())
             QSKIP("Set PADDOCK_MCP_PYTHON to a Python that has the mcp package.");
-        QJsonObject entry{{"command", sdkPython}, {"args", QJsonArray{besideThisTest("sdk_server.py")}}, {"sandbox", false}};
+        QJsonObject entry{{"command", sdkPython},
+                          {"args", QJsonArray{besideThisTest("sdk_server.py")}},
+                          {"sandbox", false}};
         Remote remote;
         if (kind == "http") {
             QTcpServer free;
