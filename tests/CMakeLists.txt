@@ -63,3 +63,16 @@ endforeach()
 add_library(kill_at_sync MODULE support/preload/KillAtSync.cpp)
 set_target_properties(kill_at_sync PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_dependencies(CrashTest kill_at_sync)
+
+# The parsers are compiled again here with coverage, and take the place of the libraries' copies.
+set(root ${PROJECT_SOURCE_DIR})
+file(GLOB parsers CONFIGURE_DEPENDS
+     ${root}/sandbox/protocol/*.cpp ${root}/sandbox/snapshots/scan/Encoding.cpp ${root}/sandbox/snapshots/scan/Tree.cpp
+     ${root}/core/policy/Shell*.cpp ${root}/core/policy/Wrappers.cpp ${root}/core/exchange/*.cpp
+     ${root}/core/providers/SseParser.cpp ${root}/core/providers/ReplyReader.cpp
+     ${root}/core/providers/*Messages.cpp ${root}/core/providers/*Completions.cpp ${root}/core/providers/*Responses.cpp)
+add_executable(Fuzz fuzz/Fuzz.cpp ${parsers})
+target_link_libraries(Fuzz PRIVATE paddock_core -fsanitize=fuzzer,address,undefined)
+target_compile_options(Fuzz PRIVATE -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr,function
+                                    -fno-sanitize-recover=all -gline-tables-only)
+target_precompile_headers(Fuzz PRIVATE ${PADDOCK_CORE_HEADERS})

@@ -50,11 +50,11 @@ def flags_of(command):
 
 def find_units(build, chosen):
     units = defaultdict(list)
-    for entry in json.loads((build / "compile_commands.json").read_text()):
-        file = Path(entry["file"]).resolve()
+    entries = json.loads((build / "compile_commands.json").read_text())
+    for file, entry in {Path(entry["file"]).resolve(): entry for entry in reversed(entries)}.items():
         if not file.is_relative_to(ROOT / "build") and any(file.is_relative_to(path) for path in chosen):
             units[file.parent, flags_of(entry["command"])].append(file)
-    return [(sorted(set(files)), flags) for (_, flags), files in units.items()]
+    return [(sorted(files), flags) for (_, flags), files in units.items()]
 
 
 def tidy(files, flags):
