@@ -62,8 +62,8 @@ private:
 void paintFacts(RowPainter &line, const CallRow &row)
 {
     const QFont small = Theme::smallFont();
-    if (row.times.total() > 0)
-        line.text(formatDuration(row.times.total()), small, Color::Muted, Qt::AlignRight);
+    if (const qint64 busy = row.times.model + row.times.tool; busy > 0)
+        line.text(formatDuration(busy), small, Color::Muted, Qt::AlignRight);
     if (row.troubled || row.color == Color::Warning)
         line.text(row.status, small, row.color, Qt::AlignRight);
     if (!row.noSnapshot.isEmpty())
@@ -105,6 +105,8 @@ void CallDelegate::paint(QPainter *painter, const QStyleOptionViewItem &option,
     if (row.times.total() > 0) {
         const QRectF bar(line.free().left(), option.rect.bottom() - 3,
                          line.free().width() * barFraction(row.times.total()), 2);
+        painter->fillRect(QRectF(bar.topLeft(), QSizeF(line.free().width(), bar.height())),
+                          QColor(128, 128, 128, 22));
         painter->setOpacity(0.75);
         paintShares(*painter, bar, sharesOf(row.times));
         painter->setOpacity(1);

@@ -18,22 +18,25 @@ bool isFailedStep(const Event &event)
     return event.is<event::Assistant>() && event.data.value(u"finish") == nameOf(Finish::Error);
 }
 
-CallRow rowOfCall(const Call &call)
+CallRow rowOfCall(const Call &call, bool live)
 {
     const CallSummary summary = summarizeCall(call);
-    const StatusLook look = statusLook(call);
+    const bool cutOff = !live && call.status() == CallStatus::Running;
+    const StatusLook look =
+        cutOff ? statusLook(call.children.isEmpty() ? CallStatus::Unknown : CallStatus::Waiting)
+               : statusLook(call);
     const event::Snapshot snapshot = call.snapshotAfter.value_or(event::Snapshot());
     return {.icon = look.icon,
             .color = look.color,
             .name = summary.verb,
             .target = summary.target,
             .status = look.word,
-            .times = timesOf(call),
+            .times = cutOff ? Times() : timesOf(call),
             .added = snapshot.added,
             .changed = snapshot.changed,
             .deleted = snapshot.deleted,
             .noSnapshot = call.started ? call.started->noSnapshot : QString(),
-            .running = call.status() == CallStatus::Running,
+            .running = live && call.status() == CallStatus::Running,
             .troubled = hasFailed(call) || call.status() == CallStatus::Denied};
 }
 
@@ -53,7 +56,7 @@ CallRow rowOfEvent(const Event &event)
                 .target = line("summary")};
     const bool failed = isFailedStep(event);
     const qsizetype calls = event.data.value(u"tool_calls").toArray().size();
-    const QString text = line(failed ? "error" : "text");
+    const QString text = failed ? line("error") : line("text").remove('`').remove("**");
     return {.kind = CallRow::Kind::Step,
             .icon = failed ? "failed" : "model",
             .color = failed ? Color::Danger : Color::Model,
@@ -166,6 +169,12 @@ void CallModel::updateCalls(const QStringList &keys)
     }
 }
 
+void CallModel::setLive(bool live)
+{
+    if (std::exchange(m_live, live) != live)
+        updateCalls(m_timeline.stepCalls());
+}
+
 QModelIndex CallModel::indexOfNode(int node) const
 {
     return node == 0 ? QModelIndex() : createIndex(m_nodes[node].row, 0, quintptr(node));
@@ -242,7 +251,7 @@ int CallModel::rowCount(const QModelIndex &parent) const
 CallRow CallModel::rowAt(const QModelIndex &index) const
 {
     const Call *call = callAt(index);
-    return call ? rowOfCall(*call) : rowOfEvent(m_events.value(nodeAt(index).event));
+    return call ? rowOfCall(*call, m_live) : rowOfEvent(m_events.value(nodeAt(index).event));
 }
 
 QVariant CallModel::data(const QModelIndex &index, int role) const

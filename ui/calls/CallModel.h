@@ -41,6 +41,8 @@ public:
     void reload();
     void addNewEvents();
     void updateCalls(const QStringList &keys);
+    // Without a run, a call that has started is not running: it was cut off, or is a paused script.
+    void setLive(bool live);
 
     Selection selectionAt(const QModelIndex &index) const;
     QModelIndex indexOf(const Selection &selection) const;
@@ -87,6 +89,7 @@ private:
     Times m_totals;
     QStringList m_tools;
     bool m_resetting = false;
+    bool m_live = true;
 };
 
 // Narrows the rows to one tool, or to some statuses. A script stays while one of its calls does.

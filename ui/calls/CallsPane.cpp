@@ -64,7 +64,8 @@ CallsPane::CallsPane(Workbench &workbench)
 
 void CallsPane::buildLayout()
 {
-    QToolButton *nextFailure = iconButton("nextFailureButton", "failed", tr("Next failure (F8)"));
+    QToolButton *nextFailure =
+        textButton("nextFailureButton", "warning", tr("Next"), tr("Next failure (F8)"));
     connect(nextFailure, &QToolButton::clicked, this, &CallsPane::selectNextFailure);
     QHBoxLayout *tools = toolRow();
     tools->addWidget(m_tool, 1);
@@ -122,7 +123,10 @@ void CallsPane::setUpView()
 void CallsPane::connectWorkbench()
 {
     connect(&m_workbench, &Workbench::threadOpened, this, &CallsPane::reload);
-    connect(&m_workbench, &Workbench::eventAdded, this, [this] {
+    connect(&m_workbench, &Workbench::eventAdded, this, [this](const Event &event) {
+        // The thread's status arrives a moment later than its events.
+        if (event.is<event::CallStarted>())
+            m_model->setLive(true);
         m_model->addNewEvents();
         m_refresh.request();
     });
@@ -131,12 +135,17 @@ void CallsPane::connectWorkbench()
         const QScopedValueRollback syncing(m_syncing, true);
         m_model->updateCalls(keys);
     });
+    connect(&m_workbench, &Workbench::threadChanged, this, [this] {
+        m_model->setLive(m_workbench.isRunning());
+        m_refresh.request();
+    });
     connect(&m_workbench, &Workbench::selectionChanged, this, &CallsPane::showSelection);
 }
 
 void CallsPane::reload()
 {
     m_model->reload();
+    m_model->setLive(m_workbench.isRunning());
     m_tool->setCurrentIndex(0);
     m_status->setCurrentIndex(0);
     while (m_tool->count() > 1)
@@ -260,20 +269,20 @@ void CallsPane::showMenu(const QPoint &position)
     Requests *requests = &m_workbench.requests();
 
     if (call->status() == CallStatus::Running)
-        add("cancelThisCall", "stop", tr("Cancel This Call"), true,
+        add("cancelThisCall", "stop", tr("Cancel this call"), true,
             [this, key] { m_workbench.cancelCall(key); });
-    add("showCallChanges", "diff", tr("Show Changes"), rootsOfCall(m_workbench.timeline(), key).differs(),
+    add("showCallChanges", "diff", tr("Show changes"), rootsOfCall(m_workbench.timeline(), key).differs(),
         [=] { emit requests->showCallChanges(key); });
-    add("showCallOutput", "output", tr("Show Output"), call->started.has_value(),
+    add("showCallOutput", "output", tr("Show output"), call->started.has_value(),
         [=] { emit requests->showOutput(key); });
-    add("openCallFile", "file-text", tr("Open File"), !summary.path.isEmpty(),
+    add("openCallFile", "file-text", tr("Open file"), !summary.path.isEmpty(),
         [=] { emit requests->openFile(summary.path, summary.line); });
     menu->addSeparator();
-    add("restoreToCall", "restore", tr("Restore Files to Here…"), restorable && idle,
+    add("restoreToCall", "restore", tr("Restore files to here…"), restorable && idle,
         [=] { emit requests->restore(moment); });
-    add("rewindToCall", "rewind", tr("Rewind to Here…"), restorable && idle,
+    add("rewindToCall", "rewind", tr("Rewind to here…"), restorable && idle,
         [=] { emit requests->rewind(moment); });
-    add("forkAtCall", "fork", tr("Fork from Here…"), restorable, [=] { emit requests->fork(moment); });
+    add("forkAtCall", "fork", tr("Fork from here…"), restorable, [=] { emit requests->fork(moment); });
     menu->popup(m_view->viewport()->mapToGlobal(position));
 }
 

@@ -10,14 +10,14 @@ void installCalls(Workbench &workbench)
     auto *pane = new CallsPane(workbench);
     Frame &frame = workbench.frame();
     frame.addDock({"calls", QObject::tr("Tool calls"), "timeline", DockPlace::RightTop, "Alt+3"}, pane);
-    frame.addCommand({"previousCall", QObject::tr("Previous Call"), Menu::Go, "Alt+Up", "arrow-up"},
+    frame.addCommand({"previousCall", QObject::tr("Previous call"), Menu::Go, "Alt+Up", "arrow-up"},
                      [pane] { pane->stepToCall(-1); });
-    frame.addCommand({"nextCall", QObject::tr("Next Call"), Menu::Go, "Alt+Down", "arrow-down"},
+    frame.addCommand({"nextCall", QObject::tr("Next call"), Menu::Go, "Alt+Down", "arrow-down"},
                      [pane] { pane->stepToCall(1); });
-    frame.addCommand({"nextFailure", QObject::tr("Next Failure"), Menu::Go, "F8", "failed"},
+    frame.addCommand({"nextFailure", QObject::tr("Next failure"), Menu::Go, "F8", "failed"},
                      [pane] { pane->selectNextFailure(); });
     frame.addCommand(
-        {"cancelRunningCall", QObject::tr("Cancel the Running Call"), Menu::Run, "Ctrl+Shift+X", "cancelled"},
+        {"cancelRunningCall", QObject::tr("Cancel the running call"), Menu::Run, "Ctrl+Shift+X", "cancelled"},
         [pane] { pane->cancelRunningCall(); });
 }
 

@@ -15,7 +15,7 @@ ChangesView::ChangesView(Paths paths, QWidget *parent)
     : QStackedWidget(parent),
       m_paths(std::move(paths)),
       m_model(new ChangeListModel(this)),
-      m_list(named(new QListView, "changedFiles", tr("Changed files"))),
+      m_list(named(new QListView, "changeList", tr("Changed files"))),
       m_diff(named(new DiffView, "changesDiff", tr("Diff"))),
       m_splitter(new QSplitter),
       m_empty(new EmptyState("diff", {}, {}))
@@ -26,6 +26,7 @@ ChangesView::ChangesView(Paths paths, QWidget *parent)
     m_list->setTextElideMode(Qt::ElideLeft);
     m_list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     m_list->setFrameShape(NoFrame);
+    m_list->setStyleSheet("QListView::item { padding-left: 6px }");
     m_diff->setPlaceholderText(tr("Comparing…"));
     m_splitter->addWidget(m_list);
     m_splitter->addWidget(m_diff);

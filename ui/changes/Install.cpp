@@ -13,7 +13,7 @@ void installChanges(Workbench &workbench)
     const auto show = [&frame] { frame.showTab("changes"); };
     frame.addCommand({"showChanges", QObject::tr("Changes"), Menu::View, "Ctrl+D", "diff"}, show);
     frame.addCommand(
-        {"toggleSideBySide", QObject::tr("Changes Side by Side"), Menu::None, "Ctrl+Shift+D", "compare"},
+        {"toggleSideBySide", QObject::tr("Changes side by side"), Menu::None, "Ctrl+Shift+D", "compare"},
         [=] {
             pane->toggleSideBySide();
             show();

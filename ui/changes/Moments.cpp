@@ -112,6 +112,8 @@ QString describeCall(const Call &call)
 
 QString describeSnapshot(const Timeline &timeline, const event::Snapshot &snapshot)
 {
+    if (!snapshot.label.isEmpty())
+        return snapshot.label.simplified();
     const Call *call = timeline.call(snapshot.key);
     switch (snapshot.cause) {
     case SnapshotCause::First:
@@ -119,12 +121,13 @@ QString describeSnapshot(const Timeline &timeline, const event::Snapshot &snapsh
     case SnapshotCause::Call:
         return call ? describeCall(*call) : QObject::tr("A call");
     case SnapshotCause::User:
-    case SnapshotCause::BeforeRestore:
         return QObject::tr("Your own edits");
+    case SnapshotCause::BeforeRestore:
+        return QObject::tr("Before a restore");
     case SnapshotCause::Restore:
         return QObject::tr("A restore");
     default:
-        return snapshot.label.simplified();
+        return QObject::tr("Taken by you");
     }
 }
 
@@ -132,7 +135,7 @@ QString describeMoment(const Workbench &workbench, const Selection &selection)
 {
     const Timeline &timeline = workbench.timeline();
     if (const Call *call = timeline.call(selection.id); call && selection.kind == Selection::Kind::Call)
-        return QObject::tr("After %1").arg(describeCall(*call));
+        return QObject::tr("After: %1").arg(describeCall(*call));
     if (const qsizetype index = indexOfSnapshot(timeline, selection.id); index >= 0)
         return QObject::tr("Snapshot: %1").arg(describeSnapshot(timeline, timeline.snapshots()[index]));
     const Event *event = workbench.findEvent(selection.event);

@@ -59,16 +59,21 @@ QString FindBar::term() const
 
 void FindBar::step(Step step)
 {
-    QTextDocument *document = m_view->document();
-    const auto flags = step == Step::Back ? QTextDocument::FindBackward : QTextDocument::FindFlags();
-    QTextCursor from = m_view->textCursor();
-    if (step == Step::Stay)
-        from.setPosition(from.selectionStart());
-    QTextCursor found = document->find(term(), from, flags);
-    if (found.isNull())
-        found = document->find(term(), step == Step::Back ? document->characterCount() - 1 : 0, flags);
-    m_view->setTextCursor(found.isNull() ? from : found);
-    m_verdict->setText(found.isNull() && !term().isEmpty() ? tr("No match") : QString());
+    // Many times quicker than QTextDocument::find, and with the same positions.
+    const QString text = m_view->document()->toRawText();
+    QTextCursor cursor = m_view->textCursor();
+    const auto findFrom = [&](qsizetype from) {
+        return step == Step::Back ? text.lastIndexOf(term(), from, Qt::CaseInsensitive)
+                                  : text.indexOf(term(), from, Qt::CaseInsensitive);
+    };
+    qsizetype found = findFrom(step == Step::Forward ? cursor.selectionEnd()
+                                                     : cursor.selectionStart() - int(step == Step::Back));
+    if (found < 0)
+        found = findFrom(step == Step::Back ? -1 : 0);
+    cursor.setPosition(found < 0 ? cursor.selectionStart() : int(found));
+    cursor.setPosition(cursor.position() + (found < 0 ? 0 : int(term().size())), QTextCursor::KeepAnchor);
+    m_view->setTextCursor(cursor);
+    m_verdict->setText(found < 0 && !term().isEmpty() ? tr("No match") : QString());
 }
 
 void FindBar::dismiss()

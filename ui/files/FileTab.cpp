@@ -84,7 +84,7 @@ QHBoxLayout *FileTab::buildToolRow()
                 [this] { emit m_source.workbench().requests().preview(m_path); });
         tools->addWidget(preview);
     }
-    for (QToolButton *button : {m_sourceButton, m_wrapButton, history, save})
+    for (QToolButton *button : {m_wrapButton, m_sourceButton, history, save})
         tools->addWidget(button);
     return tools;
 }
@@ -173,7 +173,7 @@ void FileTab::present(const FileContent &content)
                              .arg(m_page + 1)
                              .arg(pageCount())
                              .arg(m_page * m_format.pageBytes()));
-    m_wrapButton->setVisible(text);
+
     m_image->setImage(content.image);
     m_code->setPlaceholderText(tr("This file is empty."));
     m_code->setLineNumbersShown(text && m_page == 0);
@@ -186,10 +186,12 @@ void FileTab::present(const FileContent &content)
     m_sourceButton->setVisible(rendered);
     if (rendered)
         m_markdown->showMarkdown(content.text);
-    if (content.image.isNull())
+    if (content.image.isNull()) {
         showPage();
-    else
+    } else {
+        m_wrapButton->hide();
         m_pages->setCurrentWidget(m_image);
+    }
     if (m_wantedLine > 0)
         goToLine(std::exchange(m_wantedLine, 0));
 }
@@ -197,6 +199,7 @@ void FileTab::present(const FileContent &content)
 void FileTab::showPage()
 {
     const bool rendered = !m_sourceButton->isHidden() && !m_sourceButton->isChecked();
+    m_wrapButton->setVisible(!rendered && m_format.kind == FileKind::Text);
     m_pages->setCurrentWidget(rendered ? static_cast<QWidget *>(m_markdown) : m_code);
 }
 

@@ -102,7 +102,12 @@ void FileTreeModel::merge(Node *folder)
     std::vector<Node> wanted;
     QHash<QString, FileType> deleted = m_marks.deleted.value(folder->path());
     for (const FileEntry &entry : std::as_const(folder->listing->entries)) {
-        wanted.push_back({.name = entry.path, .type = entry.type, .size = entry.size, .parent = folder});
+        // A snapshot does not know whether what it left out was a folder.
+        const Node *known = entry.type == FileType::Other ? find(folder->path() + '/' + entry.path) : nullptr;
+        wanted.push_back({.name = entry.path,
+                          .type = known ? known->type : entry.type,
+                          .size = entry.size,
+                          .parent = folder});
         deleted.remove(entry.path);
     }
     for (auto entry = deleted.cbegin(); entry != deleted.cend(); ++entry)

@@ -4,6 +4,7 @@
 #include "ui/changes/ChangesPane.h"
 #include "ui/files/FileCommands.h"
 #include "ui/files/FileSource.h"
+#include "ui/files/FileTab.h"
 #include "ui/files/FileTreeModel.h"
 #include "ui/files/MomentBar.h"
 #include "ui/theme/ElidedLabel.h"
@@ -110,6 +111,7 @@ void FilesPane::setUpTree()
     connect(m_tree, &QTreeView::activated, this, [this](const QModelIndex &index) {
         if (!m_model->hasChildren(index))
             open(index);
+        m_glanced.clear();
     });
     connect(m_tree, &QWidget::customContextMenuRequested, this, &FilesPane::showMenu);
 }
@@ -121,6 +123,7 @@ void FilesPane::reopen()
     m_model->clear();
     m_open.clear();
     m_stale.clear();
+    m_glanced.clear();
     m_markedRoots = {};
     m_leftOutCount = 0;
     const Settings &settings = m_workbench.currentThread().settings;
@@ -226,8 +229,18 @@ void FilesPane::open(const QModelIndex &index)
         emit m_workbench.requests().showChanges({}, {});
         static_cast<ChangesPane *>(m_workbench.frame().tab("changes"))->showFile(pathAt(index));
     } else {
-        openFileTab(m_source, pathAt(index), 0);
+        glanceAt(pathAt(index));
     }
+}
+
+void FilesPane::glanceAt(const QString &path)
+{
+    Frame &frame = m_workbench.frame();
+    const bool wasOpen = frame.tab(FileTab::idOf(path));
+    openFileTab(m_source, path, 0);
+    m_tree->setFocus();
+    if (!wasOpen && m_glanced != path)
+        frame.closeTab(FileTab::idOf(std::exchange(m_glanced, path)));
 }
 
 void FilesPane::showMenu(const QPoint &position)
@@ -244,14 +257,14 @@ void FilesPane::showMenu(const QPoint &position)
         if (isWebPage(path))
             menu->addAction(Theme::icon("globe"), tr("Preview"), this,
                             [this, path] { emit m_workbench.requests().preview(path); });
-        menu->addAction(Theme::icon("export"), tr("Save a Copy…"), this,
+        menu->addAction(Theme::icon("export"), tr("Save a copy…"), this,
                         [this, path] { saveFileAs(m_source, path); });
     }
-    fillWithHistory(menu->addMenu(Theme::icon("clock"), tr("Changed By")), m_workbench, path);
+    fillWithHistory(menu->addMenu(Theme::icon("clock"), tr("Changed by")), m_workbench, path);
     menu->addSeparator();
-    menu->addAction(Theme::icon("chat"), tr("Mention in the Prompt"), this,
+    menu->addAction(Theme::icon("chat"), tr("Mention in the prompt"), this,
                     [this, path] { emit m_workbench.requests().compose('@' + path + ' '); });
-    menu->addAction(Theme::icon("copy"), tr("Copy Path"), this,
+    menu->addAction(Theme::icon("copy"), tr("Copy path"), this,
                     [path] { QApplication::clipboard()->setText(path); });
     menu->popup(m_tree->viewport()->mapToGlobal(position));
 }

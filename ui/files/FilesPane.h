@@ -41,6 +41,7 @@ private:
     void loadMarks();
     void loadLeftOut(const QString &root);
     void open(const QModelIndex &index);
+    void glanceAt(const QString &path);
     void showMenu(const QPoint &position);
 
     FileSource &m_source;
@@ -52,6 +53,7 @@ private:
     EmptyState *m_empty;
     QSet<QString> m_open; // folders
     QSet<QString> m_stale;
+    QString m_glanced; // opened by a single click, so the next such file takes its tab's place
     RootPair m_markedRoots;
     qint64 m_leftOutCount = 0;
     Latest m_listings;

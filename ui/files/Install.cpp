@@ -46,15 +46,15 @@ void installFiles(Workbench &workbench)
     };
     QObject::connect(pane, &FilesPane::quickOpenWanted, pane, quickOpen);
     QObject::connect(pane, &FilesPane::searchWanted, pane, search);
-    frame.addCommand({"goToFile", QObject::tr("Go to File…"), Menu::Go, "Ctrl+P", "file-text"}, quickOpen);
-    frame.addCommand({"searchInFiles", QObject::tr("Search in Files…"), Menu::Go, "Ctrl+Shift+G", "search"},
+    frame.addCommand({"goToFile", QObject::tr("Go to file…"), Menu::Go, "Ctrl+P", "file-text"}, quickOpen);
+    frame.addCommand({"searchInFiles", QObject::tr("Search in files…"), Menu::Go, "Ctrl+Shift+G", "search"},
                      search);
-    frame.addCommand({"goToLine", QObject::tr("Go to Line…"), Menu::Go, "Ctrl+G"},
+    frame.addCommand({"goToLine", QObject::tr("Go to line…"), Menu::Go, "Ctrl+G"},
                      onShownFile(frame, [](FileTab *tab) { tab->codeView()->askForLine(); }));
-    frame.addCommand({"backToNow", QObject::tr("Back to Now"), Menu::Go, "Alt+0", "clock"},
+    frame.addCommand({"backToNow", QObject::tr("Back to now"), Menu::Go, "Alt+0", "clock"},
                      [&workbench] { workbench.select({}); });
     frame.addCommand(
-        {"saveFileCopy", QObject::tr("Save a Copy of This File…"), Menu::File, "Ctrl+S", "export"},
+        {"saveFileCopy", QObject::tr("Save a copy of this file…"), Menu::File, "Ctrl+S", "export"},
         onShownFile(frame, [source](FileTab *tab) { saveFileAs(*source, tab->path()); }));
 
     QObject::connect(&workbench.requests(), &Requests::openFile, source,

@@ -6,7 +6,7 @@
 
 namespace paddock {
 
-// Rendered Markdown that loads nothing and opens nothing: HTML stays text, an image is its description,
+// Rendered Markdown that loads nothing and opens nothing: HTML stays text, an image becomes a link,
 // and a link only signals anchorClicked.
 class MarkdownView : public QTextBrowser {
 public:

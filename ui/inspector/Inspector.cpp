@@ -184,15 +184,17 @@ void Inspector::present(const Result<Report> &report)
         return;
     }
     m_facts->setReport(*report);
+    // Texts are set last: setTabVisible makes a tab bar forget that it needs a new layout.
+    m_tabs->setTabVisible(m_tabs->indexOf(m_diff), !report->diffPlaceholder.isEmpty());
     for (const auto &[page, text] : {std::pair(m_input, report->input), {m_output, report->output}}) {
         page->setReportText(text);
-        m_tabs->setTabText(m_tabs->indexOf(page), text.title);
         m_tabs->setTabVisible(m_tabs->indexOf(page), !text.title.isEmpty());
+        m_tabs->setTabText(m_tabs->indexOf(page), text.title);
     }
     const bool isStep = m_workbench.selection().kind == Selection::Kind::Step;
     m_tabs->setTabToolTip(m_tabs->indexOf(m_diff), isStep ? tr("What changed since the request before")
                                                           : tr("What changed in the files"));
-    m_tabs->setTabVisible(m_tabs->indexOf(m_diff), !report->diffPlaceholder.isEmpty());
+
     m_diff->setPlaceholderText(report->diffPlaceholder);
     if (report->roots.differs())
         m_work.then(diffSnapshots(m_workbench.paths(), report->roots, m_work.token()),

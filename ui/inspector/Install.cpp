@@ -11,7 +11,7 @@ void installInspector(Workbench &workbench)
     frame.addDock({"inspector", QObject::tr("Inspector"), "inspect", DockPlace::RightBottom, "Alt+4", 10},
                   new Inspector(workbench, Inspector::Place::Dock));
     frame.addCommand(
-        {"openInspectorTab", QObject::tr("Inspector in a Tab"), Menu::View, "Ctrl+Alt+4", "inspect"},
+        {"openInspectorTab", QObject::tr("Inspector in a tab"), Menu::View, "Ctrl+Alt+4", "inspect"},
         [&workbench] { Inspector::openAsTab(workbench); });
 }
 

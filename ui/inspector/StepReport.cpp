@@ -58,8 +58,7 @@ Result<> addExchange(Report &report, Journal &journal, const Event &event, qint6
         return fail(exchange.error());
     if (!exchange || exchange->request.isEmpty()) {
         report.input = {.title = QObject::tr("Request"),
-                        .placeholder =
-                            QObject::tr("No request is stored: this step was imported or replayed.")};
+                        .placeholder = QObject::tr("No request is stored: this step was imported.")};
         return success();
     }
     const QByteArray request = formattedBody(exchange->request);

@@ -96,6 +96,9 @@ private slots:
                    event::Interrupt{.id = "i", .key = "s.0", .name = "Bash", .input = {{"command", "make"}}});
         thread.add(6300, event::Answer{"i", Decision::Approve});
         thread.add(6300, event::CallStarted{.key = "s.0", .noSnapshot = "the disk is full"});
+        thread.model.setLive(false);
+        QVERIFY_CONTAINS(thread.model.indexOf(Selection::call("s.0")).data(Qt::AccessibleTextRole).toString(),
+                         "Outcome unknown");
         filter->setFilter({}, CallFilter::Status::Failed);
         QCOMPARE(printRows(*filter), "");
         thread.add(6340,
@@ -235,7 +238,7 @@ private slots:
     void showsChangesAndRevertsThem()
     {
         WindowRig rig({{"mode", "allow-all"}});
-        const QAbstractItemModelTester tester(rig.find<QListView>("changedFiles")->model());
+        const QAbstractItemModelTester tester(rig.find<QListView>("changeList")->model());
         const QByteArray middle = QByteArray("keep(1)\n").repeated(8);
         rig.project.write("a.py", "top = 1\n" + middle + "end = 1\n");
         for (const char *command : {"sed -i 's/= 1/= 2/' a.py", "echo made > new.txt"}) {

@@ -131,6 +131,12 @@ private slots:
         QFile::remove(rig.project.path("b.txt"));
         WAIT_EQUAL(tree(rig), "src(a.py new.py)");
         WAIT_EQUAL(shownText(rig), "two = 2\n");
+
+        rig.clickRow("fileTree", "new.py");
+        QVERIFY(!rig.workbench().frame().tab("file:src/a.py"));
+        QTest::keyClick(rig.find("fileTree"), Qt::Key_Return);
+        rig.clickRow("fileTree", "a.py");
+        QVERIFY(rig.workbench().frame().tab("file:src/new.py"));
     }
 
     void marksChangesAndShowsThePast()
@@ -148,8 +154,7 @@ private slots:
 
         rig.clickRow("callList", "echo second");
         WAIT_EQUAL(shownText(rig), "second = 2\n");
-        WAIT_CONTAINS(tree(rig), "old a.py:M");
-        QVERIFY(!tree(rig).contains("new.txt"));
+        WAIT_EQUAL(tree(rig), "node_modules:left out old a.py:M");
         QCOMPARE(rig.project.read("a.py"), "third = 3\n");
         rig.screenshot("files-past");
         rig.click("backToNowButton");
@@ -195,7 +200,7 @@ private slots:
                  ")\n\n<img src=\"dot.png\">\n\n```py\nx = 1\n```\n\n| a | b |\n|---|---|\n| 1 | 2 |\n");
         auto *markdown = rig.find<QTextBrowser>("fileMarkdown");
         WAIT_CONTAINS(markdown->toPlainText(), "Title");
-        QVERIFY_CONTAINS(markdown->toPlainText(), "[image: ");
+        QVERIFY_CONTAINS(markdown->toPlainText(), "Image: secret");
         QVERIFY(!markdown->toHtml().contains("<img"));
         rig.screenshot("files-markdown");
         rig.click("showSource");
@@ -236,6 +241,10 @@ private slots:
         rig.screenshot("files-quick-open");
         QTest::keyClick(rig.find("quickOpenInput"), Qt::Key_Return);
         WAIT_EQUAL(rig.find<CodeView>("fileText")->textCursor().block().text(), "def total(café):");
+
+        QTest::keyClicks(rig.find("prompt"), "See @oth");
+        rig.findRow("pathCompletions", "src/other.py");
+        QTest::keyClick(rig.find("pathCompletions"), Qt::Key_Escape);
 
         rig.trigger("searchInFiles");
         const QAbstractItemModelTester tester(rig.find<QTreeView>("searchResults")->model());
