@@ -2,6 +2,8 @@
 #include "sandbox/client/SandboxPrivate.h"
 #include "sandbox/client/WireText.h"
 
+#include <sys/stat.h>
+
 namespace paddock {
 
 namespace {
@@ -15,6 +17,15 @@ Error errorFrom(const wire::Failure &failure)
 {
     return {QString::fromStdString(failure.message).left(maxFailureLength),
             failure.kind == wire::Failure::Kind::NotFound ? Error::Kind::NotFound : Error::Kind::Failed};
+}
+
+// The guest holds the folder open, so a new one cannot get the same inode.
+std::pair<quint64, quint64> identityOfWorkspace(const SandboxInfo &info)
+{
+    struct stat status{};
+    if (!info.remote)
+        stat(qUtf8Printable(info.workspace), &status);
+    return {status.st_dev, status.st_ino};
 }
 
 Task<> windUp(std::shared_ptr<Link> link, std::shared_ptr<Driver> driver)
@@ -42,6 +53,8 @@ Sandbox::Private::Private(Sandbox &owner, SandboxSpec given)
 
 Task<Sandbox::Private::Connection> Sandbox::Private::connection(Cancel cancel)
 {
+    if (!runId.isEmpty() && workspaceIdentity != identityOfWorkspace(info))
+        link->close("The sandbox was restarted because its workspace folder was removed or replaced.");
     if (!runId.isEmpty())
         co_return std::as_const(link);
     if (stopped.stop_requested())
@@ -112,6 +125,7 @@ Task<Result<wire::Welcome>> Sandbox::Private::greet(GuestLaunch plan, Cancel can
 void Sandbox::Private::adopt(const GuestLaunch &plan, const wire::Welcome &welcome)
 {
     runId = randomId();
+    workspaceIdentity = identityOfWorkspace(info);
     info.isolating = plan.isolating;
     if (plan.limitsNetwork)
         info.network = spec.network;
@@ -176,9 +190,8 @@ Task<Result<>> Sandbox::Private::exchange(wire::Type type, std::string payload,
         }
         if (answer.error().kind != wire::Failure::Kind::Stale || restarts == maxRestartsForOneCall)
             co_return fail(errorFrom(answer.error()));
-        guest->close(
-            "The sandbox was restarted to keep .git/config, .git/hooks and .paddock read-only, after "
-            "one of them was created or replaced.");
+        guest->close("The sandbox was restarted because the workspace, or a read-only path in it such as "
+                     ".git/config, was created or replaced.");
     }
 }
 

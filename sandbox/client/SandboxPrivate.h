@@ -49,6 +49,7 @@ struct Sandbox::Private {
     const std::shared_ptr<Driver> driver;
     std::shared_ptr<Link> link; // the latest, which may be starting or closed
     QString runId;
+    std::pair<quint64, quint64> workspaceIdentity;
     std::optional<Deferred<Connection>> starting;
     Deferred<bool> lastTurn; // starts and stops run one after another
     std::stop_source stopped;

@@ -4,6 +4,7 @@
 #include <array>
 #include <climits>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -30,10 +31,16 @@ std::optional<std::string> linkTarget(const Location &location)
     return length < 0 ? std::nullopt : std::optional(std::string(buffer.data(), length));
 }
 
+bool hasLinks(const Fd &folder)
+{
+    struct stat status{};
+    return fstat(folder.get(), &status) == 0 && status.st_nlink > 0;
+}
+
 Strings writableAmong(Strings paths)
 {
     std::erase_if(paths, [](const std::string &path) {
-        struct statvfs status {};
+        struct statvfs status{};
         return statvfs(path.c_str(), &status) != 0 || (status.f_flag & ST_RDONLY) != 0;
     });
     return paths;
@@ -72,6 +79,7 @@ Roots::Roots(const wire::Hello &hello) : m_hidden(hello.hidden)
     }
     if (m_roots.empty())
         refuse("The sandbox was given no workspace.");
+    m_countsLinks = hasLinks(m_roots.front().folder);
     m_outsideGit = layout::outsideGitFolders(workspace());
     if (hello.protectedByMounts)
         m_neverMounted = writableAmong(protectedPaths());
@@ -140,6 +148,8 @@ Location Roots::locate(const std::string &path, LastLink lastLink) const
 {
     if (path.size() >= PATH_MAX || path.find('\0') != std::string::npos)
         refuse("A path must be shorter than 4096 bytes and hold no NUL character.");
+    if (m_countsLinks && !hasLinks(m_roots.front().folder))
+        refuse("The workspace " + workspace() + " has been removed.", wire::Failure::Kind::Stale);
     Strings pending = partsOf(path);
     Location location{path.starts_with('/') ? &enter(pending, path) : &m_roots.front(), "", path};
     for (int links = 0; !pending.empty();) {
@@ -152,7 +162,8 @@ Location Roots::locate(const std::string &path, LastLink lastLink) const
             continue;
         }
         location.relative = joined(location.relative, part);
-        const auto target = pending.empty() && lastLink == LastLink::Keep ? std::nullopt : linkTarget(location);
+        const auto target =
+            pending.empty() && lastLink == LastLink::Keep ? std::nullopt : linkTarget(location);
         if (!target)
             continue;
         if (++links > maxLinks)
@@ -181,7 +192,8 @@ Location Roots::locateForChange(const std::string &path, LastLink lastLink) cons
     requireProtection(guarded);
     for (const std::string &name : guarded) {
         for (const std::string &place : {name, layout::realPath(name)}) {
-            if (!place.empty() && (isWithin(absolute, place) || isWithin(place, absolute)) && absolute != workspace())
+            if (!place.empty() && (isWithin(absolute, place) || isWithin(place, absolute)) &&
+                absolute != workspace())
                 refuse(shown(name) + " is read-only, because the host would later run what it holds. "
                                      "Ask the user to make this change.");
         }
@@ -202,7 +214,8 @@ Strings Roots::protectedSince(const Strings &before) const
     return created;
 }
 
-// Asks for the mount itself and does not compare inodes: a file system hands a freed inode straight out again.
+// Asks for the mount itself and does not compare inodes: a file system hands a freed inode straight out
+// again.
 void Roots::requireProtection(const Strings &paths) const
 {
     if (!m_neverMounted)

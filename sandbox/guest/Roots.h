@@ -50,6 +50,7 @@ private:
 
     std::vector<OpenRoot> m_roots;
     Strings m_hidden;
+    bool m_countsLinks = false; // some network file systems report none for any folder
     layout::GitFolders m_outsideGit;
     std::optional<Strings> m_neverMounted; // protected but writable from the start; unset without mounts
 };

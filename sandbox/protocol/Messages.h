@@ -14,7 +14,7 @@ struct Nothing {
 };
 
 struct Failure {
-    // Stale: nothing was done, because a protected path has lost its read-only mount.
+    // Stale: nothing was done, because the workspace is gone or a protected path has lost its mount.
     enum class Kind : uint8_t { Failed, NotFound, Stale };
 
     std::string message;

@@ -123,6 +123,16 @@ private slots:
         QVERIFY(m_sandbox->runId() != before);
     }
 
+    void followsAWorkspaceThatWasReplaced()
+    {
+        QCOMPARE(run("cat file").out, "old");
+        runShell(m_folder->path(), m_spec.driver == "ssh" ? "rm -r work" : "mv work aside");
+        m_folder->write("work/file", "new");
+        QCOMPARE(run("cat file").out, "new");
+        runShell(m_folder->path(), "rm -r work");
+        QVERIFY_CONTAINS(errorOf(await(m_sandbox->read("file"))), "is not a folder");
+    }
+
     void flagsAndThenProtectsANewProtectedPath()
     {
         QCOMPARE(run("true").end.createdProtectedPaths, QStringList());
