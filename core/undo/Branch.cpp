@@ -41,6 +41,20 @@ std::optional<qsizetype> lastSnapshotBefore(const Branch &branch, qsizetype end)
     return std::nullopt;
 }
 
+// The snapshot of a script's last change stands for the whole script, so that its result and `data` stay.
+qsizetype endOfCall(const Branch &branch, qsizetype snapshot)
+{
+    const QString key = branch[snapshot].data["key"].toString();
+    for (qsizetype index = snapshot + 1; key.contains('.') && index < branch.size(); ++index) {
+        const Event &event = branch[index];
+        if (isSnapshot(event) && event.data["root"] != branch[snapshot].data["root"])
+            break;
+        if (event.is<event::ToolResult>() && event.data["key"] == key.section('.', 0, 0))
+            return index;
+    }
+    return snapshot;
+}
+
 Cut cutAt(const Branch &branch, const event::Snapshot &snapshot)
 {
     const qsizetype index =
@@ -50,7 +64,7 @@ Cut cutAt(const Branch &branch, const event::Snapshot &snapshot)
         branch.begin();
     const auto prompt = std::ranges::find_if(branch, &Event::is<event::Prompt>);
     const bool toFirstPrompt = snapshot.cause == SnapshotCause::First && prompt != branch.end();
-    return cutOf(branch, (toFirstPrompt ? prompt - branch.begin() : index) + 1, index);
+    return cutOf(branch, (toFirstPrompt ? prompt - branch.begin() : endOfCall(branch, index)) + 1, index);
 }
 
 } // namespace
@@ -103,12 +117,24 @@ Cut cutBeforePrompt(Journal &journal, const Thread &thread, qint64 prompt)
     const qsizetype index = found - branch.begin();
     // What the user had edited by the time of the prompt was recorded only before the next call.
     const auto next = std::find_if(found, branch.end(), isSnapshot);
-    const auto cause = next == branch.end() ? SnapshotCause::Call : next->as<event::Snapshot>().cause;
-    const bool nextIsTheUsers = cause == SnapshotCause::First || cause == SnapshotCause::User;
-    // Without a later snapshot, no call has changed a file since.
-    if (next == branch.end())
+    if (next == branch.end()) // no call has changed a file since
         return cutOf(branch, index, std::nullopt);
+    const SnapshotCause cause = next->as<event::Snapshot>().cause;
+    const bool nextIsTheUsers = cause == SnapshotCause::First || cause == SnapshotCause::User;
     return cutOf(branch, index, nextIsTheUsers ? next - branch.begin() : lastSnapshotBefore(branch, index));
+}
+
+Cut cutAfterEvent(Journal &journal, const Thread &thread, qint64 event)
+{
+    const Branch branch = readBranch(journal, thread.head);
+    const auto found = std::ranges::find(branch, event, &Event::id);
+    if (found == branch.end())
+        throw Error{"That step is no longer part of this thread.", Error::Kind::NotFound};
+    const qsizetype count = found - branch.begin() + 1;
+    std::optional<qsizetype> snapshot = lastSnapshotBefore(branch, count);
+    if (const auto first = std::ranges::find_if(branch, isSnapshot); !snapshot && first != branch.end())
+        snapshot = first - branch.begin();
+    return cutOf(branch, count, snapshot);
 }
 
 Cut cutAtEnd(Journal &journal, const Thread &thread)

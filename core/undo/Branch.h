@@ -22,6 +22,7 @@ struct Cut {
 // Also finds snapshots of the branches that were set aside from this thread.
 Cut cutAtSnapshot(Journal &journal, const Thread &thread, const QString &snapshot);
 Cut cutBeforePrompt(Journal &journal, const Thread &thread, qint64 prompt);
+Cut cutAfterEvent(Journal &journal, const Thread &thread, qint64 event);
 Cut cutAtEnd(Journal &journal, const Thread &thread);
 
 // Gives each open call a result, and withdraws each interrupt.

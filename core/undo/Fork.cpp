@@ -35,7 +35,7 @@ QString fillFork(Access &access, const Thread &source, const Thread &fork, const
 {
     const Paths &paths = access.owner().engine().paths();
     const auto journal = orThrow(Journal::open(paths.database()));
-    const Cut cut = request.beforePrompt         ? cutBeforePrompt(*journal, source, request.beforePrompt)
+    const Cut cut = request.afterEvent           ? cutAfterEvent(*journal, source, request.afterEvent)
                     : request.snapshot.isEmpty() ? cutAtEnd(*journal, source)
                                                  : cutAtSnapshot(*journal, source, request.snapshot);
     Store &store = access.store();

@@ -10,9 +10,9 @@ namespace paddock {
 class Session;
 
 struct ForkRequest {
-    QString snapshot;        // an id; empty for the files and conversation as they are now
-    qint64 beforePrompt = 0; // or the event of a prompt, to fork just before it
-    QJsonObject options;     // keys of Settings that differ, such as `model`
+    QString snapshot;      // an id; empty for the files and conversation as they are now
+    qint64 afterEvent = 0; // or any event, with the files as they were then
+    QJsonObject options;   // keys of Settings that differ, such as `model`
     QString title;
 };
 

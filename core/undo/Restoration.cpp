@@ -228,7 +228,7 @@ event::Snapshot snapshotAfter(Store &store, const Restoration &restoration, cons
         label = QString(restoration.rewind            ? "Rewound"
                         : restoration.paths.isEmpty() ? "Files restored"
                                                       : "Chosen files restored") +
-                " to snapshot " + cut.files->id;
+                (cut.files ? " to snapshot " + cut.files->id : QString());
     const QString previous = restoration.rewind && cut.files ? cut.files->root : planned.preview.presentRoot;
     return describeSnapshot(store, {.cause = SnapshotCause::Restore, .label = label}, previous,
                             planned.plan.result);

@@ -52,6 +52,10 @@ Result<QJsonObject> inputToTry(Session &session, const Tool &tool, const QString
     if (!canTryFirst(sandbox, found->interrupt))
         return fail("Only the approval of a command can be tried first.");
 
+    if (describe(session.sandbox().throwAwaySpec()).network != Network::Off)
+        return fail(
+            QString("The driver %1 cannot turn the network off, which a trial needs.").arg(sandbox.driver));
+
     QJsonObject input = edited.value_or(found->interrupt.input);
     if (const auto valid = validate(tool.inputSchema, input); !valid)
         return fail(valid.error().message, Error::Kind::Usage);

@@ -18,8 +18,9 @@ namespace {
 Restoration restorationOf(const RestoreRequest &request)
 {
     return {.findCut =
-                [id = request.snapshot](Journal &journal, const Thread &thread) {
-                    return cutAtSnapshot(journal, thread, id);
+                [request](Journal &journal, const Thread &thread) {
+                    return request.afterEvent ? cutAfterEvent(journal, thread, request.afterEvent)
+                                              : cutAtSnapshot(journal, thread, request.snapshot);
                 },
             .paths = request.paths,
             .includeGit = request.includeGit,

@@ -26,6 +26,7 @@ struct RestoreRequest {
     QStringList paths;       // only these files and folders; all when empty
     bool includeGit = false; // also put back `.git` folders that exist now
     bool rewind = false;     // the conversation and script data too
+    qint64 afterEvent = 0;   // in place of a snapshot: any event, with the files as they were then
 };
 
 struct RestorePreview {

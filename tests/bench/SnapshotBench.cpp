@@ -1,49 +1,13 @@
 // Times snapshots beside a shadow git repository on the same tree. Usage: SnapshotBench [FILES]
 #include "tests/support/sandbox/FolderDump.h"
 #include "tests/support/sandbox/SnapshotRig.h"
+#include "tests/support/sandbox/SourceTree.h"
 
 #include <QCoreApplication>
-#include <QElapsedTimer>
-#include <QRandomGenerator>
 #include <unistd.h>
 
 using namespace paddock;
 using namespace paddock::test;
-
-namespace {
-
-// A tenth of the files share one folder; the rest lie three deep, fifty to a folder.
-QString pathOf(int index)
-{
-    return index % 10 == 0 ? QString("flat/%1.txt").arg(index)
-                           : QString("src/%1/%2/%3.txt").arg(index / 2500).arg(index / 50 % 50).arg(index);
-}
-
-QByteArray sourceText(int seed)
-{
-    QRandomGenerator random(seed);
-    QByteArray text;
-    for (int line = random.bounded(10, 60); line > 0; --line)
-        text += "    const value" + QByteArray::number(random.bounded(1000)) + " = compute(" +
-                QByteArray::number(random.generate()) + ");\n";
-    return text;
-}
-
-double medianMs(int rounds, const std::function<void()> &prepare, const std::function<void()> &work)
-{
-    std::vector<double> times;
-    for (int round = 0; round < rounds; ++round) {
-        prepare();
-        QElapsedTimer timer;
-        timer.start();
-        work();
-        times.push_back(static_cast<double>(timer.nsecsElapsed()) / 1e6);
-    }
-    std::ranges::sort(times);
-    return times[times.size() / 2];
-}
-
-} // namespace
 
 int main(int argc, char **argv)
 {
@@ -54,8 +18,7 @@ int main(int argc, char **argv)
         return 2;
     }
     SnapshotRig rig;
-    for (int index = 0; index < files; ++index)
-        rig.folder.write(pathOf(index), sourceText(index));
+    writeSourceTree(rig.folder, files);
     const QString git = "git --git-dir=" + rig.data.path("git") + " --work-tree=. ";
     runShell(rig.folder.path(), git + "init -q");
     const auto gitBytes = [&] {
@@ -86,8 +49,9 @@ int main(int argc, char **argv)
     int edits = files;
     compare("first", 1, 1, [] { sync(); });
     compare("new process", 3, 3, [&] { rig.reopen(); });
-    compare("one file", 51, 5, [&] { rig.folder.write(pathOf(11), sourceText(++edits)); });
-    compare("one file in a large folder", 51, 5, [&] { rig.folder.write(pathOf(10), sourceText(++edits)); });
+    compare("one file", 51, 5, [&] { rig.folder.write(sourcePath(11), sourceText(++edits)); });
+    compare("one file in a large folder", 51, 5,
+            [&] { rig.folder.write(sourcePath(10), sourceText(++edits)); });
     compare("no change", 51, 5, [] {});
     return 0;
 }

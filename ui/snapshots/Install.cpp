@@ -1,7 +1,113 @@
 #include "ui/snapshots/Install.h"
 
+#include "ui/changes/Moments.h"
+#include "ui/snapshots/Dialogs.h"
+#include "ui/snapshots/SnapshotsPane.h"
+#include "ui/workbench/Workbench.h"
+
+#include <QAction>
+
 namespace paddock {
 
-void installSnapshots(Workbench &) {}
+namespace {
+
+// With nothing selected, going back means undoing the last change to the files.
+Selection momentToGoBackTo(const Workbench &workbench)
+{
+    const QList<event::Snapshot> &snapshots = workbench.timeline().snapshots();
+    if (workbench.selection().kind != Selection::Kind::None || snapshots.isEmpty())
+        return workbench.selection();
+    qsizetype last = snapshots.size() - 1;
+    while (last > 0 && snapshots[last].added + snapshots[last].changed + snapshots[last].deleted == 0)
+        --last;
+    return Selection::snapshot(snapshots[std::max<qsizetype>(last - 1, 0)].id);
+}
+
+void showChangesOfSelection(Workbench &workbench)
+{
+    const Selection selection = workbench.selection();
+    const qsizetype index = indexOfSnapshot(workbench.timeline(), selection.id);
+    if (selection.kind == Selection::Kind::Call)
+        emit workbench.requests().showCallChanges(selection.id);
+    else if (index > 0)
+        emit workbench.requests().showChanges(workbench.timeline().snapshots()[index - 1].id, selection.id);
+    else
+        emit workbench.requests().showChanges({}, {});
+}
+
+SnapshotActions addSnapshotCommands(Workbench &workbench)
+{
+    const auto add = [&](const char *id, const char *text, const char *shortcut, const char *icon,
+                         std::function<void()> run) {
+        return workbench.frame().addCommand({id, text, Menu::History, shortcut, icon}, std::move(run));
+    };
+    const SnapshotActions actions{
+        add("restoreFiles", "Restore Files…", "Ctrl+Alt+Z", "restore",
+            [&] { emit workbench.requests().restore(momentToGoBackTo(workbench)); }),
+        add("rewindThread", "Rewind…", "Ctrl+Alt+Shift+Z", "rewind",
+            [&] { emit workbench.requests().rewind(momentToGoBackTo(workbench)); }),
+        add("forkThread", "Fork…", "Ctrl+Alt+Y", "fork",
+            [&] { emit workbench.requests().fork(workbench.selection()); }),
+        add("snapshotChanges", "Show the Snapshot's Changes", "Ctrl+Alt+Shift+D", "diff",
+            [&] { showChangesOfSelection(workbench); }),
+        add("takeSnapshot", "Take Snapshot…", "Ctrl+Alt+Shift+S", "tag",
+            [&] { askForSnapshotName(workbench); }),
+        add("applyCopy", "Apply to the Original Folder…", "Ctrl+Alt+Shift+A", "merge",
+            [&] { askToApply(workbench); }),
+        add("showLeftOut", "Show What Snapshots Leave Out", "Ctrl+Alt+Shift+L", "info", [&] {
+            const QString root = rootAt(workbench, workbench.selection());
+            showLeftOut(workbench, root.isEmpty() ? rootsOfThread(workbench.timeline()).to : root);
+        })};
+    add("freeStorage", "Free Unused Storage…", "Ctrl+Alt+Shift+G", "trash",
+        [&] { askToFreeStorage(workbench); });
+    return actions;
+}
+
+void enableSnapshotCommands(const Workbench &workbench, const SnapshotActions &actions)
+{
+    const Settings &settings = workbench.currentThread().settings;
+    const bool hasFiles = !settings.workspace.isEmpty();
+    const bool hasSnapshots = !workbench.timeline().snapshots().isEmpty();
+    for (QAction *action : {actions.restore, actions.rewind})
+        action->setEnabled(hasFiles && hasSnapshots && !workbench.isRunning());
+    for (QAction *action : {actions.changes, actions.leftOut})
+        action->setEnabled(hasSnapshots);
+    actions.fork->setEnabled(hasFiles && !workbench.events().isEmpty());
+    actions.take->setEnabled(hasFiles);
+    actions.apply->setEnabled(!settings.origin.isEmpty() && !workbench.isRunning());
+}
+
+void serveSnapshotRequests(Workbench &workbench)
+{
+    const auto serve = [&](auto request, auto handler) {
+        QObject::connect(&workbench.requests(), request, &workbench, handler);
+    };
+    serve(&Requests::restore,
+          [&](const Selection &moment) { askToRestore(workbench, pointOf(workbench, moment), false); });
+    serve(&Requests::rewind,
+          [&](const Selection &moment) { askToRestore(workbench, pointOf(workbench, moment), true); });
+    serve(&Requests::fork,
+          [&](const Selection &moment) { askToFork(workbench, pointOf(workbench, moment)); });
+    serve(&Requests::replacePrompt,
+          [&](qint64 event, const event::Prompt &prompt) { askToReplacePrompt(workbench, event, prompt); });
+    serve(&Requests::tryFirst, [&](const event::Interrupt &interrupt, const QJsonObject &input) {
+        showTrial(workbench, interrupt, input);
+    });
+}
+
+} // namespace
+
+void installSnapshots(Workbench &workbench)
+{
+    const SnapshotActions actions = addSnapshotCommands(workbench);
+    const auto enable = [&workbench, actions] { enableSnapshotCommands(workbench, actions); };
+    enable();
+    auto *pane = new SnapshotsPane(workbench, actions);
+    QObject::connect(&workbench, &Workbench::threadOpened, pane, enable);
+    QObject::connect(&workbench, &Workbench::threadChanged, pane, enable);
+    QObject::connect(&workbench, &Workbench::eventAdded, pane, enable);
+    workbench.frame().addDock({"snapshots", "Snapshots", "snapshot", DockPlace::Bottom, "Alt+8", 40}, pane);
+    serveSnapshotRequests(workbench);
+}
 
 } // namespace paddock

@@ -42,6 +42,19 @@ bool copyAcross(int staging, const char *staged, int folder, const char *name)
     return sent == 0 && fchmod(*to, info.st_mode & 07777) == 0 && fsync(*to) == 0;
 }
 
+// A command may have put anything under the staging name, and must not block its own undo that way.
+void removeWhole(int parent, const std::string &name, int depth)
+{
+    if (unlinkat(parent, name.c_str(), 0) == 0 || errno != EISDIR || depth > maxFolderDepth)
+        return;
+    fchmodat(parent, name.c_str(), S_IRWXU, AT_SYMLINK_NOFOLLOW);
+    if (const Descriptor folder = openSubfolder(parent, name)) {
+        for (const std::string &inner : namesIn(*folder))
+            removeWhole(*folder, inner, depth + 1);
+    }
+    unlinkat(parent, name.c_str(), AT_REMOVEDIR);
+}
+
 } // namespace
 
 void FolderWriter::perform(const Step &step)
@@ -98,13 +111,7 @@ void FolderWriter::end()
     m_staging = Descriptor();
     m_stagedFiles = 0;
     const Descriptor top(open(m_path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    if (const Descriptor staging = openSubfolder(*top, stagingName)) {
-        for (const std::string &name : namesIn(*staging))
-            unlinkat(*staging, name.c_str(), 0);
-        unlinkat(*top, stagingName, AT_REMOVEDIR);
-    } else {
-        unlinkat(*top, stagingName, 0);
-    }
+    removeWhole(*top, stagingName, 0);
 }
 
 void FolderWriter::finishStagedFile(uint16_t mode)

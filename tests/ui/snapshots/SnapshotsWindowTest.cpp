@@ -1,0 +1,197 @@
+#include "tests/support/sandbox/FolderDump.h"
+#include "tests/support/ui/WaitFor.h"
+#include "tests/support/ui/WindowRig.h"
+#include "ui/code/CodeView.h"
+#include "ui/diff/DiffView.h"
+
+#include <QAbstractItemModelTester>
+#include <QComboBox>
+#include <QLabel>
+#include <QPushButton>
+#include <QTabWidget>
+#include <QTreeView>
+
+using namespace paddock;
+using namespace paddock::test;
+
+namespace {
+
+void runCommands(WindowRig &rig, const QString &prompt, const QStringList &commands)
+{
+    for (const QString &command : commands)
+        rig.mock.call("Bash", QJsonObject{{"command", command}});
+    rig.mock.say("Finished: " + prompt);
+    rig.run(prompt);
+}
+
+QString diffIn(const WindowRig &rig, const QString &parent)
+{
+    return rig.find(parent)->findChild<DiffView *>()->text();
+}
+
+QString label(const WindowRig &rig, const QString &name)
+{
+    return rig.find<QLabel>(name)->text();
+}
+
+void clickUndoBanner(const WindowRig &rig)
+{
+    QAbstractButton *undo = nullptr;
+    waitUntil([&] {
+        for (QAbstractButton *button : rig.window().findChildren<QAbstractButton *>()) {
+            if (button->isVisible() && button->text() == "Undo" && button->objectName() != "undoRun")
+                undo = button;
+        }
+        return undo != nullptr;
+    });
+    QTest::mouseClick(undo, Qt::LeftButton);
+}
+
+} // namespace
+
+class SnapshotsWindowTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void oneClickAndAConfirmationBringBackAWipedProject()
+    {
+        WindowRig rig({{"mode", "auto"}});
+        rig.project.write("src/main.py", "def main():\n    print('hello')\n");
+        rig.project.write("data/ignored.csv", "1,2\n");
+        runShell(rig.project.path(),
+                 "echo data > .gitignore; mkdir empty; ln -s src/main.py run; chmod +x src/main.py;"
+                 "git init -q; git add -A; git commit -qm First");
+        const QStringList before = dumpFolder(rig.project.path());
+        runCommands(rig, "Clean up", {"rm -rf ./* ./.[!.]*"});
+        QVERIFY(!rig.project.has("src") && !rig.project.has(".git/HEAD"));
+
+        rig.click("undoRun");
+        WAIT_CONTAINS(diffIn(rig, "restoreDialog"), "print('hello')");
+        QVERIFY(!rig.project.has("src"));
+        rig.screenshot("restore");
+        rig.click("confirmAction");
+        WAIT_EQUAL(rig.isShown("restoreDialog"), false);
+        QCOMPARE(dumpFolder(rig.project.path()), before);
+        QCOMPARE(runShell(rig.project.path(), "git status --short; git log --format=%s"), "First\n");
+
+        clickUndoBanner(rig);
+        WAIT_EQUAL(rig.project.has("src"), false);
+    }
+
+    void theTimelineRestoresChosenFilesAndRewinds()
+    {
+        WindowRig rig({{"mode", "auto"}});
+        rig.project.write("node_modules/left-pad/index.js", "");
+        rig.workbench().frame().showDock("snapshots");
+        QAbstractItemModel *model = rig.find<QTreeView>("snapshotList")->model();
+        const QAbstractItemModelTester tester(model);
+        rig.screenshot("snapshots-empty");
+        runCommands(rig, "First", {"echo 1 | tee a.txt b.txt"});
+        rig.project.write("notes.md", "mine");
+        runCommands(rig, "Second", {"echo 2 | tee a.txt b.txt"});
+        rig.findRow("snapshotList", "Your own edits");
+
+        rig.click("takeSnapshotButton");
+        rig.type("snapshotName", "tests pass");
+        rig.click("confirmAction");
+        rig.findRow("snapshotList", "tests pass");
+        rig.click("showLeftOutButton");
+        rig.findRow("leftOutList", "node_modules");
+        rig.screenshot("left-out");
+        rig.click("cancelAction");
+
+        rig.clickRow("snapshotList", "echo 1");
+        rig.screenshot("snapshots");
+        rig.click("restoreFilesButton");
+        rig.click("restoreChosen");
+        rig.clickRow("restoreChooser", "a.txt");
+        rig.screenshot("restore-chosen");
+        rig.click("confirmAction");
+        WAIT_EQUAL(rig.isShown("restoreDialog"), false);
+        QCOMPARE(rig.project.read("a.txt") + rig.project.read("b.txt"), "1\n2\n");
+
+        rig.clickRow("snapshotList", "echo 1");
+        rig.click("rewindThreadButton");
+        WAIT_CONTAINS(label(rig, "dialogExplanation"), "1 prompt and 1 call");
+        rig.click("confirmAction");
+        WAIT_EQUAL(rig.workbench().timeline().calls().size(), 1);
+        WAIT_EQUAL(rig.project.has("notes.md"), false);
+        WAIT_EQUAL(rig.workbench().threads().size(), 2);
+        rig.screenshot("rewound");
+
+        clickUndoBanner(rig);
+        WAIT_EQUAL(rig.project.read("notes.md"), "mine");
+        rig.waitForPageText("Finished: Second");
+        WAIT_EQUAL(rig.workbench().threads().size(), 1);
+    }
+
+    void anEditedPromptRunsAgainFromThere()
+    {
+        WindowRig rig({{"mode", "auto"}});
+        runCommands(rig, "Make a", {"touch a"});
+        rig.mock.say("Nothing made.");
+        emit rig.workbench().requests().replacePrompt(rig.workbench().events().first().id, {"Make nothing"});
+        rig.click("confirmAction");
+        rig.waitForPageText("Nothing made.");
+        QVERIFY(!rig.project.has("a"));
+        QCOMPARE(rig.mock.lastRequest().userTexts(), QStringList{"Make nothing"});
+    }
+
+    void forksComparesAndApplies()
+    {
+        WindowRig rig({{"mode", "auto"}});
+        runCommands(rig, "Pick a colour", {"echo red > colour.txt", "echo round > shape.txt"});
+        rig.workbench().frame().showDock("snapshots");
+        rig.clickRow("snapshotList", "echo red");
+        rig.click("forkThreadButton");
+        rig.mock.call("Bash", R"({"command": "echo blue > colour.txt"})");
+        rig.mock.say("It is blue.");
+        rig.find<QComboBox>("forkModel")->setCurrentText("other-model");
+        rig.type("forkPrompt", "Blue instead");
+        rig.screenshot("fork");
+        rig.click("confirmAction");
+        rig.waitForPageText("It is blue.");
+        QCOMPARE(rig.mock.lastRequest().json()["model"].toString(), "other-model");
+        QCOMPARE(rig.project.read("colour.txt"), "red\n");
+
+        rig.trigger("compareThreads");
+        WAIT_CONTAINS(label(rig, "compareParting"), "echo red");
+        rig.findRow("compareLeftRows", "echo round");
+        rig.findRow("compareRightRows", "echo blue");
+        WAIT_CONTAINS(label(rig, "compareRightTotals"), "other-model · 2 steps · 1 call");
+        rig.screenshot("compare");
+        rig.find<QTabWidget>("compareTabs")->setCurrentIndex(1);
+        WAIT_CONTAINS(diffIn(rig, "compareTabs"), "blue");
+        rig.screenshot("compare-files");
+
+        rig.click("applyCopyButton");
+        WAIT_CONTAINS(diffIn(rig, "applyDialog"), "blue");
+        rig.screenshot("apply");
+        rig.click("confirmAction");
+        WAIT_EQUAL(rig.isShown("applyDialog"), false);
+        QCOMPARE(rig.project.read("colour.txt") + rig.project.read("shape.txt"), "blue\nround\n");
+
+        rig.trigger("freeStorage");
+        WAIT_CONTAINS(label(rig, "dialogExplanation"), "belong to no conversation");
+    }
+
+    void tryFirstShowsTheOutcomeAndLeavesTheApprovalPending()
+    {
+        WindowRig rig;
+        rig.project.write("config.py", "debug = True\n");
+        runCommands(rig, "Switch it off", {"sed -i s/True/False/ config.py; echo $((6 * 7))"});
+        rig.click("tryFirst");
+        WAIT_CONTAINS(diffIn(rig, "trialDialog"), "debug = False");
+        QVERIFY_CONTAINS(rig.find<CodeView>("trialOutput")->text(), "42");
+        QCOMPARE(rig.project.read("config.py"), "debug = True\n");
+        rig.screenshot("try-first");
+
+        rig.click("approve");
+        QCOMPARE(rig.waitForEnd().reason, EndReason::Finished);
+        QCOMPARE(rig.project.read("config.py"), "debug = False\n");
+        QVERIFY(!rig.isShown("trialDialog"));
+    }
+};
+
+QTEST_MAIN(SnapshotsWindowTest)
+#include "SnapshotsWindowTest.moc"

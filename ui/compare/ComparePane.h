@@ -1,0 +1,45 @@
+#pragma once
+
+#include "ui/code/WhenVisible.h"
+
+#include <QStackedWidget>
+
+class QComboBox;
+class QLabel;
+class QTabWidget;
+class QTreeWidget;
+
+namespace paddock {
+
+class ChangesView;
+class Workbench;
+struct Comparison;
+
+// Two threads side by side: where they part, what each did since and at what cost, and how their files
+// differ.
+class ComparePane : public QStackedWidget {
+public:
+    explicit ComparePane(Workbench &workbench);
+
+private:
+    struct Side {
+        QComboBox *thread = nullptr;
+        QLabel *totals = nullptr;
+        QTreeWidget *rows = nullptr;
+    };
+
+    Side makeSide(const QString &name);
+    void listThreads();
+    void refresh();
+    void present(const Comparison &comparison);
+
+    Workbench &m_workbench;
+    WhenVisible m_refresh;
+    std::array<Side, 2> m_sides;
+    QLabel *m_parting;
+    QTabWidget *m_tabs;
+    ChangesView *m_changes;
+    int m_reading = 0; // numbers the reads, so that a stale one is dropped
+};
+
+} // namespace paddock

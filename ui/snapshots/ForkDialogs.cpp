@@ -1,0 +1,139 @@
+#include "core/agent/Session.h"
+#include "core/undo/Fork.h"
+#include "ui/changes/ChangesView.h"
+#include "ui/snapshots/ActionDialog.h"
+#include "ui/snapshots/Dialogs.h"
+#include "ui/theme/CallSummary.h"
+#include "ui/theme/Widgets.h"
+#include "ui/workbench/Workbench.h"
+
+#include <QComboBox>
+#include <QFormLayout>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+#include <QPushButton>
+
+namespace paddock {
+
+namespace {
+
+// The thread's own model, then those that other threads use. A typed name stays on the same server.
+QComboBox *forkModelChooser(const Workbench &workbench)
+{
+    auto *chooser = named(new QComboBox, "forkModel", "Model");
+    chooser->setEditable(true);
+    chooser->setInsertPolicy(QComboBox::NoInsert);
+    for (const Thread &thread : QList{workbench.currentThread()} + workbench.threads()) {
+        const ModelChoice &model = thread.settings.model;
+        if (!model.name.isEmpty() && chooser->findText(model.name) < 0)
+            chooser->addItem(model.name, toJson(model));
+    }
+    return chooser;
+}
+
+QJsonObject forkOptions(const QComboBox &chooser)
+{
+    const QString name = chooser.currentText().trimmed();
+    const int known = chooser.findText(name);
+    if (name.isEmpty())
+        return {};
+    return {{"model", known >= 0 ? chooser.itemData(known).toJsonObject() : QJsonObject{{"name", name}}}};
+}
+
+QStringList conflictLines(const Applied &applied)
+{
+    constexpr qsizetype conflictsShown = 5;
+    QStringList lines;
+    for (const ApplyConflict &conflict : applied.conflicts.mid(0, conflictsShown))
+        lines.append(QString("Conflict in %1: %2").arg(conflict.path, conflict.resolution));
+    if (applied.conflicts.size() > conflictsShown)
+        lines.append(QString("And %1 more.").arg(applied.conflicts.size() - conflictsShown));
+    return lines;
+}
+
+void carryOutApply(Workbench &workbench, ActionDialog *dialog)
+{
+    dialog->setWorking(true);
+    workbench.inSession([](Session &session) { return applyToOrigin(session.shared_from_this()); }, dialog,
+                        [&workbench, dialog](const Result<Applied> &applied) {
+                            dialog->setWorking(false);
+                            if (!applied)
+                                return dialog->showFailure(applied.error());
+                            const QStringList text =
+                                QStringList("Applied to " + applied->origin + '.') + conflictLines(*applied);
+                            workbench.frame().showBanner(
+                                {"applied", revealHidden(text.join(' ')),
+                                 applied->conflicts.isEmpty() ? Color::Success : Color::Warning});
+                            dialog->accept();
+                        });
+}
+
+} // namespace
+
+void askToFork(Workbench &workbench, const ThreadPoint &point)
+{
+    auto *dialog = new ActionDialog(workbench, "forkDialog", "Fork from " + point.description, "Fork");
+    dialog->setExplanation(
+        "The fork gets the conversation so far and its own copy of the files. Both threads can run at once.");
+    auto *title = named(new QLineEdit("Fork: " + workbench.currentThread().title), "forkTitle", "Title");
+    title->setCursorPosition(0);
+    QComboBox *model = forkModelChooser(workbench);
+    auto *prompt = named(new QPlainTextEdit, "forkPrompt", "Prompt");
+    prompt->setPlaceholderText("What should it do differently? Without a prompt, the fork waits for you.");
+    prompt->setTabChangesFocus(true);
+    auto *form = new QFormLayout;
+    form->addRow("&Title", title);
+    form->addRow("&Model", model);
+    form->addRow("&Prompt", prompt);
+    dialog->body()->addLayout(form);
+    dialog->resize(560, 340);
+
+    QObject::connect(dialog->confirmButton(), &QPushButton::clicked, dialog, [=, &workbench] {
+        dialog->setWorking(true);
+        const ForkRequest request{point.snapshot, point.afterEvent, forkOptions(*model),
+                                  title->text().trimmed()};
+        workbench.inSession(
+            [request](Session &session) { return forkThread(session.shared_from_this(), request); }, dialog,
+            [=, &workbench](const Result<Thread> &fork) {
+                dialog->setWorking(false);
+                if (!fork)
+                    return dialog->showFailure(fork.error());
+                workbench.openThread(fork->id, [&workbench, text = prompt->toPlainText().trimmed()] {
+                    if (!text.isEmpty())
+                        workbench.sendPrompt({text});
+                });
+                dialog->accept();
+            });
+    });
+    dialog->open();
+    prompt->setFocus();
+}
+
+void askToApply(Workbench &workbench)
+{
+    const QString origin = workbench.currentThread().settings.origin;
+    auto *dialog = new ActionDialog(workbench, "applyDialog", "Apply to " + QFileInfo(origin).fileName(),
+                                    "Apply changes");
+    dialog->setExplanation(
+        QString("Merges this thread's changes into %1. Changes made there meanwhile stay.").arg(origin));
+    auto *changes = new ChangesView(workbench.paths());
+    changes->setEmptyText("Comparing…", "Looking at both folders as they are now.");
+    dialog->body()->addWidget(framed(changes));
+    dialog->resize(860, 520);
+    dialog->confirmButton()->setEnabled(false);
+    QObject::connect(dialog->confirmButton(), &QPushButton::clicked, dialog,
+                     [&workbench, dialog] { carryOutApply(workbench, dialog); });
+    workbench.inSession(
+        [](Session &session) { return previewApply(session.shared_from_this()); }, dialog,
+        [dialog, changes](const Result<Applied> &preview) {
+            if (!preview)
+                return changes->setEmptyText("This cannot be done", preview.error().message);
+            changes->setEmptyText("Nothing to apply", "The folder already has all of this thread's changes.");
+            changes->setRoots({preview->presentRoot, preview->resultRoot});
+            dialog->setWarnings(conflictLines(*preview));
+            dialog->confirmButton()->setEnabled(!preview->changes.isEmpty() || !preview->conflicts.isEmpty());
+        });
+    dialog->open();
+}
+
+} // namespace paddock

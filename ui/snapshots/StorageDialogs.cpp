@@ -1,0 +1,106 @@
+#include "core/agent/Session.h"
+#include "core/undo/Garbage.h"
+#include "core/undo/Undo.h"
+#include "ui/snapshots/ActionDialog.h"
+#include "ui/snapshots/Dialogs.h"
+#include "ui/theme/CallSummary.h"
+#include "ui/theme/Widgets.h"
+#include "ui/workbench/Workbench.h"
+
+#include <QBoxLayout>
+#include <QHeaderView>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QTreeWidget>
+
+namespace paddock {
+
+void askForSnapshotName(Workbench &workbench)
+{
+    auto *dialog = new ActionDialog(workbench, "namedSnapshotDialog", "Take a snapshot", "Take snapshot");
+    dialog->setExplanation("Keeps the files as they are now, under a name that you can go back to.");
+    auto *name = named(new QLineEdit, "snapshotName", "Name");
+    name->setPlaceholderText("Such as: tests pass");
+    dialog->body()->addWidget(name);
+    dialog->setMinimumWidth(440);
+    QObject::connect(name, &QLineEdit::returnPressed, dialog->confirmButton(), &QPushButton::click);
+    QObject::connect(dialog->confirmButton(), &QPushButton::clicked, dialog, [=, &workbench] {
+        dialog->setWorking(true);
+        workbench.inSession(
+            [label = name->text()](Session &session) {
+                return takeNamedSnapshot(session.shared_from_this(), label);
+            },
+            dialog,
+            [dialog, &workbench](const Result<event::Snapshot> &taken) {
+                dialog->setWorking(false);
+                if (!taken)
+                    return dialog->showFailure(taken.error());
+                workbench.frame().showDock("snapshots");
+                dialog->accept();
+            });
+    });
+    dialog->open();
+    name->setFocus();
+}
+
+void askToFreeStorage(Workbench &workbench)
+{
+    auto *dialog = new ActionDialog(workbench, "storageDialog", "Free unused storage", "Free storage");
+    dialog->setExplanation("Measuring…");
+    dialog->resize(480, 180);
+    dialog->confirmButton()->setEnabled(false);
+    workbench.core().inEngine(
+        [](Engine &engine) { return collectGarbage(engine, true); }, dialog,
+        [dialog](const Result<Collected> &unused) {
+            if (!unused)
+                return dialog->showFailure(unused.error());
+            dialog->setExplanation(QString("%1 of snapshots, logs and private copies belong to no "
+                                           "conversation any more. Your own folders are not touched.")
+                                       .arg(QLocale().formattedDataSize(unused->bytes)));
+            if (!unused->kept.isEmpty())
+                dialog->setWarnings(QStringList("These hold work that was never applied, and stay:") +
+                                    unused->kept);
+            dialog->confirmButton()->setEnabled(unused->bytes > 0 || !unused->folders.isEmpty());
+        });
+    QObject::connect(dialog->confirmButton(), &QPushButton::clicked, dialog, [dialog, &workbench] {
+        workbench.core().inEngine([](Engine &engine) { return collectGarbage(engine); }, &workbench,
+                                  [&workbench](const Result<Collected> &freed) {
+                                      if (freed)
+                                          workbench.frame().showMessage(
+                                              "Freed " + QLocale().formattedDataSize(freed->bytes) + '.');
+                                      else
+                                          workbench.showError(freed.error());
+                                  });
+        dialog->accept();
+    });
+    dialog->open();
+}
+
+void showLeftOut(Workbench &workbench, const QString &root)
+{
+    constexpr qsizetype entriesShown = 5000;
+    auto *dialog = new ActionDialog(workbench, "leftOutDialog", "Left out of this snapshot");
+    dialog->setExplanation("A restore neither brings these back nor deletes them. The “snapshots” key of the "
+                           "configuration says what is left out.");
+    auto *list = named(new QTreeWidget, "leftOutList", "Left out");
+    list->setHeaderLabels({"Path", "Why"});
+    list->setRootIsDecorated(false);
+    list->setUniformRowHeights(true);
+    list->setFrameShape(QFrame::NoFrame);
+    list->header()->setSectionResizeMode(QHeaderView::Stretch);
+    dialog->body()->addWidget(framed(list));
+    dialog->resize(620, 360);
+    QCoro::connect(
+        leftOutOfSnapshot(workbench.paths(), root), dialog, [=](const Result<QList<SnapshotEntry>> &entries) {
+            if (!entries)
+                return dialog->showFailure(entries.error());
+            for (const SnapshotEntry &entry : entries->mid(0, entriesShown))
+                list->addTopLevelItem(new QTreeWidgetItem({revealHidden(entry.path), entry.reason}));
+            if (entries->size() > entriesShown)
+                dialog->setWarnings(
+                    {QString("These are the first %L1. `paddock snapshots` lists all.").arg(entriesShown)});
+        });
+    dialog->open();
+}
+
+} // namespace paddock
