@@ -1,6 +1,7 @@
 #include "app/cli/Command.h"
 #include "app/cli/Follower.h"
 #include "app/cli/SnapshotCommands.h"
+#include "core/providers/Catalog.h"
 
 #include <QFile>
 
@@ -70,6 +71,8 @@ Task<Result<int>> runPrompt(Engine &engine, Arguments arguments, Cancel cancel)
         arguments.has("--thread") ? std::optional(arguments.value("--thread")) : std::nullopt);
     if (!session)
         co_return fail(session.error());
+    if (const auto usable = checkModelChoice((*session)->settings().model, (*session)->config()); !usable)
+        co_return fail(usable.error());
     Follower follower(*session, arguments.has("--json"), cancel);
     co_return co_await follower.follow((*session)->prompt({text}));
 }

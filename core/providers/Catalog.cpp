@@ -44,8 +44,10 @@ Result<Provider> namedProvider(const QList<Provider> &known, const ModelChoice &
 }
 
 // A key variable and a dialect belong to a host: at another address, those of that host apply, or none.
+// Only a gateway on this machine may stand in for the provider and get its key.
 Provider movedTo(Provider provider, const ModelChoice &choice, const QList<Provider> &known)
 {
+    const QString ownVariable = provider.keyVariable;
     const QString origin = originOf(choice.baseUrl);
     const auto isThere = [&](const Provider &one) { return originOf(one.baseUrl) == origin; };
     if (!isThere(provider)) {
@@ -59,6 +61,8 @@ Provider movedTo(Provider provider, const ModelChoice &choice, const QList<Provi
             provider.keyVariable.clear();
         }
     }
+    if (provider.keyVariable.isEmpty() && isLoopback(choice.baseUrl))
+        provider.keyVariable = ownVariable;
     provider.baseUrl = choice.baseUrl;
     return provider;
 }
@@ -150,6 +154,17 @@ Result<Endpoint> endpointFor(const Config &config, const ModelChoice &choice)
                     Error::Kind::Usage);
     }
     return endpoint;
+}
+
+Result<> checkModelChoice(const ModelChoice &choice, const Config &config)
+{
+    if (const Result<Endpoint> endpoint = endpointFor(config, choice); !endpoint)
+        return fail(endpoint.error());
+    if (choice.name.isEmpty()) {
+        return fail("No model is chosen. Pass --model NAME (with --provider or --base-url), or choose one in "
+                    "the window under Settings > Models.");
+    }
+    return success();
 }
 
 } // namespace paddock

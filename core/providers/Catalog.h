@@ -108,5 +108,7 @@ QList<Provider> providers(const Config &config);
 ModelFacts modelFacts(const Config &config, const QString &model);
 // The choice needs no model name, so that a server can be asked for its list.
 Result<Endpoint> endpointFor(const Config &config, const ModelChoice &choice);
+// Whether a run can start with it. An unknown provider or a bad address is Error::Kind::Usage.
+Result<> checkModelChoice(const ModelChoice &choice, const Config &config);
 
 } // namespace paddock

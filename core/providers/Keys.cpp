@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::chrono::minutes unlockTime(2);
 
+thread_local QHash<QString, QString> keysInMemory;
+
 Task<Result<QString>> askKeyring(QString action, QUrl server, QString input, Cancel cancel)
 {
     const Deferred<bool> succeeded;
@@ -56,6 +58,11 @@ Task<Result<>> forgetKey(QUrl server, Cancel cancel)
     co_return (co_await askKeyring("delete", server, {}, cancel)).map([](const QString &) {});
 }
 
+void holdKeyInMemory(const QUrl &server, const QString &key)
+{
+    keysInMemory.insert(originOf(server), key);
+}
+
 QString keyFromEnvironment(const Endpoint &endpoint)
 {
     return qEnvironmentVariable(qPrintable(endpoint.provider.keyVariable)).trimmed();
@@ -63,8 +70,10 @@ QString keyFromEnvironment(const Endpoint &endpoint)
 
 Task<QString> findKey(Endpoint endpoint, Cancel cancel)
 {
-    if (const QString key = keyFromEnvironment(endpoint); !key.isEmpty())
-        co_return key;
+    for (const QString &key : {keyFromEnvironment(endpoint), keysInMemory.value(originOf(endpoint.url()))}) {
+        if (!key.isEmpty())
+            co_return key;
+    }
     co_return (co_await readStoredKey(endpoint.url(), cancel)).value_or(QString());
 }
 

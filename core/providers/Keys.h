@@ -10,9 +10,11 @@ namespace paddock {
 Task<Result<QString>> readStoredKey(QUrl server, Cancel cancel);
 Task<Result<>> storeKey(QUrl server, QString key, Cancel cancel);
 Task<Result<>> forgetKey(QUrl server, Cancel cancel);
+// For a machine without a keyring: the calling thread knows the key until the process ends.
+void holdKeyInMemory(const QUrl &server, const QString &key);
 
 QString keyFromEnvironment(const Endpoint &endpoint);
-// The environment's key, else the keyring's; empty when there is none.
+// The environment's key, else one held in memory, else the keyring's; empty when there is none.
 Task<QString> findKey(Endpoint endpoint, Cancel cancel);
 
 } // namespace paddock

@@ -66,6 +66,8 @@ tl::unexpected<Error> explained(const Failure &failure, const Endpoint &endpoint
     Error error = failure.explain(endpoint, !key.isEmpty());
     if (failure.kind == Failure::Kind::Transient || failure.kind == Failure::Kind::Other)
         error.message = failure.cause;
+    if (failure.kind == Failure::Kind::Key && key.isEmpty())
+        error.kind = Error::Kind::NotFound;
     Secrets secrets;
     secrets.add(key);
     error.message = secrets.scrub(error.message);

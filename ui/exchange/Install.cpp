@@ -1,7 +1,109 @@
 #include "ui/exchange/Install.h"
 
+#include "core/exchange/Export.h"
+#include "core/exchange/Import.h"
+#include "sandbox/base/System.h"
+#include "ui/theme/Widgets.h"
+#include "ui/workbench/Workbench.h"
+
+#include <QAction>
+#include <QFileDialog>
+#include <QRegularExpression>
+
 namespace paddock {
 
-void installExchange(Workbench &) {}
+namespace {
+
+constexpr qsizetype maxWarningsShown = 4;
+
+QFileDialog *fileDialog(Workbench &workbench, const QString &name, const QString &title)
+{
+    auto *const dialog = named(
+        new QFileDialog(workbench.frame().widget(), title + " – Paddock", QDir::homePath()), name, title);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    return dialog;
+}
+
+void showImported(Workbench &workbench, const ImportReport &report)
+{
+    QString text = QString("Imported from %1. Nothing in it was run.").arg(report.format);
+    for (const QString &warning : report.warnings.mid(0, maxWarningsShown))
+        text += ' ' + warning;
+    if (const qsizetype more = report.warnings.size() - maxWarningsShown; more > 0)
+        text += QString(" `paddock import` lists %1 more.").arg(more);
+    const Banner banner{"import", text, report.warnings.isEmpty() ? Color::Success : Color::Warning};
+    workbench.openThread(report.thread.id, [&workbench, banner] { workbench.frame().showBanner(banner); });
+}
+
+void chooseFileToImport(Workbench &workbench)
+{
+    QFileDialog *const dialog = fileDialog(workbench, "importDialog", "Import a conversation");
+    dialog->setFileMode(QFileDialog::ExistingFile);
+    dialog->setFilter(dialog->filter() | QDir::Hidden); // other agents keep their sessions in dot folders
+    QObject::connect(dialog, &QFileDialog::fileSelected, &workbench, [&workbench](const QString &path) {
+        workbench.frame().showMessage("Importing " + path + "…");
+        workbench.core().inEngine([path](Engine &engine) { return importFile(engine, path); }, &workbench,
+                                  [&workbench](const Result<ImportReport> &report) {
+                                      workbench.frame().showMessage({});
+                                      if (report)
+                                          showImported(workbench, *report);
+                                      else
+                                          workbench.showError(report.error());
+                                  });
+    });
+    dialog->open();
+}
+
+void chooseFileToExport(Workbench &workbench, ExportFormat format, const QString &suffix)
+{
+    static const QRegularExpression unsuitable("\\W+", QRegularExpression::UseUnicodePropertiesOption);
+    const Thread thread = workbench.currentThread();
+    const QString stem = thread.title.left(40).toLower().replace(unsuitable, " ").trimmed().replace(' ', '-');
+    QFileDialog *const dialog = fileDialog(workbench, "exportDialog", "Export the conversation");
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix(suffix);
+    dialog->selectFile((stem.isEmpty() ? thread.id : stem) + '.' + suffix);
+    QObject::connect(
+        dialog, &QFileDialog::fileSelected, &workbench,
+        [&workbench, id = thread.id, format](const QString &path) {
+            workbench.core().readJournal(
+                [=](Journal &journal) {
+                    return exportThread(journal, id, format).and_then([&](const QByteArray &bytes) {
+                        return saveFile(path, bytes);
+                    });
+                },
+                &workbench,
+                [&workbench, path](const Result<> &saved) {
+                    if (saved)
+                        workbench.frame().showMessage("Exported to " + path);
+                    else
+                        workbench.showError(saved.error());
+                });
+        });
+    dialog->open();
+}
+
+void addExport(Workbench &workbench, ExportFormat format, const QString &title, const QString &suffix,
+               const QString &shortcut)
+{
+    QAction *const action = workbench.frame().addCommand(
+        {"export" + title, "Export as " + title + "…", Menu::File, shortcut, "export"},
+        [=, &workbench] { chooseFileToExport(workbench, format, suffix); });
+    const auto update = [&workbench, action] { action->setEnabled(!workbench.events().isEmpty()); };
+    QObject::connect(&workbench, &Workbench::threadOpened, action, update);
+    QObject::connect(&workbench, &Workbench::eventAdded, action, update);
+    update();
+}
+
+} // namespace
+
+void installExchange(Workbench &workbench)
+{
+    workbench.frame().addCommand({"importConversation", "Import…", Menu::File, "Ctrl+I", "import"},
+                                 [&workbench] { chooseFileToImport(workbench); });
+    addExport(workbench, ExportFormat::Html, "HTML", "html", "Ctrl+E");
+    addExport(workbench, ExportFormat::Markdown, "Markdown", "md", "Ctrl+Shift+E");
+    addExport(workbench, ExportFormat::Json, "JSON", "json", "Ctrl+Alt+E");
+}
 
 } // namespace paddock

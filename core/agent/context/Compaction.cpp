@@ -30,8 +30,10 @@ qsizetype turnsToKeep(const QList<Turn> &turns, qint64 tokenBudget)
 {
     qsizetype first = turns.size();
     for (qsizetype index = first - 1; index >= 0 && !turns[index].response; --index) {
-        if (turns[index].isPrompt)
+        if (turns[index].isPrompt) {
             first = index;
+            break;
+        }
     }
     for (qsizetype index = turns.size() - 1; index > 0; --index) {
         tokenBudget -= estimateTokens(turns[index]);

@@ -5,8 +5,8 @@
 
 namespace paddock {
 
-// How many of the last turns stay as they are, within a budget. Prompts that the model has not answered yet
-// always stay.
+// How many of the last turns stay as they are, within a budget. The newest prompt stays in any case while
+// the model has not answered it.
 qsizetype turnsToKeep(const QList<Turn> &turns, qint64 tokenBudget);
 
 // Has the model summarise all but the last `kept` turns, and records the compaction.

@@ -26,15 +26,12 @@ Result<bool> ModelCaller::refresh()
     const ModelChoice &choice = m_session.settings().model;
     if (m_configSerial == m_session.config().serial() && choice == m_endpoint.model)
         return false;
-    if (choice.name.isEmpty()) {
-        return fail("No model is chosen. Pass --model NAME (with --provider or --base-url), or choose one in "
-                    "the window under Settings > Models.",
-                    Error::Kind::Usage);
-    }
-    const Result<Endpoint> endpoint = endpointFor(m_session.config(), choice);
+    const Config &config = m_session.config();
+    const auto endpoint =
+        checkModelChoice(choice, config).and_then([&] { return endpointFor(config, choice); });
     if (!endpoint)
         return fail(endpoint.error());
-    m_configSerial = m_session.config().serial();
+    m_configSerial = config.serial();
     if (*endpoint == m_endpoint)
         return false;
     m_endpoint = *endpoint;

@@ -1,0 +1,147 @@
+#include "app/cli/Command.h"
+#include "app/cli/Output.h"
+#include "core/agent/Session.h"
+#include "core/providers/Http.h"
+#include "core/providers/Keys.h"
+#include "core/providers/ServerCheck.h"
+
+#include <QTextStream>
+#include <unistd.h>
+
+namespace paddock::cli {
+
+namespace {
+
+void printModel(const ListedModel &model, const Config &config, bool json)
+{
+    ModelFacts facts = modelFacts(config, model.name);
+    if (model.contextTokens)
+        facts.contextTokens = model.contextTokens;
+    if (json) {
+        printJson({{"type", "model"},
+                   {"name", model.name},
+                   {"contextTokens", toJsonValue(facts.contextTokens)},
+                   {"price", toJson(facts.price)}});
+        return;
+    }
+    const QString context = facts.contextTokens ? QString::number(*facts.contextTokens) : "unknown";
+    const QString price =
+        facts.price.input && facts.price.output
+            ? QString("$%1 in, $%2 out per million tokens").arg(*facts.price.input).arg(*facts.price.output)
+            : "price unknown";
+    printLine(model.name.leftJustified(40) + "  context " + context.leftJustified(9) + price);
+}
+
+Task<Result<int>> showModels(Engine &engine, Arguments arguments, Cancel cancel)
+{
+    const Result<Config> config = Config::load(engine.paths(), {}, {});
+    if (!config)
+        co_return fail(config.error());
+    const auto endpoint =
+        settingsOptions(arguments)
+            .and_then([&](const QJsonObject &options) { return config->settingsFor(options); })
+            .and_then([&](const Settings &settings) { return endpointFor(*config, settings.model); });
+    if (!endpoint)
+        co_return fail(endpoint.error());
+
+    if (!arguments.has("--test")) {
+        const auto models = co_await listModels(*endpoint, {}, cancel);
+        if (!models)
+            co_return fail(models.error());
+        if (models->isEmpty())
+            printWarning(endpoint->provider.title + " lists no models. Load or download one there first.");
+        for (const ListedModel &model : *models)
+            printModel(model, *config, arguments.has("--json"));
+        co_return Finished;
+    }
+    if (const Result<> usable = checkModelChoice(endpoint->model, *config); !usable)
+        co_return fail(usable.error());
+    const Result<QString> verdict = co_await testConnection(*endpoint, {}, cancel);
+    if (!verdict)
+        co_return fail(verdict.error());
+    if (arguments.has("--json"))
+        printJson({{"type", "connection"}, {"message", *verdict}});
+    else
+        printLine(*verdict);
+    co_return Finished;
+}
+
+// From standard input, never from an argument, which other users can see.
+QString readKey(const QString &server)
+{
+    if (isatty(STDIN_FILENO))
+        return QString::fromLocal8Bit(getpass(qPrintable("API key for " + server + ": "))).trimmed();
+    return QTextStream(stdin).readLine().trimmed();
+}
+
+Task<Result<int>> manageKey(Engine &engine, Arguments arguments, Cancel cancel)
+{
+    const QString server = arguments.value("SERVER");
+    const ModelChoice choice =
+        server.contains("://") ? ModelChoice{.baseUrl = server} : ModelChoice{.provider = server};
+    const auto endpoint = Config::load(engine.paths(), {}, {}).and_then([&](const Config &config) {
+        return endpointFor(config, choice);
+    });
+    if (!endpoint)
+        co_return fail(endpoint.error());
+    const QString origin = originOf(endpoint->url());
+
+    const bool forgets = arguments.has("--forget");
+    const QString key = forgets ? QString() : readKey(origin);
+    if (!forgets && key.isEmpty())
+        co_return fail("No key was given. Type it when asked, or pipe it in.", Error::Kind::Usage);
+    const Result<> changed =
+        co_await (forgets ? forgetKey(endpoint->url(), cancel) : storeKey(endpoint->url(), key, cancel));
+    if (!changed)
+        co_return fail(changed.error());
+    if (arguments.has("--json"))
+        printJson({{"type", "key"}, {"server", origin}, {"stored", !forgets}});
+    else
+        printLine(QString(forgets ? "The keyring no longer has a key for %1."
+                                  : "Stored the key for %1 in the keyring.")
+                      .arg(origin));
+    if (!keyFromEnvironment(*endpoint).isEmpty())
+        printWarning(endpoint->provider.keyVariable + " is set, and comes before the keyring.");
+    co_return Finished;
+}
+
+Task<Result<int>> compactThread(Engine &engine, Arguments arguments, Cancel cancel)
+{
+    const auto session = engine.session(arguments.value("THREAD"));
+    if (!session)
+        co_return fail(session.error());
+    const QObject printer;
+    QObject::connect(&engine, &Engine::eventAdded, &printer, [&](const QString &, const Event &event) {
+        if (!event.is<event::Compaction>())
+            return;
+        const auto done = event.as<event::Compaction>();
+        if (arguments.has("--json"))
+            printJson(jsonLine(event));
+        else
+            printLine(done.summary + QString("\n\nThe context went from about %1 to %2 tokens.")
+                                         .arg(done.tokensBefore)
+                                         .arg(done.tokensAfter));
+    });
+    const std::stop_callback onCancel(cancel, [&] { (*session)->cancel(); });
+    co_return (co_await (*session)->compact()).map([] { return int(Finished); });
+}
+
+} // namespace
+
+QList<Command> modelCommands()
+{
+    const Parameter test{"--test", {}, "Instead, ask the model for one word"};
+    return {{"models", "List a server's models, with their context sizes and prices",
+             modelParameters() << test, showModels},
+            {"key",
+             "Store an API key from standard input in the system keyring",
+             {{"SERVER", {}, "A provider's name, or a base URL", {}, true},
+              {"--forget", {}, "Remove the key instead"}},
+             manageKey},
+            {"compact",
+             "Replace a thread's older history with a summary, for its model",
+             {threadParameter()},
+             compactThread}};
+}
+
+} // namespace paddock::cli

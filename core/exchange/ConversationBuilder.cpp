@@ -1,0 +1,197 @@
+#include "core/exchange/Formats.h"
+
+#include "sandbox/base/System.h"
+
+#include <QDateTime>
+
+namespace paddock {
+
+namespace {
+
+constexpr qsizetype maxKindsReported = 30;
+
+QJsonArray blocksOf(const QJsonValue &content)
+{
+    return content.isArray() ? content.toArray() : QJsonArray{content};
+}
+
+// An image at a web address stays there: importing fetches nothing.
+QList<Image> imagesOf(const QJsonValue &content)
+{
+    QList<Image> images;
+    for (const QJsonValue block : blocksOf(content)) {
+        const QString url = block["image_url"].toString(block["image_url"]["url"].toString());
+        if (block["type"] == "image" && block["source"]["data"].isString())
+            images.append(
+                {block["source"]["media_type"].toString(), fromJson<QByteArray>(block["source"]["data"])});
+        else if (url.startsWith("data:image/"))
+            images.append({url.section(';', 0, 0).mid(5), fromJson<QByteArray>(url.section(',', 1))});
+    }
+    return images;
+}
+
+} // namespace
+
+QString ConversationBuilder::textOf(const QJsonValue &content)
+{
+    QStringList parts;
+    for (const QJsonValue block : blocksOf(content)) {
+        const QString text = block.toString(block["text"].toString(block["refusal"].toString()));
+        if (!text.isEmpty())
+            parts.append(text);
+    }
+    return parts.join("\n\n");
+}
+
+void ConversationBuilder::setTime(const QJsonValue &time)
+{
+    const QDateTime parsed = QDateTime::fromString(time.toString(), Qt::ISODateWithMs);
+    if (parsed.isValid())
+        m_time = parsed.toMSecsSinceEpoch();
+    else if (time.toDouble() > 0 && time.toDouble() < 1e11)
+        m_time = qint64(time.toDouble() * 1000);
+}
+
+void ConversationBuilder::add(Event event)
+{
+    if (event.time == 0)
+        event.time = m_time;
+    m_conversation.events.append(std::move(event));
+}
+
+void ConversationBuilder::addUserContent(const QJsonValue &content, bool typedByUser)
+{
+    for (const QJsonValue block : content.toArray()) {
+        const QString type = block["type"].toString("text");
+        if (type == "tool_result")
+            addResult(block["tool_use_id"].toString(), block["content"], !block["is_error"].toBool());
+        else if (!type.endsWith("text") && imagesOf(block).isEmpty())
+            skip(QString("content of type \"%1\"").arg(type));
+    }
+    const event::Prompt prompt{textOf(content), imagesOf(content)};
+    if (!typedByUser)
+        addNotice(prompt.text);
+    else if (!prompt.text.isEmpty() || !prompt.images.isEmpty())
+        add(Event::of(prompt));
+}
+
+void ConversationBuilder::addNotice(const QString &text)
+{
+    if (!text.trimmed().isEmpty())
+        add(Event::of(event::Notice{.text = text}));
+}
+
+void ConversationBuilder::addSummary(const QString &text)
+{
+    if (text.isEmpty())
+        addNotice("The agent compacted its context here.");
+    else
+        add(Event::of(event::Compaction{.summary = text}));
+}
+
+event::Assistant &ConversationBuilder::response(const QString &id)
+{
+    if (!id.isEmpty() && m_placeOfResponse.contains(id))
+        return m_responses[m_placeOfResponse[id]];
+    const qsizetype place = m_conversation.events.size();
+    event::Assistant &response = m_responses[place];
+    response.startedAt = place == 0 ? m_time : m_conversation.events.last().time;
+    m_placeOfResponse[id] = place;
+    add({.type = event::Assistant::type});
+    return response;
+}
+
+event::Assistant *ConversationBuilder::lastResponse()
+{
+    return m_responses.empty() ? nullptr : &m_responses.rbegin()->second;
+}
+
+bool ConversationBuilder::endsWithResponse() const
+{
+    return m_responses.contains(m_conversation.events.size() - 1);
+}
+
+void ConversationBuilder::addResponseContent(event::Assistant &response, const QJsonValue &content)
+{
+    const auto join = [](QString &text, const QString &more) {
+        text += (text.isEmpty() || more.isEmpty() ? "" : "\n\n") + more;
+    };
+    for (const QJsonValue block : blocksOf(content)) {
+        const QString type = block["type"].toString("text");
+        if (type == "tool_use")
+            addCall(response, block["id"].toString(), block["name"].toString(), block["input"]);
+        else if (type.endsWith("thinking"))
+            join(response.reasoning, textOf(block["thinking"]));
+        else if (type == "summary_text" || type == "reasoning_text")
+            join(response.reasoning, textOf(block));
+        else if (type.endsWith("text") || type == "refusal")
+            join(response.text, textOf(block));
+        else
+            skip(QString("content of type \"%1\"").arg(type));
+    }
+}
+
+void ConversationBuilder::addCall(event::Assistant &response, const QString &id, const QString &name,
+                                  const QJsonValue &arguments)
+{
+    ToolCall call{.key = randomId(), .id = id, .name = name};
+    const QJsonValue input =
+        arguments.isString() ? parseJson(arguments.toString().toUtf8()).value_or(QJsonValue()) : arguments;
+    call.input = input.toObject();
+    if (!input.isObject())
+        call.malformed = arguments.toString();
+    if (id.isEmpty())
+        call.id = "call_" + call.key;
+    response.toolCalls.append(call);
+    response.finish = Finish::ToolCalls;
+    m_openCalls[id].append({call, &response, m_time});
+}
+
+void ConversationBuilder::addResult(const QString &id, const QJsonValue &content, bool ok)
+{
+    const bool isData = content.isObject() && !content["text"].isString();
+    const QString output = isData ? QString(jsonText(content)) : textOf(content);
+    QList<OpenCall> &open = m_openCalls[id];
+    if (open.isEmpty()) {
+        addNotice("The result of a call that is not in the file:\n" + output);
+        return;
+    }
+    const OpenCall answered =
+        open.takeAt(std::ranges::find(open, open.last().response, &OpenCall::response) - open.begin());
+    Event started =
+        Event::of(event::CallStarted{.key = answered.call.key, .allowedBy = m_conversation.format});
+    started.time = answered.time;
+    add(started);
+    add(Event::of(event::ToolResult{.key = answered.call.key,
+                                    .call = answered.call.id,
+                                    .name = answered.call.name,
+                                    .ok = ok,
+                                    .outcome = ok ? Outcome::Done : Outcome::Failed,
+                                    .output = output,
+                                    .images = imagesOf(content)}));
+}
+
+void ConversationBuilder::skip(const QString &what, int line)
+{
+    const QString shortened = what.left(100);
+    const bool hasRoom = m_skipped.size() < maxKindsReported || m_skipped.contains(shortened);
+    auto &[count, firstLine] = m_skipped[hasRoom ? shortened : "other kinds of record"];
+    if (count++ == 0)
+        firstLine = line;
+}
+
+ImportedConversation ConversationBuilder::finish()
+{
+    for (const auto &[place, response] : m_responses)
+        m_conversation.events[place].data = toJson(response);
+    for (const auto &[what, tally] : m_skipped.asKeyValueRange()) {
+        const auto [count, line] = tally;
+        const QString where =
+            line == 0 ? "" : QString(count == 1 ? ", at line %1" : ", from line %1").arg(line);
+        m_conversation.warnings.append(
+            QString("Left out %1 (%2%3).").arg(what, QString::number(count), where));
+    }
+    return m_conversation;
+}
+
+} // namespace paddock

@@ -1,0 +1,218 @@
+#include "core/exchange/Export.h"
+
+#include "core/exchange/PaddockJson.h"
+#include "core/journal/Timeline.h"
+#include "core/text/Markdown.h"
+#include "sandbox/base/System.h"
+
+#include <QDateTime>
+#include <QRegularExpression>
+
+namespace paddock {
+
+namespace {
+
+// The parts that a conversation is written in.
+class Page {
+public:
+    virtual ~Page() = default;
+    virtual void heading(const QString &text) = 0;
+    virtual void prompt(const QString &text) = 0;
+    virtual void prose(const QString &markdown) = 0;
+    virtual void note(const QString &text) = 0;
+    virtual void code(const QString &text, const QString &language) = 0;
+    virtual void image(const Image &image) = 0;
+    virtual void openFold(const QString &title, bool failed) = 0;
+    virtual void closeFold() = 0;
+    virtual QString finish(const QString &title, const QString &subtitle) const = 0;
+
+protected:
+    QString m_body;
+};
+
+class MarkdownPage : public Page {
+    static QString escaped(QString text)
+    {
+        static const QRegularExpression special(R"([\\`*_\[\]<>&#|~])");
+        return text.replace(special, "\\\\0");
+    }
+    static QString quoted(QString text)
+    {
+        return "> " + text.replace('\r', "").replace('\n', "\n> ") + "\n\n";
+    }
+
+    void heading(const QString &text) override { m_body += "## " + escaped(text.simplified()) + "\n\n"; }
+    void prompt(const QString &text) override { m_body += quoted(text); }
+    void note(const QString &text) override { m_body += quoted(escaped(text)); }
+    void image(const Image &) override { m_body += "(image)\n\n"; }
+    void openFold(const QString &title, bool) override
+    {
+        m_body += "**" + escaped(title.simplified()) + "**\n\n";
+    }
+    void closeFold() override {}
+
+    // A quote ends whatever the text leaves open, such as the fence of a response that was cut off.
+    void prose(const QString &markdown) override
+    {
+        m_body += markdown.count("```") % 2 == 0 ? markdown + "\n\n" : quoted(markdown);
+    }
+
+    void code(const QString &text, const QString &language) override
+    {
+        qsizetype longest = 2;
+        qsizetype run = 0;
+        for (const QChar c : text)
+            longest = std::max(longest, run = c == '`' ? run + 1 : 0);
+        const QString fence(longest + 1, '`');
+        m_body += fence + language + '\n' + text + (text.endsWith('\n') ? "" : "\n") + fence + "\n\n";
+    }
+
+    QString finish(const QString &title, const QString &subtitle) const override
+    {
+        return "# " + escaped(title.simplified()) + "\n\n" + subtitle + "\n\n" +
+               m_body.chopped(m_body.isEmpty() ? 0 : 1);
+    }
+};
+
+class HtmlPage : public Page {
+    void element(const QString &tag, const QString &style, const QString &text)
+    {
+        m_body += QString("<%1 class=\"%2\">%3</%1>\n").arg(tag, style, text.toHtmlEscaped());
+    }
+
+    void heading(const QString &text) override { element("h2", "speaker", text); }
+    void prompt(const QString &text) override { element("div", "prompt", text); }
+    void prose(const QString &markdown) override { m_body += markdownToHtml(markdown); }
+    void note(const QString &text) override { element("div", "note", text); }
+    void code(const QString &text, const QString &language) override { element("pre", language, text); }
+    void closeFold() override { m_body += "</details>\n"; }
+
+    void openFold(const QString &title, bool failed) override
+    {
+        m_body += "<details>";
+        element("summary", failed ? "failed" : "", title);
+    }
+
+    void image(const Image &image) override
+    {
+        static const QRegularExpression raster("\\Aimage/(png|jpeg|gif|webp)\\z");
+        if (image.mediaType.contains(raster))
+            m_body += "<img alt=\"image\" src=\"data:" + image.mediaType + ";base64," +
+                      image.bytes.toBase64() + "\">\n";
+    }
+
+    QString finish(const QString &title, const QString &subtitle) const override
+    {
+        return QString(loadFile(":/exchange/page.html").value()).arg(title.toHtmlEscaped(), subtitle, m_body);
+    }
+};
+
+QString titleOf(const Call &call)
+{
+    constexpr int maxTargetLength = 100;
+    const QJsonObject input = call.input();
+    QString target;
+    for (const char *key : {"label", "command", "cmd", "pattern", "path", "file_path", "name", "question"}) {
+        if (target.isEmpty())
+            target = input[key].toString().simplified();
+    }
+    if (const std::u32string letters = target.toStdU32String(); letters.size() > maxTargetLength)
+        target = QString::fromStdU32String(letters.substr(0, maxTargetLength)) + "…";
+    return QString("%1 %2 (%3)").arg(call.request.name, target, nameOf(call.status()));
+}
+
+void writeCall(Page &page, const Timeline &timeline, const Call &call)
+{
+    page.openFold(titleOf(call), call.result && !call.result->ok);
+    page.code(call.request.malformed.isEmpty() ? QString(indentedJsonText(call.input()))
+                                               : call.request.malformed,
+              "json");
+    if (call.started && !call.started->allowedBy.isEmpty())
+        page.note("Allowed by " + call.started->allowedBy + '.');
+    for (const QString &child : call.children)
+        writeCall(page, timeline, *timeline.call(child));
+    if (call.result) {
+        if (!call.result->output.isEmpty())
+            page.code(call.result->output, "text");
+        if (const QString diff = call.result->details["diff"].toString(); !diff.isEmpty())
+            page.code(diff, "diff");
+        for (const Image &image : call.result->images)
+            page.image(image);
+    }
+    page.closeFold();
+}
+
+void writeFoldedProse(Page &page, const QString &title, const QString &text)
+{
+    if (text.isEmpty())
+        return;
+    page.openFold(title, false);
+    page.note(text);
+    page.closeFold();
+}
+
+void writeEvent(Page &page, const Timeline &timeline, const Event &event, bool &modelHasTheFloor)
+{
+    if (event.is<event::Prompt>()) {
+        const auto prompt = event.as<event::Prompt>();
+        modelHasTheFloor = false;
+        page.heading("User");
+        page.prompt(prompt.text);
+        for (const Image &image : prompt.images)
+            page.image(image);
+    } else if (event.is<event::Assistant>()) {
+        const auto response = event.as<event::Assistant>();
+        if (!std::exchange(modelHasTheFloor, true))
+            page.heading(response.model.isEmpty() ? "Assistant" : "Assistant (" + response.model + ')');
+        writeFoldedProse(page, "Reasoning", response.reasoning);
+        if (!response.text.isEmpty())
+            page.prose(response.text);
+        if (!response.error.isEmpty())
+            page.note(response.error);
+        for (const ToolCall &call : response.toolCalls)
+            writeCall(page, timeline, *timeline.call(call.key));
+    } else if (event.is<event::Compaction>()) {
+        writeFoldedProse(page, "The history was compacted", event.as<event::Compaction>().summary);
+    } else if (event.is<event::Notice>()) {
+        page.note(event.as<event::Notice>().text);
+    } else if (event.is<event::End>() && !event.as<event::End>().message.isEmpty()) {
+        page.note(event.as<event::End>().message);
+    }
+}
+
+QByteArray writePage(Page &&page, const Thread &thread, const QList<Event> &events)
+{
+    Timeline timeline;
+    for (const Event &event : events)
+        timeline.add(event);
+    bool modelHasTheFloor = false;
+    for (const Event &event : events)
+        writeEvent(page, timeline, event, modelHasTheFloor);
+
+    const Totals &totals = timeline.totals();
+    const QString subtitle =
+        QString("%1 · steps: %2 · calls: %3 · tokens: %4 · cost: %5")
+            .arg(QDateTime::fromMSecsSinceEpoch(thread.createdAt).toString("yyyy-MM-dd hh:mm"))
+            .arg(totals.steps)
+            .arg(timeline.calls().size())
+            .arg(totals.usage.input + totals.usage.output)
+            .arg(totals.costKnown ? '$' + QString::number(totals.cost, 'f', 4) : "unknown");
+    return page.finish(thread.title.isEmpty() ? "Conversation" : thread.title, subtitle).toUtf8();
+}
+
+} // namespace
+
+Result<QByteArray> exportThread(Journal &journal, const QString &threadId, ExportFormat format)
+{
+    const Result<Thread> thread = journal.thread(threadId);
+    if (!thread)
+        return fail(thread.error());
+    if (format == ExportFormat::Json)
+        return exportJson(journal, *thread);
+    return journal.events(thread->id).map([&](const QList<Event> &events) {
+        return format == ExportFormat::Html ? writePage(HtmlPage(), *thread, events)
+                                            : writePage(MarkdownPage(), *thread, events);
+    });
+}
+
+} // namespace paddock

@@ -1,0 +1,111 @@
+#include "core/exchange/PaddockJson.h"
+
+#include "core/exchange/Formats.h"
+
+#include <QSet>
+
+namespace paddock {
+
+namespace {
+
+constexpr int formatVersion = 1;
+constexpr int maxCallDepth = 16;
+
+QJsonObject exportedExchange(const Exchange &exchange, const QByteArray &previous)
+{
+    const QByteArray &request = exchange.request;
+    const qsizetype prefix = std::ranges::mismatch(request, previous).in1 - request.begin();
+    return {{"sharedPrefix", prefix},
+            {"request", toJsonValue(request.sliced(prefix))},
+            {"response", toJsonValue(exchange.response)}};
+}
+
+// Keeps out what the journal could not have written, since views rely on it.
+class EventCheck {
+public:
+    bool accepts(const Event &event)
+    {
+        using namespace event;
+        static const QStringList otherTypes{Prompt::type,      ScriptStarted::type,  ScriptData::type,
+                                            CallStarted::type, ToolResult::type,     Interrupt::type,
+                                            Answer::type,      NetworkRequest::type, Snapshot::type,
+                                            Compaction::type,  Notice::type,         End::type};
+        if (event.is<NestedCall>()) {
+            const auto call = event.as<NestedCall>();
+            return m_depths.contains(call.parentKey) && addCall(call.key, m_depths.value(call.parentKey) + 1);
+        }
+        if (event.is<Assistant>())
+            return std::ranges::all_of(event.as<Assistant>().toolCalls,
+                                       [this](const ToolCall &call) { return addCall(call.key, 0); });
+        return otherTypes.contains(event.type);
+    }
+
+private:
+    bool addCall(const QString &key, int depth)
+    {
+        if (key.isEmpty() || m_depths.contains(key) || depth > maxCallDepth)
+            return false;
+        m_depths.insert(key, depth);
+        return true;
+    }
+
+    QHash<QString, int> m_depths;
+};
+
+} // namespace
+
+Result<QByteArray> exportJson(Journal &journal, const Thread &thread)
+{
+    const Result<QList<Event>> events = journal.events(thread.id);
+    if (!events)
+        return fail(events.error());
+    QByteArrayList lines;
+    QByteArray previous;
+    for (const Event &event : *events) {
+        QJsonObject line{{"type", event.type}, {"time", event.time}, {"data", event.data}};
+        if (event.is<event::Assistant>() || event.is<event::Compaction>()) {
+            const Result<Exchange> exchange = journal.exchange(event.id);
+            if (!exchange && exchange.error().kind != Error::Kind::NotFound)
+                return fail(exchange.error());
+            if (exchange)
+                line["exchange"] = exportedExchange(*exchange, std::exchange(previous, exchange->request));
+        }
+        lines.append(jsonText(line));
+    }
+    const QJsonObject head{{"format", "paddock"}, {"version", formatVersion}, {"title", thread.title}};
+    return jsonText(head).chopped(1) + ",\"events\":[\n" + lines.join(",\n") + "\n]}\n";
+}
+
+Result<Exchange> restoreExchange(const QJsonObject &exported, const QByteArray &previousRequest)
+{
+    const qint64 prefix = exported["sharedPrefix"].toInteger(-1);
+    if (prefix < 0 || prefix > previousRequest.size())
+        return fail("Left out stored requests that are damaged.");
+    return Exchange{previousRequest.first(prefix) + fromJson<QByteArray>(exported["request"]),
+                    fromJson<QByteArray>(exported["response"])};
+}
+
+Result<ImportedConversation> readPaddockExport(const QJsonObject &document)
+{
+    if (document["version"].toInt() > formatVersion)
+        return fail("A newer version of Paddock exported it. Update Paddock to import it.");
+    ConversationBuilder leftOut("Paddock");
+    EventCheck check;
+    ImportedConversation conversation{.format = "Paddock", .title = document["title"].toString()};
+    for (const QJsonValue entry : document["events"].toArray()) {
+        const Event event{.time = std::clamp<qint64>(entry["time"].toInteger(), 0, qint64(1) << 45),
+                          .type = entry["type"].toString(),
+                          .data = entry["data"].toObject()};
+        if (!check.accepts(event)) {
+            leftOut.skip(QString("unknown or damaged events of type \"%1\"").arg(event.type));
+            continue;
+        }
+        if (entry["exchange"].isObject())
+            conversation.exchanges.insert(conversation.events.size(), entry["exchange"].toObject());
+        conversation.events.append(event);
+    }
+    conversation.warnings = leftOut.finish().warnings;
+    return conversation;
+}
+
+} // namespace paddock

@@ -1,0 +1,60 @@
+#include "ui/models/ModelSetup.h"
+
+#include "core/agent/Engine.h"
+#include "core/agent/Session.h"
+#include "core/config/ConfigFile.h"
+#include "core/providers/Keys.h"
+
+namespace paddock {
+
+namespace {
+
+QJsonObject configChanges(const QJsonObject &current, const ModelSetup &setup)
+{
+    QJsonObject choice = toJson(setup.choice);
+    for (const QString &key : choice.keys()) {
+        if (choice[key].isNull() || choice[key] == "")
+            choice.remove(key);
+    }
+    QJsonObject changes{{"model", choice}};
+    if (!setup.facts.isEmpty()) {
+        QJsonObject models = current["models"].toObject();
+        QJsonObject facts = models.value(setup.choice.name).toObject();
+        for (const QString &key : setup.facts.keys())
+            facts.insert(key,
+                         setup.facts[key].isNull() ? QJsonValue(QJsonValue::Undefined) : setup.facts[key]);
+        models[setup.choice.name] = facts;
+        changes["models"] = models;
+    }
+    return changes;
+}
+
+} // namespace
+
+Task<Result<QString>> saveModelSetup(Engine &engine, ModelSetup setup, Cancel cancel)
+{
+    const auto endpoint = Config::load(engine.paths(), {}, {}).and_then([&](const Config &config) {
+        return endpointFor(config, setup.choice);
+    });
+    if (!endpoint)
+        co_return fail(endpoint.error());
+    if (setup.key.isEmpty() && endpoint->needsKey && (co_await findKey(*endpoint, cancel)).isEmpty())
+        co_return fail(QString("%1 needs an API key. Paste one above.").arg(endpoint->provider.title));
+
+    QString warning;
+    if (!setup.key.isEmpty()) {
+        holdKeyInMemory(endpoint->url(), setup.key);
+        if (const Result<> stored = co_await storeKey(endpoint->url(), setup.key, cancel); !stored)
+            warning = "The key is kept only until Paddock quits. " + stored.error().message;
+    }
+    if (cancel.stop_requested())
+        co_return cancelled();
+    Result<> saved = readUserConfig(engine.paths()).and_then([&](const QJsonObject &current) {
+        return changeUserConfig(engine.paths(), configChanges(current, setup));
+    });
+    for (const std::shared_ptr<Session> &session : engine.openSessions())
+        saved = saved.and_then([&] { return session->reloadConfig(); });
+    co_return saved.map([&] { return warning; });
+}
+
+} // namespace paddock

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/providers/Catalog.h"
+#include "sandbox/base/Async.h"
+
+namespace paddock {
+
+class Engine;
+
+// What the user filled in for one model.
+struct ModelSetup {
+    ModelChoice choice;
+    QString key;       // empty keeps the one there is
+    QJsonObject facts; // those that differ from what is known, with the keys of ModelFacts
+};
+
+// On core's thread: makes it the model of new conversations. The result is a warning, or empty.
+Task<Result<QString>> saveModelSetup(Engine &engine, ModelSetup setup, Cancel cancel);
+
+} // namespace paddock
