@@ -62,7 +62,7 @@ endforeach()
 
 add_library(kill_at_sync MODULE support/preload/KillAtSync.cpp)
 set_target_properties(kill_at_sync PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-add_dependencies(CrashTest kill_at_sync)
+add_dependencies(support_core kill_at_sync)
 
 # The parsers are compiled again here with coverage, and take the place of the libraries' copies.
 set(root ${PROJECT_SOURCE_DIR})
