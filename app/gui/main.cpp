@@ -1,3 +1,4 @@
+#include "sandbox/base/Signals.h"
 #include "sandbox/lifecycle/Instances.h"
 #include "ui/window/MainWindow.h"
 #include "ui/workbench/Workbench.h"
@@ -6,23 +7,10 @@
 #include <QCommandLineParser>
 #include <QDir>
 #include <QMessageBox>
-#include <QSocketNotifier>
-#include <csignal>
-#include <sys/eventfd.h>
 
 using namespace paddock;
 
 namespace {
-
-// Quitting in order stops the sandboxes and leaves approvals pending.
-void quitOnSignals()
-{
-    static const int signalled = eventfd(0, EFD_CLOEXEC);
-    auto *notifier = new QSocketNotifier(signalled, QSocketNotifier::Read, qApp);
-    QObject::connect(notifier, &QSocketNotifier::activated, qApp, [] { QApplication::exit(130); });
-    for (const int number : {SIGINT, SIGTERM})
-        std::signal(number, [](int) { eventfd_write(signalled, 1); });
-}
 
 void openFirstThread(Workbench &workbench, const QCommandLineParser &arguments)
 {
@@ -50,7 +38,8 @@ int main(int argc, char **argv)
     arguments.addPositionalArgument("DIR", "The folder to work in.", "[DIR]");
     arguments.addOptions({{"thread", "Opens this thread.", "ID"}, {"demo", "Opens the demo."}});
     arguments.process(application);
-    quitOnSignals();
+    // Quitting in order stops the sandboxes and leaves approvals pending.
+    onTermination([] { QApplication::exit(130); });
 
     const auto core = CoreClient::start(Paths::fromEnvironment());
     if (!core) {

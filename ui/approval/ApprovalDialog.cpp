@@ -7,6 +7,7 @@
 #include "ui/theme/ElidedLabel.h"
 #include "ui/workbench/Workbench.h"
 
+#include <QAccessible>
 #include <QAction>
 #include <QBoxLayout>
 #include <QCloseEvent>
@@ -148,6 +149,8 @@ void ApprovalDialog::present(const event::Interrupt &interrupt)
     connect(m_form, &InterruptForm::answered, this, &ApprovalDialog::submit);
     static_cast<QBoxLayout *>(layout())->addWidget(m_form, 1);
     setFolded(false);
+    QAccessibleEvent alert(this, QAccessible::Alert);
+    QAccessible::updateAccessibility(&alert);
 }
 
 void ApprovalDialog::step(int offset)

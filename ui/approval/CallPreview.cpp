@@ -130,14 +130,15 @@ Result<QJsonObject> CallPreview::input() const
 
 int CallPreview::heightOfLines(qsizetype lines) const
 {
-    return static_cast<int>(lines) * (QFontMetrics(Theme::monoFont()).lineSpacing() + 1) + 14;
+    return static_cast<int>(lines) * (QFontMetrics(Theme::monoFont()).lineSpacing() + 1) + 16;
 }
 
 QSize CallPreview::sizeHint() const
 {
     constexpr int usualColumns = 80;
     constexpr int enoughCharacters = 10'000;
-    qsizetype lines = isEditing() ? 1 : 0;
+    constexpr int foldedDiffLines = 2; // its two header lines show as one, and its last is empty
+    qsizetype lines = isEditing() ? 1 : qobject_cast<DiffView *>(widget(0)) ? -foldedDiffLines : 0;
     for (const QString &line : m_shown.left(enoughCharacters).split('\n'))
         lines += 1 + line.size() / usualColumns;
     return {300, std::min(heightOfLines(lines), std::max(heightOfLines(3), window()->height() * 23 / 100))};

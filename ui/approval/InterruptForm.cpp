@@ -13,6 +13,7 @@
 #include <QLineEdit>
 #include <QPushButton>
 #include <QScrollArea>
+#include <QShortcut>
 #include <QTimer>
 
 namespace paddock {
@@ -61,7 +62,7 @@ InterruptForm::InterruptForm(Workbench &workbench, event::Interrupt interrupt,
     if (question)
         addQuestion();
     else if (m_interrupt.kind == InterruptKind::Network)
-        addNote("approvalReason", m_interrupt.reason, Role::Normal);
+        restFocusOn(addNote("approvalReason", m_interrupt.reason, Role::Normal));
     else
         addPreview();
     if (m_interrupt.kind == InterruptKind::UnknownOutcome)
@@ -97,6 +98,13 @@ QPushButton *InterruptForm::addButton(QBoxLayout *row, const QString &name, cons
     row->addWidget(button);
     m_buttons.append(button);
     return button;
+}
+
+// Focus that wanders into the form meets text before it meets a button.
+void InterruptForm::restFocusOn(QWidget *text)
+{
+    text->setFocusPolicy(Qt::TabFocus);
+    setFocusProxy(text);
 }
 
 void InterruptForm::addPreview()
@@ -139,6 +147,7 @@ void InterruptForm::addQuestion()
     QLabel *question = wrappedLabel(revealHidden(m_interrupt.input.value("question").toString()));
     question->setObjectName("question");
     column->addWidget(question);
+    restFocusOn(question);
     int number = 0;
     for (const QString &choice : fromJson<QStringList>(m_interrupt.input.value("choices"))) {
         QPushButton *button =
@@ -197,6 +206,11 @@ void InterruptForm::addDecisionRow()
     m_column->addLayout(row);
     QPushButton *once = addButton(row, "approve", text.approve, Role::Primary);
     connect(once, &QPushButton::clicked, this, [this] { approve(false); });
+    once->setToolTip("Alt+A, then Ctrl+Enter");
+    // Only while the focus is inside the form, where the user has to put it.
+    auto *shortcut = new QShortcut(QKeySequence("Ctrl+Return"), this, once, &QPushButton::click);
+    shortcut->setContext(Qt::WidgetWithChildrenShortcut);
+    shortcut->setAutoRepeat(false);
     QPushButton *always = addButton(row, "alwaysAllow", "Always allow");
     always->setVisible(!alwaysMeans().isEmpty());
     connect(always, &QPushButton::clicked, this, [this] { approve(true); });
@@ -209,8 +223,6 @@ void InterruptForm::addDecisionRow()
     reason->setPlaceholderText("Why not? (optional)");
     row->addSpacing(8);
     row->addWidget(reason, 1);
-    if (!focusProxy())
-        setFocusProxy(reason);
     const auto deny = [this, reason] {
         answer({.decision = Decision::Deny, .text = reason->text().trimmed()});
     };

@@ -26,6 +26,7 @@ private:
     QLabel *addNote(const QString &name, const QString &text, Role role);
     QPushButton *addButton(QBoxLayout *row, const QString &name, const QString &text,
                            Role role = Role::Normal);
+    void restFocusOn(QWidget *text);
     void addPreview();
     void addChangesOnDisk();
     void addQuestion();

@@ -101,7 +101,7 @@ void Attachments::addThumbnail(const Image &image)
 {
     constexpr int edge = 44;
     const int index = layout()->count();
-    QToolButton *button = iconButton("attachment", "image", QString("Remove image %1").arg(index + 1));
+    QToolButton *button = textButton("attachment", "image", "×", QString("Remove image %1").arg(index + 1));
     button->setIconSize({edge, edge});
     connect(button, &QToolButton::clicked, this, [this, index] {
         QList<Image> rest = m_images;

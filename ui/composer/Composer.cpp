@@ -31,6 +31,8 @@ QString promptHint(const Workbench &workbench)
         return "This conversation was imported, and can only be read";
     if (workbench.isRunning())
         return "Add a message; the agent reads it at its next step";
+    if (workbench.currentThread().status == ThreadStatus::Paused)
+        return "Answer above, or write something else for the agent to do instead";
     return "Describe a task. @ names a file, Shift+Enter starts a new line";
 }
 
@@ -51,6 +53,7 @@ Composer::Composer(Workbench &workbench)
     setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
     m_card->setObjectName("composerCard");
     setRole(m_card, Role::Card);
+    m_stop->setIconSize({13, 13});
     m_stop->setIcon(Theme::icon("stop", Color::Danger));
     for (QPushButton *button : {m_stop, m_send})
         button->setFocusPolicy(Qt::TabFocus);
@@ -205,6 +208,7 @@ void Composer::send()
         emit m_workbench.requests().replacePrompt(m_editing, prompt);
     } else {
         setDraft({});
+        m_workbench.select({}); // the panes come back to the present
         m_workbench.sendPrompt(prompt);
         m_workbench.frame().showTab("conversation");
         emit sent();

@@ -128,11 +128,12 @@ void ConversationFeed::request(const QJsonArray &rows)
     flush();
 }
 
-void ConversationFeed::toggleCall(const QString &key)
+bool ConversationFeed::toggleCall(const QString &key)
 {
     if (!m_openCalls.remove(key))
         m_openCalls.insert(key);
     request({rowOfCall(key)});
+    return m_openCalls.contains(key);
 }
 
 void ConversationFeed::followTail()

@@ -23,7 +23,7 @@ public:
     void pageLost();
     void setViewport(int firstRow, bool following);
     void request(const QJsonArray &rows);
-    void toggleCall(const QString &key);
+    bool toggleCall(const QString &key); // true if it is now open
     void followTail();
 
     int generation() const { return m_generation; }

@@ -88,8 +88,7 @@ void ConversationPane::receive(const QJsonObject &message)
 void ConversationPane::actOnRow(const QString &type, const Selection &moment)
 {
     if (type == "toggle") {
-        m_workbench.select(moment);
-        m_feed->toggleCall(moment.id);
+        m_workbench.select(m_feed->toggleCall(moment.id) ? moment : Selection());
         if (const Call *call = m_workbench.timeline().call(moment.id);
             call && call->status() == CallStatus::Waiting && call->interrupt)
             emit m_workbench.requests().showInterrupt(call->interrupt->id);

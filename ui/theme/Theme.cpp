@@ -106,6 +106,7 @@ Theme::Theme() : QObject(qApp), m_systemFont(QApplication::font())
 // Qt 6.4 does not know the desktop's colour scheme, so the portal is asked.
 void Theme::followSystem()
 {
+    qRegisterMetaType<QDBusVariant>(); // the slot below is found by the names of its types
     QDBusConnection bus = QDBusConnection::sessionBus();
     bus.connect({}, portalPath, portalInterface, "SettingChanged", this,
                 SLOT(portalSettingChanged(QString, QString, QDBusVariant)));

@@ -24,6 +24,14 @@ class ThreadsPane : public QWidget {
 public:
     explicit ThreadsPane(Workbench &workbench);
 
+protected:
+    bool event(QEvent *event) override
+    {
+        if (event->type() == QEvent::WindowActivate)
+            refresh(); // the ages, which no timer keeps up
+        return QWidget::event(event);
+    }
+
 private:
     void addCommands();
     void refresh();

@@ -12,6 +12,7 @@ CenterTabs::CenterTabs()
 {
     named(this, "centerTabs", "Open pages");
     setMovable(true);
+    setIconSize({14, 14});
     tabBar()->setSelectionBehaviorOnRemove(QTabBar::SelectPreviousTab);
     tabBar()->setAccessibleName(accessibleName());
     tabBar()->installEventFilter(this);
@@ -35,7 +36,8 @@ void CenterTabs::add(const TabSpec &spec, QWidget *page)
     const int index = indexOf(page);
     setTabText(index,
                fontMetrics().elidedText(spec.title, Qt::ElideMiddle, maxTitleWidth).replace('&', "&&"));
-    setTabIcon(index, Theme::icon(spec.icon));
+    // Tabs that stay look like those of the docks; the others tell their kind.
+    setTabIcon(index, Theme::icon(spec.closable ? spec.icon : QString()));
     setTabToolTip(index, plainToolTip(spec.toolTip));
     if (!spec.closable || old == page)
         return;

@@ -26,7 +26,7 @@ public:
         connect(close, &QToolButton::clicked, dock, &QWidget::close);
 
         auto *row = new QHBoxLayout(m_row);
-        row->setContentsMargins(9, 3, 4, 3);
+        row->setContentsMargins(9, 2, 4, 1);
         row->addWidget(title, 1);
         row->addWidget(close);
         auto *column = new QVBoxLayout(this);
@@ -198,7 +198,7 @@ void Docks::applyDefaultSizes()
                           {DockPlace::LeftBottom, height * 56 / 100},
                           {DockPlace::RightTop, height * 44 / 100},
                           {DockPlace::RightBottom, height * 50 / 100},
-                          {DockPlace::Bottom, std::max(120, height * 30 / 100 - 70)}});
+                          {DockPlace::Bottom, std::max(120, height * 25 / 100 - 34)}});
 }
 
 void Docks::updateTitleBars()

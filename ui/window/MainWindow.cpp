@@ -147,8 +147,7 @@ void MainWindow::buildCenter()
     connect(d->composer, &Composer::sent, conversation, &ConversationPane::followTail);
     addTab({"conversation", "Conversation", "chat", {}, false}, conversation);
 
-    auto *center = new QFrame;
-    center->setObjectName("center");
+    auto *center = new QWidget;
     auto *column = new QVBoxLayout(center);
     column->setContentsMargins({});
     column->setSpacing(0);

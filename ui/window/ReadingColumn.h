@@ -1,15 +1,16 @@
 #pragma once
 
 #include <QBoxLayout>
-#include <QWidget>
+#include <QFrame>
 
 namespace paddock {
 
 // Stacks widgets in the middle of a wide window, in line with the conversation's text.
-class ReadingColumn : public QWidget {
+class ReadingColumn : public QFrame {
 public:
     explicit ReadingColumn(const QList<QWidget *> &widgets)
     {
+        setObjectName("readingColumn");
         auto *column = new QVBoxLayout(this);
         column->setSpacing(6);
         for (QWidget *widget : widgets)

@@ -3,6 +3,10 @@
 const overscan = 700; // pixels kept in the page beyond each edge of the viewport
 const nearEnd = 40;
 
+function distanceFromEnd() {
+  return document.documentElement.scrollHeight - innerHeight - scrollY;
+}
+
 /**
  * The rows, of which only those near the viewport are in the DOM. Two spacers stand in for the others,
  * and the browser's scroll anchoring holds the view while estimated heights turn into real ones.
@@ -17,6 +21,7 @@ class RowList {
     this.missing = new Set();
     this.following = true;
     this.lastTop = 0;
+    this.toggledCall = "";
     this.reported = "";
     this.container = byId("rows");
 
@@ -40,7 +45,7 @@ class RowList {
    * @param {() => void} mutate
    */
   change(mutate) {
-    const distance = document.documentElement.scrollHeight - innerHeight - scrollY;
+    const distance = distanceFromEnd();
     if (scrollY < this.lastTop && distance > 1) this.following = false;
     else if (scrollY > this.lastTop && distance < nearEnd) this.following = true;
     mutate();
@@ -54,7 +59,7 @@ class RowList {
     this.place(top);
     if (this.following) scrollTo(0, document.documentElement.scrollHeight);
     this.lastTop = scrollY;
-    document.body.classList.toggle("away", !this.following && document.body.offsetHeight - scrollY > innerHeight + nearEnd);
+    document.body.classList.toggle("away", !this.following && distanceFromEnd() > nearEnd);
 
     if (this.missing.size > 0) post("need", { rows: [...this.missing] });
     this.missing.clear();
@@ -127,6 +132,20 @@ class RowList {
     slot.replaceChildren(renderRow(row, index));
     this.missing.delete(index);
     if (focusedKey) headOfCall(focusedKey)?.focus({ preventScroll: true });
+    const toggled = headOfCall(this.toggledCall)?.parentElement;
+    if (!toggled || !slot.contains(toggled)) return;
+    this.toggledCall = "";
+    this.bringIntoView(toggled);
+  }
+
+  /**
+   * Shows as much as fits of what was just opened, without losing its first line.
+   * @param {Element} element
+   */
+  bringIntoView(element) {
+    const box = element.getBoundingClientRect();
+    scrollBy(0, Math.max(0, Math.min(box.top - 8, box.bottom + 8 - innerHeight)));
+    this.following = distanceFromEnd() < nearEnd / 2;
   }
 
   /** @param {number} index */

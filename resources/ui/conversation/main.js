@@ -51,7 +51,13 @@ function applyUpdate(update) {
 /** @param {HTMLElement} control */
 function activate(control) {
   const action = control.dataset.action;
-  if (action === undefined) {
+  if (control.parentElement instanceof HTMLDetailsElement) {
+    const details = control.parentElement;
+    list.change(() => {
+      details.open = !details.open;
+      list.bringIntoView(details);
+    });
+  } else if (action === undefined) {
     post("link", { text: control.getAttribute("href") });
   } else if (action === "file") {
     post("file", { text: control.dataset.path, line: Number(control.dataset.line) });
@@ -62,15 +68,14 @@ function activate(control) {
   } else if (action === "follow") {
     list.change(() => (list.following = true));
   } else {
+    if (action === "toggle") list.toggledCall = callKeyOf(control);
     postFrom(action, control);
   }
 }
 
 addEventListener("click", (event) => {
   const target = /** @type {Element} */ (event.target);
-  // What opens must stay under the pointer, unless a run is adding to the end anyway.
-  if (target.closest(".call-head, summary") && !document.body.classList.contains("running")) list.following = false;
-  const control = target.closest("a, [data-action]");
+  const control = target.closest("a, summary, [data-action]");
   if (!(control instanceof HTMLElement)) return;
   event.preventDefault();
   activate(control);

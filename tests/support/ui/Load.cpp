@@ -33,7 +33,9 @@ Result<> recordSteps(Session &session, int count, int bytes)
         for (const Event &event : stepEvents({}, line.repeated(bytes / line.size())))
             recorded = recorded.and_then([&] { return session.record(event).map([](const Event &) {}); });
     }
-    return recorded;
+    // Without this, the model's context would hold them all, as no real one can.
+    return recorded.and_then(
+        [&] { return session.record(event::Compaction{"So far, so good."}).map([](const Event &) {}); });
 }
 
 } // namespace

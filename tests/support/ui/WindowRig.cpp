@@ -64,6 +64,8 @@ WindowRig::WindowRig(QJsonObject config)
     // The desktop's theme and notifications stay out of tests.
     qputenv("DBUS_SESSION_BUS_ADDRESS", "disabled:");
     qputenv("PADDOCK_HOME", home.path().toUtf8());
+    qputenv("HOME", home.path("user").toUtf8()); // and so do the developer's skills
+    QDir().mkpath(home.path("user"));
     MainWindow::prepareApplication();
     QApplication::setQuitOnLastWindowClosed(false);
     if (!config.contains("model"))

@@ -153,6 +153,20 @@ private slots:
         QVERIFY(!rig.project.has("b"));
     }
 
+    void theKeyboardApprovesOnlyFromInsideTheDialog()
+    {
+        WindowRig rig;
+        askToRun(rig, "touch f");
+        waitUntil([&] { return rig.find("approve")->isEnabled() && rig.window().isActiveWindow(); });
+        QTest::keyClick(rig.window().focusWidget(), Qt::Key_Return, Qt::ControlModifier);
+        QVERIFY(rig.isShown("approvalDialog"));
+        QTest::keyClick(rig.window().focusWidget(), Qt::Key_A, Qt::AltModifier);
+        QTest::keyClick(rig.window().focusWidget(), Qt::Key_Return, Qt::ControlModifier);
+        QCOMPARE(rig.waitForEnd().reason, EndReason::Finished);
+        QVERIFY(rig.project.has("f"));
+        QCOMPARE(rig.window().focusWidget(), rig.find("prompt"));
+    }
+
     void alwaysAllowShowsAndAddsItsRule()
     {
         WindowRig rig;
@@ -196,7 +210,7 @@ private slots:
         must(journal->append(thread, Event::of(event::Prompt{"Go"})));
         must(journal->append(thread,
                              Event::of(event::Assistant{.toolCalls = {call}, .finish = Finish::ToolCalls})));
-        must(journal->append(thread, Event::of(event::CallStarted{"k1"})));
+        must(journal->append(thread, Event::of(event::CallStarted{.key = "k1", .changesFiles = true})));
         must(journal->markRunning(thread));
         rig.restart();
         rig.openThread(thread);

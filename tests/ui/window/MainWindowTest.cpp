@@ -261,7 +261,7 @@ private slots:
         openAndClose();
         waitUntil([&] { return processesNaming(marker) == 0; });
         const qsizetype descriptors = openDescriptors();
-        for (int round = 0; round < 50; ++round)
+        for (int round = 0; round < 50 && !QTest::currentTestFailed(); ++round)
             openAndClose();
         // The web view and the draft's own sandbox hold a few that come and go.
         waitUntil([&] { return processesNaming(marker) == 0 && openDescriptors() <= descriptors + 16; });
