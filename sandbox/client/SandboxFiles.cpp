@@ -39,8 +39,12 @@ Task<Result<FileLines>> Sandbox::readLines(QString path, qint64 startLine, qint6
 {
     const wire::ReadLines request{path.toStdString(), startLine, endLine, maxBytes};
     co_return (co_await d->call(request)).map([](const wire::ReadLines::Reply &page) {
-        return FileLines{QByteArray::fromStdString(page.bytes), QByteArray::fromStdString(page.head), page.endLine,
-                         page.lineCut, page.totalLines, page.size};
+        return FileLines{QByteArray::fromStdString(page.bytes),
+                         QByteArray::fromStdString(page.head),
+                         page.endLine,
+                         page.lineCut,
+                         page.totalLines,
+                         page.size};
     });
 }
 
@@ -50,8 +54,8 @@ Task<Result<WrittenFile>> Sandbox::write(QString path, QByteArray bytes)
         co_return fail(QString("Cannot write %1: one write takes at most 64 MiB.").arg(path));
     co_return (co_await d->call(wire::Write{path.toStdString(), bytes.toStdString()}))
         .map([](const wire::Write::Reply &file) {
-            return WrittenFile{file.size, file.lines, QByteArray::fromStdString(file.sha256).toHex(), file.created,
-                               fromWire(file.createdProtected)};
+            return WrittenFile{file.size, file.lines, QByteArray::fromStdString(file.sha256).toHex(),
+                               file.created, fromWire(file.createdProtected)};
         });
 }
 

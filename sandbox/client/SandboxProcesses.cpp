@@ -14,7 +14,8 @@ Result<> checkCommand(const ProcessSpec &command)
 {
     for (const QString &name : command.environment.keys()) {
         if (name.isEmpty() || name.contains('='))
-            return fail(QString("\"%1\" cannot be the name of an environment variable.").arg(name), Error::Kind::Usage);
+            return fail(QString("\"%1\" cannot be the name of an environment variable.").arg(name),
+                        Error::Kind::Usage);
     }
     const QStringList texts = command.arguments + command.environment.keys() + command.environment.values();
     if (command.shellText.contains(QChar::Null) || texts.join("").contains(QChar::Null))
@@ -80,23 +81,26 @@ Result<std::shared_ptr<RunningProcess>> Sandbox::Private::findDaemon(const QStri
         if (process->daemon().id == id)
             return process;
     }
-    return fail(QString("There is no process \"%1\" in this sandbox. List the processes to see their ids.").arg(id),
-                Error::Kind::NotFound);
+    return fail(
+        QString("There is no process \"%1\" in this sandbox. List the processes to see their ids.").arg(id),
+        Error::Kind::NotFound);
 }
 
 Task<Result<std::shared_ptr<Process>>> Sandbox::spawn(ProcessSpec command, OutputSink sink, Cancel cancel)
 {
     if (!d->info.runsCommands)
-        co_return fail("The files driver runs no commands, only file operations. Choose another driver, such as "
-                       "bwrap, to run commands.",
-                       Error::Kind::Usage);
+        co_return fail(
+            "The files driver runs no commands, only file operations. Choose another driver, such as "
+            "bwrap, to run commands.",
+            Error::Kind::Usage);
     co_return co_await d->spawn(requestFor(command), command, sink, cancel);
 }
 
 Task<Result<ProcessOutput>> Sandbox::run(ProcessSpec command, Cancel cancel)
 {
     ProcessOutput output;
-    const auto keep = [&output, maxBytes = d->spec.limits.logBytes](OutputStream stream, const QByteArray &bytes) {
+    const auto keep = [&output, maxBytes = d->spec.limits.logBytes](OutputStream stream,
+                                                                    const QByteArray &bytes) {
         QByteArray &kept = stream == OutputStream::Out ? output.out : output.err;
         kept += bytes.left(maxBytes - kept.size());
     };
@@ -110,7 +114,8 @@ Task<Result<ProcessOutput>> Sandbox::run(ProcessSpec command, Cancel cancel)
 Task<Result<std::shared_ptr<Process>>> Sandbox::ripgrep(QStringList options, QString path, OutputSink sink,
                                                         Cancel cancel)
 {
-    const wire::Spawn request{.kind = wire::Spawn::Kind::Ripgrep, .arguments = toWire(options), .path = path.toStdString()};
+    const wire::Spawn request{
+        .kind = wire::Spawn::Kind::Ripgrep, .arguments = toWire(options), .path = path.toStdString()};
     return d->spawn(request, {.arguments = QStringList("rg") + options}, sink, cancel);
 }
 
@@ -134,9 +139,11 @@ Result<> Sandbox::writeToDaemon(const QString &id, const QByteArray &input)
         return fail(process.error());
     const Daemon &daemon = (*process)->daemon();
     if (!daemon.acceptsInput)
-        return fail(QString(daemon.running ? "Process %1 takes no input: only a command left running with waitUntil does."
-                                           : "Process %1 has ended.")
-                        .arg(id));
+        return fail(
+            QString(daemon.running
+                        ? "Process %1 takes no input: only a command left running with waitUntil does."
+                        : "Process %1 has ended.")
+                .arg(id));
     (*process)->write(input);
     return success();
 }

@@ -11,7 +11,8 @@ QStringList mountArguments(const layout::Place &place, bool throwAway)
     const QString source = place.source.empty() ? path : QString::fromStdString(place.source);
     switch (place.kind) {
     case Kind::Writable:
-        return throwAway ? QStringList{"--overlay-src", source, "--tmp-overlay", path} : QStringList{"--bind", source, path};
+        return throwAway ? QStringList{"--overlay-src", source, "--tmp-overlay", path}
+                         : QStringList{"--bind", source, path};
     case Kind::Pinned:
         // Bubblewrap binds from the host's tree, which would let writes past the overlay.
         return throwAway ? QStringList() : QStringList{"--bind", source, path};
@@ -31,9 +32,23 @@ QStringList mountArguments(const layout::Place &place, bool throwAway)
 QStringList bubblewrapArguments(const SandboxSpec &spec, const layout::Layout &layout,
                                 const std::vector<layout::Place> &brought)
 {
-    QStringList arguments{"--unshare-all", "--die-with-parent", "--as-pid-1", "--new-session", "--cap-drop", "ALL",
-                          "--clearenv", "--proc", "/proc", "--dev", "/dev", "--perms", "1777", "--size",
-                          QString::number(spec.limits.memoryBytes), "--tmpfs", "/tmp"};
+    QStringList arguments{"--unshare-all",
+                          "--die-with-parent",
+                          "--as-pid-1",
+                          "--new-session",
+                          "--cap-drop",
+                          "ALL",
+                          "--clearenv",
+                          "--proc",
+                          "/proc",
+                          "--dev",
+                          "/dev",
+                          "--perms",
+                          "1777",
+                          "--size",
+                          QString::number(spec.limits.memoryBytes),
+                          "--tmpfs",
+                          "/tmp"};
     if (spec.network == Network::On) {
         arguments << "--share-net";
         if (!layout.resolverFile.empty())
@@ -66,9 +81,12 @@ QString bubblewrapAdvice(const QString &complaint)
 {
     const QStringList signs{"uid map", "RTM_NEWADDR", "new namespace", "namespace failed"};
     if (std::ranges::any_of(signs, [&](const QString &sign) { return complaint.contains(sign); }))
-        return "This system does not let bubblewrap use user namespaces. Ubuntu 24.04 and later restrict them with "
-               "AppArmor (kernel.apparmor_restrict_unprivileged_userns): as root, save `abi <abi/4.0>, profile bwrap "
-               "/usr/bin/bwrap flags=(unconfined) { userns, }` as /etc/apparmor.d/bwrap and run `apparmor_parser -r "
+        return "This system does not let bubblewrap use user namespaces. Ubuntu 24.04 and later restrict "
+               "them with "
+               "AppArmor (kernel.apparmor_restrict_unprivileged_userns): as root, save `abi <abi/4.0>, "
+               "profile bwrap "
+               "/usr/bin/bwrap flags=(unconfined) { userns, }` as /etc/apparmor.d/bwrap and run "
+               "`apparmor_parser -r "
                "/etc/apparmor.d/bwrap`. Elsewhere, check the sysctls kernel.unprivileged_userns_clone and "
                "user.max_user_namespaces. Or choose the container driver.";
     if (complaint.contains("Unknown option"))

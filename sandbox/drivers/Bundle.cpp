@@ -42,7 +42,7 @@ QString nameFor(const Contents &contents)
 
 Result<QString> stage(const QString &store, const Contents &contents)
 {
-    const QString folder = store + '/' + nameFor(contents);
+    QString folder = store + '/' + nameFor(contents);
     if (QFileInfo::exists(folder))
         return folder;
     // A recent one may be in use by a Paddock that was started before an upgrade.

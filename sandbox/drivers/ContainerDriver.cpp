@@ -41,14 +41,16 @@ QString mountOption(const layout::Place &place, bool forPodman = false)
     if (place.kind == Kind::HiddenFolder)
         return "--mount=type=tmpfs," + target + (forPodman ? ",notmpcopyup" : "");
     const bool writable = place.kind == Kind::Writable || place.kind == Kind::Pinned;
-    return "--mount=type=bind," + mountField("source", place.source.empty() ? place.path : place.source) + ',' + target +
-           (writable ? "" : ",readonly");
+    return "--mount=type=bind," + mountField("source", place.source.empty() ? place.path : place.source) +
+           ',' + target + (writable ? "" : ",readonly");
 }
 
 class ContainerDriver : public Driver {
 public:
     explicit ContainerDriver(const SandboxSpec &spec)
-        : Driver(spec), m_options(fromJson<ContainerOptions>(spec.options)), m_bundle(spec.database),
+        : Driver(spec),
+          m_options(fromJson<ContainerOptions>(spec.options)),
+          m_bundle(spec.database),
           m_instance(spec.database, spec.owner, spec.driver)
     {
         if (m_options.engine.isEmpty())
@@ -66,8 +68,10 @@ private:
     Task<Result<GuestLaunch>> plan(Cancel cancel) override
     {
         if (m_options.image.isEmpty())
-            co_return fail(cannotStart("no image is chosen", "Set drivers.container.image in the configuration.").message,
-                           Error::Kind::NotFound);
+            co_return fail(
+                cannotStart("no image is chosen", "Set drivers.container.image in the configuration.")
+                    .message,
+                Error::Kind::NotFound);
         if (QStandardPaths::findExecutable(m_options.engine).isEmpty())
             co_return fail(cannotStart("the container engine " + m_options.engine + " is not installed",
                                        "Install Podman or Docker, or set drivers.container.engine."));
@@ -105,7 +109,8 @@ private:
     Task<Result<QString>> imageId(Cancel cancel)
     {
         const auto facts = co_await runOnHost(
-            engine({"image", "inspect", "--format={{.Architecture}} {{.Id}}", "--", m_options.image}), cancel);
+            engine({"image", "inspect", "--format={{.Architecture}} {{.Id}}", "--", m_options.image}),
+            cancel);
         if (!facts)
             co_return fail(cannotStart(facts.error().message,
                                        QString("Check that %1 works, and fetch the image with `%1 pull %2`.")
@@ -122,13 +127,14 @@ private:
         const Limits &limits = m_spec.limits;
         // Rootless Podman maps the container's root to the user; Docker's daemon maps nobody.
         const QString user = isPodman() ? "0:0" : QString("%1:%2").arg(getuid()).arg(getgid());
-        QStringList arguments{"--interactive", "--log-driver=none", "--label=paddock", "--cap-drop=ALL",
-                              "--security-opt=no-new-privileges", "--security-opt=label=disable", "--no-healthcheck",
-                              "--user=" + user, "--workdir=/", QString("--entrypoint=%1/paddock-guest").arg(bundleInside),
-                              QString("--memory=%1").arg(limits.memoryBytes), QString("--memory-swap=%1").arg(limits.memoryBytes),
-                              // This counts threads and all commands together; the guest holds each to its own limit.
-                              QString("--pids-limit=%1").arg(2 * limits.processes + 64),
-                              "--tmpfs=/tmp:rw,exec,mode=1777"};
+        QStringList arguments{
+            "--interactive", "--log-driver=none", "--label=paddock", "--cap-drop=ALL",
+            "--security-opt=no-new-privileges", "--security-opt=label=disable", "--no-healthcheck",
+            "--user=" + user, "--workdir=/", QString("--entrypoint=%1/paddock-guest").arg(bundleInside),
+            QString("--memory=%1").arg(limits.memoryBytes),
+            QString("--memory-swap=%1").arg(limits.memoryBytes),
+            // This counts threads and all commands together; the guest holds each to its own limit.
+            QString("--pids-limit=%1").arg(2 * limits.processes + 64), "--tmpfs=/tmp:rw,exec,mode=1777"};
         if (limits.cpus > 0)
             arguments << QString("--cpus=%1").arg(limits.cpus);
         if (m_spec.network != Network::On)

@@ -30,8 +30,11 @@ struct CustomOptions {
 class CustomDriver : public Driver {
 public:
     explicit CustomDriver(const SandboxSpec &spec)
-        : Driver(spec), m_options(fromJson<CustomOptions>(spec.options)), m_info(describe(spec)),
-          m_bundle(spec.database), m_instance(spec.database, spec.owner, spec.driver)
+        : Driver(spec),
+          m_options(fromJson<CustomOptions>(spec.options)),
+          m_info(describe(spec)),
+          m_bundle(spec.database),
+          m_instance(spec.database, spec.owner, spec.driver)
     {
     }
 
@@ -40,10 +43,12 @@ public:
     Error explain(const QString &cause) const override
     {
         if (cause.contains("exec format error", Qt::CaseInsensitive))
-            return cannotStart(cause, "Paddock's guest runs only on the CPU architecture " + QSysInfo::buildCpuArchitecture() + '.');
-        return cannotStart(cause, QString("Check drivers.%1.start: it must run paddock-guest with its standard input "
-                                          "and output passed through, and no terminal.")
-                                      .arg(m_spec.driver));
+            return cannotStart(cause, "Paddock's guest runs only on the CPU architecture " +
+                                          QSysInfo::buildCpuArchitecture() + '.');
+        return cannotStart(
+            cause, QString("Check drivers.%1.start: it must run paddock-guest with its standard input "
+                           "and output passed through, and no terminal.")
+                       .arg(m_spec.driver));
     }
 
 private:
@@ -69,10 +74,11 @@ private:
     Task<Result<GuestLaunch>> plan(Cancel cancel) override
     {
         if (m_options.start.isEmpty())
-            co_return fail(QString("There is no driver \"%1\". Use bwrap, local, files, container or ssh, or set "
-                                   "drivers.%1.start in the configuration.")
-                               .arg(m_spec.driver),
-                           Error::Kind::Usage);
+            co_return fail(
+                QString("There is no driver \"%1\". Use bwrap, local, files, container or ssh, or set "
+                        "drivers.%1.start in the configuration.")
+                    .arg(m_spec.driver),
+                Error::Kind::Usage);
         const Result<QString> bundle = co_await m_bundle.folder(cancel);
         if (!bundle)
             co_return fail(bundle.error());
@@ -86,7 +92,8 @@ private:
             },
             cancel);
         if (!reused)
-            co_return fail(cannotStart(reused.error().message, QString("Check drivers.%1.create.").arg(m_spec.driver)));
+            co_return fail(
+                cannotStart(reused.error().message, QString("Check drivers.%1.create.").arg(m_spec.driver)));
 
         GuestLaunch launch{.command = shell(m_options.start, *bundle, m_instance.name()),
                            .isolating = m_info.isolating,

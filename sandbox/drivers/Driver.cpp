@@ -13,7 +13,8 @@ namespace {
 // The user's name and address, and nothing else of their git configuration, which may hold credentials.
 Task<std::string> gitIdentity(Cancel cancel)
 {
-    const HostCommand git{"git", {"config", "--global", "--includes", "--null", "--get-regexp", "^user\\.(name|email)$"}};
+    const HostCommand git{
+        "git", {"config", "--global", "--includes", "--null", "--get-regexp", "^user\\.(name|email)$"}};
     const Result<QByteArray> found = co_await runOnHost(git, cancel);
     QByteArray config = "[user]\n";
     for (QByteArray entry : found.value_or(QByteArray()).split('\0')) {
@@ -29,10 +30,12 @@ Task<std::string> gitIdentity(Cancel cancel)
 Task<Result<GuestLaunch>> Driver::prepare(Cancel cancel)
 {
     if (m_spec.throwAway && m_spec.driver != "bwrap")
-        co_return fail(QString("The %1 driver has no throw-away overlay.").arg(m_spec.driver), Error::Kind::Usage);
+        co_return fail(QString("The %1 driver has no throw-away overlay.").arg(m_spec.driver),
+                       Error::Kind::Usage);
     // The question to git runs beside the driver's own work.
     std::optional<Task<std::string>> identity;
-    if (m_spec.driver != "files" && (m_spec.home.isEmpty() || !QFileInfo::exists(m_spec.home + "/.gitconfig")))
+    if (m_spec.driver != "files" &&
+        (m_spec.home.isEmpty() || !QFileInfo::exists(m_spec.home + "/.gitconfig")))
         identity.emplace(gitIdentity(cancel));
     Result<GuestLaunch> launch = co_await plan(cancel);
     if (!launch)
@@ -75,7 +78,8 @@ layout::Request Driver::layoutRequest() const
 Result<layout::Layout> Driver::surveyHere() const
 {
     if (!m_spec.home.isEmpty() && !QDir().mkpath(m_spec.home))
-        return fail(cannotStart("the folder " + m_spec.home + " cannot be made", "Check its parent's permissions."));
+        return fail(
+            cannotStart("the folder " + m_spec.home + " cannot be made", "Check its parent's permissions."));
     layout::Layout layout = layout::survey(layoutRequest());
     if (!layout.error.empty())
         return fail(QString::fromStdString(layout.error));
@@ -84,24 +88,31 @@ Result<layout::Layout> Driver::surveyHere() const
 
 GuestLaunch isolatedLaunch(const layout::Layout &layout)
 {
-    return {.hello = {.roots = layout.roots, .hidden = layout.hidden, .privateTmp = true, .protectedByMounts = true},
+    return {.hello = {.roots = layout.roots,
+                      .hidden = layout.hidden,
+                      .privateTmp = true,
+                      .protectedByMounts = true},
             .isolating = true,
             .limitsNetwork = true};
 }
 
 GuestLaunch bareLaunch(const layout::Layout &layout)
 {
-    return {.hello = {.roots = layout.roots, .hidden = layout.hidden, .environment = {"PATH=" + layout.searchPath}}};
+    return {.hello = {.roots = layout.roots,
+                      .hidden = layout.hidden,
+                      .environment = {"PATH=" + layout.searchPath}}};
 }
 
 Result<> checkArchitecture(const QString &subject, const QString &name)
 {
-    static const QMap<QString, QString> qtNames{{"amd64", "x86_64"}, {"aarch64", "arm64"}, {"ppc64le", "power64"}};
+    static const QMap<QString, QString> qtNames{
+        {"amd64", "x86_64"}, {"aarch64", "arm64"}, {"ppc64le", "power64"}};
     const QString ours = QSysInfo::buildCpuArchitecture();
     if (qtNames.value(name, name) == ours)
         return success();
-    return fail(QString("%1 is for the CPU architecture %2, but Paddock's guest runs only on %3. Use one for %3.")
-                    .arg(subject, name, ours));
+    return fail(
+        QString("%1 is for the CPU architecture %2, but Paddock's guest runs only on %3. Use one for %3.")
+            .arg(subject, name, ours));
 }
 
 } // namespace paddock

@@ -16,7 +16,8 @@ struct GuestLaunch {
     std::chrono::seconds patience{60};
 };
 
-// A driver only says how to start the guest. Its calls never overlap, and its owner keeps it alive during them.
+// A driver only says how to start the guest. Its calls never overlap, and its owner keeps it alive during
+// them.
 class Driver {
 public:
     explicit Driver(SandboxSpec spec) : m_spec(std::move(spec)) {}

@@ -36,7 +36,8 @@ SandboxInfo describe(const SandboxSpec &spec)
         const bool isSsh = spec.driver == "ssh";
         info.workspace = spec.options.value("workspace").toString(spec.workspace);
         info.remote = isSsh || spec.options.value("remote").toBool(spec.options.contains("workspace"));
-        info.isolating = isSsh ? spec.options.value("bubblewrap") == "required" : spec.options.value("isolating").toBool();
+        info.isolating =
+            isSsh ? spec.options.value("bubblewrap") == "required" : spec.options.value("isolating").toBool();
         limitsNetwork = isSsh ? info.isolating : spec.options.value("limitsNetwork").toBool();
     }
     if (!limitsNetwork)

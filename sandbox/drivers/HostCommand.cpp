@@ -40,12 +40,14 @@ QString failureOf(const QProcess &process, const QByteArray &errors)
         return QString("%1 cannot be run (%2).").arg(process.program(), process.errorString());
     if (const QString said = QString::fromUtf8(errors).remove('\r').trimmed(); !said.isEmpty())
         return said;
-    return QString(process.exitStatus() == QProcess::CrashExit ? "%1 was killed by signal %2" : "%1 exited with status %2")
+    return QString(process.exitStatus() == QProcess::CrashExit ? "%1 was killed by signal %2"
+                                                               : "%1 exited with status %2")
         .arg(process.program().section('/', -1))
         .arg(process.exitCode());
 }
 
-Task<Result<QByteArray>> runOnHost(HostCommand command, Cancel cancel, QByteArray input, std::chrono::seconds patience)
+Task<Result<QByteArray>> runOnHost(HostCommand command, Cancel cancel, QByteArray input,
+                                   std::chrono::seconds patience)
 {
     constexpr qsizetype maxOutputBytes = 4 << 20;
     constexpr qsizetype maxErrorBytes = 2000;
@@ -70,7 +72,8 @@ Task<Result<QByteArray>> runOnHost(HostCommand command, Cancel cancel, QByteArra
     const std::stop_callback onCancel(cancel, [&] { killGroup(process); });
     co_await ended;
 
-    if (process.error() != QProcess::FailedToStart && process.exitStatus() == QProcess::NormalExit && process.exitCode() == 0)
+    if (process.error() != QProcess::FailedToStart && process.exitStatus() == QProcess::NormalExit &&
+        process.exitCode() == 0)
         co_return output;
     if (cancel.stop_requested())
         co_return cancelled();

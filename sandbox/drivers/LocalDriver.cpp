@@ -15,7 +15,8 @@ public:
     Error explain(const QString &cause) const override
     {
         if (m_spec.throwAway)
-            return {"A throw-away overlay needs bubblewrap 0.10 and Linux 5.11 or later: " + cause, Error::Kind::Usage};
+            return {"A throw-away overlay needs bubblewrap 0.10 and Linux 5.11 or later: " + cause,
+                    Error::Kind::Usage};
         return cannotStart(cause, bubblewrapAdvice(cause));
     }
 
@@ -33,7 +34,8 @@ private:
                                        "Install it, for example with `sudo apt install bubblewrap`."));
 
         const std::string ripgrep = layout::findProgram("rg", layout->searchPath);
-        GuestLaunch launch = m_spec.driver == "bwrap" ? isolated(*layout, guest, ripgrep) : bare(*layout, guest, ripgrep);
+        GuestLaunch launch =
+            m_spec.driver == "bwrap" ? isolated(*layout, guest, ripgrep) : bare(*layout, guest, ripgrep);
         launch.command.inheritsEnvironment = false;
         co_return launch;
     }
@@ -41,7 +43,8 @@ private:
     GuestLaunch isolated(const layout::Layout &layout, const QString &guest, const std::string &ripgrep) const
     {
         using Kind = layout::Place::Kind;
-        std::vector<layout::Place> brought{{layout::joined(bundleInside, "paddock-guest"), Kind::ReadOnly, guest.toStdString()}};
+        std::vector<layout::Place> brought{
+            {layout::joined(bundleInside, "paddock-guest"), Kind::ReadOnly, guest.toStdString()}};
         if (!ripgrep.empty())
             brought.push_back({layout::joined(bundleInside, "rg"), Kind::ReadOnly, ripgrep});
         if (!m_spec.home.isEmpty())

@@ -24,8 +24,8 @@ struct SshOptions {
     }
 };
 
-// Each is one line, for any login shell to pass on. $1 is Paddock's folder, $2 the bundle's name, $3 the home's.
-// The first tells the system and where that folder is, then surveys if the bundle is there already.
+// Each is one line, for any login shell to pass on. $1 is Paddock's folder, $2 the bundle's name, $3 the
+// home's. The first tells the system and where that folder is, then surveys if the bundle is there already.
 const char *const inspectScript =
     R"(umask 077; mkdir -p "$1/homes/$3" && cd "$1" && printf '\npaddock-host %s %s\n' "`uname -sm`" "`pwd -P`" && )"
     R"(if [ -x "$2/paddock-guest" ]; then exec "$2/paddock-guest" --survey; else cat >/dev/null; fi)";
@@ -41,17 +41,23 @@ struct RemoteHost {
 class SshDriver : public Driver {
 public:
     explicit SshDriver(const SandboxSpec &spec)
-        : Driver(spec), m_options(fromJson<SshOptions>(spec.options)), m_bundle(spec.database),
+        : Driver(spec),
+          m_options(fromJson<SshOptions>(spec.options)),
+          m_bundle(spec.database),
           m_workspace(describe(spec).workspace),
-          m_homeName(QCryptographicHash::hash((m_workspace + '\n' + spec.home).toUtf8(), QCryptographicHash::Sha256).toHex().left(16))
+          m_homeName(
+              QCryptographicHash::hash((m_workspace + '\n' + spec.home).toUtf8(), QCryptographicHash::Sha256)
+                  .toHex()
+                  .left(16))
     {
     }
 
     Error explain(const QString &cause) const override
     {
-        const QString advice = cause.contains("bwrap:")
-                                   ? bubblewrapAdvice(cause)
-                                   : QString("Check that `ssh %1` logs in without asking anything.").arg(m_options.host);
+        const QString advice =
+            cause.contains("bwrap:")
+                ? bubblewrapAdvice(cause)
+                : QString("Check that `ssh %1` logs in without asking anything.").arg(m_options.host);
         return cannotStart(cause, advice);
     }
 
@@ -60,7 +66,8 @@ private:
     {
         // The first value of an option wins, so the user's own arguments can change the last three.
         QStringList arguments{"-T", "-a", "-x", "-oClearAllForwardings=yes", "-oRemoteCommand=none"};
-        arguments << m_options.arguments << "-oBatchMode=yes" << "-oConnectTimeout=15" << "-oServerAliveInterval=15";
+        arguments << m_options.arguments << "-oBatchMode=yes" << "-oConnectTimeout=15"
+                  << "-oServerAliveInterval=15";
         return {"ssh", arguments << "--" << m_options.host << "exec " + shellWords(words)};
     }
 
@@ -73,15 +80,17 @@ private:
     {
         layout::Request request = layoutRequest();
         request.workspace = m_workspace.toStdString();
-        const auto output =
-            co_await runOnHost(script(inspectScript, bundle), cancel, QByteArray::fromStdString(wire::encode(request)));
+        const auto output = co_await runOnHost(script(inspectScript, bundle), cancel,
+                                               QByteArray::fromStdString(wire::encode(request)));
         if (!output)
             co_return fail(explain(output.error().message));
 
         const QString facts = QString::fromUtf8(*output).section("\npaddock-host ", 1, 1).section('\n', 0, 0);
         if (const QString system = facts.section(' ', 0, 0); system != "Linux")
-            co_return fail(cannotStart(QString("%1 runs \"%2\", and the guest needs Linux").arg(m_options.host, system)));
-        if (const Result<> fits = checkArchitecture("The host " + m_options.host, facts.section(' ', 1, 1)); !fits)
+            co_return fail(cannotStart(
+                QString("%1 runs \"%2\", and the guest needs Linux").arg(m_options.host, system)));
+        if (const Result<> fits = checkArchitecture("The host " + m_options.host, facts.section(' ', 1, 1));
+            !fits)
             co_return fail(fits.error());
 
         wire::FrameDecoder decoder(wire::FrameDecoder::Start::AtGreeting);
@@ -94,7 +103,9 @@ private:
     Task<Result<>> install(QString bundle, Cancel cancel)
     {
         const HostCommand unpack = script(installScript, bundle);
-        const HostCommand copy{"sh", QStringList{"-c", R"(tar -cf - -C "$0" . | "$@")", bundle, unpack.program} + unpack.arguments};
+        const HostCommand copy{"sh",
+                               QStringList{"-c", R"(tar -cf - -C "$0" . | "$@")", bundle, unpack.program} +
+                                   unpack.arguments};
         const auto copied = co_await runOnHost(copy, cancel, {}, std::chrono::minutes(10));
         if (!copied)
             co_return fail(cannotStart("the guest could not be copied over: " + copied.error().message,
@@ -105,8 +116,9 @@ private:
     Task<Result<GuestLaunch>> plan(Cancel cancel) override
     {
         if (m_options.host.isEmpty())
-            co_return fail(cannotStart("no host is chosen", "Set drivers.ssh.host in the configuration.").message,
-                           Error::Kind::NotFound);
+            co_return fail(
+                cannotStart("no host is chosen", "Set drivers.ssh.host in the configuration.").message,
+                Error::Kind::NotFound);
         const Result<QString> bundle = co_await m_bundle.folder(cancel);
         Result<RemoteHost> host = bundle ? co_await inspect(*bundle, cancel) : fail(bundle.error());
         if (host && !host->layout) {
@@ -116,12 +128,15 @@ private:
         if (!host)
             co_return fail(host.error());
         if (!host->layout)
-            co_return fail(cannotStart("the guest does not run on " + m_options.host,
-                                       "Set drivers.ssh.folder to a folder there from which programs may run."));
+            co_return fail(
+                cannotStart("the guest does not run on " + m_options.host,
+                            "Set drivers.ssh.folder to a folder there from which programs may run."));
         if (!host->layout->error.empty())
-            co_return fail(QString("On %1: %2").arg(m_options.host, QString::fromStdString(host->layout->error)));
+            co_return fail(
+                QString("On %1: %2").arg(m_options.host, QString::fromStdString(host->layout->error)));
         if (host->layout->bubblewrap.empty() && m_options.bubblewrap == "required")
-            co_return fail(cannotStart("bubblewrap is not installed on " + m_options.host, "Install it there."));
+            co_return fail(
+                cannotStart("bubblewrap is not installed on " + m_options.host, "Install it there."));
         co_return launchOn(*host, QDir(*bundle).dirName());
     }
 
@@ -137,7 +152,8 @@ private:
             return launch;
         }
         GuestLaunch launch = bubblewrapLaunch(
-            m_spec, *host.layout, {{bundleInside, Kind::ReadOnly, bundle}, {layout::homeInside, Kind::Writable, home}});
+            m_spec, *host.layout,
+            {{bundleInside, Kind::ReadOnly, bundle}, {layout::homeInside, Kind::Writable, home}});
         launch.command = ssh(QStringList(launch.command.program) + launch.command.arguments);
         launch.hello.home = layout::homeInside;
         return launch;

@@ -94,12 +94,14 @@ void Channels::pump(uint32_t id)
     if (conduit.unwritten.empty() && std::exchange(conduit.endAfterWriting, false))
         shutdown(fd, SHUT_WR);
 
-    if (const auto bytes = conduit.reading && conduit.credit > 0 ? readChunk(fd, conduit.credit) : std::nullopt) {
+    if (const auto bytes =
+            conduit.reading && conduit.credit > 0 ? readChunk(fd, conduit.credit) : std::nullopt) {
         conduit.credit -= static_cast<int64_t>(bytes->size());
         conduit.reading = !bytes->empty();
         send(conduit.reading ? Type::Data : Type::Eof, id, *bytes);
     }
-    const int events = (conduit.reading && conduit.credit > 0 ? POLLIN : 0) | (conduit.unwritten.empty() ? 0 : POLLOUT);
+    const int events =
+        (conduit.reading && conduit.credit > 0 ? POLLIN : 0) | (conduit.unwritten.empty() ? 0 : POLLOUT);
     m_loop.watch(fd, static_cast<short>(events), [this, id] { pump(id); });
 }
 
@@ -109,13 +111,15 @@ void Channels::connect(uint32_t id, int port)
         // A server told to listen on "localhost" may have taken either address.
         const auto connection = std::make_shared<Fd>(connectedTo(loopbackAddress(port), AF_INET));
         if (!*connection) {
-            const sockaddr_in6 address{.sin6_family = AF_INET6, .sin6_port = htons(port), .sin6_addr = in6addr_loopback};
+            const sockaddr_in6 address{
+                .sin6_family = AF_INET6, .sin6_port = htons(port), .sin6_addr = in6addr_loopback};
             *connection = connectedTo(address, AF_INET6);
         }
         m_loop.post([this, id, port, connection] {
             attempt(id, [&] {
                 if (!*connection)
-                    refuse("Nothing answers on port " + std::to_string(port) + " in the sandbox. Start a server there.");
+                    refuse("Nothing answers on port " + std::to_string(port) +
+                           " in the sandbox. Start a server there.");
                 send(Type::Reply, id);
                 add(id, std::move(*connection), Kind::Socket);
             });
@@ -125,7 +129,8 @@ void Channels::connect(uint32_t id, int port)
 
 int Channels::listen()
 {
-    m_listener = checked(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "open", "the proxy's port");
+    m_listener =
+        checked(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "open", "the proxy's port");
     sockaddr_in address = loopbackAddress(0);
     socklen_t length = sizeof address;
     auto *const generic = reinterpret_cast<sockaddr *>(&address);

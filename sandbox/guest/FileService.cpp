@@ -21,7 +21,7 @@ constexpr int maxRemovedDepth = 512;
 
 struct stat statusOf(const Fd &fd)
 {
-    struct stat status {};
+    struct stat status{};
     fstat(fd.get(), &status);
     return status;
 }
@@ -216,15 +216,17 @@ wire::List::Reply FileService::serve(const wire::List &request) const
         const Fd folder = openBeneath(top, relative, O_PATH | O_DIRECTORY);
         for (const std::string &name : layout::namesIn(pathOf(folder))) {
             const std::string path = joined(relative, name);
-            struct stat status {};
-            if ((name.starts_with('.') && !request.includeHidden) || m_roots.isHidden(joined(absolute, path)) ||
+            struct stat status{};
+            if ((name.starts_with('.') && !request.includeHidden) ||
+                m_roots.isHidden(joined(absolute, path)) ||
                 fstatat(folder.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0)
                 continue;
             listing.truncated = listing.entries.size() == maxEntries;
             if (listing.truncated)
                 break;
             listing.entries.push_back(entryFor(path, status));
-            if (S_ISDIR(status.st_mode) && depth < request.depth && std::ranges::count(request.unopened, name) == 0)
+            if (S_ISDIR(status.st_mode) && depth < request.depth &&
+                std::ranges::count(request.unopened, name) == 0)
                 waiting.emplace_back(path, depth + 1);
         }
     }
@@ -264,7 +266,8 @@ wire::Write::Reply FileService::serve(const wire::Write &request) const
     const std::string stored = readRange(file, 0, statusOf(file).st_size, request.path);
 
     wire::Write::Reply reply{.size = static_cast<int64_t>(stored.size()),
-                             .lines = std::ranges::count(stored, '\n') + (!stored.empty() && stored.back() != '\n'),
+                             .lines = std::ranges::count(stored, '\n') +
+                                      (!stored.empty() && stored.back() != '\n'),
                              .sha256 = std::string(SHA256_DIGEST_LENGTH, '\0'),
                              .created = !existing,
                              .createdProtected = m_roots.protectedSince(guarded)};

@@ -11,10 +11,14 @@ namespace paddock::guest {
 using wire::Type;
 
 Guest::Guest(Loop &loop, wire::Hello hello, const std::string &temporaryFolder)
-    : m_hello(std::move(hello)), m_roots(m_hello), m_quota(m_roots, m_hello.workspaceBytes), m_channels(loop),
+    : m_hello(std::move(hello)),
+      m_roots(m_hello),
+      m_quota(m_roots, m_hello.workspaceBytes),
+      m_channels(loop),
       m_launcher(m_hello, m_roots, temporaryFolder, m_hello.proxy ? m_channels.listen() : 0),
       m_jobs(loop, m_channels, m_hello, m_roots, m_launcher, m_quota),
-      m_files(m_roots, m_quota, m_hello.fileBytes), m_watcher(loop, m_roots)
+      m_files(m_roots, m_quota, m_hello.fileBytes),
+      m_watcher(loop, m_roots)
 {
 }
 

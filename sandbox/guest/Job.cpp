@@ -27,7 +27,11 @@ Fd duplicate(const Fd &fd)
 } // namespace
 
 Job::Job(Loop &loop, Channels &channels, uint32_t id, const wire::Spawn &request, Launch launch)
-    : program(launch.arguments.front()), hasTerminal(launch.terminal), m_loop(loop), m_channels(channels), m_id(id)
+    : program(launch.arguments.front()),
+      hasTerminal(launch.terminal),
+      m_loop(loop),
+      m_channels(channels),
+      m_id(id)
 {
     if (launch.terminal)
         openTerminal(launch, request.size);
@@ -43,7 +47,8 @@ Job::Job(Loop &loop, Channels &channels, uint32_t id, const wire::Spawn &request
         m_loop.watch(m_streams[stream].get(), POLLIN, [this, stream] { forward(stream); });
     }
     if (m_input)
-        m_channels.add(id, std::move(m_input), launch.terminal ? Channels::Kind::InputTerminal : Channels::Kind::InputPipe);
+        m_channels.add(id, std::move(m_input),
+                       launch.terminal ? Channels::Kind::InputTerminal : Channels::Kind::InputPipe);
 }
 
 Job::~Job()
@@ -77,7 +82,8 @@ void Job::openTerminal(Launch &launch, wire::WindowSize size)
 
 void Job::resize(wire::WindowSize size) const
 {
-    const winsize window{.ws_row = static_cast<uint16_t>(size.rows), .ws_col = static_cast<uint16_t>(size.columns)};
+    const winsize window{.ws_row = static_cast<uint16_t>(size.rows),
+                         .ws_col = static_cast<uint16_t>(size.columns)};
     ioctl(m_streams[0].get(), TIOCSWINSZ, &window);
 }
 

@@ -22,8 +22,8 @@ constexpr size_t maxJobs = 128;
 
 } // namespace
 
-Jobs::Jobs(Loop &loop, Channels &channels, const wire::Hello &hello, const Roots &roots, const Launcher &launcher,
-           Quota &quota)
+Jobs::Jobs(Loop &loop, Channels &channels, const wire::Hello &hello, const Roots &roots,
+           const Launcher &launcher, Quota &quota)
     : m_loop(loop), m_channels(channels), m_hello(hello), m_roots(roots), m_launcher(launcher), m_quota(quota)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -168,7 +168,8 @@ void Jobs::killStrays()
 {
     const ProcessTable table;
     for (const pid_t child : table.childrenOf(getpid())) {
-        const bool supervises = std::ranges::any_of(m_jobs, [&](auto &entry) { return entry.second->supervisor == child; });
+        const bool supervises =
+            std::ranges::any_of(m_jobs, [&](auto &entry) { return entry.second->supervisor == child; });
         if (!supervises) {
             table.signalDescendants(child, SIGKILL);
             kill(child, SIGKILL);

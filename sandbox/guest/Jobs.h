@@ -12,8 +12,8 @@ namespace paddock::guest {
 // Starts, stops and reports on commands, and ends those that pass a bound which no rlimit can hold.
 class Jobs {
 public:
-    Jobs(Loop &loop, Channels &channels, const wire::Hello &hello, const Roots &roots, const Launcher &launcher,
-         Quota &quota);
+    Jobs(Loop &loop, Channels &channels, const wire::Hello &hello, const Roots &roots,
+         const Launcher &launcher, Quota &quota);
 
     void spawn(uint32_t id, const wire::Spawn &request);
     void stop(uint32_t id);

@@ -27,7 +27,8 @@ std::string literalGlob(std::string_view path)
 
 } // namespace
 
-Launcher::Launcher(const wire::Hello &hello, const Roots &roots, const std::string &temporaryFolder, int proxyPort)
+Launcher::Launcher(const wire::Hello &hello, const Roots &roots, const std::string &temporaryFolder,
+                   int proxyPort)
     : m_hello(hello), m_roots(roots)
 {
     m_variables = {{"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"},
@@ -68,7 +69,7 @@ void Launcher::prepareHome(const std::string &home)
 Strings Launcher::ripgrepArguments(const wire::Spawn &request) const
 {
     const Location location = m_roots.locate(request.path);
-    struct stat status {};
+    struct stat status{};
     fstat(location.open(O_PATH, "search").get(), &status);
     if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode))
         refuse(request.path + " is a pipe, socket or device, and cannot be searched.");
@@ -117,8 +118,13 @@ Launch Launcher::prepare(const wire::Spawn &request) const
         variables.emplace("TERM", "xterm-256color");
     } else {
         // Nobody is there to answer an editor, a pager or a question.
-        variables.insert({{"TERM", "dumb"}, {"PAGER", "cat"}, {"GIT_PAGER", "cat"}, {"EDITOR", "true"},
-                          {"GIT_EDITOR", "true"}, {"GIT_TERMINAL_PROMPT", "0"}, {"DEBIAN_FRONTEND", "noninteractive"}});
+        variables.insert({{"TERM", "dumb"},
+                          {"PAGER", "cat"},
+                          {"GIT_PAGER", "cat"},
+                          {"EDITOR", "true"},
+                          {"GIT_EDITOR", "true"},
+                          {"GIT_TERMINAL_PROMPT", "0"},
+                          {"DEBIAN_FRONTEND", "noninteractive"}});
     }
     for (const std::string &assignment : request.environment)
         assign(variables, assignment);

@@ -47,7 +47,8 @@ void Loop::runPosted()
 int Loop::runDueTimers()
 {
     while (!m_timers.empty()) {
-        const auto wait = std::chrono::ceil<std::chrono::milliseconds>(m_timers.begin()->first - Clock::now());
+        const auto wait =
+            std::chrono::ceil<std::chrono::milliseconds>(m_timers.begin()->first - Clock::now());
         if (wait.count() > 0)
             return static_cast<int>(wait.count());
         m_timers.extract(m_timers.begin()).mapped()();

@@ -19,7 +19,8 @@ void refuse(std::string message, wire::Failure::Kind kind)
 void refuseWithErrno(std::string_view action, std::string_view subject, int error)
 {
     const char *reason = error == ENOSYS ? "the sandbox needs Linux 5.6 or later" : strerrordesc_np(error);
-    refuse("Cannot " + std::string(action) + ' ' + std::string(subject) + ": " + (reason ? reason : "?") + '.',
+    refuse("Cannot " + std::string(action) + ' ' + std::string(subject) + ": " + (reason ? reason : "?") +
+               '.',
            error == ENOENT ? wire::Failure::Kind::NotFound : wire::Failure::Kind::Failed);
 }
 

@@ -79,7 +79,8 @@ Strings filesMappedWritable(const std::string &folder)
 {
     std::set<std::string> files;
     for (const pid_t pid : ProcessTable().descendantsOf(getpid())) {
-        for (const std::string &line : layout::split(layout::smallFile("/proc/" + std::to_string(pid) + "/maps"), '\n')) {
+        for (const std::string &line :
+             layout::split(layout::smallFile("/proc/" + std::to_string(pid) + "/maps"), '\n')) {
             // "range rw-s offset device inode path"
             const std::string permissions = line.substr(line.find(' ') + 1, 4);
             const std::string path = line.substr(std::min(line.find('/'), line.size()));

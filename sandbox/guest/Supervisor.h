@@ -29,7 +29,8 @@ struct Report {
 };
 
 // Forks the process that starts one command and adopts all its orphans, which is how they are told from
-// another command's. It lives until the last has ended, and kills them when the other end of `reports` closes.
+// another command's. It lives until the last has ended, and kills them when the other end of `reports`
+// closes.
 pid_t startSupervisor(const Launch &launch, const Fd &reports);
 
 } // namespace paddock::guest

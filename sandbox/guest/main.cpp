@@ -92,8 +92,9 @@ int main(int argc, char **argv)
     using namespace paddock;
     const bool surveys = argc == 2 && std::string_view(argv[1]) == "--survey";
     if ((argc > 1 && !surveys) || isatty(STDIN_FILENO)) {
-        guest::writeAll(STDERR_FILENO, "Paddock starts paddock-guest inside a sandbox, and talks to it over its "
-                                       "standard streams, which must not be a terminal.\n");
+        guest::writeAll(STDERR_FILENO,
+                        "Paddock starts paddock-guest inside a sandbox, and talks to it over its "
+                        "standard streams, which must not be a terminal.\n");
         return 2;
     }
     // Commands run as the same user, and must not be able to read this process's memory or descriptors.

@@ -56,7 +56,7 @@ std::string realPath(const std::string &path)
 
 bool isFolder(const std::string &path)
 {
-    struct stat status {};
+    struct stat status{};
     return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 
@@ -83,7 +83,8 @@ std::string smallFile(const std::string &path)
     std::string text;
     std::array<char, 4096> buffer;
     if (struct stat status{}; fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) {
-        for (ssize_t count = 0; text.size() < maxBytes && (count = read(fd, buffer.data(), buffer.size())) > 0;)
+        for (ssize_t count = 0;
+             text.size() < maxBytes && (count = read(fd, buffer.data(), buffer.size())) > 0;)
             text.append(buffer.data(), count);
     }
     close(fd);

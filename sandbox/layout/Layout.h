@@ -34,13 +34,13 @@ struct Place {
 };
 
 struct Layout {
-    std::string error; // why there can be no sandbox; the rest is then incomplete
+    std::string error;             // why there can be no sandbox; the rest is then incomplete
     std::vector<wire::Root> roots; // the workspace first
     wire::Strings hidden;
-    std::vector<Place> system; // for a sandbox that has no image of its own
-    std::vector<Place> places; // each folder before what is in it
-    std::string resolverFile;  // what /etc/resolv.conf links to, when outside the system folders
-    std::string searchPath;    // this machine's PATH
+    std::vector<Place> system;     // for a sandbox that has no image of its own
+    std::vector<Place> places;     // each folder before what is in it
+    std::string resolverFile;      // what /etc/resolv.conf links to, when outside the system folders
+    std::string searchPath;        // this machine's PATH
     std::string visibleSearchPath; // the part of it that an isolated sandbox has
     std::string bubblewrap;        // empty when not installed
     std::string userHome;

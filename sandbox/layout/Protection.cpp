@@ -32,7 +32,7 @@ std::string pointedTo(const std::string &folder, const std::string &file, std::s
 
 bool addIfPresent(std::vector<std::string> &paths, std::string path)
 {
-    struct stat status {};
+    struct stat status{};
     if (lstat(path.c_str(), &status) != 0)
         return false;
     paths.push_back(std::move(path));
@@ -44,13 +44,14 @@ void addRepository(std::vector<std::string> &paths, const std::string &folder, i
 // A submodule's name may hold slashes, so its repository can lie several folders down.
 void addModules(std::vector<std::string> &paths, const std::string &folder, int depth)
 {
-    struct stat status {};
+    struct stat status{};
     if (depth > maxModuleDepth || lstat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode))
         return;
     if (lstat(joined(folder, "HEAD").c_str(), &status) == 0)
         addRepository(paths, folder, depth);
     else
-        std::ranges::for_each(namesIn(folder), [&](auto &name) { addModules(paths, joined(folder, name), depth + 1); });
+        std::ranges::for_each(namesIn(folder),
+                              [&](auto &name) { addModules(paths, joined(folder, name), depth + 1); });
 }
 
 void addRepository(std::vector<std::string> &paths, const std::string &folder, int depth)
@@ -80,7 +81,7 @@ std::vector<std::string> protectedPaths(const std::string &workspace, const GitF
     std::vector<std::string> paths;
     addIfPresent(paths, joined(workspace, ".paddock"));
     const std::string git = joined(workspace, ".git");
-    struct stat status {};
+    struct stat status{};
     if (lstat(git.c_str(), &status) == 0) {
         if (!S_ISDIR(status.st_mode))
             paths.push_back(git);

@@ -53,21 +53,25 @@ Task<Result<QList<InstanceRow>>> claimOrphans(QString path)
 {
     QList<InstanceRow> orphans;
     const Result<> claimed = co_await inTransaction(path, [&](Database &database) {
-        Result<> done = database.run("SELECT name, owner, holder, detail FROM instances", {}, [&](const Database::Row &row) {
-            if (!isProcessAlive(row.text(2)))
-                orphans.append({row.text(0), row.text(1),
-                                fromJson<InstanceDetail>(parseJson(row.text(3).toUtf8()).value_or(QJsonValue()))});
-        });
+        Result<> done = database.run(
+            "SELECT name, owner, holder, detail FROM instances", {}, [&](const Database::Row &row) {
+                if (!isProcessAlive(row.text(2)))
+                    orphans.append(
+                        {row.text(0), row.text(1),
+                         fromJson<InstanceDetail>(parseJson(row.text(3).toUtf8()).value_or(QJsonValue()))});
+            });
         for (const InstanceRow &row : std::as_const(orphans)) {
             if (done)
-                done = database.run("UPDATE instances SET holder = ? WHERE name = ?", {thisProcessIdentity(), row.name});
+                done = database.run("UPDATE instances SET holder = ? WHERE name = ?",
+                                    {thisProcessIdentity(), row.name});
         }
         return done;
     });
     co_return claimed.map([&] { return orphans; });
 }
 
-Task<Result<>> runIfGiven(HostCommand command, Cancel cancel = {}, std::chrono::seconds patience = std::chrono::minutes(2))
+Task<Result<>> runIfGiven(HostCommand command, Cancel cancel = {},
+                          std::chrono::seconds patience = std::chrono::minutes(2))
 {
     if (command.program.isEmpty())
         co_return success();
@@ -82,10 +86,12 @@ Task<Result<>> removeInstance(QString path, QString name, InstanceDetail detail)
         if (removed || ++detail.failedRemovals >= maxRemovalAttempts)
             return database.run("DELETE FROM instances WHERE name = ?", {name});
         detail.fingerprint.clear();
-        return database.run("UPDATE instances SET holder = '', detail = ? WHERE name = ?", {detailText(detail), name});
+        return database.run("UPDATE instances SET holder = '', detail = ? WHERE name = ?",
+                            {detailText(detail), name});
     });
     if (!removed)
-        co_return fail(QString("Cannot remove the sandbox instance %1: %2").arg(name, removed.error().message));
+        co_return fail(
+            QString("Cannot remove the sandbox instance %1: %2").arg(name, removed.error().message));
     co_return recorded;
 }
 
@@ -96,10 +102,11 @@ Instance::Instance(QString database, QString owner, QString driver)
 {
 }
 
-Task<Result<bool>> Instance::obtain(QString settings, std::function<InstanceRecipe(const QString &)> recipeFor,
-                                    Cancel cancel)
+Task<Result<bool>> Instance::obtain(QString settings,
+                                    std::function<InstanceRecipe(const QString &)> recipeFor, Cancel cancel)
 {
-    const QString fingerprint = QCryptographicHash::hash((m_driver + '\n' + settings).toUtf8(), QCryptographicHash::Sha256).toHex();
+    const QString fingerprint =
+        QCryptographicHash::hash((m_driver + '\n' + settings).toUtf8(), QCryptographicHash::Sha256).toHex();
     if (fingerprint != m_fingerprint)
         co_await remove();
     m_fingerprint = fingerprint;
@@ -131,9 +138,10 @@ Task<Result<>> Instance::create(InstanceRecipe recipe, Cancel cancel)
 {
     const auto record = [this](const QString &fingerprint) {
         return inTransaction(m_database, [this, fingerprint](Database &database) {
-            return database.run("INSERT OR REPLACE INTO instances (name, owner, driver, holder, detail) VALUES (?, ?, ?, ?, ?)",
-                                {m_name, m_owner.isNull() ? QString("") : m_owner, m_driver, thisProcessIdentity(),
-                                 detailText({fingerprint, m_remove})});
+            return database.run("INSERT OR REPLACE INTO instances (name, owner, driver, holder, detail) "
+                                "VALUES (?, ?, ?, ?, ?)",
+                                {m_name, m_owner.isNull() ? QString("") : m_owner, m_driver,
+                                 thisProcessIdentity(), detailText({fingerprint, m_remove})});
         });
     };
     Result<> done = co_await record({});

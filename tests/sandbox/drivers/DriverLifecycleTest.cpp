@@ -270,7 +270,7 @@ private slots:
         fixture.podman({"import", "--arch=s390x", m_folder->path("image.tar"), foreign});
         const QString error = startError(spec);
         fixture.podman({"rmi", foreign});
-        QVERIFY_CONTAINS(error, "CPU architecture s390x");
+        QVERIFY2(error.contains("CPU architecture s390x"), qPrintable(error));
     }
 
     void sshSaysWhatItFound()
