@@ -93,12 +93,13 @@ QWidget *modelSettingsPage(Workbench &workbench)
     auto *const form = new ModelForm(workbench.core(), {});
     QPushButton *const save = pushButton("saveModel", "Save", Role::Primary);
     auto *const column = new QVBoxLayout(page);
+    column->setSpacing(12);
     column->addWidget(
         wrappedLabel("The model of new conversations. For any other server, pick the provider whose "
                      "protocol it speaks and enter its base URL. Keys go to the system keyring.",
                      Role::Muted));
     column->addWidget(form);
-    column->addWidget(save, 0, Qt::AlignRight);
+    form->addButton(save);
     column->addStretch();
 
     QObject::connect(save, &QPushButton::clicked, form, &ModelForm::save);

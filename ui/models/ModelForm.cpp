@@ -112,25 +112,33 @@ void ModelForm::layOut()
     connect(list, &QPushButton::clicked, this, &ModelForm::fetchModels);
     connect(test, &QPushButton::clicked, this, &ModelForm::test);
     const auto unit = [](const QString &text) { return plainLabel(text, Role::Muted); };
-    QHBoxLayout *const testRow = rowOf({test});
-    testRow->addStretch();
+    m_buttons = rowOf({test});
+    m_buttons->addStretch();
     m_status->setAlignment(Qt::AlignTop);
-    m_status->setMinimumHeight(fontMetrics().lineSpacing() * 4);
+    m_status->setMinimumHeight(fontMetrics().lineSpacing() * 3);
 
     m_form->setContentsMargins({});
+    m_form->setHorizontalSpacing(14);
     m_form->addRow("Provider", m_provider);
     m_form->addRow("Base URL", m_baseUrl);
     m_form->addRow("API key", m_key);
     m_form->addRow("Model", rowOf({m_name, list}));
     m_form->addRow("Reasoning", m_effort);
-    m_form->addRow("Tokens", rowOf({m_context, unit("of context"), m_outputLimit, unit("per response")}));
-    m_form->addRow("Price", rowOf({m_inputPrice, unit("in"), m_outputPrice, unit("out, $ per million")}));
-    m_form->addRow(QString(), testRow);
+    m_form->addRow("Context size", rowOf({m_context, unit("tokens")}));
+    m_form->addRow("Output limit", rowOf({m_outputLimit, unit("tokens")}));
+    m_form->addRow("Price", rowOf({unit("input $"), m_inputPrice, unit("output $"), m_outputPrice,
+                                   unit("per million tokens")}));
+    m_form->addRow(QString(), m_buttons);
     m_form->addRow(m_status);
     QWidget::setTabOrder(m_name, list);
     QWidget::setTabOrder(list, m_effort);
     QWidget::setTabOrder(m_effort, m_context);
     QWidget::setTabOrder(m_context, m_outputLimit);
+}
+
+void ModelForm::addButton(QPushButton *button)
+{
+    m_buttons->addWidget(button);
 }
 
 void ModelForm::connectControls()
@@ -328,14 +336,15 @@ void ModelForm::save()
         return;
     const ModelSetup filled = setup();
     m_core.inEngine([=](Engine &engine) { return saveModelSetup(engine, filled, cancel); }, this,
-                    [this, choice = filled.choice](const Result<QString> &warning) {
-                        if (!warning)
-                            return showStatus(warning.error().message, Role::Danger);
-                        if (warning->isEmpty())
+                    [this, choice = filled.choice](const Result<SavedSetup> &saving) {
+                        if (!saving)
+                            return showStatus(saving.error().message, Role::Danger);
+                        if (saving->warning.isEmpty())
                             showStatus("Saved. New conversations use " + choice.name + '.', Role::Success);
                         else
-                            showStatus(*warning, Role::Warning);
-                        emit saved(choice, *warning);
+                            showStatus(saving->warning, Role::Warning);
+                        m_config = saving->config;
+                        emit saved(choice, saving->warning);
                     });
 }
 

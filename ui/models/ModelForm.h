@@ -24,6 +24,7 @@ public:
     // Picks a server that runs on this machine, unless the user has begun to fill the form in.
     void lookForLocalServers();
     void save();
+    void addButton(QPushButton *button); // opposite "Test connection"
 
 signals:
     void localServersFound(const QStringList &titles);
@@ -64,6 +65,7 @@ private:
     QLineEdit *m_inputPrice;
     QLineEdit *m_outputPrice;
     QLabel *m_status;
+    QHBoxLayout *m_buttons = nullptr;
 };
 
 // The efforts that can be chosen, with "" for the server's default.

@@ -31,7 +31,7 @@ QJsonObject configChanges(const QJsonObject &current, const ModelSetup &setup)
 
 } // namespace
 
-Task<Result<QString>> saveModelSetup(Engine &engine, ModelSetup setup, Cancel cancel)
+Task<Result<SavedSetup>> saveModelSetup(Engine &engine, ModelSetup setup, Cancel cancel)
 {
     const auto endpoint = Config::load(engine.paths(), {}, {}).and_then([&](const Config &config) {
         return endpointFor(config, setup.choice);
@@ -54,7 +54,8 @@ Task<Result<QString>> saveModelSetup(Engine &engine, ModelSetup setup, Cancel ca
     });
     for (const std::shared_ptr<Session> &session : engine.openSessions())
         saved = saved.and_then([&] { return session->reloadConfig(); });
-    co_return saved.map([&] { return warning; });
+    co_return saved.and_then([&] { return Config::load(engine.paths(), {}, {}); })
+        .map([&](const Config &config) { return SavedSetup{config, warning}; });
 }
 
 } // namespace paddock

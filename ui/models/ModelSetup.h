@@ -14,7 +14,12 @@ struct ModelSetup {
     QJsonObject facts; // those that differ from what is known, with the keys of ModelFacts
 };
 
-// On core's thread: makes it the model of new conversations. The result is a warning, or empty.
-Task<Result<QString>> saveModelSetup(Engine &engine, ModelSetup setup, Cancel cancel);
+struct SavedSetup {
+    Config config;
+    QString warning;
+};
+
+// On core's thread: makes it the model of new conversations.
+Task<Result<SavedSetup>> saveModelSetup(Engine &engine, ModelSetup setup, Cancel cancel);
 
 } // namespace paddock

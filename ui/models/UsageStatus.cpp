@@ -50,6 +50,8 @@ UsageStatus::UsageStatus(Workbench &workbench, const QList<QAction *> &contextAc
     connect(&workbench, &Workbench::eventAdded, this, [this](const Event &event) {
         if (event.is<event::Assistant>() || event.is<event::Compaction>())
             refresh();
+        else if (event.is<event::Prompt>())
+            readContextSize();
     });
     refresh();
 }
