@@ -11,6 +11,7 @@
 #include "sandbox/network/Proxy.h"
 
 #include <QCryptographicHash>
+#include <QDir>
 
 namespace paddock {
 
@@ -42,6 +43,8 @@ SandboxSpec specWithoutCredentials(Session &session)
                      .owner = session.id()};
     configure(spec, session.config().section("drivers").toObject(),
               session.config().section("limits").toObject());
+    for (Mount &mount : spec.mounts)
+        mount.path = QDir::cleanPath(mount.path);
     spec.hidden = ownFoldersIn(spec, paths);
     if (!spec.mounts.isEmpty()) {
         const HostAccount account = HostAccount::current();
@@ -82,6 +85,7 @@ struct SandboxHost::Private {
     std::shared_ptr<Sandbox> sandbox;
     std::shared_ptr<NetworkGate> gate;
     std::optional<Deferred<Result<>>> starting;
+    std::shared_ptr<void> useToken = std::make_shared<bool>();
     bool closed = false;
 };
 
@@ -180,6 +184,17 @@ std::shared_ptr<Sandbox> SandboxHost::running() const
 bool SandboxHost::isOutdated() const
 {
     return running() && d->sandbox->spec() != spec();
+}
+
+bool SandboxHost::isInUse() const
+{
+    return d->useToken.use_count() > 1 ||
+           (running() && std::ranges::any_of(d->sandbox->daemons(), &Daemon::running));
+}
+
+std::shared_ptr<void> SandboxHost::keepInUse() const
+{
+    return d->useToken;
 }
 
 const SandboxSpec &SandboxHost::spec() const

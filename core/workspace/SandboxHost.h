@@ -30,6 +30,10 @@ public:
     // The running sandbox has other grants than the settings, so the next call will restart it.
     bool isOutdated() const;
 
+    // Closing would end something: a background process, or whatever holds a token of keepInUse().
+    bool isInUse() const;
+    std::shared_ptr<void> keepInUse() const;
+
     // What the settings and the configuration ask for.
     const SandboxSpec &spec() const;
     // The same for a trial: an overlay, with no network, credentials, lasting HOME or writable mounts.

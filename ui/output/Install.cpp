@@ -16,13 +16,13 @@ void installOutput(Workbench &workbench)
                          pane->showCall(key);
                          workbench.frame().showDock("output");
                      });
-    frame.addCommand({"findInOutput", "Find in Output", Menu::Go, "Ctrl+Alt+F", "search"}, [&frame, pane] {
+    frame.addCommand({"findInOutput", "Find in output", Menu::Go, "Ctrl+Alt+F", "search"}, [&frame, pane] {
         frame.showDock("output");
         pane->find();
     });
-    frame.addCommand({"copyOutput", "Copy Output", Menu::None, "Ctrl+Alt+C", "copy"},
+    frame.addCommand({"copyOutput", "Copy output", Menu::None, "Ctrl+Alt+C", "copy"},
                      [pane] { pane->copyOutput(); });
-    frame.addCommand({"saveLog", "Save Command Log…", Menu::None, "Ctrl+Alt+O", "export"},
+    frame.addCommand({"saveLog", "Save command log…", Menu::None, "Ctrl+Alt+O", "export"},
                      [pane] { pane->saveLog(); });
 }
 

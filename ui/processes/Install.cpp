@@ -10,7 +10,7 @@ void installProcesses(Workbench &workbench)
     Frame &frame = workbench.frame();
     auto *pane = new ProcessesPane(workbench);
     frame.addDock({"processes", "Processes", "process", DockPlace::Bottom, "Alt+7", 30}, pane);
-    frame.addCommand({"stopBackgroundProcess", "Stop Background Process", Menu::Run, "Ctrl+Alt+K", "stop"},
+    frame.addCommand({"stopBackgroundProcess", "Stop background process", Menu::Run, "Ctrl+Alt+K", "stop"},
                      [&frame, pane] {
                          frame.showDock("processes");
                          pane->stopChosen();

@@ -69,7 +69,7 @@ void installSandbox(Workbench &workbench)
             frame.addTab({"sandbox", "Sandbox", "sandbox"}, new SandboxDetails(*control));
         frame.showTab("sandbox");
     };
-    frame.addCommand({"sandboxDetailsCommand", "Sandbox Details", Menu::View, "Ctrl+Alt+S", "sandbox"},
+    frame.addCommand({"sandboxDetailsCommand", "Sandbox details", Menu::View, "Ctrl+Alt+S", "sandbox"},
                      showDetails);
 
     auto *item = named(new QToolButton, "sandboxStatus", "Sandbox");

@@ -3,10 +3,8 @@
 #include "core/agent/Session.h"
 #include "core/workspace/SandboxHost.h"
 #include "sandbox/client/Sandbox.h"
+#include "ui/theme/Confirm.h"
 #include "ui/workbench/Workbench.h"
-
-#include <QMessageBox>
-#include <QPushButton>
 
 namespace paddock {
 
@@ -25,6 +23,7 @@ SandboxState sandboxStateOf(Session &session)
             .lease = readLease(session.engine().journal().database(), session.id()).value_or(Lease()),
             .running = sandbox != nullptr,
             .outdated = host.isOutdated(),
+            .inUse = host.isInUse(),
             .daemons = sandbox ? std::ranges::count(sandbox->daemons(), true, &Daemon::running) : 0};
 }
 
@@ -70,30 +69,16 @@ void SandboxControl::change(const QJsonObject &options, const QString &risk)
         return;
     const QString thread = m_workbench.currentThread().id;
     QString warning = risk;
-    if (m_state->daemons > 0 && !options.contains("allowHosts"))
-        warning += QString("\n\nThe sandbox restarts, which empties its /tmp and ends %1.")
-                       .arg(m_state->daemons == 1 ? "a background process"
-                                                  : QString("%1 background processes").arg(m_state->daemons));
+    if (m_state->inUse && !options.contains("allowHosts"))
+        warning += "\n\nThe sandbox restarts, which empties its /tmp and ends its background processes and "
+                   "your shell.";
     if (warning.isEmpty()) {
         apply(thread, options);
         return;
     }
-    auto *box = new QMessageBox(QMessageBox::Warning, "Change the sandbox - Paddock", {}, QMessageBox::Cancel,
-                                m_workbench.frame().widget());
-    box->setObjectName("confirmSandboxChange");
-    box->setAttribute(Qt::WA_DeleteOnClose);
-    box->setTextFormat(Qt::PlainText);
-    box->setText(warning.trimmed());
-    QPushButton *confirm = box->addButton("Change sandbox", QMessageBox::AcceptRole);
-    confirm->setObjectName("confirmChange");
-    box->setDefaultButton(QMessageBox::Cancel);
-    connect(box, &QDialog::finished, this, [=, this] {
-        if (box->clickedButton() == confirm)
-            apply(thread, options);
-        else
-            emit changed(); // puts the controls back
-    });
-    box->open();
+    emit changed(); // puts the controls back until the answer is yes
+    confirm(m_workbench.frame().widget(), {"Change the sandbox?", warning.trimmed(), "Change sandbox"},
+            [=, this] { apply(thread, options); });
 }
 
 void SandboxControl::apply(const QString &thread, const QJsonObject &options)

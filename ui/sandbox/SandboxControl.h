@@ -22,6 +22,7 @@ struct SandboxState {
     Lease lease;
     bool running = false;
     bool outdated = false;
+    bool inUse = false;
     qint64 daemons = 0;
 };
 

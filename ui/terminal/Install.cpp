@@ -10,7 +10,7 @@ void installTerminal(Workbench &workbench)
     Frame &frame = workbench.frame();
     auto *pane = new TerminalPane(workbench);
     frame.addDock({"terminal", "Terminal", "terminal", DockPlace::Bottom, "Alt+6", 20}, pane);
-    frame.addCommand({"openTerminal", "Open Shell in Sandbox", Menu::Run, "Ctrl+`", "terminal"},
+    frame.addCommand({"openTerminal", "Open shell in sandbox", Menu::Run, "Ctrl+`", "terminal"},
                      [&frame, pane] {
                          frame.showDock("terminal");
                          pane->openShell();

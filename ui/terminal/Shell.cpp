@@ -14,6 +14,7 @@ Task<Result<ProcessEnd>> Shell::run(std::shared_ptr<Session> session, OutputSink
     if (!hold)
         co_return fail(hold.error());
     SandboxHost &host = session->sandbox();
+    const auto inUse = host.keepInUse();
     const auto sandbox = co_await (session->isRunning() ? host.browse() : host.acquire());
     if (!sandbox)
         co_return fail(sandbox.error());

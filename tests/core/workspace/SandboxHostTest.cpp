@@ -4,9 +4,9 @@
 #include "sandbox/client/Sandbox.h"
 #include "tests/support/core/Rig.h"
 #include "tests/support/sandbox/EchoServer.h"
+#include "tests/support/sandbox/TemporaryVariable.h"
 
 #include <QDirIterator>
-#include <QScopeGuard>
 #include <QSignalSpy>
 
 using namespace paddock;
@@ -31,13 +31,6 @@ QString agentRuns(Rig &rig, const QString &command)
 QString fetch(const EchoServer &server, const QString &options = {})
 {
     return QString("curl -sS --noproxy '' %1 http://%2/").arg(options, server.hostAndPort());
-}
-
-auto withVariable(const char *name, const QString &value)
-{
-    const QByteArray before = qgetenv(name);
-    qputenv(name, value.toUtf8());
-    return qScopeGuard([name, before] { qputenv(name, before); });
 }
 
 } // namespace
@@ -83,7 +76,7 @@ private slots:
         const Folder secrets;
         secrets.write("token", "\xef\xbb\xbf"
                                "file-token-1234\r\n");
-        const auto restore = withVariable("HOST_TOKEN", "variable-token-1234");
+        const TemporaryVariable tokenVariable("HOST_TOKEN", "variable-token-1234");
         rig.configure(
             {{"credentials",
               QJsonObject{{"a", QJsonObject{{"variable", "A"}, {"fromVariable", "HOST_TOKEN"}}},
@@ -117,8 +110,8 @@ private slots:
         for (const char *folder :
              {".cargo/bin", "mini/bin/", ".local/bin", ".pyenv/shims", ".pyenv/bin", "gone/bin"})
             path.append(account.path(folder));
-        const auto restoreHome = withVariable("HOME", account.path());
-        const auto restorePath = withVariable("PATH", path.join(':') + ':' + qEnvironmentVariable("PATH"));
+        const TemporaryVariable homeVariable("HOME", account.path());
+        const TemporaryVariable pathVariable("PATH", path.join(':') + ':' + qEnvironmentVariable("PATH"));
 
         const QList<Toolchain> toolchains = findToolchains(HostAccount::current());
         QStringList found;
