@@ -5,6 +5,8 @@
 #include "core/tools/Validation.h"
 #include "sandbox/base/System.h"
 
+#include <QFileInfo>
+
 namespace paddock {
 
 namespace {

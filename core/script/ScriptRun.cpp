@@ -4,6 +4,7 @@
 #include "sandbox/base/System.h"
 
 #include <QRandomGenerator>
+#include <QRegularExpression>
 
 namespace paddock {
 
@@ -93,7 +94,7 @@ Result<event::ScriptStarted> ScriptRun::readJournal()
 {
     const Call &call = *m_session.timeline().call(m_invocation.key);
     if (!call.script) {
-        const event::ScriptStarted started{m_invocation.key, QRandomGenerator::global()->generate(), now()};
+        event::ScriptStarted started{m_invocation.key, QRandomGenerator::global()->generate(), now()};
         return m_session.record(started).map([&](const Event &) { return started; });
     }
     m_recordedCalls = static_cast<int>(call.children.size());
@@ -129,7 +130,9 @@ void ScriptRun::receive(const QString &type, const QJsonObject &message)
         finish(message["value"].toObject());
     } else {
         const QString error = message["message"].toString();
-        failWith(error + adviceFor(error), message["stack"].toString());
+        const QString diverged = divergence(QString("It failed before call %1.").arg(m_calls + 1)) + '\n';
+        failWith((m_calls < m_recordedCalls ? diverged : QString()) + error + adviceFor(error),
+                 message["stack"].toString());
     }
 }
 

@@ -43,7 +43,7 @@ DataView::DataView(Workbench &workbench)
     m_tree->setColumnWidth(JsonTreeModel::Key, 130);
     m_version->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
 
-    auto *copy = new QAction("Copy Value", m_tree);
+    auto *copy = new QAction("Copy value", m_tree);
     copy->setShortcut(QKeySequence::Copy);
     copy->setShortcutContext(Qt::WidgetShortcut);
     m_tree->addAction(copy);

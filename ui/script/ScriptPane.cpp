@@ -44,7 +44,6 @@ ScriptPane::ScriptPane(Workbench &workbench)
     m_code->setWrapped(true);
     m_console->setLineNumbersShown(false);
     m_console->setWrapped(true);
-    m_tabs->setDocumentMode(true);
     m_tabs->addTab(m_code, "Code");
     m_tabs->addTab(m_calls, "Calls");
     m_tabs->addTab(m_console, "Console");
@@ -87,8 +86,8 @@ QWidget *ScriptPane::makeStepper()
         connect(button, &QToolButton::clicked, this, step);
         m_workbench.frame().addCommand(command, step);
     };
-    add(m_previous, -1, {"goToPreviousScript", "Previous Script", Menu::Go, "Alt+Shift+Up"});
-    add(m_next, 1, {"goToNextScript", "Next Script", Menu::Go, "Alt+Shift+Down"});
+    add(m_previous, -1, {"goToPreviousScript", "Previous script", Menu::Go, "Alt+Shift+Up"});
+    add(m_next, 1, {"goToNextScript", "Next script", Menu::Go, "Alt+Shift+Down"});
     return stepper;
 }
 

@@ -199,3 +199,5 @@ private slots:
 
 QTEST_GUILESS_MAIN(HooksTest)
 #include "HooksTest.moc"
+
+#include <QSignalSpy>

@@ -183,12 +183,19 @@ private slots:
         QVERIFY(rig.pending().isEmpty() && !rig.workspace.has("a"));
     }
 
+    void aReplayThatDivergesStopsBeforeAnyEffect_data()
+    {
+        QTest::addColumn<QString>("code");
+        QTest::newRow("another input") << "await List({ label: typeof Grep });";
+        QTest::newRow("a tool is gone") << "await Grep({ pattern: 'x' });";
+        QTest::newRow("ends early") << "if (!globalThis.Grep) return;";
+    }
+
     void aReplayThatDivergesStopsBeforeAnyEffect()
     {
+        QFETCH(QString, code);
         Rig rig;
-        QCOMPARE(
-            runScript(rig, "await List({ label: typeof Grep });\nawait Write({ path: 'a', content: '' })"),
-            "(paused)");
+        QCOMPARE(runScript(rig, code + "await Write({ path: 'a', content: '' })"), "(paused)");
         must(rig.session().changeSettings(json(R"({"tools": ["JavaScript", "List", "Write"]})")));
         rig.restart();
         QCOMPARE(rig.approve().reason, EndReason::Finished);
@@ -270,3 +277,5 @@ private slots:
 
 QTEST_GUILESS_MAIN(ScriptTest)
 #include "ScriptTest.moc"
+
+#include <QSignalSpy>

@@ -110,3 +110,6 @@ private slots:
 
 QTEST_MAIN(ScriptPaneTest)
 #include "ScriptPaneTest.moc"
+
+#include <QLabel>
+#include <QTreeView>

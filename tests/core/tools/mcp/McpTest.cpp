@@ -1,7 +1,6 @@
 #include "sandbox/base/System.h"
 #include "tests/support/core/Calls.h"
 
-#include <QScopeGuard>
 #include <QTcpServer>
 
 using namespace paddock;
@@ -279,3 +278,6 @@ private slots:
 
 QTEST_GUILESS_MAIN(McpTest)
 #include "McpTest.moc"
+
+#include <QProcess>
+#include <QSignalSpy>
