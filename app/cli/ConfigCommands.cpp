@@ -23,7 +23,7 @@ Result<QString> existingFolder(const QString &given)
 
 Result<int> checkConfiguration(const Config &config, bool json)
 {
-    const auto idle = config.settingsFor({}).and_then([&](const Settings &) { return checkToolsOf(config); });
+    const auto idle = checkToolsOf(config);
     if (!idle)
         return fail(idle.error());
     const QStringList warnings = config.warnings() + *idle;

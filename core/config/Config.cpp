@@ -82,6 +82,12 @@ Result<Config> Config::load(const Paths &paths, const QString &workspace, const 
         .map([&] { return config; });
 }
 
+Result<Config> Config::fromValues(const QString &file, const QJsonObject &values)
+{
+    Config config;
+    return config.add(file, jsonText(values)).map([&] { return config; });
+}
+
 Result<> Config::addFile(const QString &path, bool required)
 {
     const QFileInfo file(path);
@@ -99,11 +105,11 @@ Result<> Config::addProject(const Paths &paths, const QString &workspace)
     const auto project = readProject(paths, workspace);
     m_trust = project ? project->trust : Trust::Untrusted;
     if (!project)
-        m_warnings << project.error().message;
+        m_warnings.prepend(project.error().message);
     else if (m_trust == Trust::Untrusted || m_trust == Trust::Changed)
-        m_warnings << QString("%1 %2, so it is ignored. Review it with `paddock trust`.")
+        m_warnings.prepend(QString("%1 %2, so it is ignored. Review it with `paddock trust`.")
                           .arg(project->folder, m_trust == Trust::Changed ? "has changed since you trusted it"
-                                                                          : "is not trusted yet");
+                                                                          : "is not trusted yet"));
     if (m_trust != Trust::Trusted)
         return {};
     m_projectFolder = project->folder;
@@ -151,9 +157,7 @@ QJsonObject Config::agent(const QString &name) const
 
 Result<Settings> Config::settingsFor(const QJsonObject &options) const
 {
-    QString name = options["agent"].toString();
-    if (name.isEmpty())
-        name = section("agent").toString();
+    const QString name = options["agent"].toString(section("agent").toString());
     const QStringList agents = section("agents").toObject().keys();
     if (!name.isEmpty() && !agents.contains(name))
         return fail(QString("There is no agent \"%1\".%2 %3")

@@ -26,6 +26,8 @@ constexpr auto enumNames(Trust)
 class Config {
 public:
     static Result<Config> load(const Paths &paths, const QString &workspace, const QString &extraFile);
+    // As if `file` held these values, and were the only one.
+    static Result<Config> fromValues(const QString &file, const QJsonObject &values);
 
     // A top-level key, already checked against resources/core/schema/<name>.json.
     QJsonValue section(const QString &name) const { return m_values.value(name); }
@@ -37,6 +39,7 @@ public:
 
     // A new thread's settings: the configured defaults, then the named agent's, then the options,
     // which have the keys of Settings. An object under `defaults` in the options comes before them all.
+    // An empty `agent` means none, and an absent one the configured default.
     // Configured rules and an agent's tools are not copied: they are looked up each time.
     Result<Settings> settingsFor(const QJsonObject &options) const;
     // Empty when there is no such agent.
@@ -45,7 +48,7 @@ public:
     Trust trust() const { return m_trust; }
     // The files that were read, in order.
     const QStringList &files() const { return m_files; }
-    // Unknown keys, an untrusted project and the like, for the user.
+    // For the user: that the project is not trusted, if so, and then unknown keys.
     const QStringList &warnings() const { return m_warnings; }
     // Differs for each load, so that what is derived from a configuration can be cached.
     int serial() const { return m_serial; }

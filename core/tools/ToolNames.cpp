@@ -73,7 +73,9 @@ Result<QStringList> checkToolsOf(const Config &config)
             return Error{placeOf("tools") + error.message, error.kind};
         });
     };
-    Result<> checked = checkCustomTools(config).and_then([&] { return checkOwner(config.values(), {}); });
+    Result<> checked = config.settingsFor({})
+                           .and_then([&](const Settings &) { return checkCustomTools(config); })
+                           .and_then([&] { return checkOwner(config.values(), {}); });
     for (const QString &agent : config.section("agents").toObject().keys())
         checked = checked.and_then([&] { return checkOwner(config.agent(agent), agent); });
     return checked.map([&] { return warnings; });

@@ -100,10 +100,10 @@ private slots:
     void everyExampleIsValid()
     {
         const Folder home;
-        const QStringList names = QDir(QFileInfo(example(".")).path()).entryList(QDir::Dirs | QDir::NoDotAndDotDot);
-        QVERIFY(names.size() >= 5);
-        for (const QString &name : names) {
-            const Config config = must(Config::load({home.path(), home.path()}, {}, example(name)));
+        QDirIterator files(QFileInfo(example(".")).path(), {"config.json"}, QDir::Files, QDirIterator::Subdirectories);
+        QVERIFY(files.hasNext());
+        while (files.hasNext()) {
+            const Config config = must(Config::load({home.path(), home.path()}, {}, files.next()));
             QCOMPARE(config.warnings() + must(checkToolsOf(config)), QStringList());
         }
     }

@@ -1,0 +1,81 @@
+#include "ui/settings/Fields.h"
+
+#include "core/policy/Policy.h"
+#include "core/tools/ToolNames.h"
+#include "sandbox/SandboxSpec.h"
+
+namespace paddock {
+
+QList<ValueChoice> modeChoices(const QString &unset)
+{
+    return {{"", unset},
+            {"read-only", "Read-only: nothing can be changed"},
+            {"ask", "Ask: reads run, the rest asks"},
+            {"auto", "Auto: what stays inside the sandbox runs"},
+            {"allow-all", "Allow all: nothing asks, and deny rules still hold"}};
+}
+
+QList<ValueChoice> networkChoices(const QString &unset)
+{
+    return {{"", unset}, {"off", "Off"}, {"ask", "Ask for each host"}, {"on", "On"}};
+}
+
+QList<ValueChoice> driverChoices(const QString &unset, const QJsonObject &config)
+{
+    static const QHash<QString, QString> meanings{{"bwrap", "isolated with bubblewrap"},
+                                                  {"local", "no isolation"},
+                                                  {"files", "file tools only, no commands"},
+                                                  {"container", "in Podman or Docker"},
+                                                  {"ssh", "on another machine"}};
+    QList<ValueChoice> choices{{"", unset}};
+    for (const QString &name : driverNames(config["drivers"].toObject()))
+        choices << ValueChoice{name, name + ": " + meanings.value(name, "your own driver")};
+    return choices;
+}
+
+QList<ValueChoice> agentChoices(const QJsonObject &config)
+{
+    QList<ValueChoice> choices{{"", "None"}};
+    for (const QString &name : config["agents"].toObject().keys()) {
+        const QString description = config["agents"][name]["description"].toString().simplified();
+        choices << ValueChoice{name, description.isEmpty() ? name : name + ": " + description.left(80)};
+    }
+    return choices;
+}
+
+void addToolFields(SettingsForm &form, const QJsonObject &config, std::function<bool(const QString &)> usable)
+{
+    QStringList names = builtinToolNames() + config["customTools"].toObject().keys();
+    for (const QString &server : config["mcpServers"].toObject().keys())
+        names << "mcp__" + server + "__*";
+    form.add("tools", "Active tools", toolsEditor(names, std::move(usable)));
+    form.add("scriptOnly", "", flagEditor("Offer them only through one script tool"));
+}
+
+void addRuleFields(SettingsForm &form)
+{
+    form.add("allow", "Allow", listEditor("Edit(src/**) or Bash(git status *)", checkRule));
+    form.add("deny", "Deny", listEditor("Read(.env) or Bash(git push *)", checkRule));
+}
+
+void addRunLimitFields(SettingsForm &form)
+{
+    form.add("maxSteps", "Steps", numberEditor(QString::number(Settings().maxSteps), "model requests"));
+    form.add("maxTokens", "Tokens", numberEditor("No limit"));
+    form.add("maxCost", "Cost", numberEditor("No limit", "US dollars", 0));
+}
+
+void showByKind(SettingsForm &form, ValueEditor *kind, const QMap<QString, QStringList> &keysOfKind)
+{
+    const auto update = [&form, kind, keysOfKind] {
+        const QStringList shown = keysOfKind.value(kind->value()->toString());
+        for (const QStringList &keys : keysOfKind) {
+            for (const QString &key : keys)
+                form.setShown(key, shown.contains(key));
+        }
+    };
+    QObject::connect(kind, &ValueEditor::edited, &form, update);
+    update();
+}
+
+} // namespace paddock
