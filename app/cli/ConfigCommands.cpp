@@ -72,18 +72,23 @@ void printProject(const Project &project, bool json, bool withFiles)
     for (auto file = project.files.cbegin(); withFiles && file != project.files.cend(); ++file) {
         files[file.key()] = QString::fromUtf8(*file);
         if (!json)
-            printLine(QString("==> .paddock/%1 <==\n%2\n").arg(file.key(), QString::fromUtf8(*file).replace("\r\n", "\n").trimmed()));
+            printLine(QString("==> .paddock/%1 <==\n%2\n")
+                          .arg(file.key(), QString::fromUtf8(*file).replace("\r\n", "\n").trimmed()));
     }
     if (json)
-        printJson({{"type", "trust"}, {"folder", project.folder}, {"trust", nameOf(project.trust)},
-                   {"digest", project.digest}, {"files", files}});
+        printJson({{"type", "trust"},
+                   {"folder", project.folder},
+                   {"trust", nameOf(project.trust)},
+                   {"digest", project.digest},
+                   {"files", files}});
     else if (project.trust == Trust::Trusted)
         printLine(project.folder + " is trusted until any file in it changes.");
     else
-        printLine(QString("%1 is not trusted. It can lift approvals, share your files and run programs outside "
-                          "the sandbox.\nTo trust exactly this content:\n  paddock trust %2 --accept %3")
-                      .arg(project.folder, quoteShellWord(QFileInfo(project.folder).path()),
-                           project.digest.left(shortDigestLength)));
+        printLine(
+            QString("%1 is not trusted. It can lift approvals, share your files and run programs outside "
+                    "the sandbox.\nTo trust exactly this content:\n  paddock trust %2 --accept %3")
+                .arg(project.folder, quoteShellWord(QFileInfo(project.folder).path()),
+                     project.digest.left(shortDigestLength)));
 }
 
 Result<int> changeTrust(const Paths &paths, const QString &folder, const Arguments &arguments)
@@ -91,7 +96,9 @@ Result<int> changeTrust(const Paths &paths, const QString &folder, const Argumen
     const bool json = arguments.has("--json");
     if (arguments.has("--revoke")) {
         return distrustProject(paths, folder).map([&]() -> int {
-            json ? printJson({{"type", "trust"}, {"folder", folder + "/.paddock"}, {"trust", nameOf(Trust::Untrusted)}})
+            json ? printJson({{"type", "trust"},
+                              {"folder", folder + "/.paddock"},
+                              {"trust", nameOf(Trust::Untrusted)}})
                  : printLine(folder + "/.paddock is no longer trusted.");
             return Finished;
         });
@@ -103,7 +110,8 @@ Result<int> changeTrust(const Paths &paths, const QString &folder, const Argumen
         return fail(folder + " has no .paddock/config.json, so there is nothing to trust.");
 
     const QString digest = arguments.value("--accept");
-    if (arguments.has("--accept") && (digest.size() < shortDigestLength || !project->digest.startsWith(digest)))
+    if (arguments.has("--accept") &&
+        (digest.size() < shortDigestLength || !project->digest.startsWith(digest)))
         return fail("That is not the digest of the present content. Review it again with `paddock trust`.");
     const bool accepts = arguments.has("--accept") || arguments.has("--yes");
     if (accepts) {
@@ -128,7 +136,9 @@ QList<Command> configCommands()
 {
     return {{"config",
              "Check the configuration, or print its path, its merged values or its JSON Schema",
-             {{.name = "ACTION", .help = "What to do; check by default", .choices = {"check", "path", "show", "schema"}},
+             {{.name = "ACTION",
+               .help = "What to do; check by default",
+               .choices = {"check", "path", "show", "schema"}},
               {"--workspace", "DIR", "The project whose .paddock/ counts; by default the current folder"},
               {"--config", "FILE", "An extra configuration file"}},
              configCommand},

@@ -97,7 +97,8 @@ Result<> Config::addFile(const QString &path, bool required)
         return fail(QString("The configuration %1 %2. Check the path.")
                         .arg(path, file.exists() ? "is not a file" : "does not exist"),
                     Error::Kind::Usage);
-    return loadFile(path).and_then([&](const QByteArray &bytes) { return add(file.absoluteFilePath(), bytes); });
+    return loadFile(path).and_then(
+        [&](const QByteArray &bytes) { return add(file.absoluteFilePath(), bytes); });
 }
 
 Result<> Config::addProject(const Paths &paths, const QString &workspace)
@@ -108,8 +109,9 @@ Result<> Config::addProject(const Paths &paths, const QString &workspace)
         m_warnings.prepend(project.error().message);
     else if (m_trust == Trust::Untrusted || m_trust == Trust::Changed)
         m_warnings.prepend(QString("%1 %2, so it is ignored. Review it with `paddock trust`.")
-                          .arg(project->folder, m_trust == Trust::Changed ? "has changed since you trusted it"
-                                                                          : "is not trusted yet"));
+                               .arg(project->folder, m_trust == Trust::Changed
+                                                         ? "has changed since you trusted it"
+                                                         : "is not trusted yet"));
     if (m_trust != Trust::Trusted)
         return {};
     m_projectFolder = project->folder;
@@ -120,8 +122,9 @@ Result<> Config::addProject(const Paths &paths, const QString &workspace)
 
 Result<> Config::add(const QString &path, const QByteArray &bytes, const QString &projectFolder)
 {
-    const auto checked = parseConfig(path, bytes).and_then(
-        [&](const QJsonObject &values) { return checkConfig(path, values, projectFolder); });
+    const auto checked = parseConfig(path, bytes).and_then([&](const QJsonObject &values) {
+        return checkConfig(path, values, projectFolder);
+    });
     if (!checked)
         return fail(checked.error());
     overlay(m_values, checked->values);

@@ -14,7 +14,8 @@ bool meansSomeTool(const QString &name, const Config &config)
     QStringList names = knownToolNames(config);
     names << "sandbox.runScript" << config.section("scripts")["id"].toString();
     return name.contains('*') || name.startsWith("mcp__", Qt::CaseInsensitive) ||
-           std::ranges::any_of(names, [&](const QString &known) { return !known.isEmpty() && namesTool(name, Tool{known}); });
+           std::ranges::any_of(
+               names, [&](const QString &known) { return !known.isEmpty() && namesTool(name, Tool{known}); });
 }
 
 } // namespace
@@ -39,9 +40,10 @@ Result<> checkToolNames(const QStringList &names, const Config &config)
 {
     for (const QString &name : names) {
         if (!meansSomeTool(name, config))
-            return fail(QString("There is no tool \"%1\".%2 The tools are: %3.")
-                            .arg(name, didYouMean(name, knownToolNames(config)), knownToolNames(config).join(", ")),
-                        Error::Kind::Usage);
+            return fail(
+                QString("There is no tool \"%1\".%2 The tools are: %3.")
+                    .arg(name, didYouMean(name, knownToolNames(config)), knownToolNames(config).join(", ")),
+                Error::Kind::Usage);
     }
     return {};
 }
@@ -62,16 +64,17 @@ Result<QStringList> checkToolsOf(const Config &config)
     QStringList warnings;
     const auto checkOwner = [&](const QJsonValue &owner, const QString &agent) -> Result<> {
         const auto placeOf = [&](const QString &key) {
-            return agent.isEmpty() ? QString("%1: `%2`: ").arg(config.sourceOf(key), key)
-                                   : QString("%1: `agents.%2.%3`: ").arg(config.sourceOf("agents", agent), agent, key);
+            return agent.isEmpty()
+                       ? QString("%1: `%2`: ").arg(config.sourceOf(key), key)
+                       : QString("%1: `agents.%2.%3`: ").arg(config.sourceOf("agents", agent), agent, key);
         };
         for (const char *key : {"allow", "deny"}) {
             for (const QString &sentence : idleRules(fromJson<QStringList>(owner[key]), config))
                 warnings << placeOf(key) + sentence;
         }
-        return checkToolNames(fromJson<QStringList>(owner["tools"]), config).map_error([&](const Error &error) {
-            return Error{placeOf("tools") + error.message, error.kind};
-        });
+        return checkToolNames(fromJson<QStringList>(owner["tools"]), config)
+            .map_error(
+                [&](const Error &error) { return Error{placeOf("tools") + error.message, error.kind}; });
     };
     Result<> checked = config.settingsFor({})
                            .and_then([&](const Settings &) { return checkCustomTools(config); })

@@ -32,7 +32,8 @@ ConversationState stateOf(Session &session)
 // Only what the form changed, so that a rule added meanwhile by "always allow" stays.
 Result<> applyToConversation(Session &session, const QJsonObject &before, QJsonObject after)
 {
-    const RunContext context{session.config().section("context").toObject(), after.take("context").toObject()};
+    const RunContext context{session.config().section("context").toObject(),
+                             after.take("context").toObject()};
     if (auto checked = context.check(); !checked)
         return checked;
     const QJsonObject defaults = toJson(Settings());
@@ -54,11 +55,14 @@ void addContextFields(SettingsForm &form, const ConversationState &state)
     const QJsonObject declared = state.config["context"].toObject();
     if (declared.isEmpty())
         return;
-    form.addHeading("Context", "For your own tools. Kept in memory while the conversation is open, and never stored.");
+    form.addHeading("Context",
+                    "For your own tools. Kept in memory while the conversation is open, and never stored.");
     for (const QString &key : declared.keys()) {
         const QJsonValue schema = declared[key];
-        const QString placeholder = state.givenContext.contains(key) ? "Given; type to replace it" : plainText(schema["default"]);
-        form.add("context." + key, key, textEditor(placeholder, schema["secret"].toBool()), schema["description"].toString());
+        const QString placeholder =
+            state.givenContext.contains(key) ? "Given; type to replace it" : plainText(schema["default"]);
+        form.add("context." + key, key, textEditor(placeholder, schema["secret"].toBool()),
+                 schema["description"].toString());
     }
 }
 
@@ -68,13 +72,16 @@ void showConversationDialog(Workbench &workbench, const ConversationState &state
     const QJsonValue agentTools = state.config["agents"][agent]["tools"];
     const QJsonObject before = toJson(state.settings);
     auto *form = new SettingsForm(before);
-    form->addHeading("Tools", agentTools.isArray() ? QString("Of those that the agent %1 has.").arg(agent) : QString());
+    form->addHeading("Tools", agentTools.isArray() ? QString("Of those that the agent %1 has.").arg(agent)
+                                                   : QString());
     addToolFields(*form, state.config, [agentTools](const QString &name) {
-        return !agentTools.isArray() || std::ranges::any_of(fromJson<QStringList>(agentTools), [&](const QString &allowed) {
-            return namesTool(allowed, {name}) || namesTool(name, {allowed});
-        });
+        return !agentTools.isArray() ||
+               std::ranges::any_of(fromJson<QStringList>(agentTools), [&](const QString &allowed) {
+                   return namesTool(allowed, {name}) || namesTool(name, {allowed});
+               });
     });
-    form->addHeading("Rules", "Beside those of Settings and of the agent. “Always allow” adds its rules here.");
+    form->addHeading("Rules",
+                     "Beside those of Settings and of the agent. “Always allow” adds its rules here.");
     addRuleFields(*form);
     addContextFields(*form, state);
     form->addHeading("Limits of a run");
@@ -83,7 +90,8 @@ void showConversationDialog(Workbench &workbench, const ConversationState &state
     const auto save = [&workbench, thread = state.thread, before](const QJsonObject &after, QObject *context,
                                                                   const SettingsFormDialog::Done &done) {
         workbench.core().inSession(
-            thread, [before, after](Session &session) { return applyToConversation(session, before, after); }, context, done);
+            thread, [before, after](Session &session) { return applyToConversation(session, before, after); },
+            context, done);
     };
     (new SettingsFormDialog("This conversation", form, save, workbench.frame().widget()))->open();
 }
@@ -97,12 +105,14 @@ void withConversationState(Workbench &workbench, const std::function<void(const 
     });
 }
 
-void showAgentMenu(Workbench &workbench, QToolButton *button, QAction *editAction, const ConversationState &state)
+void showAgentMenu(Workbench &workbench, QToolButton *button, QAction *editAction,
+                   const ConversationState &state)
 {
     auto *menu = named(new QMenu(button), "agentMenu", "Agent");
     menu->setAttribute(Qt::WA_DeleteOnClose);
     for (const ValueChoice &choice : agentChoices(state.config)) {
-        QAction *action = menu->addAction(choice.value.isEmpty() ? "No named agent" : QString(choice.text).replace('&', "&&"));
+        QAction *action = menu->addAction(choice.value.isEmpty() ? "No named agent"
+                                                                 : QString(choice.text).replace('&', "&&"));
         action->setObjectName("agent:" + choice.value);
         action->setCheckable(true);
         action->setChecked(choice.value == state.settings.agent);
@@ -112,7 +122,8 @@ void showAgentMenu(Workbench &workbench, QToolButton *button, QAction *editActio
     }
     menu->addSeparator();
     menu->addAction(editAction);
-    menu->addAction("Manage agents…", button, [&workbench] { emit workbench.requests().openSettings("agents"); });
+    menu->addAction("Manage agents…", button,
+                    [&workbench] { emit workbench.requests().openSettings("agents"); });
     menu->popup(button->mapToGlobal(QPoint(0, -menu->sizeHint().height())));
 }
 
@@ -121,11 +132,12 @@ void showAgentMenu(Workbench &workbench, QToolButton *button, QAction *editActio
 void installConversationSettings(Workbench &workbench)
 {
     QAction *edit = workbench.frame().addCommand(
-        {"conversationSettings", "Tools, rules and context…", Menu::Run, "Ctrl+Shift+,", "tool"}, [&workbench] {
+        {"conversationSettings", "Tools, rules and context…", Menu::Run, "Ctrl+Alt+G", "tool"}, [&workbench] {
             withConversationState(workbench, std::bind_front(showConversationDialog, std::ref(workbench)));
         });
 
-    QToolButton *button = textButton("agentButton", "tool", "Tools", "This conversation's agent, tools, rules and context");
+    QToolButton *button =
+        textButton("agentButton", "tool", "Tools", "This conversation's agent, tools, rules and context");
     QObject::connect(button, &QToolButton::clicked, button, [&workbench, button, edit] {
         withConversationState(workbench, std::bind_front(showAgentMenu, std::ref(workbench), button, edit));
     });

@@ -25,7 +25,8 @@ Result<QJsonValue> asString(const QString &text)
 
 class LineValueEditor : public ValueEditor {
 public:
-    LineValueEditor(const QString &placeholder, ToText toText, FromText fromText, int width = 0, const QString &unit = {})
+    LineValueEditor(const QString &placeholder, ToText toText, FromText fromText, int width = 0,
+                    const QString &unit = {})
         : m_toText(std::move(toText)), m_fromText(std::move(fromText))
     {
         line->setPlaceholderText(placeholder);
@@ -85,7 +86,8 @@ protected:
 private:
     void fitHeight()
     {
-        m_text->setFixedHeight(std::clamp(m_text->blockCount(), 3, 12) * m_text->fontMetrics().lineSpacing() + 14);
+        m_text->setFixedHeight(std::clamp(m_text->blockCount(), 3, 12) * m_text->fontMetrics().lineSpacing() +
+                               14);
     }
 
     QPlainTextEdit *m_text = new QPlainTextEdit;

@@ -56,10 +56,12 @@ private:
         form->add("name", "Name", textEditor());
         m_kind.addFields(*form, config());
         const QString title = name.isEmpty() ? "New " + m_kind.noun : "Edit " + name;
-        (new SettingsFormDialog(title, form, std::bind_front(&EntryList::saveEntry, this, name), this))->open();
+        (new SettingsFormDialog(title, form, std::bind_front(&EntryList::saveEntry, this, name), this))
+            ->open();
     }
 
-    void saveEntry(const QString &oldName, QJsonObject entry, QObject *context, const SettingsFormDialog::Done &done)
+    void saveEntry(const QString &oldName, QJsonObject entry, QObject *context,
+                   const SettingsFormDialog::Done &done)
     {
         const QString name = entry.take("name").toString();
         entry.remove("kind");
@@ -75,7 +77,9 @@ private:
 
     void askToRemove(const QString &name)
     {
-        confirm(this, {"Remove " + name, QString("Remove the %1 %2 from your configuration?").arg(m_kind.noun, name), "Remove"},
+        confirm(this,
+                {"Remove " + name,
+                 QString("Remove the %1 %2 from your configuration?").arg(m_kind.noun, name), "Remove"},
                 [this, name] {
                     QJsonObject all = entries();
                     all.remove(name);
@@ -88,8 +92,8 @@ private:
 
     void store(const QJsonObject &all, QObject *context, const SettingsFormDialog::Done &done)
     {
-        saveUserSetting(m_workbench, m_kind.section, all.isEmpty() ? QJsonValue(QJsonValue::Undefined) : all, this,
-                        [this, context = QPointer(context), done](const Result<> &saved) {
+        saveUserSetting(m_workbench, m_kind.section, all.isEmpty() ? QJsonValue(QJsonValue::Undefined) : all,
+                        this, [this, context = QPointer(context), done](const Result<> &saved) {
                             refresh();
                             if (context)
                                 done(saved);

@@ -12,7 +12,8 @@ QList<ValueChoice> networkChoices(const QString &unset);
 QList<ValueChoice> driverChoices(const QString &unset, const QJsonObject &config);
 QList<ValueChoice> agentChoices(const QJsonObject &config);
 
-void addToolFields(SettingsForm &form, const QJsonObject &config, std::function<bool(const QString &)> usable = {});
+void addToolFields(SettingsForm &form, const QJsonObject &config,
+                   std::function<bool(const QString &)> usable = {});
 void addRuleFields(SettingsForm &form);
 void addRunLimitFields(SettingsForm &form);
 

@@ -53,12 +53,14 @@ void SettingsForm::addWide(QWidget *widget)
     m_layout->addRow(widget);
 }
 
-ValueEditor *SettingsForm::add(const QString &key, const QString &label, ValueEditor *editor, const QString &hint)
+ValueEditor *SettingsForm::add(const QString &key, const QString &label, ValueEditor *editor,
+                               const QString &hint)
 {
     editor->setName("setting:" + key, label.isEmpty() ? key : label);
     editor->setValue(valueAt(m_initial, key));
     QLabel *problem = problemLabel("problem:" + key);
-    connect(editor, &ValueEditor::refused, problem, [problem](const QString &why) { showProblem(problem, why); });
+    connect(editor, &ValueEditor::refused, problem,
+            [problem](const QString &why) { showProblem(problem, why); });
     connect(editor, &ValueEditor::edited, problem, [editor, problem] {
         const auto value = editor->value();
         showProblem(problem, value ? QString() : value.error().message);
@@ -106,7 +108,8 @@ Result<QJsonObject> SettingsForm::values() const
 void SettingsForm::saveEditsTo(Workbench &workbench)
 {
     for (qsizetype index = 0; index < m_fields.size(); ++index)
-        connect(m_fields[index].editor, &ValueEditor::edited, this, [this, &workbench, index] { save(workbench, index); });
+        connect(m_fields[index].editor, &ValueEditor::edited, this,
+                [this, &workbench, index] { save(workbench, index); });
 }
 
 void SettingsForm::save(Workbench &workbench, qsizetype index)

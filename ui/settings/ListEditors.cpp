@@ -120,9 +120,13 @@ protected:
     SettingRow rowFor(qsizetype index) override
     {
         const auto mount = fromJson<Mount>(item(index));
-        const auto toggle = [this, index, mount] { replace(index, toJson(Mount{mount.path, !mount.writable})); };
-        return {mount.path, mount.writable ? "writable" : "read-only",
-                {mount.writable ? RowAction{"Make read-only", "lock", toggle} : RowAction{"Make writable", "edit", toggle}}};
+        const auto toggle = [this, index, mount] {
+            replace(index, toJson(Mount{mount.path, !mount.writable}));
+        };
+        return {mount.path,
+                mount.writable ? "writable" : "read-only",
+                {mount.writable ? RowAction{"Make read-only", "lock", toggle}
+                                : RowAction{"Make writable", "edit", toggle}}};
     }
 };
 
@@ -154,7 +158,8 @@ public:
         for (const QString &name : std::as_const(names)) {
             auto *box = named(new QCheckBox(QString(name).replace('&', "&&")), "tool:" + name, name);
             box->setEnabled(!m_usable || m_usable(name));
-            box->setChecked(box->isEnabled() && (m_all->isChecked() || chosen.contains(name, Qt::CaseInsensitive)));
+            box->setChecked(box->isEnabled() &&
+                            (m_all->isChecked() || chosen.contains(name, Qt::CaseInsensitive)));
             connect(box, &QCheckBox::clicked, this, [this] {
                 m_all->setChecked(false);
                 emit edited();

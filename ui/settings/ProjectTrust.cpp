@@ -27,7 +27,8 @@ void showConfigBanners(Workbench &workbench)
     if (!workbench.hasThread())
         return;
     workbench.inSession(
-        [](Session &session) { return session.config(); }, &workbench, [&workbench](const Result<Config> &config) {
+        [](Session &session) { return session.config(); }, &workbench,
+        [&workbench](const Result<Config> &config) {
             Frame &frame = workbench.frame();
             frame.hideBanner("trust");
             if (!config)
@@ -35,12 +36,14 @@ void showConfigBanners(Workbench &workbench)
             QStringList warnings = config->warnings();
             if (config->trust() == Trust::Untrusted || config->trust() == Trust::Changed) {
                 warnings.removeFirst();
-                frame.showBanner({"trust",
-                                  config->trust() == Trust::Changed
-                                      ? "This project's configuration has changed since you trusted it, so it is not in use."
-                                      : "This project brings its own configuration. It is not in use until you trust it.",
-                                  Color::Warning,
-                                  {{"Review…", [&workbench] { reviewProject(workbench); }}}});
+                frame.showBanner(
+                    {"trust",
+                     config->trust() == Trust::Changed
+                         ? "This project's configuration has changed since you trusted it, so it is not in "
+                           "use."
+                         : "This project brings its own configuration. It is not in use until you trust it.",
+                     Color::Warning,
+                     {{"Review…", [&workbench] { reviewProject(workbench); }}}});
             }
             if (!warnings.isEmpty())
                 frame.showBanner({"configWarnings", warnings.mid(0, 3).join('\n'), Color::Warning});
@@ -92,8 +95,9 @@ void showTrustDialog(Workbench &workbench, const Project &project)
     dialog->resize(QSize(860, 600).boundedTo(workbench.frame().widget()->size() - QSize(40, 60)));
 
     QPushButton *close = pushButton("closeTrust", trusted ? "Close" : "Not now");
-    QPushButton *change = trusted ? pushButton("distrustProject", "Stop trusting", Role::Danger)
-                                  : pushButton("trustProject", "Trust " + countOf(project.files.size(), "file"), Role::Primary);
+    QPushButton *change =
+        trusted ? pushButton("distrustProject", "Stop trusting", Role::Danger)
+                : pushButton("trustProject", "Trust " + countOf(project.files.size(), "file"), Role::Primary);
     QObject::connect(close, &QPushButton::clicked, dialog, &QDialog::reject);
     QObject::connect(dialog, &QDialog::rejected, &workbench, [&workbench] { showConfigBanners(workbench); });
     QObject::connect(change, &QPushButton::clicked, dialog, [&workbench, dialog, project, trusted] {
@@ -102,16 +106,20 @@ void showTrustDialog(Workbench &workbench, const Project &project)
     });
 
     auto *buttons = new QHBoxLayout;
-    buttons->addWidget(wrappedLabel("Trust covers exactly this content. After any change you are asked again.", Role::Muted), 1);
+    buttons->addWidget(
+        wrappedLabel("Trust covers exactly this content. After any change you are asked again.", Role::Muted),
+        1);
     buttons->addWidget(close);
     buttons->addWidget(change);
     auto *column = new QVBoxLayout(dialog);
     column->setContentsMargins(16, 14, 16, 14);
     column->setSpacing(10);
-    column->addWidget(plainLabel(trusted ? "You trust this configuration" : "Trust this configuration?", Role::Title));
-    column->addWidget(wrappedLabel(revealHidden(project.folder) +
-                                   " can lift approvals, share your folders and keys, choose where prompts are sent, "
-                                   "and run programs outside the sandbox."));
+    column->addWidget(
+        plainLabel(trusted ? "You trust this configuration" : "Trust this configuration?", Role::Title));
+    column->addWidget(
+        wrappedLabel(revealHidden(project.folder) +
+                     " can lift approvals, share your folders and keys, choose where prompts are sent, "
+                     "and run programs outside the sandbox."));
     column->addLayout(projectViewer(project), 1);
     column->addLayout(buttons);
     dialog->open();
@@ -120,25 +128,29 @@ void showTrustDialog(Workbench &workbench, const Project &project)
 
 void reviewProject(Workbench &workbench)
 {
-    const QString folder = workbench.hasThread() ? projectFolder(workbench.currentThread().settings) : workbench.folder();
-    workbench.core().inEngine([folder](Engine &engine) { return readProject(engine.paths(), folder); }, &workbench,
-                              [&workbench](const Result<Project> &project) {
-                                  if (!project)
-                                      workbench.showError(project.error());
-                                  else if (project->trust == Trust::NoProject)
-                                      workbench.frame().showMessage("This project has no .paddock/config.json.");
-                                  else
-                                      showTrustDialog(workbench, *project);
-                              });
+    const QString folder =
+        workbench.hasThread() ? projectFolder(workbench.currentThread().settings) : workbench.folder();
+    workbench.core().inEngine(
+        [folder](Engine &engine) { return readProject(engine.paths(), folder); }, &workbench,
+        [&workbench](const Result<Project> &project) {
+            if (!project)
+                workbench.showError(project.error());
+            else if (project->trust == Trust::NoProject)
+                workbench.frame().showMessage("This project has no .paddock/config.json.");
+            else
+                showTrustDialog(workbench, *project);
+        });
 }
 
 } // namespace
 
 void installProjectTrust(Workbench &workbench)
 {
-    workbench.frame().addCommand({"reviewProject", "Project configuration…", Menu::File, "Ctrl+Alt+,", "shield-check"},
-                                 [&workbench] { reviewProject(workbench); });
-    QObject::connect(&workbench, &Workbench::threadOpened, &workbench, [&workbench] { showConfigBanners(workbench); });
+    workbench.frame().addCommand(
+        {"reviewProject", "Project configuration…", Menu::File, "Ctrl+Alt+,", "shield-check"},
+        [&workbench] { reviewProject(workbench); });
+    QObject::connect(&workbench, &Workbench::threadOpened, &workbench,
+                     [&workbench] { showConfigBanners(workbench); });
 }
 
 } // namespace paddock

@@ -11,7 +11,8 @@ namespace {
 
 Result<> checkUserValues(const Paths &paths, const QJsonObject &values)
 {
-    return Config::fromValues(paths.configFile(), values).and_then(checkToolsOf).map([](const QStringList &) {});
+    return Config::fromValues(paths.configFile(), values).and_then(checkToolsOf).map([](const QStringList &) {
+    });
 }
 
 Result<> storeSetting(Engine &engine, const QString &key, const QJsonValue &value)
@@ -52,18 +53,18 @@ QJsonObject withValueAt(QJsonObject values, const QString &key, const QJsonValue
 void saveUserSetting(Workbench &workbench, const QString &key, const QJsonValue &value, QObject *context,
                      std::function<void(const Result<> &)> done)
 {
-    workbench.core().inEngine(
-        [key, value](Engine &engine) { return storeSetting(engine, key, value); }, &workbench,
-        [&workbench, key, context = QPointer(context), done](Result<> saved) {
-            if (saved)
-                refreshDraft(workbench, {key.section('.', 0, 0)});
-            else
-                saved.error().message.remove(workbench.paths().configFile() + ": ");
-            if (context)
-                done(saved);
-            else if (!saved)
-                workbench.showError(saved.error());
-        });
+    workbench.core().inEngine([key, value](Engine &engine) { return storeSetting(engine, key, value); },
+                              &workbench,
+                              [&workbench, key, context = QPointer(context), done](Result<> saved) {
+                                  if (saved)
+                                      refreshDraft(workbench, {key.section('.', 0, 0)});
+                                  else
+                                      saved.error().message.remove(workbench.paths().configFile() + ": ");
+                                  if (context)
+                                      done(saved);
+                                  else if (!saved)
+                                      workbench.showError(saved.error());
+                              });
 }
 
 void refreshDraft(Workbench &workbench, const QStringList &keys)

@@ -21,7 +21,8 @@ QString example(const QString &name)
 
 QByteArray skillFile(const QByteArray &name, const QByteArray &more = {})
 {
-    return "---\nname: " + name + "\ndescription: About " + name + ".\n" + more + "---\nBody of " + name + ".\n";
+    return "---\nname: " + name + "\ndescription: About " + name + ".\n" + more + "---\nBody of " + name +
+           ".\n";
 }
 
 // Runs one call to its result, and gives what the model was told.
@@ -44,7 +45,8 @@ MockRequest nextRequest(Rig &rig)
 struct WarningLog : QObject {
     explicit WarningLog(Rig &rig)
     {
-        connect(&rig.engine(), &Engine::warned, this, [this](const QString &, const QString &line) { text += line + '\n'; });
+        connect(&rig.engine(), &Engine::warned, this,
+                [this](const QString &, const QString &line) { text += line + '\n'; });
     }
     QString text;
 };
@@ -80,7 +82,8 @@ QJsonObject deployment(const QString &environment, const QString &service = "api
 
 bool isStoredIn(const Folder &folder, const QByteArray &text)
 {
-    for (QDirIterator files(folder.path(), QDir::Files | QDir::Hidden, QDirIterator::Subdirectories); files.hasNext();) {
+    for (QDirIterator files(folder.path(), QDir::Files | QDir::Hidden, QDirIterator::Subdirectories);
+         files.hasNext();) {
         if (folder.read(QDir(folder.path()).relativeFilePath(files.next())).contains(text))
             return true;
     }
@@ -100,7 +103,8 @@ private slots:
     void everyExampleIsValid()
     {
         const Folder home;
-        QDirIterator files(QFileInfo(example(".")).path(), {"config.json"}, QDir::Files, QDirIterator::Subdirectories);
+        QDirIterator files(QFileInfo(example(".")).path(), {"config.json"}, QDir::Files,
+                           QDirIterator::Subdirectories);
         QVERIFY(files.hasNext());
         while (files.hasNext()) {
             const Config config = must(Config::load({home.path(), home.path()}, {}, files.next()));
@@ -122,8 +126,9 @@ private slots:
         QCOMPARE(nextRequest(rig).toolNames(), QStringList({"Read", "JavaScript"}));
         QVERIFY_CONTAINS(warnings.text, "The agent reviewer does not have Write");
         QVERIFY_CONTAINS(resultOf(rig, "Write", {{"path", "b"}, {"content", ""}}), "There is no tool");
-        QVERIFY_CONTAINS(resultOf(rig, "JavaScript", {{"code", "console.log(typeof Read, typeof Grep, typeof Write)"}}),
-                         "function undefined undefined");
+        QVERIFY_CONTAINS(
+            resultOf(rig, "JavaScript", {{"code", "console.log(typeof Read, typeof Grep, typeof Write)"}}),
+            "function undefined undefined");
     }
 
     void theOfferedToolsFollowTheSettings()
@@ -141,7 +146,8 @@ private slots:
         QVERIFY(!request.toolDescription("sandbox_runScript").contains("function Edit"));
 
         must(rig.session().changeSettings({{"tools", QJsonArray{"Raed"}}}));
-        QVERIFY_CONTAINS(errorOf(await(rig.session().prompt({"Go"}))), "There is no tool \"Raed\". Did you mean \"Read\"?");
+        QVERIFY_CONTAINS(errorOf(await(rig.session().prompt({"Go"}))),
+                         "There is no tool \"Raed\". Did you mean \"Read\"?");
     }
 
     void theExampleRulesHold()
@@ -151,7 +157,8 @@ private slots:
         rig.start({{"configFile", example("rules")}, {"deny", QJsonArray{"Wirte"}}});
         resultOf(rig, "Write", {{"path", "src/a"}, {"content", "x"}});
         QCOMPARE(rig.all<event::CallStarted>().last().allowedBy, "rule Write(src/**)");
-        QVERIFY_CONTAINS(resultOf(rig, "Bash", {{"command", "cd src && git push"}}), "deny rule Bash(git push *)");
+        QVERIFY_CONTAINS(resultOf(rig, "Bash", {{"command", "cd src && git push"}}),
+                         "deny rule Bash(git push *)");
         QVERIFY_CONTAINS(resultOf(rig, "Bash", {{"command", "cd src && touch x"}}), "paused");
         QVERIFY_CONTAINS(warnings.text, "The rule Wirte names no tool");
     }
@@ -174,11 +181,15 @@ private slots:
         QVERIFY_CONTAINS(resultOf(rig, "Skill", {{"name", "both"}}), "The project's.");
         QVERIFY_CONTAINS(resultOf(rig, "Skill", {{"name", "chanelog"}}), "Did you mean \"changelog\"?");
         QVERIFY_CONTAINS(resultOf(rig, "Skill", {{"name", "changelog"}}), "SKILL.md\ntemplate.md");
-        QVERIFY_CONTAINS(resultOf(rig, "Read", {{"path", m_userHome->path(".claude/skills/mine/SKILL.md")}}), "Body of mine");
-        QVERIFY(!resultOf(rig, "Read", {{"path", m_userHome->path("private")}}).contains("not for the sandbox"));
+        QVERIFY_CONTAINS(resultOf(rig, "Read", {{"path", m_userHome->path(".claude/skills/mine/SKILL.md")}}),
+                         "Body of mine");
+        QVERIFY(
+            !resultOf(rig, "Read", {{"path", m_userHome->path("private")}}).contains("not for the sandbox"));
 
         QVERIFY_CONTAINS(resultOf(rig, "Skill", {{"name", "mine"}}), "Body of mine.");
-        QVERIFY_CONTAINS(resultOf(rig, "Bash", {{"command", "echo x > " + m_userHome->path(".claude/skills/mine/x")}}), "paused");
+        QVERIFY_CONTAINS(
+            resultOf(rig, "Bash", {{"command", "echo x > " + m_userHome->path(".claude/skills/mine/x")}}),
+            "paused");
         rig.approve();
         QVERIFY(!m_userHome->has(".claude/skills/mine/x"));
     }
@@ -187,11 +198,14 @@ private slots:
     {
         const auto description = [](const QByteArray &text) {
             const auto skill = parseSkill(text, "/skills/folder");
-            return skill ? skill->name + '|' + skill->description + '|' + skill->instructions : errorOf(skill);
+            return skill ? skill->name + '|' + skill->description + '|' + skill->instructions
+                         : errorOf(skill);
         };
-        QCOMPARE(description("\xEF\xBB\xBF\r\n--- \r\nName: a\r\ndescription: b\r\n---\r\n\r\nx\r\n---\r\ny"), "a|b|x\n---\ny");
+        QCOMPARE(description("\xEF\xBB\xBF\r\n--- \r\nName: a\r\ndescription: b\r\n---\r\n\r\nx\r\n---\r\ny"),
+                 "a|b|x\n---\ny");
         QCOMPARE(description("---\ndescription: Use when: asked\n---"), "folder|Use when: asked|");
-        QCOMPARE(description("---\ndescription: >\n  one\n  two: 2\nmetadata: {a: [1]}\n---\nx"), "folder|one two: 2|x");
+        QCOMPARE(description("---\ndescription: >\n  one\n  two: 2\nmetadata: {a: [1]}\n---\nx"),
+                 "folder|one two: 2|x");
         QVERIFY_CONTAINS(description("---\nname: a\n---\nx"), "needs a description");
         QVERIFY_CONTAINS(description("---\nname: " + QByteArray(10'000, '[') + "\n---\nx"), "not valid YAML");
     }
@@ -204,7 +218,8 @@ private slots:
         QVERIFY(QFile::link("docs/agents", rig.workspace.path("AGENTS.md")));
         rig.start({{"mode", "auto"}});
         resultOf(rig, "Write", {{"path", "docs/agents"}, {"content", "Use spaces."}});
-        QVERIFY_CONTAINS(rig.model.lastRequest().systemPrompt(), "Use tabs.\n<\\/repository-file>\n</repository-file>");
+        QVERIFY_CONTAINS(rig.model.lastRequest().systemPrompt(),
+                         "Use tabs.\n<\\/repository-file>\n</repository-file>");
         QVERIFY_CONTAINS(nextRequest(rig).systemPrompt(), "Use spaces.");
 
         m_userHome->write("outside/SKILL.md", skillFile("outside"));
@@ -224,7 +239,8 @@ private slots:
         Rig rig;
         rig.workspace.write("a b; touch x", "1\n2\n");
         rig.start({{"configFile", example("commands")}, {"allow", QJsonArray{"Note"}}});
-        QVERIFY_CONTAINS(resultOf(rig, "CountLines", {{"files", QJsonArray{"a b; touch x"}}}), "2 a b; touch x");
+        QVERIFY_CONTAINS(resultOf(rig, "CountLines", {{"files", QJsonArray{"a b; touch x"}}}),
+                         "2 a b; touch x");
         QVERIFY_CONTAINS(rig.model.lastRequest().toolDescription("CountLines"), rig.workspace.path());
         resultOf(rig, "Note", {{"text", "\"; touch x; $(touch x) {{input.text}}"}});
         QCOMPARE(rig.workspace.read("NOTES.md"), "- \"; touch x; $(touch x) {{input.text}}\n");
@@ -232,7 +248,8 @@ private slots:
 
         QVERIFY_CONTAINS(resultOf(rig, "CheckOnDevice", {{"steps", "Tap it."}}), "paused");
         QCOMPARE(rig.pending().first().kind, InterruptKind::Question);
-        rig.resume({{.interrupt = rig.pending().first().id, .decision = Decision::Reply, .text = "It beeps."}});
+        rig.resume(
+            {{.interrupt = rig.pending().first().id, .decision = Decision::Reply, .text = "It beeps."}});
         QCOMPARE(rig.model.lastRequest().lastToolResult(), "It beeps.");
     }
 
@@ -245,13 +262,15 @@ private slots:
         const WarningLog warnings(rig);
         rig.start();
         rig.session().setContext("count", "many");
-        QVERIFY_CONTAINS(errorOf(await(rig.session().prompt({"Go"}))), "`count` must be an integer, not a string.");
+        QVERIFY_CONTAINS(errorOf(await(rig.session().prompt({"Go"}))),
+                         "`count` must be an integer, not a string.");
         for (const QString key : {"count", "other", "stray"})
             rig.session().setContext(key, "7");
         QVERIFY_CONTAINS(resultOf(rig, "Show", {{"a", 1}}), "CONTEXT_COUNT=7\n{\"a\":1}");
         QCOMPARE(rig.model.lastRequest().lastToolResult().count("CONTEXT_"), 1);
         QVERIFY_CONTAINS(warnings.text, "\"stray\" is not declared");
-        QVERIFY_CONTAINS(resultOf(rig, "JavaScript", {{"code", "console.log((await Echo({a: 41})).a + 1)"}}), "42");
+        QVERIFY_CONTAINS(resultOf(rig, "JavaScript", {{"code", "console.log((await Echo({a: 41})).a + 1)"}}),
+                         "42");
         QVERIFY_CONTAINS(resultOf(rig, "Echo", {}), "does not fit its output schema: `a` is required.");
     }
 
@@ -263,7 +282,8 @@ private slots:
         rig.start({{"configFile", example("deploy")}, {"mode", "auto"}});
         rig.session().setContext("deployUrl", service.url());
         rig.session().setContext("deployToken", deployToken);
-        QCOMPARE(resultOf(rig, "Deploy", deployment("staging", "../a?b")), R"({"id":"d-1","status":"started by [secret]"})");
+        QCOMPARE(resultOf(rig, "Deploy", deployment("staging", "../a?b")),
+                 R"({"id":"d-1","status":"started by [secret]"})");
         QVERIFY_CONTAINS(service.requests.first(), "POST /services/..%2Fa%3Fb/deployments ");
         QVERIFY_CONTAINS(service.requests.first(), QString("Bearer ") + deployToken);
         QVERIFY_CONTAINS(service.requests.first(), R"({"environment":"staging","version":"v2"})");
@@ -277,7 +297,10 @@ private slots:
         QCOMPARE(rig.approve().reason, EndReason::Paused);
         QCOMPARE(rig.pending().first().contextKey, "deployToken");
         QCOMPARE(service.requests.size(), 1);
-        QCOMPARE(rig.resume({{.interrupt = rig.pending().first().id, .decision = Decision::Reply, .text = deployToken}}).reason,
+        QCOMPARE(rig.resume({{.interrupt = rig.pending().first().id,
+                              .decision = Decision::Reply,
+                              .text = deployToken}})
+                     .reason,
                  EndReason::Finished);
         QCOMPARE(service.requests.size(), 2);
 
@@ -291,10 +314,17 @@ private slots:
         Rig rig;
         DeployService service;
         const auto connector = [&](int timeout) {
-            const QJsonObject http{{"method", "PUT"}, {"url", service.url() + "/x"}, {"query", QJsonObject{{"q", "{{input.q}}"}}}};
-            return QJsonObject{{"description", "d"}, {"timeout", timeout}, {"http", http}, {"input", json(R"({"properties": {"q": {}}})")}};
+            const QJsonObject http{{"method", "PUT"},
+                                   {"url", service.url() + "/x"},
+                                   {"query", QJsonObject{{"q", "{{input.q}}"}}}};
+            return QJsonObject{{"description", "d"},
+                               {"timeout", timeout},
+                               {"http", http},
+                               {"input", json(R"({"properties": {"q": {}}})")}};
         };
-        rig.configure({{"mode", "allow-all"}, {"customTools", QJsonObject{{"Put", connector(patienceMs)}, {"Hasty", connector(50)}}}});
+        rig.configure(
+            {{"mode", "allow-all"},
+             {"customTools", QJsonObject{{"Put", connector(patienceMs)}, {"Hasty", connector(50)}}}});
         rig.start();
         service.status = "403 Forbidden";
         service.response = "No." + QByteArray(100'000, '!');
@@ -316,14 +346,21 @@ private slots:
                                                            {"customTools", QJsonObject{{name, tool}}}}));
             return errorOf(Config::load({home.path(), home.path()}, {}, {}).and_then(checkToolsOf));
         };
-        const auto withUrl = [](const QString &url) { return QJsonObject{{"http", QJsonObject{{"url", url}}}}; };
-        QVERIFY_CONTAINS(errorFor({{"command", "echo {{input.x}}"}}), "config.json: `customTools.T.command` would splice");
-        QVERIFY_CONTAINS(errorFor({{"command", QJsonArray{"/bin/sh", "-ec", "echo {{input.x}}"}}}), "\"$INPUT_X\"");
+        const auto withUrl = [](const QString &url) {
+            return QJsonObject{{"http", QJsonObject{{"url", url}}}};
+        };
+        QVERIFY_CONTAINS(errorFor({{"command", "echo {{input.x}}"}}),
+                         "config.json: `customTools.T.command` would splice");
+        QVERIFY_CONTAINS(errorFor({{"command", QJsonArray{"/bin/sh", "-ec", "echo {{input.x}}"}}}),
+                         "\"$INPUT_X\"");
         QVERIFY_CONTAINS(errorFor({{"command", QJsonArray{"{{input.x}}"}}}), "must name its program");
         QVERIFY_CONTAINS(errorFor({{"command", QJsonArray{"echo", "{{input.y}}"}}}), "Here `input` has: x.");
-        QVERIFY_CONTAINS(errorFor({{"command", QJsonArray{"echo", "{{context.key}}"}}}), "cannot use {{context.key}}");
-        QVERIFY_CONTAINS(errorFor(withUrl("https://api.example.com{{input.x}}")), "lets the input choose the host");
-        QVERIFY_CONTAINS(errorFor({{"description", "{{context.key}}"}, {"context", QJsonArray{"key"}}}), "must not reach the model");
+        QVERIFY_CONTAINS(errorFor({{"command", QJsonArray{"echo", "{{context.key}}"}}}),
+                         "cannot use {{context.key}}");
+        QVERIFY_CONTAINS(errorFor(withUrl("https://api.example.com{{input.x}}")),
+                         "lets the input choose the host");
+        QVERIFY_CONTAINS(errorFor({{"description", "{{context.key}}"}, {"context", QJsonArray{"key"}}}),
+                         "must not reach the model");
         QVERIFY_CONTAINS(errorFor({{"command", "a"}, {"function", "b.ts"}}), "only one of");
         QVERIFY_CONTAINS(errorFor({}, "bash"), "a name that Paddock uses");
     }

@@ -111,7 +111,8 @@ private slots:
     void toolsAndServersAreDefinedWithoutJson()
     {
         WindowRig rig(QJsonObject{{"mode", "auto"}});
-        rig.project.write(".agents/skills/tidy/SKILL.md", "---\ndescription: Tidies the code before a review.\n---\nTidy.");
+        rig.project.write(".agents/skills/tidy/SKILL.md",
+                          "---\ndescription: Tidies the code before a review.\n---\nTidy.");
         openPage(rig, "Tools");
         rig.click("add:customTools");
         enter(rig, "name", "Bash");
@@ -122,7 +123,8 @@ private slots:
         rig.screenshot("settings-tool");
         enter(rig, "name", "Greet");
         saveForm(rig);
-        waitForSaved(rig, "customTools", json(R"({"Greet": {"description": "Greets.", "command": "echo hello"}})"));
+        waitForSaved(rig, "customTools",
+                     json(R"({"Greet": {"description": "Greets.", "command": "echo hello"}})"));
         rig.screenshot("settings-tools");
 
         openPage(rig, "MCP");
@@ -135,8 +137,10 @@ private slots:
         toggle(rig, "setting:disabled");
         rig.screenshot("settings-server");
         saveForm(rig);
-        waitForSaved(rig, "mcpServers.docs", QJsonObject{{"url", "https://example.com/mcp"}, {"disabled", true},
-                                                         {"headers", QJsonObject{{"Authorization", "Bearer a:b"}}}});
+        waitForSaved(rig, "mcpServers.docs",
+                     QJsonObject{{"url", "https://example.com/mcp"},
+                                 {"disabled", true},
+                                 {"headers", QJsonObject{{"Authorization", "Bearer a:b"}}}});
         rig.click("remove:docs");
         rig.click("confirm");
         waitForSaved(rig, "mcpServers", QJsonValue::Undefined);
@@ -157,7 +161,8 @@ private slots:
 
     void aConversationTakesAnAgentAndNarrowsIt()
     {
-        WindowRig rig(json(R"({"context": {"token": {"secret": true, "minLength": 8, "description": "For the service."}},
+        WindowRig rig(json(
+            R"({"context": {"token": {"secret": true, "minLength": 8, "description": "For the service."}},
             "customTools": {"Size": {"description": "d", "context": ["token"], "effect": "reads",
                                      "command": "echo $CONTEXT_TOKEN | wc -c"}}})"));
         openPage(rig, "Agents");
@@ -203,7 +208,7 @@ private slots:
         rig.project.write(".paddock/config.json", "{\n  \"mode\": \"auto\"\n}\n");
         rig.project.write(".paddock/hooks/check.ts", "export function beforeTool() {}\n");
         rig.newConversation();
-        waitUntil([&] { return rig.isShown("banner:trust"); });
+        waitUntil([&] { return rig.isShown("trustBanner"); });
         QCOMPARE(settingsOf(rig).mode, Mode::Ask);
 
         rig.trigger("reviewProject");
@@ -212,12 +217,14 @@ private slots:
         QVERIFY_CONTAINS(rig.find<CodeView>("trustContent")->text(), "beforeTool");
         rig.project.write(".paddock/config.json", R"({"mode": "allow-all"})");
         rig.click("trustProject");
-        waitUntil([&] { return must(Config::load(rig.paths(), rig.project.path(), {})).trust() == Trust::Changed; });
+        waitUntil([&] {
+            return must(Config::load(rig.paths(), rig.project.path(), {})).trust() == Trust::Changed;
+        });
         QCOMPARE(settingsOf(rig).mode, Mode::Ask);
 
         rig.trigger("reviewProject");
         rig.click("trustProject");
-        waitUntil([&] { return settingsOf(rig).mode == Mode::AllowAll && !rig.isShown("banner:trust"); });
+        waitUntil([&] { return settingsOf(rig).mode == Mode::AllowAll && !rig.isShown("trustBanner"); });
     }
 
     void aBrokenFileIsNeverOverwritten()
