@@ -74,7 +74,7 @@ private slots:
         QCOMPARE(Cli::finish(*running).status, 130);
         QCOMPARE(cli({"exec", "--timeout", "soon", "--", "true"}).status, 2);
         QCOMPARE(cli({"exec", "--", " "}).status, 2);
-        QCOMPARE(cli({"exec", "--driver", "files", "--", "true"}).status, 1);
+        QCOMPARE(cli({"exec", "--driver", "files", "--", "true"}).status, 2);
     }
 
     void execReachesOnlyAllowedHosts()

@@ -222,7 +222,7 @@ void OutputPane::updateHeader()
     const QJsonObject details = call->result ? call->result->details : QJsonObject();
     const bool leftRunning = call->request.name == "Bash" && details.contains("processId");
     m_icon->setIcon(look.icon, look.color);
-    m_status->setText(leftRunning ? "Goes on in Processes" : look.word);
+    m_status->setText(look.word + (leftRunning ? " (see Processes)" : ""));
     m_title->setText(call->request.name == "Bash" ? summary.target : summary.verb + ' ' + summary.target);
     m_save->setEnabled(!logPath().isEmpty());
     m_cancel->setVisible(call->status() == CallStatus::Running && m_workbench.isRunning());

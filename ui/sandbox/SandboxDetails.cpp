@@ -33,7 +33,9 @@ QString runText(const SandboxState &state)
 {
     if (!state.running)
         return "Not running. It starts with the first call.";
-    return QString("Running, with %1 in the background.").arg(countOf(state.daemons, "command")) +
+    return (state.daemons
+                ? QString("Running, with %1 in the background.").arg(countOf(state.daemons, "command"))
+                : "Running.") +
            (state.outdated ? " It restarts with the new settings before the next call." : "");
 }
 
@@ -54,9 +56,9 @@ QString limitsText(const SandboxState &state)
     };
     QString text = QString("A command: %1, %2 processes, %3 characters of output, %4 of log.\nA file: %5. "
                            "The workspace: %6.")
-                       .arg(formatDuration(limits.commandTimeoutMs), QString::number(limits.processes),
-                            QLocale().toString(limits.outputCharacters), size(limits.logBytes),
-                            size(limits.fileBytes), size(limits.workspaceBytes));
+                       .arg(QString("%1 s").arg(limits.commandTimeoutMs / 1000.0),
+                            QString::number(limits.processes), QLocale().toString(limits.outputCharacters),
+                            size(limits.logBytes), size(limits.fileBytes), size(limits.workspaceBytes));
     if (state.info.driver == "container")
         text += QString(" Memory: %1. CPUs: %2.")
                     .arg(size(limits.memoryBytes), limits.cpus > 0 ? QString::number(limits.cpus) : "all");

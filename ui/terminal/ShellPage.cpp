@@ -65,7 +65,7 @@ void ShellPage::start()
     m_mayChange = false;
     m_view->reset();
     m_view->setFocus();
-    showState("Your shell in the agent's sandbox. What you change is snapshotted as yours.");
+    showState("In the agent's sandbox. Changes are snapshotted as yours.");
     withShell([size = m_view->emulator().size()](Shell &shell) { shell.resize(size); });
     const OutputSink sink = CoreClient::callback(this, [this](OutputStream stream, const QByteArray &bytes) {
         m_view->write(stream, bytes);
