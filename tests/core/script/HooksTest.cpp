@@ -1,5 +1,7 @@
 #include "tests/support/core/Calls.h"
 
+#include <QSignalSpy>
+
 using namespace paddock;
 using namespace paddock::test;
 
@@ -199,5 +201,3 @@ private slots:
 
 QTEST_GUILESS_MAIN(HooksTest)
 #include "HooksTest.moc"
-
-#include <QSignalSpy>

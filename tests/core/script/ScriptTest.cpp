@@ -2,6 +2,7 @@
 #include "sandbox/base/System.h"
 #include "tests/support/core/Calls.h"
 
+#include <QSignalSpy>
 #include <csignal>
 
 using namespace paddock;
@@ -277,5 +278,3 @@ private slots:
 
 QTEST_GUILESS_MAIN(ScriptTest)
 #include "ScriptTest.moc"
-
-#include <QSignalSpy>

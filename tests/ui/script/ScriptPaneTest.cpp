@@ -5,8 +5,10 @@
 
 #include <QAbstractItemModelTester>
 #include <QClipboard>
+#include <QLabel>
 #include <QTabBar>
 #include <QTabWidget>
+#include <QTreeView>
 
 using namespace paddock;
 using namespace paddock::test;
@@ -110,6 +112,3 @@ private slots:
 
 QTEST_MAIN(ScriptPaneTest)
 #include "ScriptPaneTest.moc"
-
-#include <QLabel>
-#include <QTreeView>

@@ -1,6 +1,8 @@
 #include "sandbox/base/System.h"
 #include "tests/support/core/Calls.h"
 
+#include <QProcess>
+#include <QSignalSpy>
 #include <QTcpServer>
 
 using namespace paddock;
@@ -278,6 +280,3 @@ private slots:
 
 QTEST_GUILESS_MAIN(McpTest)
 #include "McpTest.moc"
-
-#include <QProcess>
-#include <QSignalSpy>
