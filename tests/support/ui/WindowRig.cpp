@@ -72,6 +72,13 @@ WindowRig::WindowRig(QJsonObject config)
         config.insert("model", mock.choice());
     else if (config.value("model").isNull())
         config.remove("model");
+    // Choosing a model looks for local servers, and a test must find only its own.
+    QJsonObject providers = config.value("providers").toObject();
+    for (const char *preset : {"ollama", "lmstudio", "llamacpp"}) {
+        if (!providers.contains(preset))
+            providers.insert(preset, QJsonObject{{"baseUrl", mock.baseUrl() + "/absent"}});
+    }
+    config.insert("providers", providers);
     must(saveFile(paths().configFile(), jsonText(config)));
     start();
 }
