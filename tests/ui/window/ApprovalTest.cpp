@@ -176,7 +176,7 @@ private slots:
         rig.click("alwaysAllow");
         QCOMPARE(rig.waitForEnd().reason, EndReason::Finished);
         waitUntil([&] { return !rig.workbench().currentThread().settings.allow.isEmpty(); });
-        QVERIFY_CONTAINS(hint, rig.workbench().currentThread().settings.allow.first());
+        QVERIFY2(hint.contains(rig.workbench().currentThread().settings.allow.first()), qPrintable(hint));
     }
 
     void showsHiddenCharactersAndEveryInput()
