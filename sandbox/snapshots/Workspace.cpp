@@ -1,9 +1,10 @@
 #include "sandbox/snapshots/Workspace.h"
 
-#include "sandbox/base/System.h"
 #include "sandbox/snapshots/Attempt.h"
 
 #include <QFile>
+#include <fcntl.h>
+#include <unistd.h>
 
 namespace paddock::snapshots {
 
@@ -126,11 +127,15 @@ scan::Scanned Workspace::scan(Store &store, const scan::ScanRequest &request, co
 
 std::string Workspace::loadCache(uint64_t epoch) const
 {
-    const QByteArray file =
-        m_cacheFile.empty() ? "" : loadFile(QString::fromStdString(m_cacheFile)).value_or("");
-    const std::string_view bytes(file.constData(), file.size());
-    const std::string_view cache = bytes.substr(std::min(bytes.size(), cacheHead(epoch, {}).size()));
-    return std::string(bytes.starts_with(cacheHead(epoch, cache)) ? cache : std::string_view());
+    const scan::Descriptor file(open(m_cacheFile.c_str(), O_RDONLY | O_CLOEXEC));
+    const off_t size = lseek(*file, 0, SEEK_END);
+    const size_t headSize = cacheHead(epoch, {}).size();
+    if (std::cmp_less_equal(size, headSize))
+        return {};
+    std::string cache = scan::readAt(*file, headSize, size - headSize, m_cacheFile);
+    if (scan::readAt(*file, 0, headSize, m_cacheFile) != cacheHead(epoch, cache))
+        return {};
+    return cache;
 }
 
 // Written in place and without a sync: a torn cache fails its checksum, and only costs time.

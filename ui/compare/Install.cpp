@@ -8,7 +8,7 @@ namespace paddock {
 void installCompare(Workbench &workbench)
 {
     workbench.frame().addCommand(
-        {"compareThreads", "Compare Threads", Menu::History, "Ctrl+Alt+Shift+Y", "compare"}, [&workbench] {
+        {"compareThreads", "Compare threads", Menu::History, "Ctrl+Alt+Shift+Y", "compare"}, [&workbench] {
             workbench.frame().addTab({"compare", "Compare", "compare", "Two threads side by side"},
                                      new ComparePane(workbench));
             workbench.frame().showTab("compare");

@@ -42,23 +42,23 @@ SnapshotActions addSnapshotCommands(Workbench &workbench)
         return workbench.frame().addCommand({id, text, Menu::History, shortcut, icon}, std::move(run));
     };
     const SnapshotActions actions{
-        add("restoreFiles", "Restore Files…", "Ctrl+Alt+Z", "restore",
+        add("restoreFiles", "Restore files…", "Ctrl+Alt+Z", "restore",
             [&] { emit workbench.requests().restore(momentToGoBackTo(workbench)); }),
         add("rewindThread", "Rewind…", "Ctrl+Alt+Shift+Z", "rewind",
             [&] { emit workbench.requests().rewind(momentToGoBackTo(workbench)); }),
         add("forkThread", "Fork…", "Ctrl+Alt+Y", "fork",
             [&] { emit workbench.requests().fork(workbench.selection()); }),
-        add("snapshotChanges", "Show the Snapshot's Changes", "Ctrl+Alt+Shift+D", "diff",
+        add("snapshotChanges", "Show the snapshot's changes", "Ctrl+Alt+Shift+D", "diff",
             [&] { showChangesOfSelection(workbench); }),
-        add("takeSnapshot", "Take Snapshot…", "Ctrl+Alt+Shift+S", "tag",
+        add("takeSnapshot", "Take snapshot…", "Ctrl+Alt+Shift+S", "tag",
             [&] { askForSnapshotName(workbench); }),
-        add("applyCopy", "Apply to the Original Folder…", "Ctrl+Alt+Shift+A", "merge",
+        add("applyCopy", "Apply to the original folder…", "Ctrl+Alt+Shift+A", "merge",
             [&] { askToApply(workbench); }),
-        add("showLeftOut", "Show What Snapshots Leave Out", "Ctrl+Alt+Shift+L", "info", [&] {
+        add("showLeftOut", "Show what snapshots leave out", "Ctrl+Alt+Shift+L", "info", [&] {
             const QString root = rootAt(workbench, workbench.selection());
             showLeftOut(workbench, root.isEmpty() ? rootsOfThread(workbench.timeline()).to : root);
         })};
-    add("freeStorage", "Free Unused Storage…", "Ctrl+Alt+Shift+G", "trash",
+    add("freeStorage", "Free unused storage…", "Ctrl+Alt+Shift+G", "trash",
         [&] { askToFreeStorage(workbench); });
     return actions;
 }

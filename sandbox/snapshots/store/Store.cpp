@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t appendBatchBytes = 512 << 10;
 // Bounds the memory that the first snapshot of a huge tree takes.
-constexpr size_t maxUnindexed = 100'000;
+constexpr size_t maxUnindexed = 25'000;
 
 } // namespace
 

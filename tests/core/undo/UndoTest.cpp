@@ -145,6 +145,7 @@ private slots:
         runShell(rig.workspace.path(), "rm -r project");
         rig.restoreTo(0);
         QCOMPARE(dumpFolder(rig.workspace.path("project")), before);
+        runShell(rig.workspace.path(), "rm -r project");
     }
 
     void revertsOneHunkAndKeepsLaterEdits()

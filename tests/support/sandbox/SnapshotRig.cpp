@@ -4,6 +4,7 @@
 #include "sandbox/snapshots/scan/ScanService.h"
 #include "sandbox/snapshots/scan/Wire.h"
 
+#include <filesystem>
 #include <sys/socket.h>
 
 namespace paddock::test {
@@ -18,6 +19,7 @@ SnapshotRig::SnapshotRig(scan::Rules rules, bool remote) : m_rules(std::move(rul
 SnapshotRig::~SnapshotRig()
 {
     disconnect();
+    std::filesystem::remove_all(folder.path().toStdString()); // Qt cannot name what is not UTF-8
 }
 
 void SnapshotRig::disconnect()
