@@ -2,6 +2,7 @@
 #include "core/agent/SessionPrivate.h"
 #include "core/agent/Workspace.h"
 #include "core/policy/Policy.h"
+#include "core/providers/Keys.h"
 
 namespace paddock {
 
@@ -36,6 +37,16 @@ void Session::Private::updateSettings()
 {
     settings = log.thread().settings;
     readJson(stepSettings, settings);
+}
+
+// Before anything is recorded: a prompt, or a call that runs ahead of the first request, may hold a key.
+Result<> Session::Private::learnSecrets()
+{
+    for (const char *variable : {"OPENAI_API_KEY", "ANTHROPIC_API_KEY"})
+        secrets.add(qEnvironmentVariable(variable));
+    if (const auto endpoint = endpointFor(config, settings.model))
+        secrets.add(keyFromEnvironment(*endpoint));
+    return toolbox->checkContext();
 }
 
 Session::Session(Engine &engine, Thread thread, Config config)

@@ -71,7 +71,7 @@ Task<Result<event::End>> Session::prompt(event::Prompt prompt)
 
     auto held = hold();
     const auto ready = held.and_then([&](const Hold &) { return checkWorkspace(settings()); }).and_then([&] {
-        return d->toolbox->checkContext();
+        return d->learnSecrets();
     });
     if (!ready)
         co_return fail(ready.error());
@@ -123,7 +123,7 @@ Task<Result<event::End>> Session::resume(QList<event::Answer> answers)
     const bool nothingToDo = !timeline().awaitsModel() && !d->calls.hasOpenCalls();
     if (last && (onlyNetwork || (nothingToDo && last->reason == EndReason::Finished)))
         co_return *last;
-    if (const auto valid = d->toolbox->checkContext(); !valid)
+    if (const auto valid = d->learnSecrets(); !valid)
         co_return fail(valid.error());
     if (nothingToDo && timeline().lastFinish() == Finish::Length)
         record(event::Prompt{"Your last reply was cut off at the output limit. Go on, in smaller pieces."});

@@ -19,6 +19,7 @@ struct Session::Private {
     Private(Session &session, Engine &engine, Thread thread, Config config);
 
     void updateSettings();
+    Result<> learnSecrets();
     void readMail();
     void announceQueue();
 

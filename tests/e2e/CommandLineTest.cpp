@@ -160,8 +160,8 @@ private slots:
             QJsonObject{
                 {"command", "env; cat /proc/*/environ /proc/*/cmdline; printf sk-never-; echo on-disk"}});
         paddock.model.say("Done.");
-        const CliResult result = paddock.run(
-            {"--mode", "auto", "--key-variable", "MOCK_KEY", "--context", "token=context-never-on-disk"});
+        const CliResult paused = paddock.run({"--key-variable", "MOCK_KEY"}, "My key is sk-never-on-disk");
+        const CliResult result = paddock({"resume", paused.thread(), "--approve", paused.interrupt(), "--context", "token=context-never-on-disk"});
         QCOMPARE(result.status, 0);
         QVERIFY_CONTAINS(result.err, "token");
         QCOMPARE(paddock.model.lastRequest().lastToolResult().count("[secret]"), 1);
@@ -196,12 +196,14 @@ private slots:
         const CliResult listed = paddock({"threads", "--json"});
         QCOMPARE(listed.lines().first()["status"].toString(), "running");
 
-        const CliResult second = paddock({"run", "--thread", listed.thread(), "Me too"});
+        const CliResult second = paddock({"run", "--thread", listed.thread(), "--mode", "allow-all", "Me too"});
         QCOMPARE(second.status, 1);
         QVERIFY_CONTAINS(second.err, QString("process %1").arg(first->processId()));
         QCOMPARE(paddock({"delete", listed.thread()}).status, 1);
         QCOMPARE(paddock({"cancel", listed.thread()}).status, 0);
         QCOMPARE(Cli::finish(*first).status, 130);
+        paddock.model.call("Bash", R"({"command": "ls"})");
+        QCOMPARE(paddock({"resume", listed.thread()}).status, 3);
     }
 
     void anAnswerReachesTheProcessThatRunsTheThread()
