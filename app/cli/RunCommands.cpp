@@ -28,7 +28,9 @@ Result<std::shared_ptr<Session>> reopen(Engine &engine, const QString &thread, Q
         }
         // Under the lease, so that a command which is refused does not change a run that is under way.
         const auto change = [&](const Session::Hold &) { return session->changeSettings(options); };
-        return (options.isEmpty() ? success() : session->hold().and_then(change)).map([&] { return session; });
+        return (options.isEmpty() ? success() : session->hold().and_then(change)).map([&] {
+            return session;
+        });
     });
 }
 

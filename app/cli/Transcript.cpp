@@ -1,6 +1,7 @@
 #include "app/cli/Transcript.h"
 
 #include "app/cli/Output.h"
+#include "sandbox/base/Text.h"
 
 namespace paddock::cli {
 
@@ -17,7 +18,7 @@ QString indented(const QString &text, const QString &margin = "    ")
 QString clipped(const QString &line)
 {
     constexpr int maxLength = 160;
-    return line.size() <= maxLength ? line : line.left(maxLength) + "…";
+    return line.size() <= maxLength ? line : headOf(line, maxLength) + "…";
 }
 
 QString excerpt(const QString &text)

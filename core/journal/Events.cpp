@@ -1,5 +1,7 @@
 #include "core/journal/Events.h"
 
+#include "sandbox/base/Text.h"
+
 namespace paddock {
 
 namespace {
@@ -19,12 +21,8 @@ qsizetype textLength(const QJsonValue &value)
 
 QJsonValue shortened(const QJsonValue &value)
 {
-    if (value.isString()) {
-        const QString text = value.toString();
-        if (text.size() <= outlineTextLength)
-            return value;
-        return text.left(outlineTextLength - (text[outlineTextLength].isLowSurrogate() ? 1 : 0));
-    }
+    if (value.isString())
+        return headOf(value.toString(), outlineTextLength);
     if (value.isArray()) {
         QJsonArray array;
         for (const QJsonValue item : value.toArray())

@@ -2,6 +2,7 @@
 
 #include "core/providers/Catalog.h"
 #include "sandbox/base/System.h"
+#include "sandbox/base/Text.h"
 
 #include <QDateTime>
 #include <QRegularExpression>
@@ -23,7 +24,7 @@ QString asSentence(QString text)
 {
     text = text.simplified();
     if (text.size() > maxCauseLength)
-        text = text.first(maxCauseLength - (text[maxCauseLength].isLowSurrogate() ? 1 : 0)) + "…";
+        text = headOf(text, maxCauseLength) + "…";
     return text.isEmpty() || QString(".!?…").contains(text.back()) ? text : text + '.';
 }
 

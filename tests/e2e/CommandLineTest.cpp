@@ -161,7 +161,8 @@ private slots:
                 {"command", "env; cat /proc/*/environ /proc/*/cmdline; printf sk-never-; echo on-disk"}});
         paddock.model.say("Done.");
         const CliResult paused = paddock.run({"--key-variable", "MOCK_KEY"}, "My key is sk-never-on-disk");
-        const CliResult result = paddock({"resume", paused.thread(), "--approve", paused.interrupt(), "--context", "token=context-never-on-disk"});
+        const CliResult result = paddock({"resume", paused.thread(), "--approve", paused.interrupt(),
+                                          "--context", "token=context-never-on-disk"});
         QCOMPARE(result.status, 0);
         QVERIFY_CONTAINS(result.err, "token");
         QCOMPARE(paddock.model.lastRequest().lastToolResult().count("[secret]"), 1);
@@ -196,7 +197,8 @@ private slots:
         const CliResult listed = paddock({"threads", "--json"});
         QCOMPARE(listed.lines().first()["status"].toString(), "running");
 
-        const CliResult second = paddock({"run", "--thread", listed.thread(), "--mode", "allow-all", "Me too"});
+        const CliResult second =
+            paddock({"run", "--thread", listed.thread(), "--mode", "allow-all", "Me too"});
         QCOMPARE(second.status, 1);
         QVERIFY_CONTAINS(second.err, QString("process %1").arg(first->processId()));
         QCOMPARE(paddock({"delete", listed.thread()}).status, 1);

@@ -1,5 +1,7 @@
 #include "ui/code/VisibleText.h"
 
+#include "sandbox/base/Text.h"
+
 namespace paddock {
 namespace {
 
@@ -34,9 +36,8 @@ QStringList piecesOfLine(const QString &line)
     QStringList pieces;
     qsizetype start = 0;
     while (line.size() - start > longestPiece) {
-        const qsizetype length = longestPiece - (line[start + longestPiece].isLowSurrogate() ? 1 : 0);
-        pieces.append(line.mid(start, length));
-        start += length;
+        pieces.append(headOf(QStringView(line).sliced(start), longestPiece));
+        start += pieces.last().size();
     }
     pieces.append(line.mid(start));
     return pieces;

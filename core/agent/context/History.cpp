@@ -1,5 +1,7 @@
 #include "core/agent/context/History.h"
 
+#include "sandbox/base/Text.h"
+
 namespace paddock {
 
 namespace {
@@ -147,14 +149,9 @@ QString withoutMiddle(const QString &text, qsizetype limit)
 {
     if (text.size() <= limit)
         return text;
-    qsizetype headEnd = limit / 3;
-    qsizetype tailStart = text.size() - (limit - headEnd);
-    if (headEnd > 0 && text[headEnd].isLowSurrogate())
-        --headEnd;
-    if (tailStart < text.size() && text[tailStart].isLowSurrogate())
-        ++tailStart;
-    return text.first(headEnd) + QString("\n[%1 characters left out]\n").arg(tailStart - headEnd) +
-           text.sliced(tailStart);
+    const QString head = headOf(text, limit / 3);
+    const QString tail = tailOf(text, limit - limit / 3);
+    return head + QString("\n[%1 characters left out]\n").arg(text.size() - head.size() - tail.size()) + tail;
 }
 
 QString transcriptOf(const QList<Turn> &turns, qsizetype detailLimit)

@@ -21,7 +21,7 @@ QByteArray basicCredentials(const QString &user, const QString &password)
     return "Basic " + (user + ':' + password).toUtf8().toBase64();
 }
 
-QByteArray headOf(const HttpRequest &request, const std::optional<QNetworkProxy> &relay)
+QByteArray requestHeadOf(const HttpRequest &request, const std::optional<QNetworkProxy> &relay)
 {
     QUrl url = request.url.adjusted(QUrl::RemoveUserInfo | QUrl::RemoveFragment);
     if (url.path().isEmpty())
@@ -73,7 +73,7 @@ public:
             socketFailed();
             return;
         }
-        socket.write(headOf(request, connection.relay()));
+        socket.write(requestHeadOf(request, connection.relay()));
         socket.write(request.body);
         if (connection.isEstablished())
             socket.flush();

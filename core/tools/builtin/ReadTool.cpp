@@ -1,6 +1,7 @@
 #include "core/tools/builtin/Executors.h"
 #include "core/tools/builtin/StreamCapture.h"
 #include "core/tools/builtin/TextFile.h"
+#include "sandbox/base/Text.h"
 #include "sandbox/client/Sandbox.h"
 
 #include <QMimeDatabase>

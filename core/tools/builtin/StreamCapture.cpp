@@ -1,5 +1,7 @@
 #include "core/tools/builtin/StreamCapture.h"
 
+#include "sandbox/base/Text.h"
+
 #include <bit>
 #include <cstring>
 
@@ -36,18 +38,6 @@ qsizetype unfinishedCharacterLength(QByteArrayView bytes)
             return std::countl_one(uchar(byte)) > length ? length : 0;
     }
     return 0;
-}
-
-QString headOf(const QString &text, qsizetype length)
-{
-    const bool splits = length > 0 && length < text.size() && text[length].isLowSurrogate();
-    return text.left(splits ? length - 1 : length);
-}
-
-QString tailOf(const QString &text, qsizetype length)
-{
-    const bool splits = length > 0 && length < text.size() && text[text.size() - length].isLowSurrogate();
-    return text.right(splits ? length - 1 : length);
 }
 
 void StreamCapture::add(QByteArrayView bytes)

@@ -8,10 +8,6 @@ namespace paddock {
 // How many bytes at the end are the beginning of a UTF-8 character whose rest has yet to come.
 qsizetype unfinishedCharacterLength(QByteArrayView bytes);
 
-// The first or last characters of a text, never half of one.
-QString headOf(const QString &text, qsizetype length);
-QString tailOf(const QString &text, qsizetype length);
-
 // One stream of a command as the model should see it, in flat memory: without escape sequences, with only
 // the last frame of a redrawn line, and with its middle left out when it is long.
 class StreamCapture {

@@ -1,5 +1,7 @@
 #include "core/tools/mcp/McpFormats.h"
 
+#include "sandbox/base/Text.h"
+
 #include <QCryptographicHash>
 #include <QRegularExpression>
 
@@ -16,8 +18,8 @@ QString cutShort(const QString &text, qsizetype length)
 {
     if (text.size() <= length)
         return text;
-    length -= text[length].isLowSurrogate() ? 1 : 0;
-    return text.left(length) + QString("\n[%1 more characters were left out]").arg(text.size() - length);
+    const QString head = headOf(text, length);
+    return head + QString("\n[%1 more characters were left out]").arg(text.size() - head.size());
 }
 
 // A name that had to be changed ends in a hash of the original, so that two never become one.

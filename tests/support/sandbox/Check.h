@@ -64,6 +64,6 @@ private:
 
 #define QVERIFY_CONTAINS(text, part)                                                                         \
     do {                                                                                                     \
-        const QString checkedText = (text);                                                                  \
+        const QString &checkedText = (text);                                                                 \
         QVERIFY2(checkedText.contains(part), qPrintable(checkedText.left(2000)));                            \
     } while (false)
