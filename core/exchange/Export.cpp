@@ -33,8 +33,8 @@ protected:
 class MarkdownPage : public Page {
     static QString escaped(QString text)
     {
-        static const QRegularExpression special(R"([\\`*_\[\]<>&#|~])");
-        return text.replace(special, "\\\\0");
+        static const QRegularExpression special(R"((?=[\\`*_\[\]<>&#|~]))");
+        return text.replace(special, "\\");
     }
     static QString quoted(QString text)
     {

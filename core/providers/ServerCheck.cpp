@@ -68,6 +68,8 @@ tl::unexpected<Error> explained(const Failure &failure, const Endpoint &endpoint
         error.message = failure.cause;
     if (failure.kind == Failure::Kind::Key && key.isEmpty())
         error.kind = Error::Kind::NotFound;
+    else if (failure.kind == Failure::Kind::Key && key != keyFromEnvironment(endpoint))
+        error.message = failure.cause + " Check the API key.";
     Secrets secrets;
     secrets.add(key);
     error.message = secrets.scrub(error.message);

@@ -45,6 +45,7 @@ QJsonValue numberIn(const QLineEdit *edit)
 QHBoxLayout *rowOf(std::initializer_list<QWidget *> widgets)
 {
     auto *const row = new QHBoxLayout;
+    row->setSpacing(8);
     for (QWidget *widget : widgets)
         row->addWidget(widget,
                        qobject_cast<QLineEdit *>(widget) || qobject_cast<QComboBox *>(widget) ? 1 : 0);
@@ -115,7 +116,7 @@ void ModelForm::layOut()
     m_buttons = rowOf({test});
     m_buttons->addStretch();
     m_status->setAlignment(Qt::AlignTop);
-    m_status->setMinimumHeight(fontMetrics().lineSpacing() * 3);
+    m_status->setMinimumHeight(fontMetrics().lineSpacing() * 4);
 
     m_form->setContentsMargins({});
     m_form->setHorizontalSpacing(14);

@@ -231,6 +231,7 @@ private slots:
              {"<strong>Bold</strong>", "&lt;script&gt;alert(1)", "%2</title>", "default-src"})
             QVERIFY_CONTAINS(html, shown);
         const QString markdown = exported(rig, rig.threadId(), ExportFormat::Markdown);
+        QVERIFY_CONTAINS(markdown, "> \\<iframe\\>\n");
         QVERIFY_CONTAINS(markdown, "**Read a (done)**");
         QVERIFY_CONTAINS(markdown, "````text\n");
     }
