@@ -38,10 +38,12 @@ Result<> readProjectFiles(Project &project)
         const QFileInfo entry = walk.nextFileInfo();
         const QString name = entry.filePath().mid(project.folder.size() + 1);
         if (entry.isSymLink() || (!entry.isFile() && !entry.isDir()))
-            return fail(name + " is a link or a special file, whose content could change. Make it a plain file.");
+            return fail(name +
+                        " is a link or a special file, whose content could change. Make it a plain file.");
         bytesLeft -= entry.isFile() ? entry.size() : 0;
         if (++entries > Project::maxEntries || bytesLeft < 0)
-            return fail("it holds more than 500 files or 4 MiB, too much to review. Move the rest elsewhere.");
+            return fail(
+                "it holds more than 500 files or 4 MiB, too much to review. Move the rest elsewhere.");
         if (entry.isDir())
             continue;
         const auto bytes = loadFile(entry.filePath());
@@ -71,7 +73,9 @@ Result<Project> readProject(const Paths &paths, const QString &workspace)
     project.digest = sha256Of(listing);
 
     const auto trusted = loadFile(trustRecordOf(paths, project.folder));
-    project.trust = !trusted ? Trust::Untrusted : *trusted == project.digest ? Trust::Trusted : Trust::Changed;
+    project.trust = !trusted                     ? Trust::Untrusted
+                    : *trusted == project.digest ? Trust::Trusted
+                                                 : Trust::Changed;
     return project;
 }
 

@@ -49,12 +49,12 @@ std::optional<QStringList> foldersOf(const ShellParts &parts, const QJsonObject 
 
 QString suggestedCommandRule(const ShellCommand &command)
 {
-    static const QStringList withSubcommands{"apt", "bun",  "cargo", "docker", "dotnet", "gh",   "git", "go",
-                                             "gradle", "kubectl", "make", "mvn", "npm", "npx", "pip", "pnpm",
-                                             "podman", "poetry", "uv", "yarn"};
+    static const QStringList withSubcommands{"apt", "bun",    "cargo",   "docker", "dotnet", "gh",  "git",
+                                             "go",  "gradle", "kubectl", "make",   "mvn",    "npm", "npx",
+                                             "pip", "pnpm",   "podman",  "poetry", "uv",     "yarn"};
     // Whatever their arguments, these do no more than their names say. Any other is allowed as it stands.
-    static const QStringList predictable{"cat", "cd",  "ctest", "diff",   "echo", "grep", "head", "ls",
-                                         "mkdir", "pwd", "pytest", "tail", "touch", "true", "wc", "which"};
+    static const QStringList predictable{"cat",   "cd",  "ctest",  "diff", "echo",  "grep", "head", "ls",
+                                         "mkdir", "pwd", "pytest", "tail", "touch", "true", "wc",   "which"};
     static const QStringList running{"run", "exec", "x", "dlx"};
     static const QRegularExpression plainWord(R"(^[A-Za-z][\w:.-]*\z)");
 
@@ -118,10 +118,11 @@ struct Coverage {
 
 Verdict mayBeDeniedBy(const Rule &rule)
 {
-    return {Verdict::Action::Ask, "rule " + rule.text,
-            QString("The command cannot be checked against the deny rule %1, because part of it is only known "
-                    "when it runs.")
-                .arg(rule.text)};
+    return {
+        Verdict::Action::Ask, "rule " + rule.text,
+        QString("The command cannot be checked against the deny rule %1, because part of it is only known "
+                "when it runs.")
+            .arg(rule.text)};
 }
 
 // The call's `env` counts like assignments before each command, since it changes what they do.
@@ -136,7 +137,8 @@ ShellCommand assignmentsOf(const QJsonObject &input)
 
 QList<Rule> pathRulesIn(const QList<Rule> &deny, bool writes)
 {
-    QList<Rule> rules = writes ? rulesNaming(deny, "Write") + rulesNaming(deny, "Edit") : rulesNaming(deny, "Read");
+    QList<Rule> rules =
+        writes ? rulesNaming(deny, "Write") + rulesNaming(deny, "Edit") : rulesNaming(deny, "Read");
     rules.removeIf([](const Rule &rule) { return !rule.pattern; });
     return rules;
 }
@@ -151,7 +153,8 @@ std::optional<Verdict> denialOfRedirects(const QList<Rule> &deny, const SandboxI
         if (rules.isEmpty() || isHarmless(redirect))
             continue;
         for (const QString &folder : folders.value_or(QStringList{input["workingDirectory"].toString()})) {
-            if (auto denial = denialOfPath(rules, sandbox, pathFrom(folder, redirect.file.text), redirect.writes))
+            if (auto denial =
+                    denialOfPath(rules, sandbox, pathFrom(folder, redirect.file.text), redirect.writes))
                 return denial;
         }
         if (!isKnownPath(redirect.file) || (!folders && !redirect.file.text.startsWith('/')))
@@ -226,7 +229,8 @@ Verdict allowanceOfCommand(const QList<Rule> &allow, const SandboxInfo &sandbox,
     const ShellCommand assignments = assignmentsOf(input);
     for (const ShellCommand &command : parts.commands)
         coverage.addCommand(patterns, assignments + command);
-    const auto folders = foldersOf(unwrapShell(parts.redirects.isEmpty() ? "" : input["command"].toString()), input);
+    const auto folders =
+        foldersOf(unwrapShell(parts.redirects.isEmpty() ? "" : input["command"].toString()), input);
     for (const ShellRedirect &redirect : parts.redirects) {
         if (isHarmless(redirect))
             continue;
@@ -243,7 +247,8 @@ Verdict allowanceOfCommand(const QList<Rule> &allow, const SandboxInfo &sandbox,
     if (coverage.uncovered.isEmpty() && !coverage.used.isEmpty())
         return {Verdict::Action::Allow, "rule " + coverage.used.join(", ")};
     // "Always allow" is offered only when it would keep its word.
-    return {.reason = coverage.used.isEmpty() ? "" : "No rule allows: " + coverage.uncovered.mid(0, 5).join("; "),
+    return {.reason =
+                coverage.used.isEmpty() ? "" : "No rule allows: " + coverage.uncovered.mid(0, 5).join("; "),
             .rules = coverage.suggestions.contains(QString()) ? QStringList() : coverage.suggestions};
 }
 

@@ -10,7 +10,8 @@ namespace {
 using Action = Verdict::Action;
 
 // Every source of rules has checked their form.
-QList<Rule> gatherRules(const QStringList &own, const Settings &settings, const Config &config, const char *key)
+QList<Rule> gatherRules(const QStringList &own, const Settings &settings, const Config &config,
+                        const char *key)
 {
     QList<Rule> rules;
     for (const QString &text : own + fromJson<QStringList>(config.agent(settings.agent).value(key)) +

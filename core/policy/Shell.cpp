@@ -69,7 +69,10 @@ private:
     {
         return m_position + ahead < m_text.size() ? m_text[m_position + ahead] : QChar();
     }
-    bool at(const char *token) const { return QStringView(m_text).mid(m_position).startsWith(QLatin1String(token)); }
+    bool at(const char *token) const
+    {
+        return QStringView(m_text).mid(m_position).startsWith(QLatin1String(token));
+    }
     bool atWordEnd() const { return atEnd() || (isOneOf(peek(), " \t\n;&|()<>") && !at("<(") && !at(">(")); }
     void giveUp() { m_parts.complete = false; }
 

@@ -38,7 +38,8 @@ public:
     bool mayAdmitMcpTools() const
     {
         return onEachList([](const QString &name) {
-            return name.startsWith("mcp__", Qt::CaseInsensitive) || Wildcard(name.toLower()).mayMatchAfter("mcp__");
+            return name.startsWith("mcp__", Qt::CaseInsensitive) ||
+                   Wildcard(name.toLower()).mayMatchAfter("mcp__");
         });
     }
 
@@ -46,14 +47,16 @@ public:
     bool asksFor(const Tool &tool) const
     {
         return !m_lists.isEmpty() && admits(tool) &&
-               std::ranges::any_of(m_lists.last(),
-                                   [&](const QString &name) { return !name.contains('*') && namesTool(name, tool); });
+               std::ranges::any_of(m_lists.last(), [&](const QString &name) {
+                   return !name.contains('*') && namesTool(name, tool);
+               });
     }
 
 private:
     bool onEachList(const std::function<bool(const QString &)> &test) const
     {
-        return std::ranges::all_of(m_lists, [&](const QStringList &list) { return std::ranges::any_of(list, test); });
+        return std::ranges::all_of(m_lists,
+                                   [&](const QStringList &list) { return std::ranges::any_of(list, test); });
     }
 
     QList<QStringList> m_lists;
@@ -119,10 +122,12 @@ struct Toolbox::Private {
         const Config &config = session.config();
         // Without its agent, a thread would lose that agent's limits.
         if (!settings.agent.isEmpty() && !config.section("agents").toObject().contains(settings.agent))
-            return fail(QString("The agent \"%1\" is no longer in the configuration. Put it back, or choose another.")
-                            .arg(settings.agent),
-                        Error::Kind::Usage);
-        return loadTools().and_then([&] { return checkToolNames(settings.tools.value_or(QStringList()), config); });
+            return fail(
+                QString("The agent \"%1\" is no longer in the configuration. Put it back, or choose another.")
+                    .arg(settings.agent),
+                Error::Kind::Usage);
+        return loadTools().and_then(
+            [&] { return checkToolNames(settings.tools.value_or(QStringList()), config); });
     }
 
     Task<Result<>> loadGuidanceIfStale()
@@ -143,7 +148,8 @@ struct Toolbox::Private {
                 co_return fail(sandbox.error());
             reader.remote = *sandbox;
         }
-        const auto loaded = co_await loadGuidance(session.config(), session.settings(), *personalSkills, reader);
+        const auto loaded =
+            co_await loadGuidance(session.config(), session.settings(), *personalSkills, reader);
         if (!loaded)
             co_return fail(loaded.error());
         for (const QString &warning : loaded->warnings)
@@ -164,8 +170,9 @@ struct Toolbox::Private {
         }
         const auto description = co_await tool.describe(info, visible);
         if (!description)
-            co_return fail(QString("Cannot describe the tool %1: %2").arg(tool.name, description.error().message),
-                           description.error().kind);
+            co_return fail(
+                QString("Cannot describe the tool %1: %2").arg(tool.name, description.error().message),
+                description.error().kind);
         tool.description = *description;
         co_return success();
     }
@@ -180,7 +187,8 @@ struct Toolbox::Private {
         ToolSet set{scriptOnly ? QList<Tool>() : active, active};
         if (!scriptOnly && filter.admits({"JavaScript"}))
             set.offered << (javaScript ? *javaScript : javaScript.emplace(javaScriptTool(session, active)));
-        if (scriptOnly || filter.asksFor({session.config().section("scripts")["id"].toString("sandbox.runScript")}))
+        if (scriptOnly ||
+            filter.asksFor({session.config().section("scripts")["id"].toString("sandbox.runScript")}))
             set.offered << (runScript ? *runScript : runScript.emplace(runScriptTool(session, active)));
         return set;
     }
@@ -207,8 +215,9 @@ Result<> Toolbox::checkContext()
         const ToolFilter filter(settings, config);
         for (const QString &name : settings.tools.value_or(QStringList())) {
             if (!name.contains('*') && !filter.admits({name}))
-                d->warn(QString("The agent %1 does not have %2, and a conversation can only narrow its tools.")
-                            .arg(settings.agent, name));
+                d->warn(
+                    QString("The agent %1 does not have %2, and a conversation can only narrow its tools.")
+                        .arg(settings.agent, name));
         }
         return context.check();
     });
@@ -250,7 +259,8 @@ Task<Result<QString>> Toolbox::systemPrompt(Cancel cancel)
         co_return fail(loaded.error());
     if (cancel.stop_requested())
         co_return cancelled();
-    co_return d->guidance->systemPrompt(ToolFilter(d->session.settings(), d->session.config()).admits({"Skill"}));
+    co_return d->guidance->systemPrompt(
+        ToolFilter(d->session.settings(), d->session.config()).admits({"Skill"}));
 }
 
 QStringList Toolbox::skillFolders()

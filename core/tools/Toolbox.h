@@ -12,7 +12,8 @@ public:
     explicit Toolbox(Session &session);
     ~Toolbox();
 
-    // Before a run: checks the tools that the thread names and the per-run context, and registers its secrets.
+    // Before a run: checks the tools that the thread names and the per-run context, and registers its
+    // secrets.
     Result<> checkContext();
     Task<Result<ToolSet>> activeTools(Cancel cancel);
     Task<Result<QString>> systemPrompt(Cancel cancel);

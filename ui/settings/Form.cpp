@@ -141,6 +141,7 @@ SettingsFormDialog::SettingsFormDialog(const QString &title, SettingsForm *form,
     QLabel *heading = plainLabel(title, Role::Title);
     heading->setContentsMargins(9, 0, 0, 0);
     QLabel *problem = problemLabel("formProblem");
+    problem->setContentsMargins(heading->contentsMargins());
     QPushButton *cancel = pushButton("cancelForm", "Cancel");
     QPushButton *accept = pushButton("saveForm", "Save", Role::Primary);
     connect(cancel, &QPushButton::clicked, this, &QDialog::reject);
@@ -165,7 +166,7 @@ SettingsFormDialog::SettingsFormDialog(const QString &title, SettingsForm *form,
 
     constexpr int width = 680;
     const int wanted = std::max(form->heightForWidth(width - 40), form->sizeHint().height()) + 110;
-    resize(width, std::min(wanted, parent->window()->height() - 20));
+    resize(width, std::min(wanted, parent->window()->height() - 60));
 }
 
 } // namespace paddock

@@ -80,6 +80,7 @@ QLayout *projectViewer(const Project &project)
     });
     files->setCurrentRow(0);
     files->setFixedWidth(190);
+    files->setIconSize({16, 16});
     auto *row = new QHBoxLayout;
     row->addWidget(files);
     row->addWidget(view, 1);

@@ -54,9 +54,10 @@ Result<> checkCommand(const QJsonValue &command)
     const qsizetype optionAt = shellAt < 0 ? -1 : words.indexOf(scriptOption, shellAt);
     const QString script = optionAt < 0 ? command.toString() : words.value(optionAt + 1);
     if (const auto places = placeholdersIn(script); !places.isEmpty())
-        return fail(QString("would splice a value into shell text. Write \"$%1_%2\" there, or give the command "
-                            "as a list of arguments.")
-                        .arg(places.first().source.toUpper(), places.first().key.toUpper()));
+        return fail(
+            QString("would splice a value into shell text. Write \"$%1_%2\" there, or give the command "
+                    "as a list of arguments.")
+                .arg(places.first().source.toUpper(), places.first().key.toUpper()));
     return {};
 }
 

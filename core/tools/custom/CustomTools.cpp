@@ -30,8 +30,11 @@ struct CustomDefinition {
     {
         if (builtinToolNames().contains(name, Qt::CaseInsensitive) || name.startsWith("mcp__") ||
             name == "sandbox_runScript")
-            return wrong("", "has a name that Paddock uses. Rename it; to change a built-in tool, use a hook.");
-        if (int(values.contains("command")) + int(values.contains("http")) + int(values.contains("function")) > 1)
+            return wrong("",
+                         "has a name that Paddock uses. Rename it; to change a built-in tool, use a hook.");
+        if (int(values.contains("command")) + int(values.contains("http")) +
+                int(values.contains("function")) >
+            1)
             return wrong("", "can have only one of `command`, `http` and `function`.");
         if (values["input"]["type"].toString("object") != "object")
             return wrong(".input", "must describe an object. Put the value under `properties`.");
@@ -53,8 +56,8 @@ struct CustomDefinition {
     {
         QStringList publicKeys = contextKeys();
         publicKeys.removeIf([this](const QString &key) { return context.isSecret(key); });
-        const QHash<QString, QStringList> whenCalled{{"input", values["input"]["properties"].toObject().keys()},
-                                                     {"context", contextKeys()}};
+        const QHash<QString, QStringList> whenCalled{
+            {"input", values["input"]["properties"].toObject().keys()}, {"context", contextKeys()}};
         const QHash<QString, QStringList> whenDescribed{{"sandbox", toJson(SandboxInfo()).keys()},
                                                         {"context", publicKeys}};
         for (const QString key : {"description", "command", "http"}) {
@@ -63,10 +66,13 @@ struct CustomDefinition {
                 const QStringList keys = known.value(place.source);
                 if (keys.contains(place.key))
                     continue;
-                const QString hint = place.source == "context" && context.isSecret(place.key) && key == "description"
-                                         ? "A secret must not reach the model."
-                                         : QString("Here `%1` has: %2.").arg(place.source, keys.isEmpty() ? "nothing" : keys.join(", "));
-                return wrong('.' + key, QString("cannot use {{%1.%2}}. %3").arg(place.source, place.key, hint));
+                const QString hint =
+                    place.source == "context" && context.isSecret(place.key) && key == "description"
+                        ? "A secret must not reach the model."
+                        : QString("Here `%1` has: %2.")
+                              .arg(place.source, keys.isEmpty() ? "nothing" : keys.join(", "));
+                return wrong('.' + key,
+                             QString("cannot use {{%1.%2}}. %3").arg(place.source, place.key, hint));
             }
         }
         return {};
@@ -85,7 +91,8 @@ Task<ToolOutput> withCheckedOutput(decltype(Tool::execute) execute, QJsonObject 
         co_return output;
     if (const auto checked = validate(schema, output.value); !checked) {
         output.outcome = Outcome::Failed;
-        output.text += "\nThe tool ran, but its result does not fit its output schema: " + checked.error().message;
+        output.text +=
+            "\nThe tool ran, but its result does not fit its output schema: " + checked.error().message;
     }
     co_return output;
 }
@@ -141,7 +148,8 @@ QList<CustomDefinition> definitionsIn(const Config &config)
     QList<CustomDefinition> definitions;
     const QJsonObject entries = config.section("customTools").toObject();
     for (auto entry = entries.begin(); entry != entries.end(); ++entry)
-        definitions << CustomDefinition{entry.key(), entry->toObject(), {config.section("context").toObject()}};
+        definitions << CustomDefinition{
+            entry.key(), entry->toObject(), {config.section("context").toObject()}};
     return definitions;
 }
 
@@ -152,9 +160,10 @@ Result<> checkCustomTools(const Config &config)
     const QJsonObject declared = config.section("context").toObject();
     for (const QString &key : declared.keys()) {
         if (declared[key]["secret"].toBool() && !declared[key]["default"].isUndefined())
-            return fail(QString("%1: `context.%2` is a secret, so it cannot have a default. Give it with --context.")
-                            .arg(config.sourceOf("context", key), key),
-                        Error::Kind::Usage);
+            return fail(
+                QString("%1: `context.%2` is a secret, so it cannot have a default. Give it with --context.")
+                    .arg(config.sourceOf("context", key), key),
+                Error::Kind::Usage);
     }
     for (const CustomDefinition &definition : definitionsIn(config)) {
         if (const auto checked = definition.check(); !checked)

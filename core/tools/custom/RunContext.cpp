@@ -21,7 +21,8 @@ void addSecretValue(Secrets &secrets, const QJsonValue &value)
     constexpr int minimumLength = 4;
     const QString text = value.isString() ? value.toString() : QString(jsonText(value));
     // Also as it would come back in a URL or inside JSON.
-    for (const QString &form : {text, QString(QUrl::toPercentEncoding(text)), QString(jsonText(text).sliced(1).chopped(1))})
+    for (const QString &form :
+         {text, QString(QUrl::toPercentEncoding(text)), QString(jsonText(text).sliced(1).chopped(1))})
         secrets.add(form, minimumLength);
     for (const QJsonValue member : value.toObject())
         addSecretValue(secrets, member);
@@ -80,7 +81,8 @@ QJsonObject RunContext::partFor(const QJsonObject &schema) const
     const QJsonObject properties = schema["properties"].toObject();
     for (auto property = properties.begin(); property != properties.end(); ++property) {
         const QJsonObject own = property->toObject();
-        const QJsonValue value = given.contains(property.key()) ? typedContextValue(own, given[property.key()]) : own["default"];
+        const QJsonValue value =
+            given.contains(property.key()) ? typedContextValue(own, given[property.key()]) : own["default"];
         if (!value.isUndefined() && validate(own, value))
             part[property.key()] = value;
     }

@@ -31,10 +31,12 @@ QString projectPrompt(QString text)
 
 QString Guidance::systemPrompt(bool listsSkills) const
 {
-    return asParagraphs({opening, listsSkills && !skills.byName.isEmpty() ? skillsPrompt(skills) : QString(), project});
+    return asParagraphs(
+        {opening, listsSkills && !skills.byName.isEmpty() ? skillsPrompt(skills) : QString(), project});
 }
 
-Task<Result<Guidance>> loadGuidance(Config config, Settings settings, SkillSet personal, WorkspaceReader reader)
+Task<Result<Guidance>> loadGuidance(Config config, Settings settings, SkillSet personal,
+                                    WorkspaceReader reader)
 {
     const QJsonObject agent = config.agent(settings.agent);
     QStringList opening{QString::fromUtf8(*loadFile(":/prompt.md")), "The workspace is " + reader.workspace,
@@ -42,8 +44,9 @@ Task<Result<Guidance>> loadGuidance(Config config, Settings settings, SkillSet p
     if (agent.contains("promptFile")) {
         const auto bytes = config.readFile(agent["promptFile"].toString());
         if (!bytes)
-            co_return fail(QString("%1: `agents.%2.promptFile`: %3")
-                               .arg(config.sourceOf("agents", settings.agent), settings.agent, bytes.error().message));
+            co_return fail(
+                QString("%1: `agents.%2.promptFile`: %3")
+                    .arg(config.sourceOf("agents", settings.agent), settings.agent, bytes.error().message));
         opening << decodedText(*bytes);
     }
 

@@ -15,6 +15,7 @@ struct Guidance {
     QString systemPrompt(bool listsSkills) const;
 };
 
-Task<Result<Guidance>> loadGuidance(Config config, Settings settings, SkillSet personal, WorkspaceReader reader);
+Task<Result<Guidance>> loadGuidance(Config config, Settings settings, SkillSet personal,
+                                    WorkspaceReader reader);
 
 } // namespace paddock

@@ -62,12 +62,12 @@ Task<ToolOutput> loadSkill(QMap<QString, Skill> skills, Invocation call)
 {
     const QString name = call.input["name"].toString();
     if (!skills.contains(name))
-        co_return ToolOutput::failure(
-            {QString("There is no skill \"%1\".%2 The skills are: %3.")
-                 .arg(name.left(100), didYouMean(name, skills.keys()),
-                      skills.isEmpty() ? "none" : skills.keys().join(", "))});
+        co_return ToolOutput::failure({QString("There is no skill \"%1\".%2 The skills are: %3.")
+                                           .arg(name.left(100), didYouMean(name, skills.keys()),
+                                                skills.isEmpty() ? "none" : skills.keys().join(", "))});
     const Skill skill = skills.value(name);
-    const ListOptions options{.depth = 6, .includeHidden = false, .maxEntries = maxSkillFiles, .unopened = {"node_modules"}};
+    const ListOptions options{
+        .depth = 6, .includeHidden = false, .maxEntries = maxSkillFiles, .unopened = {"node_modules"}};
     const auto listing = co_await call.sandbox->list(skill.folder, options);
     QStringList files;
     for (const FileEntry &entry : listing.value_or(Listing()).entries) {
@@ -104,10 +104,10 @@ Result<Skill> parseSkill(const QByteArray &bytes, const QString &folder)
     const auto fields = scalarsOfYaml(withDescriptionAsBlock(yaml));
     if (!fields)
         return fail(fields.error());
-    const Skill skill{fields->value("name", QDir(folder).dirName()).simplified(),
-                      fields->value("description").simplified().left(maxSkillDescription),
-                      text.mid(closing.capturedEnd()).trimmed(), folder,
-                      fields->value("disable-model-invocation").toLower() != "true"};
+    Skill skill{fields->value("name", QDir(folder).dirName()).simplified(),
+                fields->value("description").simplified().left(maxSkillDescription),
+                text.mid(closing.capturedEnd()).trimmed(), folder,
+                fields->value("disable-model-invocation").toLower() != "true"};
     if (skill.name.isEmpty() || skill.name.size() > 64)
         return fail("its name must have 1 to 64 characters.");
     if (skill.description.isEmpty())
@@ -176,7 +176,8 @@ Task<SkillSet> withProjectSkills(SkillSet skills, Config config, Settings settin
 
 QString skillsPrompt(const SkillSet &skills)
 {
-    QString text = "# Skills\n\nWhen a task fits one of these, load its instructions with Skill before you start.\n";
+    QString text =
+        "# Skills\n\nWhen a task fits one of these, load its instructions with Skill before you start.\n";
     for (const Skill &skill : skills.byName)
         text += "\n- " + skill.name + ": " + skill.description;
     return text;
@@ -194,7 +195,8 @@ Tool skillTool(const SkillSet &skills)
             "files": {"type": "array", "items": {"type": "string"}}}}})");
     return {.name = "Skill",
             .title = "Load skill",
-            .description = "Loads a skill: its instructions, and the list of its files, which you can then read.",
+            .description =
+                "Loads a skill: its instructions, and the list of its files, which you can then read.",
             .inputSchema = schemas["input"].toObject(),
             .outputSchema = schemas["output"].toObject(),
             .effect = Effect::Reads,

@@ -12,7 +12,7 @@ struct Skill {
     QString name;
     QString description;
     QString instructions;
-    QString folder;      // absolute
+    QString folder;       // absolute
     bool forModel = true; // false with `disable-model-invocation`
 };
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "sandbox/base/Async.h"
-#include "sandbox/client/Files.h"
 #include "sandbox/base/Result.h"
+#include "sandbox/client/Files.h"
 
 namespace paddock {
 

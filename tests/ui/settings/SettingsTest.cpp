@@ -120,7 +120,7 @@ private slots:
         rig.type("setting:command", "echo hello");
         rig.click("saveForm");
         waitForLabel(rig, "formProblem", "a name that Paddock uses");
-        rig.screenshot("settings-tool");
+        rig.screenshot("settings-tool", rig.find("formDialog"));
         enter(rig, "name", "Greet");
         saveForm(rig);
         waitForSaved(rig, "customTools",
@@ -135,7 +135,7 @@ private slots:
         enter(rig, "url", "https://example.com/mcp");
         rig.type("setting:headers", "Authorization: Bearer a:b");
         toggle(rig, "setting:disabled");
-        rig.screenshot("settings-server");
+        rig.screenshot("settings-server", rig.find("formDialog"));
         saveForm(rig);
         waitForSaved(rig, "mcpServers.docs",
                      QJsonObject{{"url", "https://example.com/mcp"},
@@ -171,7 +171,7 @@ private slots:
         enter(rig, "description", "Reads and reports.");
         choose(rig, "mode", "read-only");
         toggle(rig, "tool:Bash");
-        rig.screenshot("settings-agent");
+        rig.screenshot("settings-agent", rig.find("formDialog"));
         saveForm(rig);
         rig.screenshot("settings-agents");
         rig.click("closeSettings");
