@@ -93,7 +93,8 @@ Result<Rule> Rule::parse(const QString &text)
 
 CommandPattern::CommandPattern(const QString &pattern)
 {
-    const ShellParts parts = splitShell(pattern);
+    // A rule copied from a web page may have no-break spaces, and would otherwise never match.
+    const ShellParts parts = splitShell(QString(pattern).replace(QChar::Nbsp, ' '));
     m_isOneCommand = parts.complete && parts.commands.size() == 1 && parts.redirects.isEmpty();
     if (!m_isOneCommand)
         return;
