@@ -100,6 +100,7 @@ void PromptEdit::insertFromMimeData(const QMimeData *source)
         emit imageGiven(source->imageData().value<QImage>());
     } else {
         QPlainTextEdit::insertFromMimeData(source);
+        offerPaths();
     }
 }
 

@@ -97,9 +97,10 @@ void UsageStatus::showContext()
 {
     const qint64 used = m_workbench.timeline().contextTokens();
     const qint64 percent = m_contextSize ? used * 100 / *m_contextSize : 0;
-    m_context->setVisible(m_workbench.timeline().totals().steps > 0);
+    m_context->setVisible(m_workbench.timeline().totals().steps > 0 &&
+                          m_workbench.currentThread().settings.model.provider != nameOf(Protocol::Recorded));
     if (used == 0)
-        m_context->setText("context");
+        m_context->setText("context unknown");
     else
         m_context->setText("context " + (m_contextSize ? QString::number(percent) + '%' : formatCount(used)));
     m_context->setToolTip(
