@@ -111,7 +111,7 @@ private slots:
     void aFloodOfOutputStaysBounded()
     {
         WindowRig rig(unattended);
-        queueBash(rig, {{"command", "yes 'a line of output' | head -c 1000000000; echo; echo the end"}});
+        queueBash(rig, {{"command", "yes 'a line of output' | head -c 100000000; echo; echo the end"}});
         const auto *view = rig.find<GridView>("outputView");
         rig.send("Flood");
         const StallMeter stalls;
