@@ -3,6 +3,7 @@
 #include "app/cli/Command.h"
 #include "app/cli/Output.h"
 #include "app/cli/Terminal.h"
+#include "sandbox/lifecycle/Leases.h"
 
 namespace paddock::cli {
 
@@ -50,7 +51,7 @@ Follower::Follower(std::shared_ptr<Session> session, bool json, Cancel cancel)
                 printWarning(activity.text);
         });
     engine.setAttended(hasTerminal());
-    if (m_session->thread().status == ThreadStatus::Running)
+    if (readLease(engine.journal().database(), m_session->id()).value_or(Lease()).isHeld())
         engine.follow(m_session->id(), m_session->thread().head);
 }
 

@@ -151,14 +151,18 @@ Task<Result<>> Session::Private::checkEdits(QList<event::Answer> answers)
 }
 
 // Leaves mail for the process that holds the lease, and takes the lease once that one is done or dead.
+// The hold is null when that process has dealt with the mail but keeps the lease, as for an open terminal.
 Task<Result<Session::Hold>> Session::Private::postAndWait(Mailbox::Mail mail)
 {
     if (const auto posted = log.postMail(mail); !posted)
         co_return fail(posted.error());
-    while (!closing) {
+    for (bool mailWasTaken = false; !closing;) {
         auto held = session.hold();
         if (held || held.error().kind != Error::Kind::Busy)
             co_return held;
+        if (mailWasTaken && log.refresh() && log.storedEnd())
+            co_return Hold();
+        mailWasTaken = !log.hasMail(); // counts from the next round, by when the holder has acted on it
         co_await sleepFor(std::chrono::milliseconds(100));
     }
     co_return cancelled();
@@ -177,6 +181,10 @@ Task<Result<event::End>> Session::Private::answerElsewhere(QList<event::Answer> 
     const auto held = co_await postAndWait({answers});
     if (!held)
         co_return fail(held.error());
+    if (!*held) {
+        log.publishOthersEvents();
+        co_return *log.storedEnd();
+    }
     // The holder may have stopped without reading its mail, or have died.
     answers.removeIf([this](const event::Answer &answer) { return !interrupts.pending(answer.interrupt); });
     if (answers.isEmpty() && !run && session.timeline().end())
@@ -187,17 +195,17 @@ Task<Result<event::End>> Session::Private::answerElsewhere(QList<event::Answer> 
 
 void Session::Private::readMail()
 {
-    if (!run)
+    if (!log.isHeld())
         return;
     log.refresh();
     updateSettings();
-    const Mailbox::Mail mail = log.takeMail().value_or(Mailbox::Mail());
-    for (const event::Answer &answer : mail.answers) {
-        if (interrupts.answer({answer}))
-            run->noteAnswer();
-    }
+    Mailbox::Mail mail = log.takeMail().value_or(Mailbox::Mail());
+    mail.answers.removeIf(
+        [this](const event::Answer &answer) { return !interrupts.pending(answer.interrupt); });
+    if (!mail.answers.isEmpty())
+        session.resume(mail.answers);
     if (mail.cancel)
-        std::shared_ptr(run)->stop(Run::Stop::Cancel);
+        session.cancel();
 }
 
 Task<Result<>> Session::cancel()
@@ -217,7 +225,7 @@ Task<Result<>> Session::cancel()
         held = co_await d->postAndWait({.cancel = true});
     if (!held)
         co_return fail(held.error());
-    if (d->run || (!d->calls.hasOpenCalls() && timeline().pendingInterrupts().isEmpty()))
+    if (!*held || d->run || (!d->calls.hasOpenCalls() && timeline().pendingInterrupts().isEmpty()))
         co_return success();
 
     const auto exclusive = beginExclusive(d->exclusiveWork);

@@ -27,7 +27,8 @@ Result<std::shared_ptr<void>> ThreadLog::hold(std::shared_ptr<void> owner)
         owner.reset(); // the weak pointer keeps this deleter alive
     });
     m_hold = held;
-    m_engine.catchUp(m_thread.id);
+    m_engine.mailbox(); // starts listening
+    publishOthersEvents();
     return catchUp().map([&] { return held; });
 }
 
@@ -78,7 +79,7 @@ void ThreadLog::fold(const Event &event)
 
 Result<> ThreadLog::write(const std::function<Result<>()> &body)
 {
-    if (m_hold.expired())
+    if (!isHeld())
         return fail("The thread cannot be written without its lease.");
     Database &database = m_engine.journal().database();
     auto written = database.transaction([&] { return checkLease(database, m_lease).and_then(body); });
@@ -125,6 +126,26 @@ Result<> ThreadLog::postMail(const Mailbox::Mail &mail)
 Result<Mailbox::Mail> ThreadLog::takeMail()
 {
     return m_engine.mailbox().take(m_thread.id);
+}
+
+bool ThreadLog::hasMail() const
+{
+    return m_engine.mailbox().hasMail(m_thread.id);
+}
+
+std::optional<event::End> ThreadLog::storedEnd() const
+{
+    if (m_thread.status == ThreadStatus::Running)
+        return std::nullopt;
+    auto last = m_engine.journal().event(m_thread.head);
+    while (last && !last->is<event::End>())
+        last = m_engine.journal().event(last->parent);
+    return last ? last->as<event::End>() : event::End();
+}
+
+void ThreadLog::publishOthersEvents()
+{
+    m_engine.catchUp(m_thread.id);
 }
 
 } // namespace paddock

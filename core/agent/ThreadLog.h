@@ -33,6 +33,12 @@ public:
 
     Result<> postMail(const Mailbox::Mail &mail);
     Result<Mailbox::Mail> takeMail();
+    bool hasMail() const;
+
+    // For a process without the lease: how the thread's last run ended, unless one is under way.
+    std::optional<event::End> storedEnd() const;
+    void publishOthersEvents();
+    bool isHeld() const { return !m_hold.expired(); }
 
     const Thread &thread() const { return m_thread; }
     const Timeline &timeline() const { return m_timeline; }

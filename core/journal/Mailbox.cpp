@@ -37,4 +37,9 @@ Result<Mailbox::Mail> Mailbox::take(const QString &thread)
         .map([&] { return mail; });
 }
 
+bool Mailbox::hasMail(const QString &thread)
+{
+    return m_database.integer("SELECT count(*) FROM mailbox WHERE thread = ?", {thread}).value_or(0) > 0;
+}
+
 } // namespace paddock

@@ -20,6 +20,7 @@ public:
     // Empty mail only makes the holder read the thread's settings again.
     Result<> post(const QString &thread, const Mail &mail);
     Result<Mail> take(const QString &thread);
+    bool hasMail(const QString &thread);
     void listen(std::function<void()> arrived) { m_bell.listen(std::move(arrived)); }
 
 private:

@@ -160,6 +160,18 @@ private slots:
         QVERIFY_CONTAINS(m_rig->timeline().calls().last().started->allowedBy, "Bash(touch");
     }
 
+    void anIdleHolderOfTheLeaseTakesAnswersFromOthers()
+    {
+        const QString id = pauseOnAppend();
+        const Session::Hold held = must(m_rig->session().hold());
+        const auto other = must(Engine::open(m_rig->engine().paths()));
+        const auto session = must(other->session(m_rig->threadId()));
+        QCOMPARE(must(session->resume({{id, Decision::Approve}})).reason, EndReason::Finished);
+        QCOMPARE(m_rig->workspace.read("f"), "x\n");
+        must(session->cancel());
+        await(other->shutDown());
+    }
+
     void questionsPauseInEveryMode()
     {
         m_rig->start({{"mode", "allow-all"}});
