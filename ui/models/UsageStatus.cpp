@@ -18,8 +18,7 @@ constexpr int nearlyFullPercent = 70;
 
 QString costText(const Totals &totals)
 {
-    const QString dollars =
-        '$' + QString::number(totals.cost, 'f', totals.cost > 0 && totals.cost < 0.01 ? 4 : 2);
+    QString dollars = '$' + QString::number(totals.cost, 'f', totals.cost > 0 && totals.cost < 0.01 ? 4 : 2);
     if (totals.costKnown)
         return dollars;
     return totals.cost > 0 ? "at least " + dollars : "cost unknown";

@@ -2,7 +2,13 @@
 #include "tests/support/ui/WindowRig.h"
 #include "ui/code/CodeView.h"
 
+#include <QApplication>
+#include <QComboBox>
 #include <QFileDialog>
+#include <QLabel>
+#include <QLineEdit>
+#include <QMenu>
+#include <QToolButton>
 
 using namespace paddock;
 using namespace paddock::test;
