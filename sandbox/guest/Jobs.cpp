@@ -84,7 +84,7 @@ void Jobs::readReport(uint32_t id)
     if (packet->size() == sizeof report)
         std::memcpy(&report, packet->data(), sizeof report);
     else
-        killStrays();
+        killStrays(job.supervisor);
 
     if (!std::exchange(job.started, true)) {
         const int error = report.kind == Report::Kind::Started ? report.value : 0;
@@ -163,14 +163,14 @@ void Jobs::killTree(uint32_t id)
     m_loop.after(20ms, [this, id] { killTree(id); });
 }
 
-// The children of a killed supervisor fall to the guest.
-void Jobs::killStrays()
+// The children of a killed supervisor fall to the guest, but only a moment after its pipe has closed.
+void Jobs::killStrays(pid_t dyingSupervisor)
 {
     const ProcessTable table;
     for (const pid_t child : table.childrenOf(getpid())) {
         const bool supervises =
             std::ranges::any_of(m_jobs, [&](auto &entry) { return entry.second->supervisor == child; });
-        if (!supervises) {
+        if (!supervises || child == dyingSupervisor) {
             table.signalDescendants(child, SIGKILL);
             kill(child, SIGKILL);
         }

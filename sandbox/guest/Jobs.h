@@ -26,7 +26,7 @@ private:
     void shellEnded(uint32_t id, const Report &report);
     void reportEnd(uint32_t id);
     void killTree(uint32_t id);
-    void killStrays();
+    void killStrays(pid_t dyingSupervisor);
     int64_t oomKills() const;
 
     void schedulePatrol();

@@ -45,6 +45,12 @@ QString errorOf(const Result<T> &result)
     return result ? QString("(no error)") : result.error().message;
 }
 
+// The start of the text, for a failure's message.
+std::optional<QByteArray> unlessItContains(const QString &text, const auto &part)
+{
+    return text.contains(part) ? std::nullopt : std::optional(text.left(2000).toUtf8());
+}
+
 QJsonObject json(const QByteArray &text, std::source_location where = std::source_location::current());
 
 // A throw-away folder. It is not under /tmp, which a sandbox replaces with its own.
@@ -64,6 +70,6 @@ private:
 
 #define QVERIFY_CONTAINS(text, part)                                                                         \
     do {                                                                                                     \
-        const QString &checkedText = (text);                                                                 \
-        QVERIFY2(checkedText.contains(part), qPrintable(checkedText.left(2000)));                            \
+        const auto lacking = paddock::test::unlessItContains(text, part);                                    \
+        QVERIFY2(!lacking, lacking.value_or(QByteArray()).constData());                                      \
     } while (false)
