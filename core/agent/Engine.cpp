@@ -4,6 +4,7 @@
 #include "core/agent/Workspace.h"
 #include "core/journal/Mailbox.h"
 #include "core/undo/Checkpoints.h"
+#include "sandbox/base/LazySync.h"
 #include "sandbox/base/System.h"
 
 #include <QDir>
@@ -72,12 +73,15 @@ Task<Result<Thread>> Engine::createThread(QJsonObject options)
     const QString id = randomId();
     Thread thread{.id = id, .conversation = id};
     auto config = Config::load(d->paths, options.value("workspace").toString(), given.configFile);
-    const auto added = config.and_then([&](const Config &loaded) { return loaded.settingsFor(options); })
-                           .and_then([&](const Settings &settings) {
-                               thread.settings = settings;
-                               return assignWorkspace(thread, d->paths, copy);
-                           })
-                           .and_then([&] { return d->journal->addThread(thread); });
+    const auto added =
+        config.and_then([&](const Config &loaded) { return loaded.settingsFor(options); })
+            .and_then([&](const Settings &settings) {
+                thread.settings = settings;
+                return assignWorkspace(thread, d->paths, copy);
+            })
+            .and_then([&] {
+                return withLazySync(d->journal->database(), [&] { return d->journal->addThread(thread); });
+            });
     if (!added)
         co_return fail(added.error());
 

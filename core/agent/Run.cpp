@@ -154,6 +154,9 @@ Task<> Run::startSandbox(Deferred<Result<>> started)
     const auto self = shared_from_this();
     const auto session = m_session.shared_from_this();
     const std::stop_callback onStop(cancel(), [started] { started.resolve(cancelled()); });
+    // The request goes first: starting a sandbox takes this thread a few milliseconds.
+    if (!co_await sleepFor(std::chrono::milliseconds(3), cancel()))
+        co_return;
     const auto sandbox = co_await m_session.sandbox().acquire();
     if (!sandbox)
         failWith(sandbox.error());

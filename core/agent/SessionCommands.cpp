@@ -2,6 +2,7 @@
 #include "core/agent/SessionPrivate.h"
 #include "core/agent/Workspace.h"
 #include "core/tools/Validation.h"
+#include "sandbox/base/LazySync.h"
 
 #include <QScopeGuard>
 
@@ -37,7 +38,9 @@ Task<Result<event::End>> Session::Private::startRun(Hold held)
     const auto mail = log.takeMail();
     for (const event::Answer &answer : mail.value_or(Mailbox::Mail()).answers)
         interrupts.answer({answer});
-    if (const auto marked = engine.journal().markRunning(session.id()); !marked)
+    if (const auto marked = withLazySync(engine.journal().database(),
+                                         [this] { return engine.journal().markRunning(session.id()); });
+        !marked)
         run->failWith(marked.error());
     emit engine.threadsChanged();
     if (const auto notice = leftovers.lostSince(sandbox->runId()))

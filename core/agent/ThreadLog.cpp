@@ -1,6 +1,7 @@
 #include "core/agent/ThreadLog.h"
 
 #include "core/agent/Engine.h"
+#include "sandbox/base/LazySync.h"
 
 namespace paddock {
 
@@ -91,10 +92,15 @@ Result<> ThreadLog::write(const std::function<Result<>()> &body)
 Result<Event> ThreadLog::append(const Event &event, const Exchange *exchange)
 {
     Result<Event> stored;
-    const auto written = write([&] {
-        stored = m_engine.journal().append(m_thread.id, event, exchange);
-        return stored.map([](const Event &) {});
-    });
+    const auto commit = [&] {
+        return write([&] {
+            stored = m_engine.journal().append(m_thread.id, event, exchange);
+            return stored.map([](const Event &) {});
+        });
+    };
+    // The intent, interrupt or result that follows a response with calls takes it to the disk.
+    const bool followed = event.is<event::Assistant>() && !event.data["tool_calls"].toArray().isEmpty();
+    const auto written = followed ? withLazySync(m_engine.journal().database(), commit) : commit();
     if (!written)
         return fail(written.error());
 

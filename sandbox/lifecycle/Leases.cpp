@@ -1,6 +1,6 @@
 #include "sandbox/lifecycle/Leases.h"
 
-#include "sandbox/base/Database.h"
+#include "sandbox/base/LazySync.h"
 #include "sandbox/base/System.h"
 
 namespace paddock {
@@ -10,6 +10,12 @@ namespace {
 qint64 nextExpiry()
 {
     return now() + std::chrono::milliseconds(Lease::term).count();
+}
+
+// A power cut ends every holder, so a lease need not outlive one.
+Result<> changeLeases(Database &database, const std::function<Result<>()> &change)
+{
+    return withLazySync(database, [&] { return database.transaction(change); });
 }
 
 } // namespace
@@ -41,7 +47,7 @@ Result<Lease> acquireLease(Database &database, const QString &name)
         return database.run("INSERT OR REPLACE INTO leases VALUES (?, ?, ?, ?)",
                             {name, lease.generation, lease.holder, lease.expiresAt});
     };
-    return database.transaction([&] { return readLease(database, name).and_then(take); }).map([&] {
+    return changeLeases(database, [&] { return readLease(database, name).and_then(take); }).map([&] {
         return lease;
     });
 }
@@ -57,7 +63,7 @@ Result<> checkLease(Database &database, const Lease &lease)
 
 Result<> renewLease(Database &database, const Lease &lease)
 {
-    return database.transaction([&] {
+    return changeLeases(database, [&] {
         return checkLease(database, lease).and_then([&] {
             return database.run("UPDATE leases SET expires_at = ? WHERE name = ?",
                                 {nextExpiry(), lease.name});
@@ -67,7 +73,7 @@ Result<> renewLease(Database &database, const Lease &lease)
 
 Result<> releaseLease(Database &database, const Lease &lease)
 {
-    return database.transaction([&] {
+    return changeLeases(database, [&] {
         return database.run("UPDATE leases SET holder = '', expires_at = 0 WHERE name = ? AND generation = ?",
                             {lease.name, lease.generation});
     });

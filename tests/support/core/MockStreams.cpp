@@ -167,7 +167,9 @@ MockStream responsesStream(const MockReply &reply, int serial)
         {"status", reply.cutOff ? "incomplete" : "completed"},
         {"usage", Object{{"input_tokens", *reply.inputTokens},
                          {"output_tokens", reply.outputTokens},
+                         {"total_tokens", *reply.inputTokens + reply.outputTokens},
                          {"input_tokens_details", Object{{"cached_tokens", reply.cachedTokens}}}}}};
+    response["id"] = "resp_mock";
     if (reply.cutOff)
         response["incomplete_details"] = Object{{"reason", "max_output_tokens"}};
     stream.closing += typedEvent("response." + response["status"].toString(), {{"response", response}});

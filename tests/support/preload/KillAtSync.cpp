@@ -1,19 +1,28 @@
-// Preloaded into paddock by the crash tests. Every durable write ends in a sync, so dying at the nth one
-// reaches each of them without a test hook in the product.
+// Preloaded into paddock by the crash tests. Every write that matters ends in a sync or, for a commit that
+// does not wait for the disk, in a ring of the doorbell. Dying at the nth needs no test hook in the product.
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 namespace {
 
-int syncOrDie(long call, int descriptor)
+thread_local bool syncedSinceRing = false;
+
+void countWrite()
 {
     static const char *const setting = std::getenv("KILL_AT_SYNC");
     static std::atomic<long> left = setting ? std::strtol(setting, nullptr, 10) : -1;
     if (--left == 0)
         kill(getpid(), SIGKILL);
+}
+
+int syncOrDie(long call, int descriptor)
+{
+    countWrite();
+    syncedSinceRing = true;
     return static_cast<int>(syscall(call, descriptor));
 }
 
@@ -27,4 +36,12 @@ extern "C" [[gnu::visibility("default")]] int fsync(int descriptor)
 extern "C" [[gnu::visibility("default")]] int fdatasync(int descriptor)
 {
     return syncOrDie(SYS_fdatasync, descriptor);
+}
+
+extern "C" [[gnu::visibility("default")]] int futimens(int descriptor, const timespec times[2]) noexcept
+{
+    if (!times && !syncedSinceRing)
+        countWrite();
+    syncedSinceRing = false;
+    return static_cast<int>(syscall(SYS_utimensat, descriptor, nullptr, times, 0));
 }
