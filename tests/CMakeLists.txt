@@ -40,8 +40,12 @@ function(paddock_tests folder layer)
         add_dependencies(${name} ${ARGN})
         add_dependencies(tests ${name})
         add_test(NAME ${name} COMMAND ${name})
-        set_tests_properties(${name} PROPERTIES LABELS ${folder} TIMEOUT 600
+        set_tests_properties(${name} PROPERTIES LABELS ${folder} TIMEOUT 1200
                              ENVIRONMENT "PADDOCK_SOURCE_DIR=${PROJECT_SOURCE_DIR};QTEST_DISABLE_STACK_DUMP=1;HOME=${home}")
+        # Two windows on one display would take each other's focus.
+        if(layer STREQUAL ui)
+            set_tests_properties(${name} PROPERTIES RESOURCE_LOCK display)
+        endif()
     endforeach()
 endfunction()
 

@@ -249,7 +249,7 @@ private slots:
         for (int round = 0; m_killer.kills < goal && !QTest::currentTestFailed(); ++round) {
             int attempts = 0;
             runAgent([&](Cli &paddock, const QStringList &arguments) {
-                const QString victim = victims[m_killer.random.bounded(victims.size())];
+                const QString &victim = victims[m_killer.random.bounded(victims.size())];
                 return ++attempts > 4 ? paddock(arguments)
                                       : m_killer.atRandom(paddock, arguments, victim, m_runMs);
             });
