@@ -64,7 +64,7 @@ QString commandHelp(const Command &command)
 
 QString manualPage(const QList<Command> &commands)
 {
-    QStringList lines{".TH PADDOCK 1 \"\" \"Paddock " PADDOCK_VERSION "\"",
+    QStringList lines{QString(".TH PADDOCK 1 \"\" \"Paddock %1\"").arg(PADDOCK_VERSION),
                       ".SH NAME\npaddock \\- workbench for LLM agents",
                       ".SH SYNOPSIS\n.B paddock\n[DIR]\n.br\n.B paddock\nCOMMAND [OPTIONS]",
                       ".SH DESCRIPTION",

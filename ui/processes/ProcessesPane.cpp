@@ -25,7 +25,7 @@ constexpr int daemonIdRole = Qt::UserRole;
 
 Result<std::shared_ptr<Sandbox>> runningSandbox(Session &session)
 {
-    if (const auto sandbox = session.sandbox().running())
+    if (auto sandbox = session.sandbox().running())
         return sandbox;
     return fail("The sandbox has stopped, and its processes with it.");
 }

@@ -59,8 +59,8 @@ private:
             "call(Read, %1, { path: 'seed' }).then((file) => file.metadata.size + x)",
             "call(Read, %1, { path: 'missing' }).catch((error) => error.outcome.length)",
             "call(Write, %1, { path: 'out/' + %1 + x, content: `${x}` }).then((file) => file.bytes)",
-            "call(Write, %1, { path: 'forbidden', content: '' }).catch((error) => error.outcome === 'denied' "
-            "? 7 : NaN)"};
+            "call(Write, %1, { path: 'forbidden', content: '' }).catch((e) => e.outcome == 'denied' ? 7 : "
+            "NaN)"};
         return leaves[m_random.bounded(leaves.size())].arg(id);
     }
 
@@ -112,7 +112,7 @@ private slots:
         QCOMPARE(runScript(broken, script), "(paused)");
         QRandomGenerator random(seed);
         for (auto pending = broken.pending(); !pending.isEmpty(); pending = broken.pending()) {
-            const event::Interrupt chosen = pending[random.bounded(pending.size())];
+            const event::Interrupt &chosen = pending[random.bounded(pending.size())];
             broken.restart();
             broken.resume(
                 {{chosen.id, chosen.input["path"] == "forbidden" ? Decision::Deny : Decision::Approve}});
