@@ -63,7 +63,11 @@ Task<Result<int>> configCommand(Engine &engine, Arguments arguments, Cancel)
     });
     if (!config)
         co_return fail(config.error());
-    co_return action == "show" ? print(config->values()) : checkConfiguration(*config, json);
+    if (action != "show")
+        co_return checkConfiguration(*config, json);
+    for (const QString &warning : config->warnings())
+        printWarning(warning);
+    co_return print(config->values());
 }
 
 void printProject(const Project &project, bool json, bool withFiles)

@@ -46,7 +46,7 @@ Result<Destination> parseDestination(const QString &text)
     const bool badPort = match.capturedLength(3) > 0 && (destination.port < 1 || destination.port > 65535);
     if (destination.host.isEmpty() || badPort)
         return fail(
-            QString("\"%1\" is not a host. Write HOST or HOST:PORT, such as pypi.org, *.github.com or "
+            QString("\"%1\" is not a host. Write HOST or HOST:PORT, such as example.org, *.github.com or "
                     "127.0.0.1:5432.")
                 .arg(text.left(300)),
             Error::Kind::Usage);

@@ -161,7 +161,7 @@ void SandboxDetails::addFolderControls()
 void SandboxDetails::addHostControls()
 {
     QPushButton *allow = pushButton("allowHost", "Allow");
-    m_newHost->setPlaceholderText("pypi.org, *.github.com or localhost:5432");
+    m_newHost->setPlaceholderText("example.org, *.github.com or localhost:5432");
     m_hosts->footer()->addWidget(m_newHost, 1);
     m_hosts->footer()->addWidget(allow);
     m_hosts->layout()->addWidget(m_hostProblem);

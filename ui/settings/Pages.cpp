@@ -29,7 +29,7 @@ void fillSandboxPage(SettingsForm &form, Workbench &workbench)
     form.add("network", "Network",
              choiceEditor(networkChoices("Default: ask in the window, off on the command line")));
     form.add("allowHosts", "Allowed hosts",
-             listEditor("pypi.org, *.github.com or localhost:5432", [](const QString &host) {
+             listEditor("example.org, *.github.com or localhost:5432", [](const QString &host) {
                  return parseDestination(host).map([](const Destination &) {});
              }));
     form.add("mounts", "Shared folders", mountsEditor());

@@ -8,6 +8,7 @@
 #include "ui/workbench/Workbench.h"
 
 #include <QComboBox>
+#include <QFileInfo>
 #include <QFormLayout>
 #include <QLineEdit>
 #include <QPlainTextEdit>

@@ -90,7 +90,7 @@ private slots:
     void readsHostsInOneForm()
     {
         const auto canonical = [](const char *text) { return must(parseDestination(text)).text(); };
-        QCOMPARE(canonical(" PyPI.org.:443 "), "pypi.org:443");
+        QCOMPARE(canonical(" Example.org.:443 "), "example.org:443");
         QCOMPARE(canonical("bücher.example"), "xn--bcher-kva.example");
         QCOMPARE(canonical("*.Example.org"), "*.example.org");
         QCOMPARE(canonical("[0:0::1]:80"), "[::1]:80");

@@ -80,7 +80,7 @@ private slots:
         openPage(rig, "Sandbox");
         choose(rig, "network", "off");
         waitUntil([&] { return settingsOf(rig).network == Network::Off; });
-        enter(rig, "allowHosts", "pypi.org");
+        enter(rig, "allowHosts", "example.org");
         enter(rig, "mounts", rig.home.path());
         rig.click("make writable:" + rig.home.path());
         waitForSaved(rig, "mounts", QJsonArray{toJson(Mount{rig.home.path(), true})});
