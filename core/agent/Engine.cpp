@@ -15,7 +15,7 @@ namespace {
 
 Result<QString> defaultWorkspace()
 {
-    const QString here = QDir::current().canonicalPath();
+    QString here = QDir::current().canonicalPath();
     if (here == "/" || here == QDir::home().canonicalPath())
         return fail(
             QString(

@@ -11,6 +11,8 @@
 #include "sandbox/base/System.h"
 #include "sandbox/snapshots/scan/LocalSite.h"
 
+#include <QDir>
+
 namespace paddock {
 
 using namespace undo;

@@ -46,7 +46,7 @@ Hash storedRoot(Store &store, const QString &root)
 QString pathText(std::string_view bytes)
 {
     QString text;
-    for (QByteArrayView rest(bytes.data(), std::ssize(bytes)); !rest.isEmpty();) {
+    for (QByteArrayView rest(bytes.data(), bytes.size()); !rest.isEmpty();) {
         const auto lead = static_cast<uchar>(rest.front());
         const QByteArrayView character =
             rest.first(std::clamp<qsizetype>(std::countl_one(lead), 1, rest.size()));

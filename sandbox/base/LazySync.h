@@ -11,7 +11,7 @@ inline Result<> withLazySync(Database &database, const std::function<Result<>()>
     // Inside a transaction SQLite refuses the change, and that transaction's commit is as durable as it was.
     if (!database.runScript("PRAGMA synchronous = NORMAL"))
         return write();
-    const Result<> written = write();
+    Result<> written = write();
     return database.runScript("PRAGMA synchronous = FULL").and_then([&] { return written; });
 }
 

@@ -41,8 +41,7 @@ Result<Destination> parseDestination(const QString &text)
     const QString trimmed = text.trimmed();
     const bool bareIpv6 = trimmed.count(':') > 1 && !trimmed.startsWith('[');
     const QRegularExpressionMatch match = form.match(bareIpv6 ? '[' + trimmed + ']' : trimmed);
-    const Destination destination{canonicalHost(match.captured(1) + match.captured(2)),
-                                  match.captured(3).toInt()};
+    Destination destination{canonicalHost(match.captured(1) + match.captured(2)), match.captured(3).toInt()};
     const bool badPort = match.capturedLength(3) > 0 && (destination.port < 1 || destination.port > 65535);
     if (destination.host.isEmpty() || badPort)
         return fail(

@@ -262,6 +262,7 @@ std::vector<Hash> reachableFrom(Store &store, const std::vector<Hash> &roots)
     std::set<Hash> openedLists;
     std::set<std::pair<Hash, PagePlace>> openedPages;
     std::vector<std::pair<Hash, PagePlace>> waiting;
+    waiting.reserve(roots.size());
     for (const Hash &root : roots)
         waiting.emplace_back(root, PagePlace());
 
