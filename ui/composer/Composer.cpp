@@ -188,6 +188,7 @@ void Composer::refresh()
     const bool stoppable = running || thread.status == ThreadStatus::Paused;
     m_card->setEnabled(!thread.settings.workspace.isEmpty());
     m_edit->setPlaceholderText(promptHint(m_workbench));
+    m_edit->viewport()->update(); // Qt 6.4 does not repaint a placeholder that was already showing
     m_editingNote->setVisible(m_editing != 0);
     m_stop->setVisible(stoppable);
     m_stopCommand->setEnabled(stoppable);

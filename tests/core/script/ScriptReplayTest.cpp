@@ -59,8 +59,7 @@ private:
             "call(Read, %1, { path: 'seed' }).then((file) => file.metadata.size + x)",
             "call(Read, %1, { path: 'missing' }).catch((error) => error.outcome.length)",
             "call(Write, %1, { path: 'out/' + %1 + x, content: `${x}` }).then((file) => file.bytes)",
-            "call(Write, %1, { path: 'forbidden', content: '' }).catch((e) => e.outcome == 'denied' ? 7 : "
-            "NaN)"};
+            "call(Write, %1, { path: 'forbidden', content: '' }).catch((e) => ({ denied: 7 })[e.outcome])"};
         return leaves[m_random.bounded(leaves.size())].arg(id);
     }
 
