@@ -42,7 +42,9 @@ QByteArray runShell(const QString &folder, const QString &script)
     shell.start("env",
                 {"GIT_CONFIG_GLOBAL=/dev/null", "GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com",
                  "GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.com", "bash", "-ec", script});
-    waitUntil([&] { return shell.state() == QProcess::NotRunning; });
+    // Without a deadline: a benchmark's commands can take minutes.
+    while (shell.state() != QProcess::NotRunning)
+        QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
     const QByteArray output = shell.readAll();
     if (shell.exitCode() != 0)
         abortTest(script + " failed: " + output, std::source_location::current());
