@@ -3,7 +3,6 @@ find_package(QCoro6 REQUIRED COMPONENTS Coro)
 find_package(Qt6Keychain REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(yaml-cpp REQUIRED)
-find_package(OpenSSL REQUIRED)
 find_package(PkgConfig REQUIRED)
 
 foreach(module sqlite3 libzstd libgit2 libseccomp libcmark-gfm vterm)

@@ -1,10 +1,12 @@
 # Code that both sides of the pipe use. It has no Qt, so that the guest can run in any Linux image.
 paddock_sources(portable protocol layout snapshots/scan)
 add_library(paddock_portable STATIC ${portable})
+# Only SHA-256 is taken from it, and loading the shared library would slow every start.
+target_link_libraries(paddock_portable PUBLIC -l:libcrypto.a)
 
 paddock_sources(guest guest)
 add_executable(paddock-guest ${guest})
-target_link_libraries(paddock-guest PRIVATE paddock_portable -static -l:libcrypto.a)
+target_link_libraries(paddock-guest PRIVATE paddock_portable -static)
 
 paddock_sources(sources .)
 list(FILTER sources EXCLUDE REGEX "/sandbox/(\\./)?(guest|protocol|layout|snapshots/scan)/")
@@ -13,5 +15,5 @@ paddock_qt_target(paddock_sandbox)
 target_precompile_headers(paddock_sandbox PRIVATE ${PADDOCK_CORE_HEADERS})
 target_link_libraries(paddock_sandbox
     PUBLIC Qt6::Core Qt6::Network QCoro6::Coro tl::expected paddock_portable
-    PRIVATE PkgConfig::sqlite3 PkgConfig::libzstd PkgConfig::libgit2 OpenSSL::Crypto)
+    PRIVATE PkgConfig::sqlite3 PkgConfig::libzstd)
 add_dependencies(paddock_sandbox paddock-guest)

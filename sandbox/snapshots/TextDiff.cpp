@@ -1,42 +1,36 @@
 #include "sandbox/snapshots/TextDiff.h"
 
-#include <git2.h>
+#include "sandbox/snapshots/Libgit2.h"
+
 #include <memory>
 
 namespace paddock {
 
 namespace {
 
-// libgit2 takes milliseconds to start, so it waits for the first diff.
-void startLibgit2()
-{
-    [[maybe_unused]] static const int started = git_libgit2_init();
-}
-
 using Patch = std::unique_ptr<git_patch, decltype(&git_patch_free)>;
 
 Patch patchOf(const QByteArray &before, const QByteArray &after, int contextLines, uint32_t flags = 0)
 {
-    startLibgit2();
     git_diff_options options;
-    git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
+    LIBGIT2(git_diff_options_init)(&options, GIT_DIFF_OPTIONS_VERSION);
     options.context_lines = contextLines;
     options.flags = flags | GIT_DIFF_INDENT_HEURISTIC;
     git_patch *patch = nullptr;
-    git_patch_from_buffers(&patch, before.constData(), before.size(), "file", after.constData(), after.size(),
-                           "file", &options);
-    return {patch, git_patch_free};
+    LIBGIT2(git_patch_from_buffers)(&patch, before.constData(), before.size(), "file", after.constData(),
+                                    after.size(), "file", &options);
+    return {patch, LIBGIT2(git_patch_free)};
 }
 
 // The patch's text from the first line that starts with one of the two markers.
 QByteArray textFrom(const Patch &patch, const char *hunkMarker, const char *binaryMarker)
 {
     git_buf buffer{};
-    if (!patch || git_patch_to_buf(&buffer, patch.get()) != 0)
+    if (!patch || LIBGIT2(git_patch_to_buf)(&buffer, patch.get()) != 0)
         return {};
     const QByteArray text(buffer.ptr, static_cast<qsizetype>(buffer.size));
-    git_buf_dispose(&buffer);
-    const bool binary = git_patch_get_delta(patch.get())->flags & GIT_DIFF_FLAG_BINARY;
+    LIBGIT2(git_buf_dispose)(&buffer);
+    const bool binary = LIBGIT2(git_patch_get_delta)(patch.get())->flags & GIT_DIFF_FLAG_BINARY;
     const qsizetype start = text.indexOf(binary ? binaryMarker : hunkMarker);
     return start < 0 ? QByteArray() : text.mid(start + 1);
 }
@@ -59,12 +53,12 @@ DiffHunk hunkOf(const Patch &patch, size_t index)
 {
     const git_diff_hunk *source = nullptr;
     size_t lineCount = 0;
-    git_patch_get_hunk(&source, &lineCount, patch.get(), index);
+    LIBGIT2(git_patch_get_hunk)(&source, &lineCount, patch.get(), index);
     DiffHunk hunk{source->old_start, source->old_lines, source->new_start, source->new_lines,
                   QByteArray(source->header, static_cast<qsizetype>(source->header_len)).trimmed()};
     for (size_t place = 0; place < lineCount; ++place) {
         const git_diff_line *line = nullptr;
-        git_patch_get_line_in_hunk(&line, patch.get(), index, place);
+        LIBGIT2(git_patch_get_line_in_hunk)(&line, patch.get(), index, place);
         if (const auto kind = kindOfLine(line->origin))
             hunk.lines.append({*kind, line->old_lineno, line->new_lineno,
                                QByteArray(line->content, static_cast<qsizetype>(line->content_len))});
@@ -75,7 +69,7 @@ DiffHunk hunkOf(const Patch &patch, size_t index)
 git_merge_file_input mergeInput(const QByteArray &bytes)
 {
     git_merge_file_input input;
-    git_merge_file_input_init(&input, GIT_MERGE_FILE_INPUT_VERSION);
+    LIBGIT2(git_merge_file_input_init)(&input, GIT_MERGE_FILE_INPUT_VERSION);
     input.ptr = bytes.constData();
     input.size = bytes.size();
     return input;
@@ -86,13 +80,13 @@ git_merge_file_input mergeInput(const QByteArray &bytes)
 TextDiff diffText(const QByteArray &before, const QByteArray &after, int contextLines)
 {
     const Patch patch = patchOf(before, after, contextLines);
-    if (!patch || git_patch_get_delta(patch.get())->flags & GIT_DIFF_FLAG_BINARY)
+    if (!patch || LIBGIT2(git_patch_get_delta)(patch.get())->flags & GIT_DIFF_FLAG_BINARY)
         return {.binary = true};
     size_t added = 0;
     size_t removed = 0;
-    git_patch_line_stats(nullptr, &added, &removed, patch.get());
+    LIBGIT2(git_patch_line_stats)(nullptr, &added, &removed, patch.get());
     TextDiff diff{.added = static_cast<int>(added), .removed = static_cast<int>(removed)};
-    for (size_t index = 0; index < git_patch_num_hunks(patch.get()); ++index)
+    for (size_t index = 0; index < LIBGIT2(git_patch_num_hunks)(patch.get()); ++index)
         diff.hunks.append(hunkOf(patch, index));
     return diff;
 }
@@ -118,10 +112,9 @@ QByteArray patchBody(const QByteArray &before, const QByteArray &after)
 
 QByteArray gitBlobId(const QByteArray &bytes)
 {
-    startLibgit2();
     git_oid id{};
-    git_odb_hash(&id, bytes.constData(), bytes.size(), GIT_OBJECT_BLOB);
-    return git_oid_tostr_s(&id);
+    LIBGIT2(git_odb_hash)(&id, bytes.constData(), bytes.size(), GIT_OBJECT_BLOB);
+    return LIBGIT2(git_oid_tostr_s)(&id);
 }
 
 Result<QByteArray> withoutHunk(const QByteArray &after, const DiffHunk &hunk)
@@ -150,17 +143,16 @@ std::optional<MergedText> mergeText(const QByteArray &base, const QByteArray &ou
 {
     if (base.contains('\0') || ours.contains('\0') || theirs.contains('\0'))
         return std::nullopt;
-    startLibgit2();
     git_merge_file_options options;
-    git_merge_file_options_init(&options, GIT_MERGE_FILE_OPTIONS_VERSION);
+    LIBGIT2(git_merge_file_options_init)(&options, GIT_MERGE_FILE_OPTIONS_VERSION);
     options.our_label = ourLabel;
     options.their_label = theirLabel;
     const std::array inputs{mergeInput(base), mergeInput(ours), mergeInput(theirs)};
     git_merge_file_result result{};
-    if (git_merge_file(&result, &inputs[0], &inputs[1], &inputs[2], &options) != 0)
+    if (LIBGIT2(git_merge_file)(&result, &inputs[0], &inputs[1], &inputs[2], &options) != 0)
         return std::nullopt;
     MergedText merged{result.automergeable != 0, QByteArray(result.ptr, static_cast<qsizetype>(result.len))};
-    git_merge_file_result_free(&result);
+    LIBGIT2(git_merge_file_result_free)(&result);
     return merged;
 }
 

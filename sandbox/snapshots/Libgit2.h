@@ -1,0 +1,18 @@
+#pragma once
+
+#include <QtGlobal>
+#include <git2.h>
+
+namespace paddock {
+
+// libgit2 and the libraries that it brings take milliseconds to load, so they wait for the first diff.
+QFunctionPointer libgit2Function(const char *name);
+
+} // namespace paddock
+
+// Used as LIBGIT2(git_patch_free)(patch).
+#define LIBGIT2(function)                                                                                    \
+    [] {                                                                                                     \
+        static const auto found = reinterpret_cast<decltype(&(function))>(libgit2Function(#function));       \
+        return found;                                                                                        \
+    }()
