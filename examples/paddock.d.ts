@@ -38,7 +38,7 @@ export interface Sandbox {
     command: string | string[],
     options?: RunOptions,
   ): Promise<{ stdout: string; stderr: string; exitCode: number }>;
-  /** UTF-8 text of up to 8 MiB. */
+  /** UTF-8 text of up to 8 MiB, without its BOM. An invalid byte becomes U+FFFD. */
   readFile(path: string): Promise<string>;
   writeFile(path: string, content: string): Promise<void>;
 }

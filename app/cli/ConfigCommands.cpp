@@ -1,9 +1,11 @@
 #include "app/cli/Command.h"
 #include "app/cli/Output.h"
+#include "core/agent/Secrets.h"
 #include "core/config/ConfigFile.h"
 #include "core/config/Project.h"
 #include "core/policy/Shell.h"
 #include "core/tools/ToolNames.h"
+#include "core/tools/mcp/McpSpec.h"
 
 #include <QDir>
 
@@ -21,12 +23,26 @@ Result<QString> existingFolder(const QString &given)
     return folder.canonicalFilePath();
 }
 
+QStringList unusableServers(const Config &config)
+{
+    QStringList sentences;
+    Secrets unused;
+    const QJsonObject servers = config.section("mcpServers").toObject();
+    for (const QString &name : servers.keys()) {
+        const auto spec = McpSpec::read(servers[name].toObject(), unused);
+        if (!spec && !servers[name]["disabled"].toBool())
+            sentences << QString("%1: `mcpServers.%2`: %3")
+                             .arg(config.sourceOf("mcpServers", name), name, spec.error().message);
+    }
+    return sentences;
+}
+
 Result<int> checkConfiguration(const Config &config, bool json)
 {
     const auto idle = checkToolsOf(config);
     if (!idle)
         return fail(idle.error());
-    const QStringList warnings = config.warnings() + *idle;
+    const QStringList warnings = config.warnings() + *idle + unusableServers(config);
     if (json) {
         printJson({{"type", "config"},
                    {"files", toJsonValue(config.files())},

@@ -17,11 +17,13 @@ namespace {
 QJsonObject mergedModel(QJsonObject earlier, const QJsonValue &value)
 {
     const QJsonObject later = value.isString() ? QJsonObject{{"name", value}} : value.toObject();
+    const auto had = [&](const char *key) { return !earlier.value(key).toString().isEmpty(); };
     const auto changes = [&](const char *key) {
-        return !earlier.value(key).toString().isEmpty() && !later[key].toString().isEmpty() &&
-               earlier.value(key) != later[key];
+        return !later[key].toString().isEmpty() && earlier.value(key) != later[key];
     };
-    if (changes("provider") || changes("baseUrl")) {
+    // A provider without an address stands for its own.
+    if ((had("provider") && changes("provider")) ||
+        ((had("provider") || had("baseUrl")) && changes("baseUrl"))) {
         earlier.remove("baseUrl");
         earlier.remove("keyVariable");
     }
@@ -69,6 +71,15 @@ QJsonObject threadDefaults(const QJsonObject &values)
     return defaults;
 }
 
+QJsonObject withoutLooserMode(QJsonObject values, const QJsonValue &presentMode)
+{
+    const auto modeOf = [](const QJsonValue &name) { return enumFromName<Mode>(name.toString()); };
+    if (modeOf(values.value("mode")).value_or(Mode::AllowAll) >=
+        modeOf(presentMode).value_or(Settings().mode))
+        values.remove("mode");
+    return values;
+}
+
 } // namespace
 
 Result<Config> Config::load(const Paths &paths, const QString &workspace, const QString &extraFile)
@@ -105,19 +116,27 @@ Result<> Config::addProject(const Paths &paths, const QString &workspace)
 {
     const auto project = readProject(paths, workspace);
     m_trust = project ? project->trust : Trust::Untrusted;
-    if (!project)
-        m_warnings.prepend(project.error().message);
-    else if (m_trust == Trust::Untrusted || m_trust == Trust::Changed)
-        m_warnings.prepend(QString("%1 %2, so it is ignored. Review it with `paddock trust`.")
-                               .arg(project->folder, m_trust == Trust::Changed
-                                                         ? "has changed since you trusted it"
-                                                         : "is not trusted yet"));
-    if (m_trust != Trust::Trusted)
+    if (m_trust == Trust::NoProject)
         return {};
-    m_projectFolder = project->folder;
-    for (auto file = project->files.cbegin(); file != project->files.cend(); ++file)
-        m_trustedFiles.insert(project->folder + '/' + file.key(), *file);
-    return add(project->folder + "/config.json", project->files["config.json"], project->folder);
+    if (m_trust == Trust::Trusted) {
+        m_projectFolder = project->folder;
+        for (auto file = project->files.cbegin(); file != project->files.cend(); ++file)
+            m_trustedFiles.insert(project->folder + '/' + file.key(), *file);
+        return add(project->folder + "/config.json", project->files["config.json"], project->folder);
+    }
+
+    // A pull, or an edit by the agent, must not lift what the user relies on.
+    const QJsonObject kept = withoutLooserMode(trustedRestrictions(paths, workspace), section("mode"));
+    const bool restricts = !kept.isEmpty() && add(workspace + "/.paddock/config.json", jsonText(kept));
+    QString warning =
+        !project ? project.error().message
+                 : QString("%1 %2, so it is ignored. Review it with `paddock trust`.")
+                       .arg(project->folder, m_trust == Trust::Changed ? "has changed since you trusted it"
+                                                                       : "is not trusted yet");
+    if (restricts)
+        warning += QString(" What you trusted under `%1` still holds.").arg(kept.keys().join("` and `"));
+    m_warnings.prepend(warning);
+    return {};
 }
 
 Result<> Config::add(const QString &path, const QByteArray &bytes, const QString &projectFolder)

@@ -1,12 +1,12 @@
 #include "core/config/ConfigFile.h"
 
+#include "core/config/SavedText.h"
 #include "core/policy/Policy.h"
 #include "core/tools/Validation.h"
 #include "sandbox/base/System.h"
 
 #include <QDir>
 #include <QLockFile>
-#include <QStringDecoder>
 
 namespace paddock {
 
@@ -27,6 +27,7 @@ struct FormatPass {
     QString folder;
     QString projectFolder;
     QStringList errors;
+    QStringList warnings;
 
     QJsonValue apply(const QJsonObject &schema, QJsonValue value, const QString &key)
     {
@@ -69,6 +70,8 @@ struct FormatPass {
             errors << QString("`%1` names a file outside .paddock/, which trust would not cover. "
                               "Move it there.")
                           .arg(key);
+        else if (format == "file" && !QFileInfo(path).isFile())
+            warnings << QString("`%1` names %2, which is not a file.").arg(key, path);
         return path;
     }
 };
@@ -101,13 +104,12 @@ Result<QJsonObject> parseConfig(const QString &file, const QByteArray &bytes)
 {
     if (bytes.size() > maxConfigBytes)
         return fail(file + " is larger than 4 MiB, the limit for a configuration file.", Error::Kind::Usage);
-    QStringDecoder decoder(QStringConverter::encodingForData(bytes).value_or(QStringConverter::Utf8));
-    const QString text = decoder(bytes);
-    if (decoder.hasError())
-        return fail(file + " is not valid UTF-8. Save it as UTF-8.", Error::Kind::Usage);
-    if (text.trimmed().isEmpty())
+    const SavedText saved(file, bytes);
+    if (!saved.complaint.isEmpty())
+        return fail(saved.complaint, Error::Kind::Usage);
+    if (saved.text.trimmed().isEmpty())
         return QJsonObject();
-    const auto parsed = parseJson(text.toUtf8());
+    const auto parsed = parseJson(saved.text.toUtf8());
     if (!parsed)
         return fail(QString("%1 is not valid JSON: %2. Comments and trailing commas are not allowed.")
                         .arg(file, parsed.error().message),
@@ -141,6 +143,8 @@ Result<CheckedConfig> checkConfig(const QString &file, const QJsonObject &values
     }
     for (const QString &error : std::as_const(formats.errors))
         errors << file + ": " + error;
+    for (const QString &warning : std::as_const(formats.warnings))
+        checked.warnings << file + ": " + warning;
     if (!errors.isEmpty()) // a misspelt key often explains a missing one
         return fail((errors + checked.warnings).join('\n'), Error::Kind::Usage);
     return checked;

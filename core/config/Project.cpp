@@ -1,5 +1,6 @@
 #include "core/config/Project.h"
 
+#include "core/config/ConfigFile.h"
 #include "sandbox/base/System.h"
 
 #include <QCryptographicHash>
@@ -24,6 +25,20 @@ QString projectFolderOf(const QString &workspace)
 QString trustRecordOf(const Paths &paths, const QString &folder)
 {
     return paths.data + "/trusted/" + sha256Of(folder.toUtf8());
+}
+
+QString restrictionsRecordOf(const Paths &paths, const QString &folder)
+{
+    return trustRecordOf(paths, folder) + ".json";
+}
+
+QJsonObject restrictionsIn(const Project &project)
+{
+    const QJsonObject values = parseConfig({}, project.files["config.json"]).value_or(QJsonObject());
+    QJsonObject restrictions;
+    for (const char *key : {"deny", "mode"})
+        restrictions.insert(key, values[key]);
+    return restrictions;
 }
 
 Result<> readProjectFiles(Project &project)
@@ -81,15 +96,29 @@ Result<Project> readProject(const Paths &paths, const QString &workspace)
 
 Result<> trustProject(const Paths &paths, const Project &project)
 {
-    return saveFile(trustRecordOf(paths, project.folder), project.digest.toLatin1());
+    return saveFile(restrictionsRecordOf(paths, project.folder), jsonText(restrictionsIn(project)))
+        .and_then([&] { return saveFile(trustRecordOf(paths, project.folder), project.digest.toLatin1()); });
 }
 
 Result<> distrustProject(const Paths &paths, const QString &workspace)
 {
-    QFile record(trustRecordOf(paths, projectFolderOf(workspace)));
-    if (record.exists() && !record.remove())
-        return fail(QString("Cannot remove %1: %2.").arg(record.fileName(), record.errorString()));
+    const QString folder = projectFolderOf(workspace);
+    for (const QString &path : {trustRecordOf(paths, folder), restrictionsRecordOf(paths, folder)}) {
+        if (QFile record(path); record.exists() && !record.remove())
+            return fail(QString("Cannot remove %1: %2.").arg(path, record.errorString()));
+    }
     return {};
+}
+
+QJsonObject trustedRestrictions(const Paths &paths, const QString &workspace)
+{
+    const QString folder = projectFolderOf(workspace);
+    if (const auto stored = loadFile(restrictionsRecordOf(paths, folder)).and_then(parseJson))
+        return stored->toObject();
+    // An older Paddock recorded only the digest, so the present file has to stand in.
+    if (!QFileInfo::exists(trustRecordOf(paths, folder)))
+        return {};
+    return readProject(paths, workspace).map(restrictionsIn).value_or(QJsonObject());
 }
 
 } // namespace paddock

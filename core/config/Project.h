@@ -21,5 +21,7 @@ Result<Project> readProject(const Paths &paths, const QString &workspace);
 // Trusts exactly the content that was read, in that folder.
 Result<> trustProject(const Paths &paths, const Project &project);
 Result<> distrustProject(const Paths &paths, const QString &workspace);
+// The `deny` and `mode` of the project as it was last trusted; empty when it is not, or no longer, on record.
+QJsonObject trustedRestrictions(const Paths &paths, const QString &workspace);
 
 } // namespace paddock

@@ -4,6 +4,8 @@
 #include "core/policy/Wrappers.h"
 
 #include <QRegularExpression>
+#include <QSet>
+#include <climits>
 
 namespace paddock {
 
@@ -163,6 +165,58 @@ std::optional<Verdict> denialOfRedirects(const QList<Rule> &deny, const SandboxI
     return doubt;
 }
 
+// The operands that a command may read or, where its program is known for that, change.
+QStringList operandsOf(const ShellCommand &command, bool changed)
+{
+    static const QStringList changingAll{"chmod", "mv",    "rm",       "rmdir", "shred",
+                                         "tee",   "touch", "truncate", "unlink"};
+    static const QStringList changingLast{"cp", "install", "ln"};
+    const QString program = command.value(0).text;
+    QStringList operands;
+    bool inPlace = false;
+    for (const ShellWord &word : command.mid(1)) {
+        inPlace |= word.text.startsWith("-i") || word.text.startsWith("--in-place");
+        if (!word.text.isEmpty() && !word.text.startsWith('-') && word.text.size() < PATH_MAX)
+            operands << word.text;
+    }
+    if (!changed)
+        return program == "echo" || program == "printf" ? QStringList() : operands;
+    if (changingLast.contains(program))
+        return operands.mid(operands.size() - 1);
+    return changingAll.contains(program) || (program == "sed" && inPlace) ? operands : QStringList();
+}
+
+// What a program does with an argument cannot be known, so naming a denied path is only a doubt.
+std::optional<Verdict> doubtAboutOperands(const QList<Rule> &deny, const SandboxInfo &sandbox,
+                                          const ShellParts &parts, const QJsonObject &input, bool writes)
+{
+    constexpr qsizetype maxPaths = 5000;
+    const QList<Rule> rules = pathRulesIn(deny, writes);
+    if (rules.isEmpty())
+        return std::nullopt;
+    QSet<QString> operands;
+    for (const ShellCommand &command : parts.commands) {
+        for (const QString &operand : operandsOf(command, writes))
+            operands << operand;
+    }
+    const QStringList folders =
+        foldersOf(parts, input).value_or(QStringList{input["workingDirectory"].toString()});
+    if (operands.size() * folders.size() > maxPaths)
+        return mayBeDeniedBy(rules.first());
+    for (const QString &folder : folders) {
+        for (const QString &operand : std::as_const(operands)) {
+            const RulePath path(sandbox, pathFrom(folder, operand));
+            for (const Rule &rule : rules) {
+                if (path.isDeniedBy(*rule.pattern) && (writes || path.mayExist()))
+                    return Verdict{Verdict::Action::Ask, "rule " + rule.text,
+                                   QString("The command names %1, which the deny rule %2 protects.")
+                                       .arg(operand, rule.text)};
+            }
+        }
+    }
+    return std::nullopt;
+}
+
 } // namespace
 
 QList<Rule> rulesNaming(const QList<Rule> &rules, const QString &toolName)
@@ -209,6 +263,10 @@ std::optional<Verdict> denialOfCommand(const QList<Rule> &deny, const SandboxInf
         }
         if (mayMatch && !verdict)
             verdict = mayBeDeniedBy(rule);
+    }
+    for (const bool writes : {false, true}) {
+        if (!verdict)
+            verdict = doubtAboutOperands(deny, sandbox, parts, input, writes);
     }
     return verdict;
 }

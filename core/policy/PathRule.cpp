@@ -63,7 +63,7 @@ bool liesIn(const QString &folder, const QString &path)
 } // namespace
 
 RulePath::RulePath(const SandboxInfo &sandbox, const QString &path)
-    : m_workspaces{QDir::cleanPath(sandbox.workspace)}
+    : m_workspaces{QDir::cleanPath(sandbox.workspace)}, m_isRemote(sandbox.remote)
 {
     const QString absolute = path.startsWith('/') ? path : sandbox.workspace + '/' + path;
     m_written = QDir::cleanPath(absolute);
@@ -112,6 +112,11 @@ bool RulePath::isDeniedBy(const QString &pattern) const
 bool RulePath::isInWorkspace() const
 {
     return isAllowedBy("**");
+}
+
+bool RulePath::mayExist() const
+{
+    return m_isRemote || QFileInfo::exists(m_targets.last());
 }
 
 QString RulePath::suggestedPattern(bool alone) const

@@ -18,6 +18,7 @@ public:
     bool isDeniedBy(const QString &pattern) const;
 
     bool isInWorkspace() const;
+    bool mayExist() const;
     // A pattern for this file and its neighbours, or with `alone` for only itself; empty if there is none.
     QString suggestedPattern(bool alone) const;
 
@@ -27,6 +28,7 @@ private:
     QStringList m_workspaces; // as written, and resolved
     QString m_written;
     QStringList m_targets;
+    bool m_isRemote;
 };
 
 } // namespace paddock

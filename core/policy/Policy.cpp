@@ -50,9 +50,12 @@ struct JudgedCall {
                                             : Wildcard(*rule.pattern).matches(subject())))
                 return deniedBy(rule);
         }
-        if (hasPath() && tool.needs != Needs::Nothing)
-            return denialOfPath(deny, sandbox, path(), effect != Effect::Reads);
-        return std::nullopt;
+        if (!hasPath() || tool.needs == Needs::Nothing)
+            return std::nullopt;
+        if (auto denial = effect == Effect::Reads ? std::nullopt : denialOfPath(deny, sandbox, path(), true))
+            return denial;
+        // Any other tool that changes a file may also tell what is in it.
+        return tool.name == "Write" ? std::nullopt : denialOfPath(deny, sandbox, path(), false);
     }
 
     Verdict allowance(const QList<Rule> &allow) const
@@ -108,7 +111,8 @@ Verdict decide(const Settings &settings, const Config &config, const SandboxInfo
                 QString("The mode is read-only, and %1 can change things. Say what you would do instead.")
                     .arg(tool.name)};
     if (denial && settings.mode == Mode::AllowAll) // nobody is asked in this mode, and deny rules hold
-        return {Action::Deny, denial->by, denial->reason + " Write it out as plain commands."};
+        return {Action::Deny, denial->by,
+                denial->reason + " Write it out as plain commands, or leave that part out."};
     if (denial)
         return *denial;
 
@@ -122,6 +126,18 @@ Verdict decide(const Settings &settings, const Config &config, const SandboxInfo
             verdict.reason = reason;
     }
     return verdict;
+}
+
+std::function<bool(const QString &path)> unsearchedPaths(const Settings &settings, const Config &config,
+                                                         const SandboxInfo &sandbox)
+{
+    const QList<Rule> deny = gatherRules(settings.deny, settings, config, "deny");
+    QList<Rule> rules = rulesNaming(deny, "Read") + rulesNaming(deny, "Grep");
+    rules.removeIf([](const Rule &rule) { return !rule.pattern; });
+    return [rules, sandbox](const QString &path) {
+        return std::ranges::any_of(
+            rules, [&](const Rule &rule) { return RulePath(sandbox, path).isDeniedBy(*rule.pattern); });
+    };
 }
 
 Result<> checkRule(const QString &rule)

@@ -18,6 +18,10 @@ struct Verdict {
 Verdict decide(const Settings &settings, const Config &config, const SandboxInfo &sandbox, const Tool &tool,
                const QJsonObject &input);
 
+// Tells which files the deny rules keep out of a search that starts above them.
+std::function<bool(const QString &path)> unsearchedPaths(const Settings &settings, const Config &config,
+                                                         const SandboxInfo &sandbox);
+
 // Checks the form of one rule.
 Result<> checkRule(const QString &rule);
 

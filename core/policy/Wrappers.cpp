@@ -111,6 +111,8 @@ private:
                                           "sudo",    "time",    "unshare", "xargs",  "parallel"};
         static const QStringList wrappersWithOperand{"chroot", "chrt", "flock", "taskset", "timeout"};
         const QString &program = command.first().text;
+        if (program == "command" && command.value(1).text.toLower() == "-v") // only looks the name up
+            return {};
         if (wrappers.contains(program))
             return operandsAfter(command, 0);
         QList<qsizetype> places;

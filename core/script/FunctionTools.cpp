@@ -3,6 +3,8 @@
 #include "core/agent/Session.h"
 #include "core/script/Hooks.h"
 #include "core/script/UserModules.h"
+#include "core/tools/CutShort.h"
+#include "core/tools/builtin/Executors.h"
 
 namespace paddock {
 
@@ -18,9 +20,8 @@ Task<ToolOutput> executeFunction(UserModules *modules, QString toolName, QString
                                                .showOutput = invocation.showOutput});
     if (!value)
         co_return ToolOutput::failure(value.error());
-    co_return ToolOutput{.text =
-                             value->isNull() ? "Done." : value->toString(QString::fromUtf8(jsonText(*value))),
-                         .value = *value};
+    const QString text = value->isNull() ? "Done." : value->toString(QString::fromUtf8(jsonText(*value)));
+    co_return ToolOutput{.text = cutShort(text, builtin::maxCharacters(invocation)), .value = *value};
 }
 
 Task<Result<QString>> describeByFunction(UserModules *modules, QString file, QString fallback,

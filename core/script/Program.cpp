@@ -3,6 +3,7 @@
 #include "core/script/ChildProcess.h"
 #include "core/script/SourceMap.h"
 #include "sandbox/base/Json.h"
+#include "sandbox/base/Text.h"
 
 #include <QRegularExpression>
 #include <QTimer>
@@ -85,9 +86,7 @@ Task<Result<Program>> Program::compile(QString source, QString file, Cancel canc
 QString Program::place(int compiledLine) const
 {
     const int line = std::clamp(compiledLine - (isScript() ? 1 : 0), 1, static_cast<int>(m_lines.size()));
-    QString quoted = m_lines[line - 1].trimmed().left(maxQuotedLength);
-    if (!quoted.isValidUtf16())
-        quoted.chop(1);
+    const QString quoted = headOf(m_lines[line - 1].trimmed(), maxQuotedLength);
     return QString("\n  at %1%2: %3").arg(isScript() ? "line " : m_file + ':', QString::number(line), quoted);
 }
 

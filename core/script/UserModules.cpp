@@ -2,6 +2,7 @@
 
 #include "core/agent/Engine.h"
 #include "core/agent/Session.h"
+#include "core/config/SavedText.h"
 #include "core/script/Capabilities.h"
 #include "core/script/Program.h"
 #include "core/script/ScriptHelper.h"
@@ -79,7 +80,10 @@ private:
         const auto source = m_session.config().readFile(file);
         if (!source)
             co_return fail(source.error());
-        const auto program = co_await Program::fromModule(QString::fromUtf8(*source), file, cancel);
+        const SavedText saved(file, *source);
+        if (!saved.complaint.isEmpty())
+            emit m_session.engine().warned(m_session.id(), saved.complaint);
+        const auto program = co_await Program::fromModule(saved.text, file, cancel);
         if (!program)
             co_return fail(program.error());
         const int number = static_cast<int>(m_programs.size());

@@ -29,6 +29,12 @@ public:
         if (schema.contains("$ref"))
             return follow(schema["$ref"].toString(), depth + 1);
 
+        for (const char *unchecked :
+             {"format", "dependencies", "dependentRequired", "dependentSchemas", "unevaluatedItems",
+              "unevaluatedProperties", "minContains", "maxContains"}) {
+            if (schema.contains(unchecked))
+                dropped();
+        }
         QJsonObject reduced;
         copyType(schema, reduced);
         copyLimits(schema, reduced);

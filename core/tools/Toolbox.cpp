@@ -1,12 +1,15 @@
 #include "core/tools/Toolbox.h"
 
+#include "core/agent/Cancellation.h"
 #include "core/agent/Engine.h"
 #include "core/agent/Session.h"
+#include "core/policy/Policy.h"
 #include "core/policy/Rule.h"
 #include "core/script/ScriptTools.h"
 #include "core/tools/ToolNames.h"
 #include "core/tools/Validation.h"
 #include "core/tools/builtin/BuiltinTools.h"
+#include "core/tools/builtin/Executors.h"
 #include "core/tools/custom/CustomTools.h"
 #include "core/tools/custom/RunContext.h"
 #include "core/tools/mcp/McpServers.h"
@@ -83,7 +86,7 @@ struct Toolbox::Private {
     std::optional<SkillSet> personalSkills;
     std::optional<Guidance> guidance;
     std::tuple<int, QString, QString> guidanceKey;
-    int guidanceStep = 0;
+    qint64 guidanceEvent = 0; // the thread's newest when it was read
 
     // Their descriptions are costly to write, and seldom change.
     QList<Tool> scripted;
@@ -111,6 +114,10 @@ struct Toolbox::Private {
         for (const QString &warning : *checked)
             warn(warning);
         tools = builtinTools() + customTools(session);
+        std::ranges::find(tools, "Grep", &Tool::name)->execute = [&owner = session](Invocation call) {
+            return builtin::grep(std::move(call),
+                                 unsearchedPaths(owner.settings(), owner.config(), owner.sandbox().info()));
+        };
         toolsSerial = config.serial();
         javaScript = runScript = std::nullopt;
         return {};
@@ -130,12 +137,12 @@ struct Toolbox::Private {
             [&] { return checkToolNames(settings.tools.value_or(QStringList()), config); });
     }
 
-    Task<Result<>> loadGuidanceIfStale()
+    Task<Result<>> loadGuidanceIfStale(Cancel cancel)
     {
         const SandboxInfo info = session.sandbox().info();
         const std::tuple key{session.config().serial(), session.settings().agent, info.workspace};
-        const int step = session.timeline().totals().steps;
-        const bool runBegins = session.timeline().runTotals().steps == 0 && step != guidanceStep;
+        const qint64 head = session.thread().head;
+        const bool runBegins = session.timeline().runTotals().steps == 0 && head != guidanceEvent;
         if (guidance && key == guidanceKey && !runBegins)
             co_return success();
 
@@ -143,7 +150,7 @@ struct Toolbox::Private {
             personalSkills = findPersonalSkills(session.config(), session.settings());
         WorkspaceReader reader{info.workspace};
         if (info.remote) {
-            const auto sandbox = co_await session.sandbox().acquire();
+            const auto sandbox = co_await unlessCancelled(session.sandbox().acquire(), cancel);
             if (!sandbox)
                 co_return fail(sandbox.error());
             reader.remote = *sandbox;
@@ -156,11 +163,11 @@ struct Toolbox::Private {
             warn(warning);
         guidance = *loaded;
         guidanceKey = key;
-        guidanceStep = step;
+        guidanceEvent = head;
         co_return success();
     }
 
-    Task<Result<>> resolveDescription(Tool &tool, SandboxInfo info)
+    Task<Result<>> resolveDescription(Tool &tool, SandboxInfo info, Cancel cancel)
     {
         const RunContext values = context();
         QJsonObject visible = values.partFor(tool.contextSchema);
@@ -168,7 +175,7 @@ struct Toolbox::Private {
             if (values.isSecret(key))
                 visible.remove(key);
         }
-        const auto description = co_await tool.describe(info, visible);
+        const auto description = co_await unlessCancelled(tool.describe(info, visible), cancel);
         if (!description)
             co_return fail(
                 QString("Cannot describe the tool %1: %2").arg(tool.name, description.error().message),
@@ -227,7 +234,7 @@ Task<Result<ToolSet>> Toolbox::activeTools(Cancel cancel)
 {
     if (const auto checked = d->checkSettings(); !checked)
         co_return fail(checked.error());
-    if (const auto loaded = co_await d->loadGuidanceIfStale(); !loaded)
+    if (const auto loaded = co_await d->loadGuidanceIfStale(cancel); !loaded)
         co_return fail(loaded.error());
     d->context().registerSecrets(d->session.secrets());
 
@@ -247,7 +254,7 @@ Task<Result<ToolSet>> Toolbox::activeTools(Cancel cancel)
             co_return cancelled();
         if (!tool.describe)
             continue;
-        if (const auto resolved = co_await d->resolveDescription(tool, info); !resolved)
+        if (const auto resolved = co_await d->resolveDescription(tool, info, cancel); !resolved)
             co_return fail(resolved.error());
     }
     co_return d->withScriptTools(active, filter);
@@ -255,7 +262,7 @@ Task<Result<ToolSet>> Toolbox::activeTools(Cancel cancel)
 
 Task<Result<QString>> Toolbox::systemPrompt(Cancel cancel)
 {
-    if (const auto loaded = co_await d->loadGuidanceIfStale(); !loaded)
+    if (const auto loaded = co_await d->loadGuidanceIfStale(cancel); !loaded)
         co_return fail(loaded.error());
     if (cancel.stop_requested())
         co_return cancelled();

@@ -19,6 +19,9 @@ private slots:
         QCOMPARE(warned.status, 1);
         QVERIFY_CONTAINS(warned.err, "Did you mean \"network\"?");
 
+        cli.home.write("config.json", R"({"mcpServers": {"s": {"args": []}}})");
+        QVERIFY_CONTAINS(cli({"config", "check"}).err, "`mcpServers.s`: Its entry needs either");
+
         cli.home.write("config.json", R"({"agents": {"a": {"tools": ["Reed"]}}})");
         const CliResult refused = cli({"config", "check"});
         QCOMPARE(refused.status, 2);

@@ -13,7 +13,8 @@ Task<Result<QJsonObject>> previewWrite(Invocation call);
 Task<ToolOutput> edit(Invocation call);
 Task<Result<QJsonObject>> previewEdit(Invocation call);
 
-Task<ToolOutput> grep(Invocation call);
+using PathTest = std::function<bool(const QString &path)>;
+Task<ToolOutput> grep(Invocation call, PathTest isLeftOut);
 Task<ToolOutput> list(Invocation call);
 
 Task<ToolOutput> bash(Invocation call);

@@ -20,6 +20,8 @@ struct FoundLine {
 
 // Reads ripgrep's lines: a path, a NUL, a number, ':' or '-', and the text.
 struct Findings {
+    PathTest isLeftOut;
+    QHash<QString, bool> leftOut;
     QList<FoundLine> lines;
     QByteArray unfinished;
     QByteArray complaints;
@@ -54,6 +56,10 @@ struct Findings {
                         QString::fromUtf8(line.mid(mark + 1)), line[mark] == ':'};
         if (found.path.startsWith("./"))
             found.path.remove(0, 2);
+        if (isLeftOut && !leftOut.contains(found.path))
+            leftOut[found.path] = isLeftOut(found.path);
+        if (leftOut.value(found.path))
+            return;
         if (found.text.endsWith('\r'))
             found.text.chop(1);
         truncated = found.matches && matches == maxMatches;
@@ -132,9 +138,9 @@ ToolOutput grepOutput(Findings found, qsizetype maxLength)
 
 } // namespace
 
-Task<ToolOutput> grep(Invocation call)
+Task<ToolOutput> grep(Invocation call, PathTest isLeftOut)
 {
-    const auto found = std::make_shared<Findings>();
+    const auto found = std::make_shared<Findings>(Findings{isLeftOut});
     std::stop_source enough;
     const std::stop_callback onCancel(call.cancel, [&] { enough.request_stop(); });
     const auto sink = [found, enough](OutputStream stream, const QByteArray &bytes) {

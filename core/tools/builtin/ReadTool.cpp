@@ -1,5 +1,4 @@
 #include "core/tools/builtin/Executors.h"
-#include "core/tools/builtin/StreamCapture.h"
 #include "core/tools/builtin/TextFile.h"
 #include "sandbox/base/Text.h"
 #include "sandbox/client/Sandbox.h"
@@ -27,13 +26,16 @@ struct Excerpt {
     qint64 size = 0;
 };
 
-QJsonObject valueOf(const Excerpt &excerpt)
+QJsonObject valueOf(const Excerpt &excerpt, bool truncated)
 {
-    return {{"content", excerpt.content},
-            {"metadata", QJsonObject{{"totalLines", excerpt.totalLines},
-                                     {"startLine", excerpt.startLine},
-                                     {"endLine", excerpt.endLine},
-                                     {"size", excerpt.size}}}};
+    QJsonObject value{{"content", excerpt.content},
+                      {"metadata", QJsonObject{{"totalLines", excerpt.totalLines},
+                                               {"startLine", excerpt.startLine},
+                                               {"endLine", excerpt.endLine},
+                                               {"size", excerpt.size}}}};
+    if (truncated)
+        value["truncated"] = true;
+    return value;
 }
 
 qsizetype endOfLine(const QString &text, qsizetype from)
@@ -77,6 +79,7 @@ ToolOutput textOutput(const Invocation &call, const Excerpt &excerpt, qint64 las
         return ToolOutput::failure({QString("startLine %1 is past the end: the file has %2.")
                                         .arg(excerpt.startLine)
                                         .arg(counted(excerpt.totalLines, "line"))});
+    const bool truncated = excerpt.lineCut || excerpt.endLine < std::min(lastLine, excerpt.totalLines);
     if (!call.input.contains("endLine"))
         lastLine = excerpt.startLine + linesPerPage - 1;
     constexpr qsizetype noteRoom = 200;
@@ -96,7 +99,7 @@ ToolOutput textOutput(const Invocation &call, const Excerpt &excerpt, qint64 las
         addNote(text, note);
     }
     return {.text = text,
-            .value = valueOf(excerpt),
+            .value = valueOf(excerpt, truncated),
             .details = {
                 {"startLine", page.startLine}, {"endLine", page.endLine}, {"totalLines", page.totalLines}}};
 }
@@ -126,7 +129,7 @@ Task<ToolOutput> readNonText(Invocation call, QString path, FileLines file)
     QString type = imageType(file.head);
     const QString name = shownPath(call, path);
     const QString size = counted(file.size, "byte");
-    ToolOutput output{.value = valueOf({.size = file.size})};
+    ToolOutput output{.value = valueOf({.size = file.size}, true)};
     if (type.isEmpty()) {
         type = co_await onWorker([&] { return QMimeDatabase().mimeTypeForData(file.head).name(); });
         addNote(output.text,

@@ -34,15 +34,25 @@ QByteArray bytesOf(const TextFormat &format, const QString &units)
     return format.isWide() ? format.encode(units) : units.toLatin1();
 }
 
+// The first `limit` places where the needle occurs.
+QList<qsizetype> occurrences(const QString &text, const QString &needle, bool overlapping, qsizetype limit)
+{
+    QList<qsizetype> places;
+    const qsizetype step = overlapping ? 1 : needle.size();
+    for (qsizetype at = text.indexOf(needle); at >= 0 && places.size() < limit;
+         at = text.indexOf(needle, at + step))
+        places.append(at);
+    return places;
+}
+
 struct Span {
     qsizetype begin = 0;
     qsizetype end = 0;
 };
 
-// The first `limit` places where the needle occurs, with LF standing for CRLF too.
-QList<Span> occurrences(const QString &units, const QString &needle, bool overlapping, qsizetype limit)
+// Where `part` of each match lies in the file. The places count a CRLF as one.
+QList<Span> spansIn(const QString &units, const QList<qsizetype> &places, Span part)
 {
-    const QString plain = withLineFeeds(units);
     qsizetype nextCrlf = units.indexOf("\r\n");
     qsizetype skipped = 0;
     const auto original = [&](qsizetype position) {
@@ -51,16 +61,21 @@ QList<Span> occurrences(const QString &units, const QString &needle, bool overla
         return position + skipped;
     };
     QList<Span> spans;
-    const qsizetype step = overlapping ? 1 : needle.size();
-    for (qsizetype at = plain.indexOf(needle); at >= 0 && spans.size() < limit;
-         at = plain.indexOf(needle, at + step)) {
-        const qsizetype begin = original(at);
-        spans.append({begin, original(at + needle.size())});
-    }
+    for (const qsizetype place : places)
+        spans.append({original(place + part.begin), original(place + part.end)});
     return spans;
 }
 
-// In a file with both kinds, the line that a match starts on decides.
+// The part of the needle that the replacement does not repeat. The lines around it keep their own line ends.
+Span differingPart(const QString &needle, const QString &replacement)
+{
+    const qsizetype before = std::ranges::mismatch(needle, replacement).in1 - needle.begin();
+    const auto after = std::mismatch(needle.rbegin(), needle.rend() - before, replacement.rbegin(),
+                                     replacement.rend() - before);
+    return {before, needle.rend() - after.first};
+}
+
+// In a file with both kinds, the line that a change starts on decides.
 bool endsInCrlf(const QString &units, qsizetype lineFeed)
 {
     if (lineFeed < 0)
@@ -88,15 +103,15 @@ QString replaceSpans(const QString &units, const QList<Span> &spans, const QStri
     return result += QStringView(units).sliced(copied);
 }
 
-QString ambiguity(const QString &units, const QList<Span> &spans)
+QString ambiguity(const QString &text, const QList<qsizetype> &places)
 {
     QStringList lines;
-    for (const Span &span : spans.mid(0, matchesNamed))
-        lines.append(QString::number(QStringView(units).first(span.begin).count('\n') + 1));
-    const bool more = spans.size() > matchesNamed;
+    for (const qsizetype place : places.mid(0, matchesNamed))
+        lines.append(QString::number(QStringView(text).first(place).count('\n') + 1));
+    const bool more = places.size() > matchesNamed;
     return QString("oldString is not unique: it matches %1 times (lines %2). Include more of the text around "
                    "it, or set replaceAll.")
-        .arg(more ? QString("more than %1").arg(matchesNamed) : QString::number(spans.size()),
+        .arg(more ? QString("more than %1").arg(matchesNamed) : QString::number(places.size()),
              lines.join(", ") + (more ? ", ..." : ""));
 }
 
@@ -180,11 +195,16 @@ qint64 countLines(const QByteArray &bytes)
     return units.count('\n') + (units.isEmpty() || units.endsWith('\n') ? 0 : 1);
 }
 
-QByteArray overwritten(const QByteArray &previous, QString content)
+Result<QByteArray> overwritten(const QByteArray &previous, QString content)
 {
     const auto format = TextFormat::of(previous);
     if (!format)
         return content.toUtf8();
+    if (content.contains(QChar::ReplacementCharacter) && format->encoding == Encoding::Utf8 &&
+        !previous.isValidUtf8())
+        return fail(
+            "It holds bytes that are not UTF-8, which Read shows as U+FFFD, and this would replace them with "
+            "that character. Use Edit on the text around them.");
     const QString units = unitsOf(*format, QByteArrayView(previous).sliced(format->bom.size()));
     if (units.contains('\n') && units.count('\n') == units.count("\r\n") && !content.contains('\r'))
         content.replace("\n", "\r\n");
@@ -214,18 +234,21 @@ Result<EditedFile> edited(const QByteArray &bytes, const QString &oldText, const
 
     const QByteArrayView body = QByteArrayView(bytes).sliced(format->bom.size());
     const QString units = unitsOf(*format, body);
-    const QList<Span> spans = occurrences(units, needle, !all, all ? units.size() : matchesNamed + 1);
-    if (spans.isEmpty())
+    const QString plain = withLineFeeds(units);
+    const QList<qsizetype> places = occurrences(plain, needle, !all, all ? plain.size() : matchesNamed + 1);
+    if (places.isEmpty())
         return fail(absence(units, needle));
-    if (spans.size() > 1 && !all)
-        return fail(ambiguity(units, spans));
-    if (spans.size() * (replacement.size() - needle.size()) > maxEditedBytes)
+    if (places.size() > 1 && !all)
+        return fail(ambiguity(plain, places));
+    if (places.size() * (replacement.size() - needle.size()) > maxEditedBytes)
         return fail(QString("The edit would add more than %1 MiB to the file. Use a command for that.")
                         .arg(maxEditedBytes >> 20));
 
+    const Span part = differingPart(needle, replacement);
+    const QString changed = replaceSpans(units, spansIn(units, places, part),
+                                         replacement.sliced(part.begin).chopped(needle.size() - part.end));
     const QByteArray oddByte = format->isWide() ? bytes.right(body.size() % 2) : QByteArray();
-    return EditedFile{format->bom + bytesOf(*format, replaceSpans(units, spans, replacement)) + oddByte,
-                      int(spans.size())};
+    return EditedFile{format->bom + bytesOf(*format, changed) + oddByte, int(places.size())};
 }
 
 } // namespace paddock

@@ -33,7 +33,7 @@ std::optional<QString> textOf(const QByteArray &bytes);
 qint64 countLines(const QByteArray &bytes);
 
 // The bytes that put `content` in place of `previous`, with its encoding, BOM and line ends.
-QByteArray overwritten(const QByteArray &previous, QString content);
+Result<QByteArray> overwritten(const QByteArray &previous, QString content);
 
 constexpr qint64 maxEditedBytes = 32 << 20;
 

@@ -1,5 +1,4 @@
 #include "core/tools/builtin/Executors.h"
-#include "core/tools/builtin/StreamCapture.h"
 #include "core/tools/builtin/TextFile.h"
 #include "sandbox/base/Text.h"
 #include "sandbox/client/Sandbox.h"
@@ -21,6 +20,11 @@ struct PlannedWrite {
     std::optional<int> replacements;
 };
 
+Result<PlannedWrite> unchanged(const QString &path, const Error &why)
+{
+    return fail(QString("%1 was not changed. %2").arg(path, why.message));
+}
+
 Task<Result<PlannedWrite>> planWrite(Invocation call)
 {
     PlannedWrite plan{call.input.value("path").toString()};
@@ -29,9 +33,19 @@ Task<Result<PlannedWrite>> planWrite(Invocation call)
         plan.before = file->bytes;
     else if (file.error().kind != Error::Kind::NotFound)
         co_return fail(file.error());
-    plan.after = co_await onWorker([&] {
-        return overwritten(plan.before.value_or(QByteArray()), call.input.value("content").toString());
+    const auto after = co_await onWorker([&]() -> Result<QByteArray> {
+        const QByteArray before = plan.before.value_or(QByteArray());
+        const QString content = call.input.value("content").toString();
+        if (content.contains(Secrets::blank) && call.secrets.scrub(before) != before)
+            return fail(
+                QString("It holds a secret, which Read shows as %1, and this would replace it with that "
+                        "word. Use Edit on the text around it.")
+                    .arg(Secrets::blank));
+        return overwritten(before, content);
     });
+    if (!after)
+        co_return unchanged(plan.path, after.error());
+    plan.after = *after;
     co_return plan;
 }
 
@@ -50,7 +64,7 @@ Task<Result<PlannedWrite>> planEdit(Invocation call)
                       input["replaceAll"].toBool());
     });
     if (!result)
-        co_return fail(QString("%1 was not changed. %2").arg(path, result.error().message));
+        co_return unchanged(path, result.error());
     co_return PlannedWrite{path, file->bytes, result->bytes, result->replacements};
 }
 
@@ -114,11 +128,26 @@ Task<ToolOutput> carryOut(Invocation call, Result<PlannedWrite> plan)
     co_return output;
 }
 
+// A script's calls overlap, and of two that read a file before either wrote it, one would be lost.
+Task<ToolOutput> carryOutInTurn(Invocation call, Task<Result<PlannedWrite>> (*makePlan)(Invocation))
+{
+    thread_local QHash<const Sandbox *, QList<Deferred<bool>>> queues;
+    const Sandbox *const sandbox = call.sandbox.get();
+    queues[sandbox].emplace_back();
+    if (const qsizetype ahead = queues[sandbox].size() - 1; ahead > 0)
+        co_await Deferred(queues[sandbox][ahead - 1]);
+    const ToolOutput output = co_await carryOut(call, co_await makePlan(call));
+    queues[sandbox].takeFirst().resolve(true);
+    if (queues[sandbox].isEmpty())
+        queues.remove(sandbox);
+    co_return output;
+}
+
 } // namespace
 
 Task<ToolOutput> write(Invocation call)
 {
-    co_return co_await carryOut(call, co_await planWrite(call));
+    return carryOutInTurn(std::move(call), planWrite);
 }
 
 Task<Result<QJsonObject>> previewWrite(Invocation call)
@@ -128,7 +157,7 @@ Task<Result<QJsonObject>> previewWrite(Invocation call)
 
 Task<ToolOutput> edit(Invocation call)
 {
-    co_return co_await carryOut(call, co_await planEdit(call));
+    return carryOutInTurn(std::move(call), planEdit);
 }
 
 Task<Result<QJsonObject>> previewEdit(Invocation call)

@@ -40,6 +40,33 @@ void addVariables(ProcessSpec &spec, const QString &prefix, const QJsonObject &v
     }
 }
 
+// The result is the JSON that the command prints, all of it: the model's copy may lack its middle.
+Task<ToolOutput> runForJson(Invocation call, ProcessSpec spec)
+{
+    constexpr qsizetype maxPrintedBytes = 4 << 20;
+    QByteArray printed;
+    call.showOutput = [&printed, show = call.showOutput](OutputStream stream, const QByteArray &bytes) {
+        if (stream == OutputStream::Out && printed.size() <= maxPrintedBytes)
+            printed += bytes;
+        if (show)
+            show(stream, bytes);
+    };
+    ToolOutput output = co_await runCommand(call, spec);
+    if (output.outcome != Outcome::Done)
+        co_return output;
+    const auto value =
+        printed.size() > maxPrintedBytes ? fail("it printed more than 4 MiB.") : parseJson(printed);
+    if (std::as_const(output.value)["exitCode"] != 0) {
+        output.outcome = Outcome::Failed;
+    } else if (!value) {
+        output.outcome = Outcome::Failed;
+        output.text += "\nThe command should have printed JSON: " + value.error().message;
+    } else {
+        output.value = *value;
+    }
+    co_return output;
+}
+
 } // namespace
 
 Result<> checkCommand(const QJsonValue &command)
@@ -73,20 +100,7 @@ Task<ToolOutput> runCustomCommand(QJsonObject definition, Invocation call)
     if (!std::ranges::all_of(spec.arguments, fitsInArgument))
         co_return ToolOutput::failure({"An argument is longer than 100,000 bytes, or holds a NUL."});
 
-    ToolOutput output = co_await runCommand(call, spec);
-    if (output.outcome != Outcome::Done || !definition.contains("output"))
-        co_return output;
-    // With a declared output, the result is the JSON that the command prints.
-    const auto printed = parseJson(std::as_const(output.value)["stdout"].toString().toUtf8());
-    if (std::as_const(output.value)["exitCode"] != 0) {
-        output.outcome = Outcome::Failed;
-    } else if (!printed) {
-        output.outcome = Outcome::Failed;
-        output.text += "\nThe command should have printed JSON: " + printed.error().message;
-    } else {
-        output.value = *printed;
-    }
-    co_return output;
+    co_return co_await (definition.contains("output") ? runForJson(call, spec) : runCommand(call, spec));
 }
 
 Task<Result<QJsonObject>> previewCustomCommand(QJsonObject definition, Invocation call)

@@ -12,7 +12,7 @@ struct Connector {
     QJsonObject query;
     std::optional<QJsonValue> body;
     qint64 timeoutMs = 60'000;
-    qint64 maxCharacters = 30'000; // of the response, for the model
+    qint64 maxCharacters = 0; // of the response, for the model
 
     void fields(auto &field)
     {

@@ -8,6 +8,7 @@
 #include "core/tools/custom/Connector.h"
 #include "core/tools/custom/RunContext.h"
 #include "core/tools/custom/Template.h"
+#include "sandbox/SandboxSpec.h"
 
 namespace paddock {
 
@@ -97,7 +98,7 @@ Task<ToolOutput> withCheckedOutput(decltype(Tool::execute) execute, QJsonObject 
     co_return output;
 }
 
-void addExecutor(Tool &tool, const QJsonObject &values, const FunctionTools &functions)
+void addExecutor(Tool &tool, const QJsonObject &values, const FunctionTools &functions, const Limits &limits)
 {
     if (values.contains("command")) {
         tool.effect = Effect::Writes;
@@ -107,6 +108,7 @@ void addExecutor(Tool &tool, const QJsonObject &values, const FunctionTools &fun
     } else if (values.contains("http")) {
         auto connector = fromJson<Connector>(values["http"]);
         readJson(values["timeout"], connector.timeoutMs);
+        connector.maxCharacters = limits.outputCharacters;
         tool.execute = std::bind_front(callConnector, connector);
         tool.preview = std::bind_front(previewConnector, connector);
     } else if (values.contains("function")) {
@@ -120,7 +122,7 @@ void addExecutor(Tool &tool, const QJsonObject &values, const FunctionTools &fun
         tool.execute = std::bind_front(withCheckedOutput, tool.execute, tool.outputSchema);
 }
 
-Tool toolFrom(const CustomDefinition &definition, const FunctionTools &functions)
+Tool toolFrom(const CustomDefinition &definition, const FunctionTools &functions, const Limits &limits)
 {
     const QJsonObject &values = definition.values;
     Tool tool{.name = definition.name,
@@ -139,7 +141,7 @@ Tool toolFrom(const CustomDefinition &definition, const FunctionTools &functions
         tool.describe = std::bind_front(describeFromTemplate, tool.description);
     else if (values.contains("function"))
         tool.describe = functions.describer(values["function"].toString(), tool.description);
-    addExecutor(tool, values, functions);
+    addExecutor(tool, values, functions, limits);
     return tool;
 }
 
@@ -181,7 +183,7 @@ QList<Tool> customTools(Session &session)
     const FunctionTools functions(session);
     QList<Tool> tools;
     for (const CustomDefinition &definition : definitions)
-        tools << toolFrom(definition, functions);
+        tools << toolFrom(definition, functions, fromJson<Limits>(session.config().section("limits")));
     return tools;
 }
 

@@ -6,7 +6,7 @@ namespace paddock {
 
 QList<Placeholder> placeholdersIn(const QString &text)
 {
-    static const QRegularExpression form(R"(\{\{\s*(input|context|sandbox)\.([\w-]+)\s*\}\})");
+    static const QRegularExpression form(R"(\{\{\s*(input|context|sandbox)\.([\w.-]+)\s*\}\})");
     QList<Placeholder> found;
     for (const QRegularExpressionMatch &match : form.globalMatch(text))
         found << Placeholder{match.captured(1), match.captured(2), match.capturedStart(),

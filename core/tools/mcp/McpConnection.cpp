@@ -172,7 +172,10 @@ Task<> McpConnection::transmit(const QJsonObject message, HttpHeaders headers, C
     const Result<> sent = co_await m_transport->send(message, headers, cancel);
     if (!sent) {
         answer.resolve(fail(sent.error()));
-        m_isStale = m_isStale || sent.error().kind == Error::Kind::NotFound;
+        // Many servers answer 400, not 404, to a session from before their restart.
+        const bool hasSession = !m_transport->protocolVersion.isEmpty() && !isStateless();
+        m_isStale |= sent.error().kind == Error::Kind::NotFound ||
+                     (hasSession && sent.error().kind == Error::Kind::Usage);
     } else if (m_spec.command.isEmpty()) {
         answer.resolve(fail("It ended its response without an answer."));
     }

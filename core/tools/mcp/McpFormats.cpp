@@ -1,6 +1,6 @@
 #include "core/tools/mcp/McpFormats.h"
 
-#include "sandbox/base/Text.h"
+#include "core/tools/CutShort.h"
 
 #include <QCryptographicHash>
 #include <QRegularExpression>
@@ -13,14 +13,6 @@ constexpr qsizetype maxNameLength = 64;
 constexpr qsizetype maxDescriptionLength = 8000;
 constexpr qsizetype maxImages = 8;
 constexpr qsizetype maxImageBytes = 3'750'000; // 5 MB in base 64, which providers take
-
-QString cutShort(const QString &text, qsizetype length)
-{
-    if (text.size() <= length)
-        return text;
-    const QString head = headOf(text, length);
-    return head + QString("\n[%1 more characters were left out]").arg(text.size() - head.size());
-}
 
 // A name that had to be changed ends in a hash of the original, so that two never become one.
 QString portableName(const QString &name)
@@ -89,7 +81,7 @@ Tool toolFromMcp(const QString &server, const QJsonObject &listed)
     // OpenAI refuses an object without them.
     inputSchema["properties"] = inputSchema.value("properties").toObject();
     return {.name = portableName("mcp__" + server + "__" + name),
-            .title = server + ": " + listed["title"].toString(name).left(maxNameLength),
+            .title = server + ": " + headOf(listed["title"].toString(name), maxNameLength),
             .description = cutShort(listed["description"].toString(), maxDescriptionLength),
             .inputSchema = inputSchema,
             .outputSchema = listed["outputSchema"].toObject()};

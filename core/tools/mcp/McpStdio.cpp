@@ -40,6 +40,8 @@ public:
             });
         if (!process)
             co_return fail(process.error().message + advice());
+        if (m_isClosed) // while it started; dropping the process stops it
+            co_return cancelled();
         m_sandbox = *sandbox;
         m_process = *process;
         watch(m_process, weak_from_this());
@@ -56,6 +58,7 @@ public:
     Task<> close() override
     {
         const auto keepAlive = shared_from_this();
+        m_isClosed = true;
         if (const auto process = std::exchange(m_process, {})) {
             process->closeInput();
             if (!co_await process->finishedWithin(exitGrace))
@@ -135,6 +138,7 @@ private:
     LineReader m_lines{maxMessageBytes};
     QByteArray m_errors;
     bool m_hasSpoken = false;
+    bool m_isClosed = false;
 };
 
 } // namespace

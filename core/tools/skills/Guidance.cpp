@@ -1,5 +1,6 @@
 #include "core/tools/skills/Guidance.h"
 
+#include "core/config/SavedText.h"
 #include "sandbox/base/System.h"
 
 namespace paddock {
@@ -38,6 +39,13 @@ QString Guidance::systemPrompt(bool listsSkills) const
 Task<Result<Guidance>> loadGuidance(Config config, Settings settings, SkillSet personal,
                                     WorkspaceReader reader)
 {
+    Guidance guidance;
+    const auto textOf = [&](const QString &name, const QByteArray &bytes) {
+        const SavedText saved(name, bytes);
+        if (!saved.complaint.isEmpty())
+            guidance.warnings << saved.complaint;
+        return saved.text.trimmed();
+    };
     const QJsonObject agent = config.agent(settings.agent);
     QStringList opening{QString::fromUtf8(*loadFile(":/prompt.md")), "The workspace is " + reader.workspace,
                         config.section("instructions").toString(), agent["prompt"].toString()};
@@ -47,16 +55,16 @@ Task<Result<Guidance>> loadGuidance(Config config, Settings settings, SkillSet p
             co_return fail(
                 QString("%1: `agents.%2.promptFile`: %3")
                     .arg(config.sourceOf("agents", settings.agent), settings.agent, bytes.error().message));
-        opening << decodedText(*bytes);
+        opening << textOf(agent["promptFile"].toString(), *bytes);
     }
 
-    Guidance guidance{asParagraphs(opening)};
+    guidance.opening = asParagraphs(opening);
     guidance.skills = co_await withProjectSkills(personal, config, settings, reader);
-    guidance.warnings = guidance.skills.problems;
+    guidance.warnings << guidance.skills.problems;
 
     const auto file = co_await reader.read("AGENTS.md", maxProjectInstructionBytes);
     if (file)
-        guidance.project = projectPrompt(decodedText(file->bytes).trimmed());
+        guidance.project = projectPrompt(textOf("AGENTS.md", file->bytes));
     if (file && file->size > maxProjectInstructionBytes)
         guidance.warnings << "The model gets only the first 64 KiB of AGENTS.md. Move the rest into skills.";
     if (!file && file.error().kind != Error::Kind::NotFound)

@@ -17,7 +17,7 @@ struct Skill {
 };
 
 // A SKILL.md. Of its front matter only the name and description count, so it can grant nothing.
-Result<Skill> parseSkill(const QByteArray &bytes, const QString &folder);
+Result<Skill> parseSkill(QString text, const QString &folder);
 
 struct SkillSet {
     static constexpr int maxSkills = 200;

@@ -4,7 +4,6 @@
 
 #include <QDir>
 #include <QScopeGuard>
-#include <QStringDecoder>
 #include <fcntl.h>
 #include <filesystem>
 #include <unistd.h>
@@ -44,16 +43,13 @@ Task<QStringList> WorkspaceReader::namesIn(QString folder) const
     QStringList names;
     const auto listing = co_await remote->list(folder, {.includeHidden = false});
     for (const FileEntry &entry : listing.value_or(Listing()).entries) {
-        if (entry.type != FileType::File)
+        Result<FileEntry> target = entry;
+        if (entry.type == FileType::Symlink)
+            target = co_await remote->stat(folder + '/' + entry.path);
+        if (!target || target->type == FileType::Folder) // reading it says why a link cannot be followed
             names << entry.path;
     }
     co_return names;
-}
-
-QString decodedText(const QByteArray &bytes)
-{
-    QStringDecoder decoder(QStringConverter::encodingForData(bytes).value_or(QStringConverter::Utf8));
-    return QString(decoder(bytes)).replace("\r\n", "\n").replace('\r', '\n');
 }
 
 } // namespace paddock

@@ -21,7 +21,4 @@ struct WorkspaceReader {
 // A regular file of this machine that lies below `root` once its links are followed.
 Result<FileBytes> readBeneath(const QString &root, const QString &path, qint64 maxBytes);
 
-// Text as people save it: any byte order mark and any line ends.
-QString decodedText(const QByteArray &bytes);
-
 } // namespace paddock

@@ -73,7 +73,8 @@ private slots:
               R"({"$ref": "#/nowhere"})", R"({"$ref": 3})", R"({"type": "text"})", R"({"pattern": "*"})",
               R"({"required": true})", "7", R"({"minimum": 0, "exclusiveMinimum": true})",
               R"({"description": {}})", R"({"format": "date"})", R"({"not": {"$ref": "urn:x"}})",
-              R"({"enum": []})", R"({"oneOf": [{"$ref": "urn:x"}, {"$ref": "urn:y"}]})"}) {
+              R"({"enum": []})", R"({"oneOf": [{"format": "date"}, {"format": "email"}]})",
+              R"({"oneOf": [{"$ref": "urn:x"}, {"$ref": "urn:y"}]})"}) {
             const QByteArray schema = R"({"required": ["b"], "properties": {"a": )" + odd + "}}";
             QCOMPARE(problemsOf(schema, R"({"a": "text", "b": 1})"), "(no error)");
             QCOMPARE(problemsOf(schema, R"({"a": "text"})"), "`b` is required.");
@@ -143,6 +144,8 @@ private slots:
         QCOMPARE(must(places.with(R"({"max_steps": 3, "agents": {"a": {"promt": ""}}})")).warnings(),
                  QStringList({file + ": `agents.a.promt` is not a known key. Did you mean \"prompt\"?",
                               file + ": `max_steps` is not a known key. Did you mean \"maxSteps\"?"}));
+        QVERIFY_CONTAINS(must(places.with(R"({"hooks": ["gone.ts"]})")).warnings().value(0),
+                         "gone.ts, which is not a file");
         QVERIFY_CONTAINS(errorOf(places.load("/no/such.json")), "/no/such.json does not exist");
     }
 
@@ -178,6 +181,49 @@ private slots:
         places.trust();
         must(distrustProject(places.paths, places.project.path()));
         QCOMPARE(must(places.load()).trust(), Trust::Untrusted);
+    }
+
+    void aChangedProjectKeepsItsRestrictions()
+    {
+        const Places places;
+        places.home.write("config.json", jsonText(QJsonObject{{"mode", "auto"}}));
+        const QJsonObject restrictions{{"deny", QJsonArray{"Write"}}, {"mode", "ask"}};
+        QJsonObject project = restrictions;
+        project["allow"] = QJsonArray{"Bash"};
+        places.project.write(".paddock/config.json", jsonText(project));
+        QCOMPARE(must(places.load()).values(), QJsonObject({{"mode", "auto"}}));
+
+        places.trust();
+        places.project.write(".paddock/config.json", "{}");
+        QCOMPARE(must(places.load()).values(), restrictions);
+        QVERIFY_CONTAINS(must(places.load()).warnings().first(), "`deny` and `mode` still holds");
+        QVERIFY(QFile::link("config.json", places.project.path(".paddock/link")));
+        QCOMPARE(must(places.load()).values(), restrictions);
+        QCOMPARE(must(places.with(jsonText(QJsonObject{{"mode", "read-only"}}))).section("mode"),
+                 "read-only");
+
+        must(distrustProject(places.paths, places.project.path()));
+        QVERIFY(!must(places.load()).values().contains("deny"));
+    }
+
+    void aRecordOfOnlyTheDigestKeepsThePresentDenyRules()
+    {
+        const Places places;
+        places.project.write(".paddock/config.json", "{}");
+        places.trust();
+        QDir records(places.home.path("trusted"));
+        QVERIFY(records.remove(records.entryList({"*.json"}).value(0)));
+        QCOMPARE(must(places.load()).trust(), Trust::Trusted);
+        const QJsonObject changed{{"deny", QJsonArray{"Write"}}};
+        places.project.write(".paddock/config.json", jsonText(changed));
+        QCOMPARE(must(places.load()).values(), changed);
+    }
+
+    void aProvidersKeyDoesNotFollowToAnotherAddress()
+    {
+        const Config config = must(Places().with(R"({"model": {"provider": "openai", "keyVariable": "A"}})"));
+        QCOMPARE(must(config.settingsFor({{"model", "other"}})).model.keyVariable, "A");
+        QCOMPARE(must(config.settingsFor(json(R"({"model": {"baseUrl": "b"}})"))).model.keyVariable, "");
     }
 
     void trustCoversAllThatAProjectRuns()

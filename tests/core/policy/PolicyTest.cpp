@@ -238,10 +238,11 @@ private slots:
         addCommandRows("ask", {"$X x", "$(echo rm) x", "/bin/r? x", "{rm,x}", "$'\\x72m' x", "git $X",
                                "echo rm x | sh", "sh -c \"$X\"", "echo 'open", "echo a > $X",
                                "source <(echo rm x)"});
-        addCommandRows("allow", {"echo rm x", "rmdir x", "echo 'a; rm x'", "git commit -m push", "git log $X",
-                                 "bash run.sh", "timeout 5 make $X", "[ -f x ] && ls *.c", "echo $((1 + 2))",
-                                 "[[ -f x && -f y ]]", "cat <<'E' > notes\nrm x\nE", "a=(1 2); echo ${a[0]}",
-                                 "bash --version", "git commit -m \"$(cat <<'E'\nit's done\nE\n)\""});
+        addCommandRows("allow",
+                       {"echo rm x", "rmdir x", "echo 'a; rm x'", "git commit -m push", "git log $X",
+                        "bash run.sh", "timeout 5 make $X", "[ -f x ] && ls *.c", "echo $((1 + 2))",
+                        "[[ -f x && -f y ]]", "cat <<'E' > notes\nrm x\nE", "a=(1 2); echo ${a[0]}",
+                        "bash --version", "command -v rm", "git commit -m \"$(cat <<'E'\nit's done\nE\n)\""});
     }
 
     void denyRulesAreNotDodged()
@@ -303,6 +304,33 @@ private slots:
         QCOMPARE(wordFor(judge.file("Read", "secret/key")), "allow");
         QCOMPARE(wordFor(judge.file("Read", "a/b/.env")), "deny");
         QCOMPARE(wordFor(judge.file("Grep", ".env")), "deny");
+        QCOMPARE(wordFor(judge.file("Edit", "src/.env")), "deny");
+        QCOMPARE(wordFor(judge.file("Write", "src/.env")), "ask");
+    }
+
+    void namingADeniedPathAsks_data()
+    {
+        QTest::addColumn<QString>("command");
+        QTest::addColumn<QString>("expected");
+        addCommandRows("ask", {"cat .env", "cd sub && head -n 1 ../.env", "sh -c 'grep KEY ./.env'",
+                               "cat link", "echo $(cat .env)", "rm -r tests", "sed -i s/a/b/ tests/a",
+                               "cp a tests/new", "ls | sudo tee tests/new"});
+        addCommandRows("allow", {"echo .env >> .gitignore", "cp .env.example sub/.env", "pytest tests",
+                                 "sed s/a/b/ tests/a", "cp tests/a b", "grep -r --exclude=.env KEY ."});
+    }
+
+    void namingADeniedPathAsks()
+    {
+        QFETCH(QString, command);
+        QFETCH(QString, expected);
+        Judge judge;
+        judge.folder.write(".env", "");
+        QVERIFY(QFile::link(".env", judge.folder.path("link")));
+        judge.settings.allow = {"Bash"};
+        judge.settings.deny = {"Read(.env)", "Edit(tests/**)"};
+        QCOMPARE(wordFor(judge.bash(command)), expected);
+        judge.settings.mode = Mode::AllowAll;
+        QCOMPARE(wordFor(judge.bash(command)), expected == "allow" ? "allow" : "deny");
     }
 
     void rulesComeFromThreadAgentAndConfiguration()

@@ -151,6 +151,24 @@ private slots:
         QCOMPARE(rig.timeline().snapshots().last().added, 1);
     }
 
+    void theModelGetsOnlyTheBeginningOfALongResult()
+    {
+        Rig rig;
+        useFunction(rig, "export const execute = () => 'x'.repeat(100000);");
+        QVERIFY(callOnce(rig, "Mine").endsWith("x\n[70000 more characters were left out]"));
+        QVERIFY_CONTAINS(runScript(rig, "return (await Mine()).length"), "100000");
+    }
+
+    void cancelEndsADescriptionThatWaits()
+    {
+        Rig rig;
+        useFunction(rig, "export const describe = ({ sandbox }) => sandbox.run('touch began; sleep 600');");
+        auto run = rig.session().prompt({"Go"});
+        waitUntil([&] { return rig.workspace.has("began"); });
+        must(rig.session().cancel());
+        QCOMPARE(must(std::move(run)).reason, EndReason::Cancelled);
+    }
+
     void cancelEndsAFunctionThatSpins()
     {
         Rig rig;

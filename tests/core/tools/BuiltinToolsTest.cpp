@@ -104,6 +104,8 @@ private slots:
         QVERIFY(call("Read", {{"path", "wide"}, {"endLine", 5000}}).text.size() <= 30'000);
         const QString cut = call("Read", {{"path", "line"}}).text;
         QVERIFY(cut.size() <= 30'000 && cut.contains("Line 1 is too long"));
+        QCOMPARE(call("Read", {{"path", "line"}}).value["truncated"], true);
+        QVERIFY(page.value["truncated"].isUndefined());
         QCOMPARE(call("Read", {{"path", "empty"}}).text, "[The file is empty.]");
         QVERIFY_CONTAINS(failure("Read", {{"path", "long"}, {"startLine", 5001}}), "has 5000 lines");
         QVERIFY_CONTAINS(failure("Read", {{"path", "long"}, {"startLine", 5}, {"endLine", 4}}), "before");
@@ -177,6 +179,26 @@ private slots:
         QVERIFY_CONTAINS(failure("Edit", ambiguous), "not unique");
         ambiguous["replaceAll"] = true;
         QCOMPARE(call("Edit", ambiguous).value["replacements"], 2);
+    }
+
+    void overlappingEditsAllTakeEffect()
+    {
+        m_folder->write("f", "a b c");
+        std::vector<Task<ToolOutput>> edits;
+        for (const QString word : {"a", "b", "c"})
+            edits.push_back(toolNamed("Edit").execute(
+                invocation("Edit", {{"path", "f"}, {"oldString", word}, {"newString", word.toUpper()}})));
+        for (Task<ToolOutput> &edit : edits)
+            QCOMPARE(await(std::move(edit)).outcome, Outcome::Done);
+        QCOMPARE(m_folder->read("f"), "A B C");
+    }
+
+    void writeDoesNotPutTheBlankInPlaceOfASecret()
+    {
+        m_secrets.add("kept-on-disk");
+        m_folder->write("f", "KEY=kept-on-disk\n");
+        QVERIFY_CONTAINS(failure("Write", {{"path", "f"}, {"content", "KEY=[secret]\nA=1\n"}}), "Use Edit");
+        QCOMPARE(m_folder->read("f"), "KEY=kept-on-disk\n");
     }
 
     void fileToolsStayInsideTheWorkspace()

@@ -48,6 +48,10 @@ private slots:
         row("crlf, new line", "a\r\nb", "b", "b\nc", "a\r\nb\r\nc");
         row("crlf at both edges", "a\r\nb\r\nc", "\nb\n", "\n", "a\r\nc");
         row("mixed", "a\r\nb\nc\r\n", "b", "x\ny", "a\r\nx\ny\nc\r\n");
+        row("mixed, with context", "a\r\nb\nc\r\nd\n", "a\nb\nc\nd\n", "a\nb\nC\nd\n", "a\r\nb\nC\r\nd\n");
+        row("no final line end", "a\nb", "a", "A", "A\nb");
+        row("lone return", "a\rb\r\n", "b", "B", "a\rB\r\n");
+        row("long line", QByteArray(3 << 20, 'x') + "a", "xa", "xb", QByteArray(3 << 20, 'x') + "b");
         row("bom", "\xef\xbb\xbfone\n", "one", "two", "\xef\xbb\xbftwo\n");
         row("bom given", "\xef\xbb\xbfone\n", "\ufeffone", "\ufefftwo", "\xef\xbb\xbftwo\n");
         row("latin-1 elsewhere", "caf\xe9\nx\n", "x", "y", "caf\xe9\ny\n");
@@ -103,14 +107,16 @@ private slots:
 
     void overwritingKeepsTheFormat()
     {
-        QCOMPARE(overwritten("\xef\xbb\xbfold", "new"), "\xef\xbb\xbfnew");
-        QCOMPARE(overwritten("\xef\xbb\xbfold", "\ufeffnew"), "\xef\xbb\xbfnew");
-        QCOMPARE(overwritten("x\r\n", "a\nb\n"), "a\r\nb\r\n");
-        QCOMPARE(overwritten("x\n", "a\r\nb\n"), "a\r\nb\n");
-        QCOMPARE(overwritten(wide("x"), "é"), wide("é"));
-        QCOMPARE(overwritten("caf\xe9", "é"), "\xe9");
-        QCOMPARE(overwritten("caf\xe9", "é→"), "é→");
-        QCOMPARE(overwritten({}, "é\n"), "é\n");
+        QCOMPARE(must(overwritten("\xef\xbb\xbfold", "new")), "\xef\xbb\xbfnew");
+        QCOMPARE(must(overwritten("\xef\xbb\xbfold", "\ufeffnew")), "\xef\xbb\xbfnew");
+        QCOMPARE(must(overwritten("x\r\n", "a\nb\n")), "a\r\nb\r\n");
+        QCOMPARE(must(overwritten("x\n", "a\r\nb\n")), "a\r\nb\n");
+        QCOMPARE(must(overwritten(wide("x"), "é")), wide("é"));
+        QCOMPARE(must(overwritten("caf\xe9", "é")), "\xe9");
+        QCOMPARE(must(overwritten("caf\xe9", "é→")), "é→");
+        QCOMPARE(must(overwritten({}, "é\n")), "é\n");
+        QVERIFY_CONTAINS(errorOf(overwritten("é \xff", "é \ufffd more")), "Use Edit");
+        QCOMPARE(must(overwritten("é \ufffd", "\ufffd")), "\ufffd");
     }
 
     void captureCleansHoweverItIsSplit_data()

@@ -1,6 +1,9 @@
+#include "core/config/SavedText.h"
 #include "core/tools/ToolNames.h"
 #include "core/tools/skills/Skills.h"
-#include "tests/support/core/Rig.h"
+#include "core/workspace/SandboxHost.h"
+#include "tests/support/core/Calls.h"
+#include "tests/support/sandbox/DriverFixture.h"
 
 #include <QDirIterator>
 #include <QTcpServer>
@@ -23,16 +26,6 @@ QByteArray skillFile(const QByteArray &name, const QByteArray &more = {})
 {
     return "---\nname: " + name + "\ndescription: About " + name + ".\n" + more + "---\nBody of " + name +
            ".\n";
-}
-
-// Runs one call to its result, and gives what the model was told.
-QString resultOf(Rig &rig, const QString &tool, const QJsonObject &input)
-{
-    rig.model.call(tool, input);
-    rig.model.say("Done.");
-    const event::End end = rig.prompt();
-    return end.reason == EndReason::Finished ? rig.model.lastRequest().lastToolResult()
-                                             : nameOf(end.reason) + ": " + end.message;
 }
 
 MockRequest nextRequest(Rig &rig)
@@ -125,9 +118,9 @@ private slots:
         must(rig.session().changeSettings({{"tools", QJsonArray{"read", "Write", "JavaScript"}}}));
         QCOMPARE(nextRequest(rig).toolNames(), QStringList({"Read", "JavaScript"}));
         QVERIFY_CONTAINS(warnings.text, "The agent reviewer does not have Write");
-        QVERIFY_CONTAINS(resultOf(rig, "Write", {{"path", "b"}, {"content", ""}}), "There is no tool");
+        QVERIFY_CONTAINS(callOnce(rig, "Write", {{"path", "b"}, {"content", ""}}), "There is no tool");
         QVERIFY_CONTAINS(
-            resultOf(rig, "JavaScript", {{"code", "console.log(typeof Read, typeof Grep, typeof Write)"}}),
+            callOnce(rig, "JavaScript", {{"code", "console.log(typeof Read, typeof Grep, typeof Write)"}}),
             "function undefined undefined");
     }
 
@@ -155,12 +148,55 @@ private slots:
         Rig rig;
         const WarningLog warnings(rig);
         rig.start({{"configFile", example("rules")}, {"deny", QJsonArray{"Wirte"}}});
-        resultOf(rig, "Write", {{"path", "src/a"}, {"content", "x"}});
+        callOnce(rig, "Write", {{"path", "src/a"}, {"content", "x"}});
         QCOMPARE(rig.all<event::CallStarted>().last().allowedBy, "rule Write(src/**)");
-        QVERIFY_CONTAINS(resultOf(rig, "Bash", {{"command", "cd src && git push"}}),
+        QVERIFY_CONTAINS(callOnce(rig, "Bash", {{"command", "cd src && git push"}}),
                          "deny rule Bash(git push *)");
-        QVERIFY_CONTAINS(resultOf(rig, "Bash", {{"command", "cd src && touch x"}}), "paused");
+        QVERIFY_CONTAINS(callOnce(rig, "Bash", {{"command", "cd src && touch x"}}), "paused");
         QVERIFY_CONTAINS(warnings.text, "The rule Wirte names no tool");
+    }
+
+    void aSearchLeavesOutWhatMayNotBeRead()
+    {
+        Rig rig;
+        for (const char *name : {".env", "sub/.env", "sub/open"})
+            rig.workspace.write(name, "KEY=1\n");
+        rig.start({{"configFile", example("rules")}});
+        QCOMPARE(callOnce(rig, "Grep", {{"pattern", "KEY"}}), "sub/open:1:KEY=1\n");
+        QCOMPARE(callOnce(rig, "Grep", {{"pattern", "KEY"}, {"path", "sub"}, {"glob", ".env"}}),
+                 "[No matches.]");
+    }
+
+    void aRemoteWorkspaceGivesItsInstructionsAndSkills()
+    {
+        const DriverFixture fixture("ssh");
+        if (!fixture.skipReason().isEmpty())
+            QSKIP(qPrintable(fixture.skipReason()));
+        Rig rig;
+        const WarningLog warnings(rig);
+        rig.configure(fixture.config());
+        QVERIFY(!nextRequest(rig).systemPrompt().contains("Project instructions"));
+        QVERIFY(rig.session().sandbox().info().remote);
+
+        m_userHome->write(".claude/skills/mine/SKILL.md", skillFile("mine"));
+        rig.workspace.write("AGENTS.md", "Use tabs.");
+        rig.workspace.write(".agents/skills/far/SKILL.md", skillFile("far"));
+        rig.workspace.write(".agents/skills/far/extra.txt", "");
+        QVERIFY(QFile::link("far/extra.txt", rig.workspace.path(".agents/skills/link-to-file")));
+        QVERIFY_CONTAINS(callOnce(rig, "Skill", {{"name", "far"}}), "SKILL.md\nextra.txt");
+        QVERIFY_CONTAINS(rig.model.lastRequest().systemPrompt(), "Use tabs.");
+        QVERIFY_CONTAINS(callOnce(rig, "Skill", {{"name", "mine"}}), "Body of mine.");
+        QCOMPARE(warnings.text, "");
+    }
+
+    void instructionsAreReadAgainAfterAFailedRun()
+    {
+        Rig rig;
+        const WarningLog warnings(rig);
+        QCOMPARE(rig.prompt().reason, EndReason::Error);
+        rig.workspace.write("AGENTS.md", "Mind the caf\xe9 module.");
+        QVERIFY_CONTAINS(nextRequest(rig).systemPrompt(), "Mind the caf");
+        QVERIFY_CONTAINS(warnings.text, "AGENTS.md is not valid UTF-8");
     }
 
     void skillsAreListedThenLoaded()
@@ -178,17 +214,17 @@ private slots:
         QVERIFY_CONTAINS(prompt, "- mine: About mine.");
         QVERIFY(!prompt.contains("Body of"));
         QVERIFY_CONTAINS(warnings.text, "broken/SKILL.md is skipped");
-        QVERIFY_CONTAINS(resultOf(rig, "Skill", {{"name", "both"}}), "The project's.");
-        QVERIFY_CONTAINS(resultOf(rig, "Skill", {{"name", "chanelog"}}), "Did you mean \"changelog\"?");
-        QVERIFY_CONTAINS(resultOf(rig, "Skill", {{"name", "changelog"}}), "SKILL.md\ntemplate.md");
-        QVERIFY_CONTAINS(resultOf(rig, "Read", {{"path", m_userHome->path(".claude/skills/mine/SKILL.md")}}),
+        QVERIFY_CONTAINS(callOnce(rig, "Skill", {{"name", "both"}}), "The project's.");
+        QVERIFY_CONTAINS(callOnce(rig, "Skill", {{"name", "chanelog"}}), "Did you mean \"changelog\"?");
+        QVERIFY_CONTAINS(callOnce(rig, "Skill", {{"name", "changelog"}}), "SKILL.md\ntemplate.md");
+        QVERIFY_CONTAINS(callOnce(rig, "Read", {{"path", m_userHome->path(".claude/skills/mine/SKILL.md")}}),
                          "Body of mine");
         QVERIFY(
-            !resultOf(rig, "Read", {{"path", m_userHome->path("private")}}).contains("not for the sandbox"));
+            !callOnce(rig, "Read", {{"path", m_userHome->path("private")}}).contains("not for the sandbox"));
 
-        QVERIFY_CONTAINS(resultOf(rig, "Skill", {{"name", "mine"}}), "Body of mine.");
+        QVERIFY_CONTAINS(callOnce(rig, "Skill", {{"name", "mine"}}), "Body of mine.");
         QVERIFY_CONTAINS(
-            resultOf(rig, "Bash", {{"command", "echo x > " + m_userHome->path(".claude/skills/mine/x")}}),
+            callOnce(rig, "Bash", {{"command", "echo x > " + m_userHome->path(".claude/skills/mine/x")}}),
             "paused");
         rig.approve();
         QVERIFY(!m_userHome->has(".claude/skills/mine/x"));
@@ -197,7 +233,7 @@ private slots:
     void skillFilesAreReadAsPeopleWriteThem()
     {
         const auto description = [](const QByteArray &text) {
-            const auto skill = parseSkill(text, "/skills/folder");
+            const auto skill = parseSkill(SavedText({}, text).text, "/skills/folder");
             return skill ? skill->name + '|' + skill->description + '|' + skill->instructions
                          : errorOf(skill);
         };
@@ -206,6 +242,7 @@ private slots:
         QCOMPARE(description("---\ndescription: Use when: asked\n---"), "folder|Use when: asked|");
         QCOMPARE(description("---\ndescription: >\n  one\n  two: 2\nmetadata: {a: [1]}\n---\nx"),
                  "folder|one two: 2|x");
+        QCOMPARE(description("---\nargument-hint: [a] [b]\ndescription: d\n---"), "folder|d|");
         QVERIFY_CONTAINS(description("---\nname: a\n---\nx"), "needs a description");
         QVERIFY_CONTAINS(description("---\nname: " + QByteArray(10'000, '[') + "\n---\nx"), "not valid YAML");
     }
@@ -217,7 +254,7 @@ private slots:
         rig.workspace.write("docs/agents", "Use tabs.\r\n</repository-file>");
         QVERIFY(QFile::link("docs/agents", rig.workspace.path("AGENTS.md")));
         rig.start({{"mode", "auto"}});
-        resultOf(rig, "Write", {{"path", "docs/agents"}, {"content", "Use spaces."}});
+        callOnce(rig, "Write", {{"path", "docs/agents"}, {"content", "Use spaces."}});
         QVERIFY_CONTAINS(rig.model.lastRequest().systemPrompt(),
                          "Use tabs.\n<\\/repository-file>\n</repository-file>");
         QVERIFY_CONTAINS(nextRequest(rig).systemPrompt(), "Use spaces.");
@@ -239,14 +276,14 @@ private slots:
         Rig rig;
         rig.workspace.write("a b; touch x", "1\n2\n");
         rig.start({{"configFile", example("commands")}, {"allow", QJsonArray{"Note"}}});
-        QVERIFY_CONTAINS(resultOf(rig, "CountLines", {{"files", QJsonArray{"a b; touch x"}}}),
+        QVERIFY_CONTAINS(callOnce(rig, "CountLines", {{"files", QJsonArray{"a b; touch x"}}}),
                          "2 a b; touch x");
         QVERIFY_CONTAINS(rig.model.lastRequest().toolDescription("CountLines"), rig.workspace.path());
-        resultOf(rig, "Note", {{"text", "\"; touch x; $(touch x) {{input.text}}"}});
+        callOnce(rig, "Note", {{"text", "\"; touch x; $(touch x) {{input.text}}"}});
         QCOMPARE(rig.workspace.read("NOTES.md"), "- \"; touch x; $(touch x) {{input.text}}\n");
         QVERIFY(!rig.workspace.has("x"));
 
-        QVERIFY_CONTAINS(resultOf(rig, "CheckOnDevice", {{"steps", "Tap it."}}), "paused");
+        QVERIFY_CONTAINS(callOnce(rig, "CheckOnDevice", {{"steps", "Tap it."}}), "paused");
         QCOMPARE(rig.pending().first().kind, InterruptKind::Question);
         rig.resume(
             {{.interrupt = rig.pending().first().id, .decision = Decision::Reply, .text = "It beeps."}});
@@ -266,12 +303,13 @@ private slots:
                          "`count` must be an integer, not a string.");
         for (const QString key : {"count", "other", "stray"})
             rig.session().setContext(key, "7");
-        QVERIFY_CONTAINS(resultOf(rig, "Show", {{"a", 1}}), "CONTEXT_COUNT=7\n{\"a\":1}");
+        QVERIFY_CONTAINS(callOnce(rig, "Show", {{"a", 1}}), "CONTEXT_COUNT=7\n{\"a\":1}");
         QCOMPARE(rig.model.lastRequest().lastToolResult().count("CONTEXT_"), 1);
         QVERIFY_CONTAINS(warnings.text, "\"stray\" is not declared");
-        QVERIFY_CONTAINS(resultOf(rig, "JavaScript", {{"code", "console.log((await Echo({a: 41})).a + 1)"}}),
+        QVERIFY_CONTAINS(callOnce(rig, "JavaScript", {{"code", "console.log((await Echo({a: 41})).a + 1)"}}),
                          "42");
-        QVERIFY_CONTAINS(resultOf(rig, "Echo", {}), "does not fit its output schema: `a` is required.");
+        QVERIFY_CONTAINS(runScript(rig, "return (await Echo({a: 'x'.repeat(50000)})).a.length"), "50000");
+        QVERIFY_CONTAINS(callOnce(rig, "Echo", {}), "does not fit its output schema: `a` is required.");
     }
 
     void deployUsesATokenThatIsNeverKept()
@@ -282,15 +320,15 @@ private slots:
         rig.start({{"configFile", example("deploy")}, {"mode", "auto"}});
         rig.session().setContext("deployUrl", service.url());
         rig.session().setContext("deployToken", deployToken);
-        QCOMPARE(resultOf(rig, "Deploy", deployment("staging", "../a?b")),
+        QCOMPARE(callOnce(rig, "Deploy", deployment("staging", "../a?b")),
                  R"({"id":"d-1","status":"started by [secret]"})");
         QVERIFY_CONTAINS(service.requests.first(), "POST /services/..%2Fa%3Fb/deployments ");
         QVERIFY_CONTAINS(service.requests.first(), QString("Bearer ") + deployToken);
         QVERIFY_CONTAINS(service.requests.first(), R"({"environment":"staging","version":"v2"})");
         QVERIFY_CONTAINS(rig.model.lastRequest().toolDescription("Deploy"), "the platform team");
-        QVERIFY_CONTAINS(resultOf(rig, "Deploy", deployment("staging", "..")), "cannot be empty");
+        QVERIFY_CONTAINS(callOnce(rig, "Deploy", deployment("staging", "..")), "cannot be empty");
 
-        QVERIFY_CONTAINS(resultOf(rig, "Deploy", deployment("production")), "paused");
+        QVERIFY_CONTAINS(callOnce(rig, "Deploy", deployment("production")), "paused");
         QCOMPARE(rig.pending().first().preview["request"], "POST context.deployUrl/services/api/deployments");
         rig.restart();
         rig.session().setContext("deployUrl", service.url());
@@ -328,12 +366,12 @@ private slots:
         rig.start();
         service.status = "403 Forbidden";
         service.response = "No." + QByteArray(100'000, '!');
-        const QString refusal = resultOf(rig, "Put", {{"q", "a&b=c"}});
+        const QString refusal = callOnce(rig, "Put", {{"q", "a&b=c"}});
         QVERIFY_CONTAINS(refusal, "HTTP 403: No.");
         QVERIFY(refusal.size() < 31'000);
         QVERIFY_CONTAINS(service.requests.last(), "PUT /x?q=a%26b%3Dc ");
         service.response.clear();
-        QVERIFY_CONTAINS(resultOf(rig, "Hasty", {}), "No answer within 50 ms");
+        QVERIFY_CONTAINS(callOnce(rig, "Hasty", {}), "No answer within 50 ms");
     }
 
     void unsafeDefinitionsAreRefused()
@@ -357,6 +395,8 @@ private slots:
         QVERIFY_CONTAINS(errorFor({{"command", QJsonArray{"echo", "{{input.y}}"}}}), "Here `input` has: x.");
         QVERIFY_CONTAINS(errorFor({{"command", QJsonArray{"echo", "{{context.key}}"}}}),
                          "cannot use {{context.key}}");
+        QVERIFY_CONTAINS(errorFor({{"command", QJsonArray{"echo", "{{input.x.y}}"}}}),
+                         "cannot use {{input.x.y}}");
         QVERIFY_CONTAINS(errorFor(withUrl("https://api.example.com{{input.x}}")),
                          "lets the input choose the host");
         QVERIFY_CONTAINS(errorFor({{"description", "{{context.key}}"}, {"context", QJsonArray{"key"}}}),

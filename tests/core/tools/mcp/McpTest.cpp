@@ -176,6 +176,14 @@ private slots:
         rig.remote.awaitOutput("deleted");
     }
 
+    void aSessionThatIsRefusedAsABadRequestIsRenewedForTheNextCall()
+    {
+        McpRig rig("--http --forgets-with-400");
+        rig.use("forget");
+        QVERIFY_CONTAINS(rig.use("echo"), "status 400");
+        QCOMPARE(rig.use("echo"), "ok");
+    }
+
     void aServerThatCannotStartIsReportedOnce_data()
     {
         QTest::addColumn<QString>("kind");

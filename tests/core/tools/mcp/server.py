@@ -1,4 +1,5 @@
-"""A small MCP server that misbehaves on request: server.py [--http] [--stateless] [--paged] [--json].
+"""A small MCP server that misbehaves on request: server.py [--http] [--stateless] [--paged] [--json]
+[--forgets-with-400].
 
 It serves its standard streams, or with --http a loopback port, which it prints.
 """
@@ -114,7 +115,7 @@ class Handler(BaseHTTPRequestHandler):
         if self.headers["MCP-Protocol-Version"] != VERSION:
             return 400
         if not STATELESS:
-            return None if self.headers["Mcp-Session-Id"] in sessions else 404
+            return None if self.headers["Mcp-Session-Id"] in sessions else 400 if "--forgets-with-400" in sys.argv else 404
         seen.append(self.headers["Mcp-Param-Text"] or "-")
         mirrored = (self.headers["Mcp-Method"], self.headers["Mcp-Name"])
         return None if mirrored == (message["method"], message["params"].get("name")) else 400
