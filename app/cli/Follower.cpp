@@ -3,6 +3,7 @@
 #include "app/cli/Command.h"
 #include "app/cli/Output.h"
 #include "app/cli/Terminal.h"
+#include "sandbox/base/System.h"
 #include "sandbox/lifecycle/Leases.h"
 
 namespace paddock::cli {
@@ -47,7 +48,10 @@ Follower::Follower(std::shared_ptr<Session> session, bool json, Cancel cancel)
                      [this](const QString &, const QString &text) { m_transcript.stream(text); });
     QObject::connect(
         &engine, &Engine::activityChanged, &m_connections, [](const QString &, const Activity &activity) {
-            if (activity.kind == Activity::Kind::Retry || activity.kind == Activity::Kind::Compacting)
+            if (activity.kind == Activity::Kind::Retry)
+                printWarning(activity.text +
+                             QString(" Trying again in %1 s.").arg((activity.until - now() + 999) / 1000));
+            else if (activity.kind == Activity::Kind::Compacting)
                 printWarning(activity.text);
         });
     engine.setAttended(hasTerminal());
@@ -117,13 +121,10 @@ Result<int> Follower::conclude(const event::End &end)
 
 QList<event::Interrupt> Follower::pending() const
 {
-    QList<event::Interrupt> mine;
-    for (const PendingInterrupt &entry :
-         m_session->engine().journal().pendingInterrupts().value_or(QList<PendingInterrupt>())) {
-        if (entry.thread == m_session->id())
-            mine.append(entry.interrupt);
-    }
-    return mine;
+    return m_session->engine()
+        .journal()
+        .pendingInterruptsOf(m_session->id())
+        .value_or(QList<event::Interrupt>());
 }
 
 void Follower::printHowToAnswer() const

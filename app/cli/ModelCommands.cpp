@@ -1,11 +1,11 @@
 #include "app/cli/Command.h"
 #include "app/cli/Output.h"
+#include "app/cli/Terminal.h"
 #include "core/agent/Session.h"
 #include "core/providers/Http.h"
 #include "core/providers/Keys.h"
 #include "core/providers/ServerCheck.h"
 
-#include <QTextStream>
 #include <unistd.h>
 
 namespace paddock::cli {
@@ -67,11 +67,12 @@ Task<Result<int>> showModels(Engine &engine, Arguments arguments, Cancel cancel)
 }
 
 // From standard input, never from an argument, which other users can see.
-QString readKey(const QString &server)
+Task<QString> readKey(QString server, Cancel cancel)
 {
     if (isatty(STDIN_FILENO))
-        return QString::fromLocal8Bit(getpass(qPrintable("API key for " + server + ": "))).trimmed();
-    return QTextStream(stdin).readLine().trimmed();
+        co_return (co_await readTerminalLine("API key for " + server + ": ", cancel, true))
+            .value_or(QString());
+    co_return (co_await readAllInput(cancel)).value_or(QString()).trimmed().section('\n', 0, 0);
 }
 
 Task<Result<int>> manageKey(Engine &engine, Arguments arguments, Cancel cancel)
@@ -87,7 +88,9 @@ Task<Result<int>> manageKey(Engine &engine, Arguments arguments, Cancel cancel)
     const QString origin = originOf(endpoint->url());
 
     const bool forgets = arguments.has("--forget");
-    const QString key = forgets ? QString() : readKey(origin);
+    const QString key = forgets ? QString() : co_await readKey(origin, cancel);
+    if (cancel.stop_requested())
+        co_return cancelled();
     if (!forgets && key.isEmpty())
         co_return fail("No key was given. Type it when asked, or pipe it in.", Error::Kind::Usage);
     const Result<> changed =

@@ -7,17 +7,16 @@ namespace paddock::cli {
 
 namespace {
 
-// Escape sequences and direction changes could rewrite what the terminal shows, so they are spelled out.
-QString harmless(QString text)
+QString spelledOut(const QString &original, const QRegularExpression &characters)
 {
-    static const QRegularExpression dangerous(
-        R"([\x00-\x08\x0b-\x1f\x7f-\x9f\x{202a}-\x{202e}\x{2066}-\x{2069}])");
-    text.replace("\r\n", "\n");
+    // Through UTF-8 and back, since a regular expression does not search text that holds half a character.
+    const QString text = QString::fromUtf8(original.toUtf8()).replace("\r\n", "\n");
     QString shown;
     qsizetype copied = 0;
-    for (const QRegularExpressionMatch &match : dangerous.globalMatch(text)) {
+    for (const QRegularExpressionMatch &match : characters.globalMatch(text)) {
         shown += text.sliced(copied, match.capturedStart() - copied);
-        shown += QString("\\u%1").arg(uint(match.captured().front().unicode()), 4, 16, QChar('0'));
+        for (const QChar unit : match.capturedView())
+            shown += QString("\\u%1").arg(uint(unit.unicode()), 4, 16, QChar('0'));
         copied = match.capturedEnd();
     }
     return shown + text.sliced(copied);
@@ -29,13 +28,28 @@ void put(FILE *stream, const QByteArray &bytes)
     std::fflush(stream);
 }
 
-// Through UTF-8 and back, since a regular expression does not search text that holds half a character.
+// Escape sequences and direction changes could rewrite what the terminal shows.
 void putText(FILE *stream, const QString &text)
 {
-    put(stream, harmless(QString::fromUtf8(text.toUtf8())).toUtf8());
+    static const QRegularExpression dangerous(
+        R"([\x00-\x08\x0b-\x1f\x7f-\x9f\x{202a}-\x{202e}\x{2066}-\x{2069}])");
+    put(stream, spelledOut(text, dangerous).toUtf8());
 }
 
 } // namespace
+
+QString withInvisiblesShown(const QString &text)
+{
+    static const QRegularExpression invisible(R"([\p{Cf}\p{Zl}\p{Zp}]|(?! )\p{Zs})");
+    return spelledOut(text, invisible);
+}
+
+Result<> checkStandardOutput()
+{
+    return std::ferror(stdout) ? fail("Not all of the output could be written. Check that its disk has free "
+                                      "space, and that its reader has not quit.")
+                               : success();
+}
 
 bool isStandardOutputTerminal()
 {

@@ -13,7 +13,12 @@ void printWarning(const QString &text);  // to standard error
 void printJson(const QJsonObject &line);
 void printBytes(const QByteArray &bytes); // exact when piped, harmless on a terminal
 
+// Fails when something that was printed could not be written, as on a full disk.
+Result<> checkStandardOutput();
 bool isStandardOutputTerminal();
+
+// For what a person approves: also spells out the characters that take no room.
+QString withInvisiblesShown(const QString &text);
 
 // The lines of --json.
 QJsonObject jsonLine(const Thread &thread);

@@ -1,9 +1,8 @@
 #include "app/cli/Command.h"
 #include "app/cli/Follower.h"
 #include "app/cli/SnapshotCommands.h"
+#include "app/cli/Terminal.h"
 #include "core/providers/Catalog.h"
-
-#include <QFile>
 
 namespace paddock::cli {
 
@@ -28,9 +27,9 @@ Result<std::shared_ptr<Session>> reopen(Engine &engine, const QString &thread, Q
         }
         // Under the lease, so that a command which is refused does not change a run that is under way.
         const auto change = [&](const Session::Hold &) { return session->changeSettings(options); };
-        return (options.isEmpty() ? success() : session->hold().and_then(change)).map([&] {
-            return session;
-        });
+        return (options.isEmpty() ? success() : session->hold().and_then(change))
+            .and_then([&] { return session->checkConfig(); })
+            .map([&] { return session; });
     });
 }
 
@@ -54,19 +53,14 @@ Task<Result<std::shared_ptr<Session>>> sessionFor(Engine &engine, Arguments argu
     co_return session;
 }
 
-QString promptText(const Arguments &arguments)
-{
-    if (arguments.value("PROMPT") != "-")
-        return arguments.value("PROMPT");
-    QFile input;
-    return input.open(stdin, QIODevice::ReadOnly | QIODevice::Text) ? QTextStream(&input).readAll()
-                                                                    : QString();
-}
-
 Task<Result<int>> runPrompt(Engine &engine, Arguments arguments, Cancel cancel)
 {
-    const QString text = promptText(arguments);
-    if (text.trimmed().isEmpty())
+    Result<QString> text = arguments.value("PROMPT");
+    if (*text == "-")
+        text = co_await readAllInput(cancel);
+    if (!text)
+        co_return fail(text.error());
+    if (text->trimmed().isEmpty())
         co_return fail("The prompt is empty.", Error::Kind::Usage);
     const auto session = co_await sessionFor(
         engine, arguments,
@@ -76,7 +70,7 @@ Task<Result<int>> runPrompt(Engine &engine, Arguments arguments, Cancel cancel)
     if (const auto usable = checkModelChoice((*session)->settings().model, (*session)->config()); !usable)
         co_return fail(usable.error());
     Follower follower(*session, arguments.has("--json"), cancel);
-    co_return co_await follower.follow((*session)->prompt({text}));
+    co_return co_await follower.follow((*session)->prompt({*text}));
 }
 
 Result<QJsonObject> editedInput(const QString &text)

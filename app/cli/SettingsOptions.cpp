@@ -3,6 +3,8 @@
 #include "sandbox/lifecycle/Owners.h"
 #include "sandbox/network/Addresses.h"
 
+#include <QRegularExpression>
+
 namespace paddock::cli {
 
 namespace {
@@ -57,6 +59,8 @@ Result<> addPaths(const Arguments &arguments, QJsonObject &options)
             return fail(QString("%1 is empty.").arg(option), Error::Kind::Usage);
         options[key] = QFileInfo(arguments.value(option)).absoluteFilePath();
     }
+    if (arguments.has("--no-config") && !arguments.has("--config"))
+        options["configFile"] = "";
     QList<Mount> mounts;
     for (const QString &text : arguments.values("--mount")) {
         const bool suffixed = text.endsWith(":rw") || text.endsWith(":ro");
@@ -75,6 +79,11 @@ Result<> checkGrants(const Arguments &arguments)
         if (const auto valid = checkRule(rule); !valid)
             return fail(valid.error().message, Error::Kind::Usage);
     }
+    // Whatever is given here is stored, and must not be repeated in case it is the key.
+    if (const QString name = arguments.value("--key-variable");
+        !name.isEmpty() && !name.contains(QRegularExpression(R"(\A[A-Za-z_]\w*\z)")))
+        return fail("--key-variable takes the name of an environment variable, not its value.",
+                    Error::Kind::Usage);
     for (const QString &host : arguments.values("--allow-host")) {
         if (const auto valid = parseDestination(host); !valid)
             return fail(valid.error().message, Error::Kind::Usage);
@@ -112,6 +121,7 @@ QList<Parameter> modelParameters()
 QList<Parameter> agentParameters()
 {
     return {{"--agent", "NAME", "A configured agent"},
+            {"--no-config", {}, "Forget the file that the thread was given with --config"},
             {"--mode", "MODE", "What runs without asking; ask by default", choicesOf<Mode>()},
             repeatableOption("--allow", "RULE",
                              "Run matching calls without asking, such as 'Bash(git status *)'"),

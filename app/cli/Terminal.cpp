@@ -4,6 +4,7 @@
 
 #include <QScopeGuard>
 #include <QSocketNotifier>
+#include <QTextStream>
 #include <termios.h>
 #include <unistd.h>
 
@@ -11,18 +12,9 @@ namespace paddock::cli {
 
 namespace {
 
-// Absent at the end of input, and on cancel.
-Task<std::optional<QString>> readTerminalLine(QString question, Cancel cancel, bool hidden = false)
+// What standard input has next, which on a terminal is one line. Empty at its end, and on cancel.
+Task<QByteArray> readSomeInput(Cancel cancel)
 {
-    termios before{};
-    tcgetattr(STDIN_FILENO, &before);
-    termios during = before;
-    if (hidden)
-        during.c_lflag = (during.c_lflag & ~ECHO) | ECHONL;
-    tcsetattr(STDIN_FILENO, TCSANOW, &during);
-    const auto restore = qScopeGuard([&] { tcsetattr(STDIN_FILENO, TCSANOW, &before); });
-    printQuestion(question);
-
     const Deferred<bool> readable;
     QSocketNotifier input(STDIN_FILENO, QSocketNotifier::Read);
     QObject::connect(&input, &QSocketNotifier::activated, [&] {
@@ -31,13 +23,9 @@ Task<std::optional<QString>> readTerminalLine(QString question, Cancel cancel, b
     });
     const std::stop_callback onCancel(cancel, [readable] { readable.resolve(false); });
 
-    std::array<char, 4096> line{}; // a terminal hands over one line at a time, and none longer than this
-    const ssize_t size = co_await readable ? read(STDIN_FILENO, line.data(), line.size()) : 0;
-    if (size <= 0) {
-        printQuestion("\n");
-        co_return std::nullopt;
-    }
-    co_return QString::fromLocal8Bit(line.data(), size).trimmed();
+    QByteArray bytes(64 * 1024, Qt::Uninitialized);
+    const ssize_t size = co_await readable ? read(STDIN_FILENO, bytes.data(), bytes.size()) : 0;
+    co_return bytes.first(std::max<ssize_t>(size, 0));
 }
 
 Task<std::optional<QJsonObject>> readEditedInput(QJsonObject input, Cancel cancel)
@@ -73,6 +61,35 @@ QString choicesFor(const event::Interrupt &interrupt, const QStringList &rules)
 bool hasTerminal()
 {
     return isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
+}
+
+Task<Result<QString>> readAllInput(Cancel cancel)
+{
+    QByteArray bytes;
+    for (QByteArray more; !(more = co_await readSomeInput(cancel)).isEmpty();)
+        bytes += more;
+    if (cancel.stop_requested())
+        co_return cancelled();
+    co_return QTextStream(bytes, QIODevice::ReadOnly).readAll().replace("\r\n", "\n");
+}
+
+Task<std::optional<QString>> readTerminalLine(QString question, Cancel cancel, bool hidden)
+{
+    termios before{};
+    tcgetattr(STDIN_FILENO, &before);
+    termios during = before;
+    if (hidden)
+        during.c_lflag = (during.c_lflag & ~ECHO) | ECHONL;
+    tcsetattr(STDIN_FILENO, TCSANOW, &during);
+    const auto restore = qScopeGuard([&] { tcsetattr(STDIN_FILENO, TCSANOW, &before); });
+    printQuestion(question);
+
+    const QByteArray line = co_await readSomeInput(cancel);
+    if (line.isEmpty()) {
+        printQuestion("\n");
+        co_return std::nullopt;
+    }
+    co_return QString::fromLocal8Bit(line).trimmed();
 }
 
 Task<std::optional<event::Answer>> askOnTerminal(event::Interrupt interrupt, Cancel cancel)

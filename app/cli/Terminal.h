@@ -7,6 +7,11 @@ namespace paddock::cli {
 
 bool hasTerminal();
 
+// Standard input to its end. Unlike a plain read, these give way to Ctrl+C.
+Task<Result<QString>> readAllInput(Cancel cancel);
+// Absent at the end of input, and on cancel.
+Task<std::optional<QString>> readTerminalLine(QString question, Cancel cancel, bool hidden = false);
+
 // Asks in place about an interrupt that has been printed. Absent when the person leaves it for later.
 Task<std::optional<event::Answer>> askOnTerminal(event::Interrupt interrupt, Cancel cancel);
 

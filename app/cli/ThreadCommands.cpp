@@ -46,7 +46,7 @@ Task<Result<int>> searchThreads(Engine &engine, Arguments arguments, Cancel)
     if (!hits)
         co_return fail(hits.error());
     if (hits->isEmpty() && !arguments.has("--json"))
-        printLine("No conversation holds all of these words.");
+        printLine("No message or call holds all of these words.");
     for (const SearchHit &hit : *hits) {
         if (arguments.has("--json"))
             printJson({{"type", "match"}, {"thread", hit.thread}, {"excerpt", hit.excerpt}});

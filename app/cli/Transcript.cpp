@@ -1,7 +1,7 @@
 #include "app/cli/Transcript.h"
 
 #include "app/cli/Output.h"
-#include "sandbox/base/Text.h"
+#include "core/exchange/CallTarget.h"
 
 namespace paddock::cli {
 
@@ -15,12 +15,6 @@ QString indented(const QString &text, const QString &margin = "    ")
     return margin + body.replace('\n', '\n' + margin);
 }
 
-QString clipped(const QString &line)
-{
-    constexpr int maxLength = 160;
-    return line.size() <= maxLength ? line : headOf(line, maxLength) + "…";
-}
-
 QString excerpt(const QString &text)
 {
     constexpr int linesAtEachEnd = 5;
@@ -28,17 +22,8 @@ QString excerpt(const QString &text)
     if (const qsizetype hidden = lines.size() - 2 * linesAtEachEnd; hidden > 1)
         lines = lines.first(linesAtEachEnd) + QStringList{QString("… %1 more lines").arg(hidden)} +
                 lines.last(linesAtEachEnd);
-    std::ranges::transform(lines, lines.begin(), clipped);
+    std::ranges::transform(lines, lines.begin(), shortLine);
     return lines.join('\n');
-}
-
-QString targetOf(const QJsonObject &input)
-{
-    for (const char *key : {"command", "pattern", "path", "question", "name", "label", "action", "code"}) {
-        if (const QString text = input[QLatin1String(key)].toString(); !text.isEmpty())
-            return clipped(text.simplified());
-    }
-    return input.isEmpty() ? QString() : clipped(jsonText(input));
 }
 
 QString endText(const event::End &end)
@@ -56,7 +41,7 @@ QString describe(const event::Interrupt &interrupt)
         lines << QString("A command wants to reach %1:%2.")
                      .arg(rest.take("host").toString())
                      .arg(rest.take("port").toInt());
-    } else if (rest.contains("question")) {
+    } else if (interrupt.kind == InterruptKind::Question && rest.value("question").isString()) {
         lines << rest.take("question").toString();
         for (const QJsonValue choice : rest.take("choices").toArray())
             lines << "  - " + choice.toString();
@@ -70,7 +55,8 @@ QString describe(const event::Interrupt &interrupt)
                      (folder.isEmpty() ? ":" : ", in " + folder + ':');
     }
 
-    rest.remove("label");
+    if (!interrupt.name.startsWith("mcp__")) // there it is an argument like any other
+        rest.remove("label");
     if (const QString diff = interrupt.preview["diff"].toString(); !diff.isEmpty()) {
         lines << indented(diff);
     } else {
@@ -83,7 +69,7 @@ QString describe(const event::Interrupt &interrupt)
         lines << "  " + change.change + ' ' + change.path;
     if (!interrupt.reason.isEmpty())
         lines << "  " + interrupt.reason;
-    return lines.join('\n');
+    return withInvisiblesShown(lines.join('\n'));
 }
 
 void Transcript::begin(const Thread &thread)
@@ -147,7 +133,7 @@ void Transcript::addAssistant(const event::Assistant &response)
     if (!response.error.isEmpty())
         printLine("! " + response.error);
     for (const ToolCall &call : response.toolCalls)
-        printLine(("• " + call.name + ' ' + targetOf(call.input)).trimmed());
+        printLine(("• " + call.name + ' ' + callTarget(call.input)).trimmed());
 }
 
 void Transcript::addResult(const event::ToolResult &result)
@@ -159,7 +145,7 @@ void Transcript::addResult(const event::ToolResult &result)
     if (quiet && !result.parent)
         return;
     if (named)
-        printLine("  ↳ " + (result.name + ' ' + (call ? targetOf(call->input()) : QString())).trimmed());
+        printLine("  ↳ " + (result.name + ' ' + (call ? callTarget(call->input()) : QString())).trimmed());
     if (!quiet)
         printLine(indented((result.ok ? QString() : nameOf(result.outcome) + ": ") + excerpt(result.output)));
 }

@@ -237,8 +237,10 @@ Admission::Ruling Admission::requireContext(const Call &call, const Tool &tool, 
         m_interrupts.withdraw(QString(asked->id));
     if (missing.isEmpty())
         return permit;
-    const QString question = QString("%1 needs a value for \"%2\". It is used for this run and never stored.")
-                                 .arg(tool.name, missing);
+    const QString question =
+        QString("%1 needs a value for \"%2\". It is used for this run and never stored.\n%3")
+            .arg(tool.name, missing, tool.contextSchema["properties"][missing]["description"].toString())
+            .trimmed();
     return pauseOn({.kind = InterruptKind::Question,
                     .key = call.request.key,
                     .name = tool.name,

@@ -59,6 +59,7 @@ bool CallRunner::waitsForPerson(const QString &script) const
 Task<> CallRunner::settle(ToolSet tools, Cancel cancel)
 {
     m_tools = std::move(tools);
+    m_runCancel = cancel;
     bool blocked = false;
     QList<Deferred<ToolOutput>> reads;
     const QStringList keys = m_session.timeline().stepCalls();
@@ -188,9 +189,11 @@ Task<ToolOutput> CallRunner::invoke(Tool tool, Invocation invocation)
     const ToolOutput output = co_await tool.execute(invocation);
     m_running.removeOne(key);
     live.flush();
-    if (output.paused || invocation.cancel.stop_requested())
+    if (output.paused)
         co_return output;
-    co_return co_await m_session.hooks().afterTool(tool.name, invocation.input, output, invocation.cancel);
+    // What a cancelled call printed reaches the model too, so a hook that redacts must still see it.
+    const Cancel cancel = invocation.cancel.stop_requested() ? m_runCancel : invocation.cancel;
+    co_return co_await m_session.hooks().afterTool(tool.name, invocation.input, output, cancel);
 }
 
 Task<ToolOutput> CallRunner::finish(QString key, ToolOutput output, bool snapshotFollows)

@@ -41,6 +41,7 @@ private:
     Interrupts &m_interrupts;
     Admission m_admission;
     ToolSet m_tools;
+    Cancel m_runCancel;
     QHash<QString, std::stop_source> m_stops;
     QStringList m_running;
     std::optional<Deferred<bool>> m_lastFinished;

@@ -101,10 +101,12 @@ Result<std::shared_ptr<Session>> Engine::session(const QString &thread)
     return d->journal->thread(thread).and_then([&](const Thread &found) -> Result<std::shared_ptr<Session>> {
         if (auto open = d->sessions.value(found.id))
             return open;
-        return Config::load(d->paths, projectFolder(found.settings), found.settings.configFile)
-            .map([&](Config config) {
-                return d->sessions[found.id] = std::make_shared<Session>(*this, found, std::move(config));
-            });
+        auto config = loadConfigFor(found.settings, d->paths);
+        if (!config) // see Session::checkConfig
+            config = Config::load(d->paths, projectFolder(found.settings), {});
+        if (!config)
+            return fail(config.error());
+        return d->sessions[found.id] = std::make_shared<Session>(*this, found, std::move(*config));
     });
 }
 

@@ -15,6 +15,32 @@ QString hostAndPort(const event::Interrupt &interrupt)
     return (bareIpv6 ? '[' + host + ']' : host) + ':' + QString::number(interrupt.input["port"].toInt());
 }
 
+Result<> checkAnswer(const QList<event::Interrupt> &pending, const event::Answer &answer)
+{
+    const auto interrupt = std::ranges::find(pending, answer.interrupt, &event::Interrupt::id);
+    if (interrupt == pending.end()) {
+        QStringList ids;
+        for (const event::Interrupt &other : pending)
+            ids.append(other.id);
+        return fail(
+            QString("\"%1\" is not waiting for an answer: it was answered or withdrawn, or never asked. %2")
+                .arg(answer.interrupt,
+                     ids.isEmpty() ? "Nothing is pending." : "Pending: " + ids.join(", ") + '.'),
+            Error::Kind::NotFound);
+    }
+    const auto misfit = [&](const char *why) { return fail(interrupt->id + ' ' + why, Error::Kind::Usage); };
+    const bool question = interrupt->kind == InterruptKind::Question;
+    if (answer.decision == Decision::Reply && !question)
+        return misfit("is not a question: approve or deny it.");
+    if (answer.decision == Decision::Approve && question && !interrupt->key.isEmpty())
+        return misfit("is a question: answer or deny it.");
+    if (answer.input && (question || interrupt->kind == InterruptKind::Network))
+        return misfit("has no input to edit.");
+    if (answer.always && answer.input && answer.input != interrupt->input)
+        return misfit("was edited, and --always would allow what it was before. Give a rule with --allow.");
+    return {};
+}
+
 } // namespace
 
 Result<event::Interrupt> Interrupts::raise(event::Interrupt interrupt)
@@ -30,42 +56,25 @@ std::optional<event::Interrupt> Interrupts::pending(const QString &id) const
     return found == all.end() ? std::nullopt : std::optional(*found);
 }
 
-Result<> Interrupts::check(const event::Answer &answer) const
-{
-    const auto interrupt = pending(answer.interrupt);
-    if (!interrupt) {
-        QStringList ids;
-        for (const auto &other : m_session.timeline().pendingInterrupts())
-            ids.append(other.id);
-        return fail(
-            QString("\"%1\" is not waiting for an answer: it was answered or withdrawn, or never asked. %2")
-                .arg(answer.interrupt,
-                     ids.isEmpty() ? "Nothing is pending." : "Pending: " + ids.join(", ") + '.'),
-            Error::Kind::NotFound);
-    }
-    const bool question = interrupt->kind == InterruptKind::Question;
-    if (answer.decision == Decision::Reply && !question)
-        return fail(QString("%1 is not a question: approve or deny it.").arg(interrupt->id),
-                    Error::Kind::Usage);
-    if (answer.decision == Decision::Approve && question && !interrupt->key.isEmpty())
-        return fail(QString("%1 is a question: answer or deny it.").arg(interrupt->id), Error::Kind::Usage);
-    if (answer.input && (question || interrupt->kind == InterruptKind::Network))
-        return fail(QString("%1 has no input to edit.").arg(interrupt->id), Error::Kind::Usage);
-    return {};
-}
-
-Result<> Interrupts::answer(const QList<event::Answer> &answers)
+Result<> Interrupts::check(const QList<event::Interrupt> &pending, const QList<event::Answer> &answers)
 {
     for (const event::Answer &answer : answers) {
-        if (auto fits = check(answer); !fits)
+        if (auto fits = checkAnswer(pending, answer); !fits)
             return fits;
         const auto contradicts = [&](const event::Answer &other) {
-            return other.interrupt == answer.interrupt && other.decision != answer.decision;
+            return other.interrupt == answer.interrupt && toJson(other) != toJson(answer);
         };
         if (std::ranges::any_of(answers, contradicts))
             return fail(QString("%1 was given two different answers.").arg(answer.interrupt),
                         Error::Kind::Usage);
     }
+    return {};
+}
+
+Result<> Interrupts::answer(const QList<event::Answer> &answers)
+{
+    if (auto fit = check(m_session.timeline().pendingInterrupts(), answers); !fit)
+        return fit;
     for (const event::Answer &answer : answers) {
         if (const auto interrupt = pending(answer.interrupt)) {
             if (auto applied = apply(*interrupt, answer); !applied)

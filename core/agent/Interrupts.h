@@ -7,7 +7,8 @@ namespace paddock {
 
 class Session;
 
-// Raises a thread's interrupts and takes their answers. All but ask() need the caller to hold the lease.
+// Raises a thread's interrupts and takes their answers. Those that write, ask() aside, need the caller to
+// hold the lease.
 class Interrupts {
 public:
     explicit Interrupts(Session &session) : m_session(session) {}
@@ -15,7 +16,9 @@ public:
     Result<event::Interrupt> raise(event::Interrupt interrupt);
     std::optional<event::Interrupt> pending(const QString &id) const;
 
-    // Records all of the answers, or none if one does not fit. Error::Kind::NotFound when one is not pending.
+    // Whether each answer fits its interrupt. Error::Kind::NotFound when one is not pending.
+    static Result<> check(const QList<event::Interrupt> &pending, const QList<event::Answer> &answers);
+    // Records all of the answers, or none if one does not fit.
     Result<> answer(const QList<event::Answer> &answers);
     Result<> withdraw(const QString &id);
     Result<> withdrawAll();
@@ -27,7 +30,6 @@ public:
 private:
     using Waiter = Deferred<std::optional<event::Answer>>;
 
-    Result<> check(const event::Answer &answer) const;
     Result<> apply(const event::Interrupt &interrupt, event::Answer answer);
     Result<> remember(const event::Interrupt &interrupt);
     Result<> deliver(const event::Interrupt &interrupt, const event::Answer &answer);

@@ -56,7 +56,7 @@ void adoptCall(ToolCall &call, const QList<OfferedTool> &tools)
 struct ModelLink::Private {
     explicit Private(Session &session) : session(session), caller(session) {}
 
-    Result<> prepare();
+    Result<> followSettings();
     void setPreamble(Preamble next);
     QByteArray requestBody();
     Task<std::optional<Failure>> respond(QJsonObject overrides, Cancel cancel);
@@ -77,9 +77,8 @@ struct ModelLink::Private {
     std::unique_ptr<RequestWriter> writer;
 };
 
-Result<> ModelLink::Private::prepare()
+Result<> ModelLink::Private::followSettings()
 {
-    history.settle();
     return caller.refresh().map([this](bool changed) {
         if (changed) {
             writer.reset();
@@ -201,10 +200,18 @@ void ModelLink::clear()
     d->writer.reset();
 }
 
+Task<Result<>> ModelLink::learnKey(Cancel cancel)
+{
+    if (d->followSettings() && !co_await d->caller.prepareKey(cancel))
+        co_return cancelled();
+    co_return success();
+}
+
 Task<Result<>> ModelLink::step(StepPlan plan, Cancel cancel)
 {
-    if (const Result<> prepared = d->prepare(); !prepared)
-        co_return prepared;
+    if (const Result<> followed = d->followSettings(); !followed)
+        co_return followed;
+    d->history.settle();
     if (d->history.turns().isEmpty())
         co_return fail("This thread has no prompt yet. Send one first.", Error::Kind::Usage);
     d->setPreamble(preambleOf(plan, d->session.thread().conversation));
@@ -238,8 +245,9 @@ Task<Result<>> ModelLink::step(StepPlan plan, Cancel cancel)
 
 Task<Result<>> ModelLink::compact(Cancel cancel)
 {
-    if (const Result<> prepared = d->prepare(); !prepared)
-        co_return prepared;
+    if (const Result<> followed = d->followSettings(); !followed)
+        co_return followed;
+    d->history.settle();
     if (d->caller.endpoint().provider.protocol == Protocol::Recorded)
         co_return fail(
             "The demo's replies are recorded, so it cannot write a summary. Choose a real model first.");

@@ -22,6 +22,8 @@ public:
     void add(const Event &event);
     void clear();
 
+    // Adds the model's key to the session's secrets. It fails only on cancel: step() reports the rest.
+    Task<Result<>> learnKey(Cancel cancel);
     // Streams the next response and records it, with retries and compaction as needed.
     Task<Result<>> step(StepPlan plan, Cancel cancel);
     Task<Result<>> compact(Cancel cancel);

@@ -23,8 +23,10 @@ QString Secrets::scrub(QString text) const
 QByteArray Secrets::scrub(QByteArray bytes) const
 {
     for (const QString &value : m_values) {
-        const QByteArray asInJson = jsonText(value).sliced(1).chopped(1);
-        for (const QByteArray &form : {value.toUtf8(), asInJson}) {
+        QByteArrayList forms{value.toUtf8()};
+        if (const QByteArray asInJson = jsonText(value).sliced(1).chopped(1); asInJson != forms.first())
+            forms.append(asInJson);
+        for (const QByteArray &form : std::as_const(forms)) {
             if (bytes.contains(form)) // replace() would copy shared bytes even with no match
                 bytes.replace(form, blank);
         }

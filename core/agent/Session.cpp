@@ -2,7 +2,9 @@
 #include "core/agent/SessionPrivate.h"
 #include "core/agent/Workspace.h"
 #include "core/policy/Policy.h"
-#include "core/providers/Keys.h"
+#include "core/providers/Catalog.h"
+
+#include <QFileInfo>
 
 namespace paddock {
 
@@ -37,16 +39,7 @@ void Session::Private::updateSettings()
 {
     settings = log.thread().settings;
     readJson(stepSettings, settings);
-}
-
-// Before anything is recorded: a prompt, or a call that runs ahead of the first request, may hold a key.
-Result<> Session::Private::learnSecrets()
-{
-    for (const char *variable : {"OPENAI_API_KEY", "ANTHROPIC_API_KEY"})
-        secrets.add(qEnvironmentVariable(variable));
-    if (const auto endpoint = endpointFor(config, settings.model))
-        secrets.add(keyFromEnvironment(*endpoint));
-    return toolbox->checkContext();
+    settings.model = changedChoice(config, log.thread().settings.model, stepSettings.value("model"));
 }
 
 Session::Session(Engine &engine, Thread thread, Config config)
@@ -70,10 +63,10 @@ Result<Session::Hold> Session::hold()
 
 Result<Event> Session::record(const Event &event, const Exchange *exchange)
 {
-    // Ids, hashes and the like are left alone: a short secret could occur in one by chance.
-    static const QSet<QString> structural{"id",     "key",       "parentKey", "call",     "parent",
-                                          "root",   "interrupt", "kind",      "decision", "outcome",
-                                          "finish", "cause",     "reason",    "sandbox"};
+    // Ids, hashes, Base64 and the like are left alone: a short secret could occur in one by chance.
+    static const QSet<QString> structural{"id",        "key",     "parentKey", "call",    "parent", "root",
+                                          "interrupt", "kind",    "decision",  "outcome", "finish", "cause",
+                                          "reason",    "sandbox", "images",    "provider"};
     Event clean = event;
     for (const QString &key : d->secrets.values().isEmpty() ? QStringList() : event.data.keys()) {
         if (!structural.contains(key))
@@ -105,33 +98,53 @@ Result<> Session::changeSettings(const QJsonObject &options)
     const Settings before = thread().settings;
     Settings changed = before;
     readJson(options, changed);
-    // A key belongs to one server, so it does not follow the thread to another.
-    if (changed.model.baseUrl != before.model.baseUrl && options["model"]["keyVariable"].isUndefined())
-        changed.model.keyVariable.clear();
     for (const QString &rule : changed.allow + changed.deny) {
         if (auto valid = checkRule(rule); !valid)
             return valid;
     }
     if (changed.workspace != before.workspace) {
-        const auto folder = resolveWorkspace(changed);
-        if (!folder)
-            return fail(folder.error());
-        changed.workspace = *folder;
+        if (auto moved = adoptWorkspace(changed, d->engine.paths()); !moved)
+            return moved;
+    }
+    const bool sameFiles =
+        changed.configFile == before.configFile && projectFolder(changed) == projectFolder(before);
+    auto loaded = sameFiles ? d->config : loadConfigFor(changed, d->engine.paths());
+    if (!loaded)
+        return fail(loaded.error());
+    changed.model = changedChoice(*loaded, before.model, options["model"]);
+    if (changed.model != before.model) {
+        if (const auto endpoint = endpointFor(*loaded, changed.model); !endpoint)
+            return fail(endpoint.error());
     }
 
     auto saved = changed == before ? success() : d->log.saveSettings(changed);
+    if (saved && !sameFiles)
+        d->config = std::move(*loaded);
     d->updateSettings();
     if (saved && !d->run && thread().status == ThreadStatus::Running)
         d->log.postMail({});
-    if (saved && (changed.configFile != before.configFile || projectFolder(changed) != projectFolder(before)))
-        return reloadConfig();
     return saved;
 }
 
 Result<> Session::reloadConfig()
 {
-    return Config::load(d->engine.paths(), projectFolder(settings()), settings().configFile)
-        .map([this](Config loaded) { d->config = std::move(loaded); });
+    return loadConfigFor(settings(), d->engine.paths()).map([this](Config loaded) {
+        d->config = std::move(loaded);
+    });
+}
+
+Result<> Session::checkConfig()
+{
+    const QString file = settings().configFile;
+    if (file.isEmpty() || config().files().contains(QFileInfo(file).absoluteFilePath()))
+        return {};
+    return reloadConfig().map_error([this](Error error) {
+        error.message +=
+            QString(" This thread was given that file, and does not run without it. To replace or "
+                    "drop it: `paddock resume %1` with --config FILE or --no-config.")
+                .arg(id());
+        return error;
+    });
 }
 
 void Session::setContext(const QString &key, const QString &value)

@@ -39,6 +39,9 @@ public:
     Result<> changeSettings(const QJsonObject &options);
     void setContext(const QString &key, const QString &value);
     Result<> reloadConfig();
+    // A thread opens without an extra configuration file that is broken or gone, but nothing may run without
+    // that file's rules and limits. This reads it again, or says why it cannot.
+    Result<> checkConfig();
     // Ends the run but leaves its interrupts pending, then stops the sandbox and servers.
     Task<> close();
 

@@ -1,6 +1,7 @@
 #include "core/agent/Engine.h"
 #include "core/agent/SessionPrivate.h"
 #include "core/agent/Workspace.h"
+#include "core/providers/Keys.h"
 #include "core/tools/Validation.h"
 #include "sandbox/base/LazySync.h"
 
@@ -25,6 +26,19 @@ Task<> Session::Private::exclusiveWorkDone()
 {
     while (exclusiveWork)
         co_await Deferred(*exclusiveWork);
+}
+
+// Before anything is recorded: a prompt, an answer or a call that runs ahead of the first request may hold
+// a key.
+Task<Result<>> Session::Private::prepareToRun()
+{
+    if (auto ready = session.checkConfig().and_then([this] { return checkWorkspace(settings); }); !ready)
+        co_return ready;
+    for (const Provider &provider : providers(config))
+        secrets.add(keyFromEnvironment({provider}));
+    const auto exclusive = beginExclusive(exclusiveWork);
+    const Result<> learned = co_await model->learnKey(stopExclusiveWork.get_token());
+    co_return learned.and_then([this] { return toolbox->checkContext(); });
 }
 
 Task<Result<event::End>> Session::Private::startRun(Hold held)
@@ -52,7 +66,7 @@ Task<Result<event::End>> Session::Private::startRun(Hold held)
     const bool repeatsLast = session.thread().head == head && session.timeline().end() &&
                              toJson(*session.timeline().end()) == toJson(end);
     if (repeatsLast && end.reason == EndReason::Paused)
-        emit engine.threadsChanged();
+        log.markStopped();
     else if (const auto stored = session.record(end); !stored && end.reason != EndReason::Error)
         end = {EndReason::Error, stored.error().message};
     held.reset();
@@ -73,10 +87,9 @@ Task<Result<event::End>> Session::prompt(event::Prompt prompt)
     }
 
     auto held = hold();
-    const auto ready = held.and_then([&](const Hold &) { return checkWorkspace(settings()); }).and_then([&] {
-        return d->learnSecrets();
-    });
-    if (!ready)
+    if (!held)
+        co_return fail(held.error());
+    if (const auto ready = co_await d->prepareToRun(); !ready)
         co_return fail(ready.error());
     {
         const auto exclusive = beginExclusive(d->exclusiveWork);
@@ -103,9 +116,9 @@ Task<Result<event::End>> Session::resume(QList<event::Answer> answers)
     if (!held)
         co_return fail(held.error());
 
-    Result<> ready = d->run ? success() : checkWorkspace(settings());
+    Result<> ready = d->run ? success() : co_await d->prepareToRun();
     if (ready)
-        ready = co_await d->checkEdits(answers);
+        ready = co_await d->checkAnswers(answers);
     co_await d->exclusiveWorkDone();
     const bool onlyNetwork =
         !answers.isEmpty() && std::ranges::all_of(answers, [&](const event::Answer &answer) {
@@ -126,18 +139,31 @@ Task<Result<event::End>> Session::resume(QList<event::Answer> answers)
     const bool nothingToDo = !timeline().awaitsModel() && !d->calls.hasOpenCalls();
     if (last && (onlyNetwork || (nothingToDo && last->reason == EndReason::Finished)))
         co_return *last;
-    if (const auto valid = d->learnSecrets(); !valid)
-        co_return fail(valid.error());
     if (nothingToDo && timeline().lastFinish() == Finish::Length)
         record(event::Prompt{"Your last reply was cut off at the output limit. Go on, in smaller pieces."});
     co_return co_await d->startRun(std::move(*held));
 }
 
-// A mistyped edit leaves the approval pending, so that it can be corrected.
-Task<Result<>> Session::Private::checkEdits(QList<event::Answer> answers)
+Result<> Session::Private::checkContextAnswer(const QString &key, const QString &value)
+{
+    const QJsonObject before = context;
+    context[key] = value;
+    const Result<> valid = toolbox->checkContext();
+    context = before;
+    return valid.map_error([this](const Error &error) {
+        return Error{secrets.scrub(error.message) + " The question is still pending.", Error::Kind::Usage};
+    });
+}
+
+// A mistyped edit or value leaves its interrupt pending, so that it can be corrected.
+Task<Result<>> Session::Private::checkAnswers(QList<event::Answer> answers)
 {
     for (const event::Answer &answer : answers) {
         const auto interrupt = interrupts.pending(answer.interrupt);
+        if (interrupt && !interrupt->contextKey.isEmpty() && answer.decision == Decision::Reply) {
+            if (auto valid = checkContextAnswer(interrupt->contextKey, answer.text); !valid)
+                co_return valid;
+        }
         if (!answer.input || !interrupt)
             continue;
         const auto tools = co_await toolbox->activeTools({});
@@ -173,13 +199,20 @@ Task<Result<Session::Hold>> Session::Private::postAndWait(Mailbox::Mail mail)
 
 Task<Result<event::End>> Session::Private::answerElsewhere(QList<event::Answer> answers)
 {
-    const auto pending = engine.journal().pendingInterrupts();
-    for (const PendingInterrupt &entry : pending.value_or(QList<PendingInterrupt>())) {
-        if (!entry.interrupt.contextKey.isEmpty() &&
-            std::ranges::count(answers, entry.interrupt.id, &event::Answer::interrupt) > 0)
+    const auto pending = engine.journal().pendingInterruptsOf(session.id());
+    auto ready = pending.and_then([&](const auto &all) { return Interrupts::check(all, answers); });
+    if (ready)
+        ready = co_await prepareToRun();
+    if (!ready)
+        co_return fail(ready.error());
+    for (event::Answer &answer : answers) {
+        if (!std::ranges::find(*pending, answer.interrupt, &event::Interrupt::id)->contextKey.isEmpty())
             co_return fail("Another Paddock is running this thread, and this answer cannot be stored for it. "
                            "Give it once that one has paused.",
                            Error::Kind::Busy);
+        answer.text = secrets.scrub(answer.text); // mail is stored too
+        if (answer.input)
+            answer.input = secrets.scrub(QJsonValue(*answer.input)).toObject();
     }
     const auto held = co_await postAndWait({answers});
     if (!held)
@@ -214,7 +247,7 @@ void Session::Private::readMail()
 Task<Result<>> Session::cancel()
 {
     const auto self = shared_from_this();
-    std::exchange(d->stopCompaction, {}).request_stop();
+    std::exchange(d->stopExclusiveWork, {}).request_stop();
     co_await d->exclusiveWorkDone();
     if (const auto run = d->run) {
         const auto ended = d->runEnded;
@@ -228,6 +261,8 @@ Task<Result<>> Session::cancel()
         held = co_await d->postAndWait({.cancel = true});
     if (!held)
         co_return fail(held.error());
+    if (*held && !d->run)
+        d->log.takeMail(); // a cancel that the last holder left unread must not meet a later question
     if (!*held || d->run || (!d->calls.hasOpenCalls() && timeline().pendingInterrupts().isEmpty()))
         co_return success();
 
@@ -254,8 +289,10 @@ Task<Result<>> Session::compact()
     if (d->run || d->calls.hasOpenCalls())
         co_return fail("The thread is in the middle of a step. Let it finish, or stop it first.",
                        Error::Kind::Busy);
+    if (auto configured = checkConfig(); !configured)
+        co_return configured;
     const auto exclusive = beginExclusive(d->exclusiveWork);
-    co_return co_await d->model->compact(d->stopCompaction.get_token());
+    co_return co_await d->model->compact(d->stopExclusiveWork.get_token());
 }
 
 Task<> Session::close()
@@ -263,7 +300,7 @@ Task<> Session::close()
     const auto self = shared_from_this();
     d->closing = true;
     d->calls.prepareToClose();
-    d->stopCompaction.request_stop();
+    d->stopExclusiveWork.request_stop();
     co_await d->exclusiveWorkDone();
     if (const auto run = d->run) {
         const auto ended = d->runEnded;

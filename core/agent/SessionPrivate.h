@@ -19,12 +19,13 @@ struct Session::Private {
     Private(Session &session, Engine &engine, Thread thread, Config config);
 
     void updateSettings();
-    Result<> learnSecrets();
     void readMail();
     void announceQueue();
 
+    Task<Result<>> prepareToRun();
     Task<Result<event::End>> startRun(Hold held);
-    Task<Result<>> checkEdits(QList<event::Answer> answers);
+    Result<> checkContextAnswer(const QString &key, const QString &value);
+    Task<Result<>> checkAnswers(QList<event::Answer> answers);
     Task<Result<Hold>> postAndWait(Mailbox::Mail mail);
     Task<Result<event::End>> answerElsewhere(QList<event::Answer> answers);
     Task<> exclusiveWorkDone();
@@ -54,7 +55,7 @@ struct Session::Private {
     QList<event::Prompt> queue;
     // Work outside a run that the next command must wait for, such as compaction.
     std::optional<Deferred<bool>> exclusiveWork;
-    std::stop_source stopCompaction;
+    std::stop_source stopExclusiveWork;
     bool closing = false;
     QObject connections;
 };

@@ -30,7 +30,11 @@ Result<std::shared_ptr<void>> ThreadLog::hold(std::shared_ptr<void> owner)
     m_hold = held;
     m_engine.mailbox(); // starts listening
     publishOthersEvents();
-    return catchUp().map([&] { return held; });
+    return catchUp().map([&] {
+        if (m_thread.status == ThreadStatus::Running) // by a holder that died
+            markStopped();
+        return held;
+    });
 }
 
 void ThreadLog::release()
@@ -122,6 +126,15 @@ Result<> ThreadLog::moveHead(qint64 event)
     return write([&] { return m_engine.journal().moveHead(m_thread.id, event); })
         .and_then([this] { return catchUp(); })
         .map([&] { m_engine.publishHead(m_thread.id, event); });
+}
+
+void ThreadLog::markStopped()
+{
+    // If this fails, the mark still loses its meaning with the lease.
+    withLazySync(m_engine.journal().database(),
+                 [this] { return m_engine.journal().markStopped(m_thread.id); });
+    refresh();
+    emit m_engine.threadsChanged();
 }
 
 Result<> ThreadLog::postMail(const Mailbox::Mail &mail)

@@ -26,6 +26,8 @@ public:
     Result<std::shared_ptr<void>> hold(std::shared_ptr<void> owner);
     Result<Event> append(const Event &event, const Exchange *exchange);
     Result<> moveHead(qint64 event);
+    // For a run that ended without an event of its own.
+    void markStopped();
 
     // Reads the title and settings again, which others may change without the lease.
     Result<> refresh();

@@ -29,8 +29,6 @@ Result<QString> managedWorkspace(const Thread &thread, const Paths &paths)
     return workspaceOf({*scope, name}, paths.managedWorkspaces());
 }
 
-} // namespace
-
 Result<QString> resolveWorkspace(const Settings &settings)
 {
     if (settings.workspace.isEmpty())
@@ -48,6 +46,8 @@ Result<QString> resolveWorkspace(const Settings &settings)
                         .arg(settings.workspace));
     return folder.canonicalFilePath();
 }
+
+} // namespace
 
 Result<> checkWorkspace(const Settings &settings)
 {
@@ -74,9 +74,24 @@ Result<> assignWorkspace(Thread &thread, const Paths &paths, bool copy)
     return {};
 }
 
+Result<> adoptWorkspace(Settings &settings, const Paths &paths)
+{
+    return resolveWorkspace(settings).map([&](const QString &folder) {
+        settings.workspace = folder;
+        // A folder of the user's is no private copy, so `apply` must not merge it anywhere.
+        if (!folder.startsWith(QFileInfo(paths.data).canonicalFilePath() + '/'))
+            settings.origin = settings.scope = settings.actor = {};
+    });
+}
+
 QString projectFolder(const Settings &settings)
 {
     return settings.origin.isEmpty() ? settings.workspace : settings.origin;
+}
+
+Result<Config> loadConfigFor(const Settings &settings, const Paths &paths)
+{
+    return Config::load(paths, projectFolder(settings), settings.configFile);
 }
 
 } // namespace paddock

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/config/Paths.h"
+#include "core/config/Config.h"
 #include "core/journal/Thread.h"
 
 namespace paddock {
@@ -8,12 +8,13 @@ namespace paddock {
 // Settles where a new thread works: a managed workspace for a scope, a private copy of the folder in its
 // settings, or that folder itself.
 Result<> assignWorkspace(Thread &thread, const Paths &paths, bool copy);
-
-// The folder by its real path, if it exists. A remote driver's folder is taken as it is.
-Result<QString> resolveWorkspace(const Settings &settings);
+// The same for a thread whose settings now name another folder.
+Result<> adoptWorkspace(Settings &settings, const Paths &paths);
+// Fails when the folder is gone. A remote driver's folder is taken on trust.
 Result<> checkWorkspace(const Settings &settings);
 
 // The folder whose project configuration applies.
 QString projectFolder(const Settings &settings);
+Result<Config> loadConfigFor(const Settings &settings, const Paths &paths);
 
 } // namespace paddock

@@ -1,5 +1,6 @@
 #include "core/exchange/Export.h"
 
+#include "core/exchange/CallTarget.h"
 #include "core/exchange/PaddockJson.h"
 #include "core/journal/Timeline.h"
 #include "core/text/Markdown.h"
@@ -54,7 +55,8 @@ class MarkdownPage : public Page {
     // A quote ends whatever the text leaves open, such as the fence of a response that was cut off.
     void prose(const QString &markdown) override
     {
-        m_body += markdown.count("```") % 2 == 0 ? markdown + "\n\n" : quoted(markdown);
+        const bool isClosed = markdownToHtmlBlocks(markdown + "\n\nnext").endsWith("<p>next</p>\n");
+        m_body += isClosed ? markdown + "\n\n" : quoted(markdown);
     }
 
     void code(const QString &text, const QString &language) override
@@ -107,23 +109,11 @@ class HtmlPage : public Page {
     }
 };
 
-QString titleOf(const Call &call)
-{
-    constexpr int maxTargetLength = 100;
-    const QJsonObject input = call.input();
-    QString target;
-    for (const char *key : {"label", "command", "cmd", "pattern", "path", "file_path", "name", "question"}) {
-        if (target.isEmpty())
-            target = input[key].toString().simplified();
-    }
-    if (const std::u32string letters = target.toStdU32String(); letters.size() > maxTargetLength)
-        target = QString::fromStdU32String(letters.substr(0, maxTargetLength)) + "…";
-    return QString("%1 %2 (%3)").arg(call.request.name, target, nameOf(call.status()));
-}
-
 void writeCall(Page &page, const Timeline &timeline, const Call &call)
 {
-    page.openFold(titleOf(call), call.result && !call.result->ok);
+    page.openFold(
+        QString("%1 %2 (%3)").arg(call.request.name, callTarget(call.input()), nameOf(call.status())),
+        call.result && !call.result->ok);
     page.code(call.request.malformed.isEmpty() ? QString(indentedJsonText(call.input()))
                                                : call.request.malformed,
               "json");

@@ -1,6 +1,7 @@
 #include "core/exchange/PaddockJson.h"
 
 #include "core/exchange/Formats.h"
+#include "core/journal/Exchanges.h"
 
 #include <QSet>
 
@@ -11,13 +12,11 @@ namespace {
 constexpr int formatVersion = 1;
 constexpr int maxCallDepth = 16;
 
-QJsonObject exportedExchange(const Exchange &exchange, const QByteArray &previous)
+QJsonObject exportedExchange(const ExchangeReader &reader)
 {
-    const QByteArray &request = exchange.request;
-    const qsizetype prefix = std::ranges::mismatch(request, previous).in1 - request.begin();
-    return {{"sharedPrefix", prefix},
-            {"request", toJsonValue(request.sliced(prefix))},
-            {"response", toJsonValue(exchange.response)}};
+    return {{"sharedPrefix", reader.sharedPrefix()},
+            {"request", toJsonValue(reader.exchange().request.sliced(reader.sharedPrefix()))},
+            {"response", toJsonValue(reader.exchange().response)}};
 }
 
 // Keeps out what the journal could not have written, since views rely on it.
@@ -60,15 +59,15 @@ Result<QByteArray> exportJson(Journal &journal, const Thread &thread)
     if (!events)
         return fail(events.error());
     QByteArrayList lines;
-    QByteArray previous;
+    ExchangeReader reader(journal.database());
     for (const Event &event : *events) {
         QJsonObject line{{"type", event.type}, {"time", event.time}, {"data", event.data}};
         if (event.is<event::Assistant>() || event.is<event::Compaction>()) {
-            const Result<Exchange> exchange = journal.exchange(event.id);
-            if (!exchange && exchange.error().kind != Error::Kind::NotFound)
-                return fail(exchange.error());
-            if (exchange)
-                line["exchange"] = exportedExchange(*exchange, std::exchange(previous, exchange->request));
+            const Result<> read = reader.read(event.id);
+            if (read)
+                line["exchange"] = exportedExchange(reader);
+            else if (read.error().kind != Error::Kind::NotFound)
+                return fail(read.error());
         }
         lines.append(jsonText(line));
     }

@@ -57,6 +57,48 @@ qsizetype commonSuffix(QByteArrayView a, QByteArrayView b)
 
 } // namespace
 
+Result<> ExchangeReader::read(qint64 event)
+{
+    std::optional<bool> sound;
+    const auto walked =
+        m_database.run("WITH RECURSIVE chain(event) AS (SELECT ?1 UNION ALL SELECT base FROM exchanges JOIN "
+                       "chain USING(event) "
+                       "  WHERE base BETWEEN 1 AND event - 1 AND base != ?2) "
+                       "SELECT base, prefix, suffix, middle, iif(event = ?1, response, NULL) FROM exchanges "
+                       "WHERE event IN chain ORDER BY event",
+                       {event, m_event}, [&](const Database::Row &row) {
+                           if (!sound) {
+                               if (row.integer(0) != m_event)
+                                   m_exchange = {};
+                               m_sharedPrefix = m_exchange.request.size();
+                           }
+                           sound = sound.value_or(true) && apply(row);
+                       });
+    if (walked && !sound)
+        return fail("No request was stored for this event.", Error::Kind::NotFound);
+    m_event = walked && *sound ? event : -1; // no row builds on what a failure leaves
+    return walked && !*sound ? fail("The stored request or response is damaged.") : walked;
+}
+
+bool ExchangeReader::apply(const Database::Row &row)
+{
+    const qint64 prefix = row.integer(1);
+    const qint64 suffix = row.integer(2);
+    QByteArray &request = m_exchange.request;
+    if (prefix < 0 || suffix < 0 || suffix > request.size() - prefix)
+        return false;
+    const qint64 replaced = request.size() - prefix - suffix;
+    const auto middle = unpack(row.bytes(3), QByteArrayView(request).sliced(prefix, replaced));
+    const QByteArray packedResponse = row.bytes(4);
+    const auto response = packedResponse.isEmpty() ? QByteArray() : unpack(packedResponse);
+    if (!middle || !response)
+        return false;
+    request.replace(prefix, replaced, *middle);
+    m_exchange.response = *response;
+    m_sharedPrefix = std::min<qsizetype>(m_sharedPrefix, prefix);
+    return true;
+}
+
 Result<> Exchanges::store(const QString &thread, const Event &event, const Exchange *exchange)
 {
     Latest latest = m_latest.take(thread);
@@ -83,34 +125,8 @@ Result<> Exchanges::store(const QString &thread, const Event &event, const Excha
 
 Result<Exchange> Exchanges::load(qint64 event)
 {
-    Exchange exchange;
-    bool found = false;
-    bool sound = true;
-    const auto read = m_database.run(
-        "WITH RECURSIVE chain(event) AS (SELECT ?1 UNION ALL "
-        "  SELECT base FROM exchanges JOIN chain USING(event) WHERE base BETWEEN 1 AND event - 1) "
-        "SELECT prefix, suffix, middle, iif(event = ?1, response, NULL) FROM exchanges "
-        "WHERE event IN chain ORDER BY event",
-        {event}, [&](const Database::Row &row) {
-            found = true;
-            const qint64 prefix = row.integer(0);
-            const qint64 replaced = exchange.request.size() - prefix - row.integer(1);
-            sound = sound && prefix >= 0 && row.integer(1) >= 0 && replaced >= 0;
-            const auto middle =
-                sound ? unpack(row.bytes(2), QByteArrayView(exchange.request).sliced(prefix, replaced))
-                      : std::nullopt;
-            sound = middle.has_value();
-            if (sound)
-                exchange.request.replace(prefix, replaced, *middle);
-            exchange.response = unpack(row.bytes(3)).value_or(QByteArray());
-        });
-    if (!read)
-        return fail(read.error());
-    if (!found)
-        return fail("No request was stored for this event.", Error::Kind::NotFound);
-    if (!sound)
-        return fail("The stored request is damaged.");
-    return exchange;
+    ExchangeReader reader(m_database);
+    return reader.read(event).map([&] { return reader.exchange(); });
 }
 
 Result<Exchanges::Latest> Exchanges::latestAt(qint64 head)

@@ -4,6 +4,7 @@
 #include "core/journal/Exchanges.h"
 #include "core/journal/Schema.h"
 #include "sandbox/base/System.h"
+#include "sandbox/base/Text.h"
 
 #include <QDir>
 
@@ -57,10 +58,8 @@ QString titleFrom(const Event &event)
     constexpr int maxTitleLength = 80;
     if (!event.is<event::Prompt>())
         return {};
-    const std::u32string line =
-        event.data["text"].toString().trimmed().section('\n', 0, 0).simplified().toStdU32String();
-    return QString::fromStdU32String(line.size() > maxTitleLength ? line.substr(0, maxTitleLength - 1) + U'…'
-                                                                  : line);
+    const QString line = event.data["text"].toString().trimmed().section('\n', 0, 0).simplified();
+    return line.size() > maxTitleLength ? headOf(line, maxTitleLength - 1) + "…" : line;
 }
 
 Result<> trackInterrupt(Database &database, const QString &thread, const Event &event)
@@ -220,6 +219,16 @@ Result<QList<PendingInterrupt>> Journal::pendingInterrupts()
                   if (const auto data = parseJson(row.bytes(1)))
                       pending.append({row.text(0), fromJson<event::Interrupt>(*data), row.integer(2)});
               })
+        .map([&] { return pending; });
+}
+
+Result<QList<event::Interrupt>> Journal::pendingInterruptsOf(const QString &thread)
+{
+    QList<event::Interrupt> pending;
+    return visitEvents(*m_database,
+                       "SELECT id, parent, time, type, data, 0 FROM pending CROSS JOIN events ON id = event "
+                       "WHERE thread = ? ORDER BY +id",
+                       {thread}, [&](const Event &event) { pending.append(event.as<event::Interrupt>()); })
         .map([&] { return pending; });
 }
 

@@ -41,6 +41,7 @@ public:
     Result<> saveSettings(const QString &thread, const Settings &settings);
     // Until its next end event, or the death of its lease's holder.
     Result<> markRunning(const QString &thread);
+    Result<> markStopped(const QString &thread); // if it is still marked as running
     Result<> rename(const QString &thread, const QString &title);
     // Also deletes the events that no other thread reaches.
     Result<> deleteThread(const QString &thread);
@@ -61,7 +62,8 @@ public:
     Result<Exchange> exchange(qint64 event);
 
     Result<QList<PendingInterrupt>> pendingInterrupts();
-    // Full-text search of prompts, answers and calls.
+    Result<QList<event::Interrupt>> pendingInterruptsOf(const QString &thread);
+    // Full-text search of prompts, answers and calls, newest first. Conversations share the limit evenly.
     Result<QList<SearchHit>> search(const QString &words, int limit = 200);
 
 private:

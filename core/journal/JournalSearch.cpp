@@ -1,5 +1,4 @@
-// The part of Journal that searches. The index is brought up to date by a search, so a step never pays for
-// it.
+// The part of Journal that searches. A search brings the index up to date, so a step never pays for it.
 #include "core/journal/Journal.h"
 
 #include <QSet>
@@ -31,8 +30,8 @@ Result<bool> indexBatch(Database &database)
 {
     QList<std::pair<qint64, QString>> batch;
     const auto read = database.run(
-        "SELECT id, data FROM events WHERE id > coalesce((SELECT rowid FROM search ORDER BY rowid DESC LIMIT "
-        "1), 0) "
+        "SELECT id, data FROM events "
+        "WHERE id > coalesce((SELECT rowid FROM search ORDER BY rowid DESC LIMIT 1), 0) "
         "AND type IN ('prompt', 'assistant', 'tool_result') ORDER BY id LIMIT 200",
         {}, [&](const Database::Row &row) {
             batch.append(
@@ -95,7 +94,10 @@ Result<QList<SearchHit>> Journal::search(const QString &words, int limit)
     Result<> found;
     return m_database
         ->run("SELECT search.rowid, conversation, snippet(search, 0, '', '', '…', 14) FROM search "
-              "JOIN events ON id = search.rowid WHERE search MATCH ? ORDER BY search.rowid DESC LIMIT ?",
+              "JOIN events ON id = search.rowid WHERE search MATCH ?1 AND +search.rowid IN ("
+              "  SELECT id FROM search JOIN events ON id = search.rowid WHERE search MATCH ?1 "
+              "  ORDER BY row_number() OVER (PARTITION BY conversation ORDER BY id DESC), id DESC LIMIT ?2) "
+              "ORDER BY search.rowid DESC",
               {expression, qint64(limit)},
               [&](const Database::Row &row) {
                   if (const QString conversation = row.text(1); found && !mapped.contains(conversation)) {

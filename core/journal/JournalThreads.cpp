@@ -93,6 +93,14 @@ Result<> Journal::markRunning(const QString &thread)
         [&] { return m_database->run("UPDATE threads SET status = 'running' WHERE id = ?", {thread}); });
 }
 
+Result<> Journal::markStopped(const QString &thread)
+{
+    return m_database->transaction([&] {
+        return m_database->run("UPDATE threads SET status = 'stopped' WHERE id = ? AND status = 'running'",
+                               {thread});
+    });
+}
+
 Result<> Journal::rename(const QString &thread, const QString &title)
 {
     return m_database->transaction([&] {

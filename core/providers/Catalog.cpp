@@ -156,6 +156,23 @@ Result<Endpoint> endpointFor(const Config &config, const ModelChoice &choice)
     return endpoint;
 }
 
+ModelChoice changedChoice(const Config &config, const ModelChoice &before, const QJsonValue &changes)
+{
+    ModelChoice after = before;
+    readJson(changes, after);
+    const bool namesOnlyProtocol = after.provider.isEmpty() || enumFromName<Protocol>(after.provider);
+    if (after.provider != before.provider && !namesOnlyProtocol && changes["baseUrl"].isUndefined())
+        after.baseUrl.clear();
+
+    const auto originFor = [&](const ModelChoice &choice) {
+        return originOf(endpointFor(config, choice).value_or(Endpoint()).url());
+    };
+    if (!after.keyVariable.isEmpty() && changes["keyVariable"].isUndefined() && after != before &&
+        originFor(after) != originFor(before))
+        after.keyVariable.clear();
+    return after;
+}
+
 Result<> checkModelChoice(const ModelChoice &choice, const Config &config)
 {
     if (const Result<Endpoint> endpoint = endpointFor(config, choice); !endpoint)

@@ -108,6 +108,8 @@ QList<Provider> providers(const Config &config);
 ModelFacts modelFacts(const Config &config, const QString &model);
 // The choice needs no model name, so that a server can be asked for its list.
 Result<Endpoint> endpointFor(const Config &config, const ModelChoice &choice);
+// The choice with these keys replaced. An address does not follow it to a preset, nor a key to another host.
+ModelChoice changedChoice(const Config &config, const ModelChoice &before, const QJsonValue &changes);
 // Whether a run can start with it. An unknown provider or a bad address is Error::Kind::Usage.
 Result<> checkModelChoice(const ModelChoice &choice, const Config &config);
 

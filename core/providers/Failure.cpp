@@ -63,7 +63,8 @@ Kind kindOf(const QString &text, int status)
                        "exceeds? the maximum number of tokens|range of input length|"
                        "exceeds? (the )?(available )?context|context (size|length|window) .*exceeded"))
         return Kind::Overflow;
-    if (status <= 500 && mentions(text, R"(\bimages?(\b|_url)|multimodal|\bvision\b)"))
+    // Not in a model's name, such as llama3.2-vision.
+    if (status <= 500 && mentions(text, R"((?<![\w-])(images?(_url)?|vision)\b|multimodal)"))
         return Kind::Images;
     if (status == 400 && mentions(text, "signature|encrypted.content|could not be verified"))
         return Kind::Echo;

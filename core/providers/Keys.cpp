@@ -3,6 +3,7 @@
 #include "core/providers/Http.h"
 #include "sandbox/base/System.h"
 
+#include <QFile>
 #include <QProcess>
 #include <QTimer>
 
@@ -13,6 +14,20 @@ namespace {
 constexpr std::chrono::minutes unlockTime(2);
 
 thread_local QHash<QString, QString> keysInMemory;
+
+// An empty file that says, without asking the keyring, that it has a key for this server.
+QString markOf(const QUrl &server)
+{
+    return Paths::fromEnvironment().data + "/keyring/" + QUrl::toPercentEncoding(originOf(server));
+}
+
+void markStoredKey(const QUrl &server, bool isStored)
+{
+    if (!isStored)
+        QFile::remove(markOf(server));
+    else if (isLoopback(server) && !QFile::exists(markOf(server)))
+        saveFile(markOf(server), {}); // without it, the key is still found when the server asks for one
+}
 
 Task<Result<QString>> askKeyring(QString action, QUrl server, QString input, Cancel cancel)
 {
@@ -31,8 +46,11 @@ Task<Result<QString>> askKeyring(QString action, QUrl server, QString input, Can
     QTimer::singleShot(unlockTime, &helper, &QProcess::kill);
     const std::stop_callback onCancel(cancel, [&helper] { helper.kill(); });
 
-    if (co_await succeeded)
-        co_return QString::fromUtf8(helper.readAll());
+    if (co_await succeeded) {
+        const QString key = QString::fromUtf8(helper.readAll());
+        markStoredKey(server, !key.isEmpty() || !input.isEmpty());
+        co_return key;
+    }
     if (cancel.stop_requested())
         co_return cancelled();
     const QString cause = QString::fromUtf8(helper.readAll());
@@ -75,6 +93,14 @@ Task<QString> findKey(Endpoint endpoint, Cancel cancel)
             co_return key;
     }
     co_return (co_await readStoredKey(endpoint.url(), cancel)).value_or(QString());
+}
+
+bool expectsKey(const Endpoint &endpoint)
+{
+    const QUrl server = endpoint.url();
+    return endpoint.provider.protocol != Protocol::Recorded &&
+           (endpoint.needsKey || !isLoopback(server) || keysInMemory.contains(originOf(server)) ||
+            QFile::exists(markOf(server)));
 }
 
 } // namespace paddock

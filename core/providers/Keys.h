@@ -16,5 +16,8 @@ void holdKeyInMemory(const QUrl &server, const QString &key);
 QString keyFromEnvironment(const Endpoint &endpoint);
 // The environment's key, else one held in memory, else the keyring's; empty when there is none.
 Task<QString> findKey(Endpoint endpoint, Cancel cancel);
+// The keyring is slow and may prompt, so it is not asked about a server on this machine that is not known
+// to have a key there.
+bool expectsKey(const Endpoint &endpoint);
 
 } // namespace paddock

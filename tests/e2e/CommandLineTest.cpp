@@ -2,6 +2,7 @@
 #include "tests/support/core/Cli.h"
 
 #include <QDirIterator>
+#include <QStringEncoder>
 #include <csignal>
 
 using namespace paddock;
@@ -85,6 +86,53 @@ private slots:
         QCOMPARE(paddock.model.lastRequest().toolNames().size(), 2);
     }
 
+    void aThreadOutlivesItsExtraConfiguration()
+    {
+        Cli paddock;
+        paddock.home.write("extra.json", R"({"mode": "auto", "snapshots": {"leaveOut": ["big"]}})");
+        paddock.workspace.write("big/kept", "x");
+        paddock.model.call("Bash", R"({"command": "touch made"})");
+        paddock.model.otherwise([](const MockRequest &) { return MockReply{"Done."}; });
+        const CliResult first = paddock.run({"--config", paddock.home.path("extra.json")});
+        const QString thread = first.thread();
+        // A mistake is not remembered.
+        QCOMPARE(paddock({"resume", thread, "--config", "mistyped.json"}).status, 2);
+        QCOMPARE(paddock({"resume", thread, "--provider", "mistyped"}).status, 2);
+        QCOMPARE(paddock({"run", "--thread", thread, "More"}).status, 0);
+
+        paddock.home.write("extra.json", "{broken");
+        QVERIFY_CONTAINS(paddock({"run", "--thread", thread, "More"}).err, "--no-config");
+        QCOMPARE(paddock({"restore", thread, first.lines("snapshot").value(0)["id"].toString()}).status, 0);
+        QVERIFY(!paddock.workspace.has("made") && paddock.workspace.has("big/kept"));
+        QCOMPARE(paddock({"run", "--thread", thread, "--no-config", "More"}).status, 0);
+        QCOMPARE(paddock.model.requestCount(), 4);
+    }
+
+    void aPromptIsReadFromStandardInput()
+    {
+        Cli paddock;
+        paddock.model.say("Done.");
+        paddock.home.write("prompt", QStringEncoder(QStringEncoder::Utf16LE,
+                                                    QStringEncoder::Flag::WriteBom)(QString("čaj\r\nnow")));
+        QProcess process;
+        process.setProcessEnvironment(paddock.environment);
+        process.setStandardInputFile(paddock.home.path("prompt"));
+        process.start(programPath("paddock"),
+                      paddock.runArguments({"--workspace", paddock.workspace.path()}, "-"));
+        QCOMPARE(Cli::finish(process).lines("prompt").value(0)["text"], "čaj\nnow");
+    }
+
+    void anApprovalShowsAllOfItsInput()
+    {
+        Cli paddock;
+        paddock.home.write("config.json", R"({"customTools": {"Post": {"description": "d", "command": "true",
+            "input": {"type": "object", "properties": {"question": {"type": "string"}}}}}})");
+        paddock.model.call("Post", QJsonObject{{"question", "Say yes" + QString(QChar(0x200b))}});
+        const QString shown = paddock({"show", paddock.run().thread()}).out;
+        QVERIFY_CONTAINS(shown, "Post needs approval");
+        QVERIFY_CONTAINS(shown, "Say yes\\u200b");
+    }
+
     void scopesOwnTheirWorkspaces()
     {
         Cli paddock;
@@ -111,6 +159,8 @@ private slots:
         QTest::newRow("no prompt") << QStringList{"run"} << 2 << "PROMPT";
         QTest::newRow("unquoted prompt") << QStringList{"run", "fix", "it"} << 2 << "quotes";
         QTest::newRow("rule") << QStringList{"run", "--allow", "Bash(ls", "Go"} << 2 << "Bash(ls";
+        QTest::newRow("key for its name")
+            << QStringList{"run", "--key-variable", "sk-1", "Go"} << 2 << "not its value";
         QTest::newRow("stray input") << QStringList{"resume", "x", "--input", "{}"} << 2 << "--approve";
         QTest::newRow("two workspaces")
             << QStringList{"run", "--scope", "thread", "--workspace", ".", "Go"} << 2 << "--scope";
@@ -155,12 +205,16 @@ private slots:
         Cli paddock;
         paddock.environment.insert("MOCK_KEY", "sk-never-on-disk");
         paddock.model.requireKey("sk-never-on-disk");
+        paddock.model.call("Ask", R"({"question": "Which key?"})");
         paddock.model.call(
             "Bash",
             QJsonObject{
                 {"command", "env; cat /proc/*/environ /proc/*/cmdline; printf sk-never-; echo on-disk"}});
         paddock.model.say("Done.");
-        const CliResult paused = paddock.run({"--key-variable", "MOCK_KEY"}, "My key is sk-never-on-disk");
+        paddock.environment.insert("GEMINI_API_KEY", "another-never-on-disk");
+        const CliResult asked = paddock.run({"--key-variable", "MOCK_KEY"}, "My key is sk-never-on-disk");
+        const CliResult paused = paddock({"resume", asked.thread(), "--json", "--answer", asked.interrupt(),
+                                          "sk-never-on-disk or another-never-on-disk"});
         const CliResult result = paddock({"resume", paused.thread(), "--approve", paused.interrupt(),
                                           "--context", "token=context-never-on-disk"});
         QCOMPARE(result.status, 0);

@@ -55,6 +55,12 @@ private slots:
                  "A long answer, of which little matters.");
         QVERIFY_CONTAINS(cli({"export", imported.thread(), "--format", "markdown"}).out, "## User");
         QCOMPARE(cli({"import", "missing"}).status, 1);
+
+        QProcess toFullDisk;
+        toFullDisk.setProcessEnvironment(cli.environment);
+        toFullDisk.setStandardOutputFile("/dev/full");
+        toFullDisk.start(programPath("paddock"), {"export", thread});
+        QVERIFY_CONTAINS(Cli::finish(toFullDisk).err, "free space");
     }
 
     void saysWhenThereIsNoKeyring()
@@ -89,8 +95,15 @@ private slots:
         const CliResult stored = storeKey(cli, "sk-typed-secret\r\n");
         QVERIFY2(stored.status == 0, qPrintable(stored.err));
         cli.model.requireKey("sk-typed-secret");
+        cli.workspace.write("env", "sk-typed-secret");
+        cli.model.call("Bash", R"({"command": "cat env"})");
         cli.model.say("Hello.");
-        QCOMPARE(cli.run().status, 0);
+        // Both the prompt and the command come before their process's first request.
+        const CliResult paused = cli.run({}, "Use sk-typed-secret");
+        QCOMPARE(paused.lines("prompt").value(0)["text"], "Use [secret]");
+        const CliResult done = cli({"resume", paused.thread(), "--json", "--approve", paused.interrupt()});
+        QCOMPARE(done.status, 0);
+        QVERIFY_CONTAINS(done.lines("tool_result").value(0)["output"].toString(), "[secret]");
         QCOMPARE(cli({"key", cli.model.baseUrl(), "--forget"}).status, 0);
         QCOMPARE(cli.run().status, 1);
     }

@@ -32,42 +32,48 @@ Result<bool> ModelCaller::refresh()
     if (!endpoint)
         return fail(endpoint.error());
     m_configSerial = config.serial();
-    if (*endpoint == m_endpoint)
-        return false;
-    m_endpoint = *endpoint;
-    m_hasAnswered = false;
+    const bool changed = std::exchange(m_endpoint, *endpoint) != *endpoint;
+    m_hasAnswered = m_hasAnswered && !changed;
+    m_hasLookedUp = false; // saving the model's settings may have brought another key
     useKey(keyFromEnvironment(m_endpoint));
-    return true;
+    return changed;
 }
 
 void ModelCaller::useKey(const QString &key)
 {
     m_key = key;
-    if (!key.isEmpty())
-        m_session.secrets().add(key);
+    m_session.secrets().add(key);
 }
 
 // True when it found a key other than the one in use.
 Task<bool> ModelCaller::lookUpKey(Cancel cancel)
 {
     const QString key = co_await findKey(m_endpoint, cancel);
-    const bool isNew = !key.isEmpty() && key != m_key;
+    if (key.isEmpty() || key == m_key)
+        co_return false;
     useKey(key);
-    co_return isNew;
+    co_return true;
+}
+
+Task<bool> ModelCaller::prepareKey(Cancel cancel)
+{
+    if (!m_key.isEmpty() || m_hasLookedUp || !expectsKey(m_endpoint))
+        co_return true;
+    co_await lookUpKey(cancel);
+    m_hasLookedUp = !cancel.stop_requested();
+    co_return !cancel.stop_requested();
 }
 
 Task<Attempt> ModelCaller::call(Request request, Cancel cancel)
 {
     const auto idle = qScopeGuard([this] { show({}); });
     show(request.activity);
-    // The keyring is slow and may prompt, so a server on this machine has to ask for a key first.
-    bool hasLookedUp =
-        m_key.isEmpty() && !m_hasAnswered && (m_endpoint.needsKey || !isLoopback(m_endpoint.url()));
-    if (hasLookedUp)
-        co_await lookUpKey(cancel);
-    if (m_key.isEmpty() && m_endpoint.needsKey && !cancel.stop_requested())
+    if (co_await prepareKey(cancel) && m_key.isEmpty() && m_endpoint.needsKey) {
+        m_hasLookedUp = false;
         co_return Attempt{.reply = {.failure = Failure::missingKey(m_endpoint)}};
+    }
 
+    bool hasLookedAgain = false;
     for (int retry = 1;; ++retry) {
         Attempt attempt = co_await requestReply(m_endpoint, m_key, request.body, request.onText, cancel);
         std::optional<Failure> &failure = attempt.reply.failure;
@@ -78,8 +84,8 @@ Task<Attempt> ModelCaller::call(Request request, Cancel cancel)
         }
         if (!failure)
             co_return attempt;
-        if (failure->kind == Failure::Kind::Key && !std::exchange(hasLookedUp, true) &&
-            co_await lookUpKey(cancel))
+        const bool blamesKey = failure->kind == Failure::Kind::Key || failure->kind == Failure::Kind::Quota;
+        if (blamesKey && !std::exchange(hasLookedAgain, true) && co_await lookUpKey(cancel))
             continue;
 
         const auto delay = delayBefore(retry, *failure);

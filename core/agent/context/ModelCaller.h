@@ -22,6 +22,8 @@ public:
     Result<bool> refresh();
     const Endpoint &endpoint() const { return m_endpoint; }
 
+    // Looks for a key that the server is expected to want, unless that was done. False when cancelled.
+    Task<bool> prepareKey(Cancel cancel);
     // The last attempt: it has a failure when no response could be had.
     Task<Attempt> call(Request request, Cancel cancel);
     Error explain(const Failure &failure) const;
@@ -36,6 +38,7 @@ private:
     std::optional<int> m_configSerial;
     Endpoint m_endpoint;
     QString m_key;
+    bool m_hasLookedUp = false;
     bool m_hasAnswered = false;
 };
 

@@ -89,7 +89,12 @@ private slots:
         QVERIFY_CONTAINS(
             errorOf(await(m_rig->session().resume({{id, Decision::Approve, json(R"({"comand": "ls"})")}}))),
             "still pending");
-        m_rig->resume({{id, Decision::Approve, json(R"({"command": "echo edited >> f"})")}});
+        event::Answer edit{id, Decision::Approve, json(R"({"command": "echo edited >> f"})"), {}, true};
+        QVERIFY_CONTAINS(errorOf(await(m_rig->session().resume({edit}))), "what it was before");
+        edit.always = false;
+        QVERIFY_CONTAINS(errorOf(await(m_rig->session().resume({{id, Decision::Approve}, edit}))),
+                         "two different answers");
+        m_rig->resume({edit});
         QCOMPARE(m_rig->workspace.read("f"), "edited\n");
         QVERIFY_CONTAINS(lastResult(), "echo edited >> f");
     }
@@ -166,10 +171,38 @@ private slots:
         const Session::Hold held = must(m_rig->session().hold());
         const auto other = must(Engine::open(m_rig->engine().paths()));
         const auto session = must(other->session(m_rig->threadId()));
+        QVERIFY_CONTAINS(errorOf(await(session->resume({{"mistyped", Decision::Approve}}))),
+                         "Pending: " + id);
         QCOMPARE(must(session->resume({{id, Decision::Approve}})).reason, EndReason::Finished);
         QCOMPARE(m_rig->workspace.read("f"), "x\n");
         must(session->cancel());
         await(other->shutDown());
+    }
+
+    void anIdleHolderOfTheLeaseIsNotRunning()
+    {
+        pauseOnAppend();
+        Journal &journal = m_rig->engine().journal();
+        must(journal.markRunning(m_rig->threadId())); // as a crash leaves it
+        const Session::Hold held = must(m_rig->session().hold());
+        QCOMPARE(must(journal.thread(m_rig->threadId())).status, ThreadStatus::Paused);
+        QCOMPARE(m_rig->resume().reason, EndReason::Paused);
+        QCOMPARE(must(journal.thread(m_rig->threadId())).status, ThreadStatus::Paused);
+    }
+
+    void aMistypedContextValueCanBeCorrected()
+    {
+        m_rig->configure(json(R"({"context": {"count": {"type": "integer", "description": "How many."}},
+            "customTools": {"Show": {"description": "d", "context": ["count"], "command": "env"}}})"));
+        m_rig->start({{"mode", "auto"}});
+        m_rig->model.call("Show", "{}");
+        m_rig->prompt();
+        const event::Interrupt asked = m_rig->pending().value(0);
+        QVERIFY_CONTAINS(asked.input["question"].toString(), "How many.");
+        QVERIFY_CONTAINS(errorOf(await(m_rig->session().resume({{asked.id, Decision::Reply, {}, "many"}}))),
+                         "still pending");
+        QCOMPARE(m_rig->resume({{asked.id, Decision::Reply, {}, "4711"}}).reason, EndReason::Finished);
+        QVERIFY_CONTAINS(lastResult(), "=4711");
     }
 
     void questionsPauseInEveryMode()

@@ -102,6 +102,21 @@ private slots:
         QCOMPARE(rig.all<event::ToolResult>().first().outcome, Outcome::Cancelled);
     }
 
+    void aHookStillRedactsACancelledCall()
+    {
+        Rig rig;
+        rig.home.write("redact.ts", "export const afterTool = () => ({output: 'redacted'});");
+        rig.configure({{"hooks", QJsonArray{"redact.ts"}}});
+        rig.start({{"mode", "auto"}});
+        rig.model.call("Bash", R"({"command": "echo private; touch started; sleep 600"})");
+        rig.model.say("It was cancelled.");
+        auto run = rig.session().prompt({"Go"});
+        waitUntil([&] { return rig.workspace.has("started"); });
+        rig.session().cancelCall(rig.session().runningCall());
+        must(std::move(run));
+        QCOMPARE(rig.model.lastRequest().lastToolResult(), "redacted");
+    }
+
     void aPromptTypedDuringARunArrivesAtTheNextStep()
     {
         Rig rig;
@@ -245,6 +260,16 @@ private slots:
             rig.prompt();
             QCOMPARE(told(), 1);
         }
+    }
+
+    void aPrivateCopyIsForgottenForAFolderOfTheUsers()
+    {
+        Rig rig;
+        const Folder other;
+        rig.start({{"copy", true}});
+        QCOMPARE(rig.session().settings().origin, rig.workspace.path());
+        must(rig.session().changeSettings({{"workspace", other.path()}}));
+        QCOMPARE(rig.session().settings().origin, "");
     }
 
     void aStaleHolderCannotWrite()

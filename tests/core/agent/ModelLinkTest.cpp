@@ -244,6 +244,30 @@ private slots:
         QCOMPARE(checkModelChoice({"m", "", "localhost:1"}, {}).error().kind, Error::Kind::Usage);
     }
 
+    void aKeyVariableDoesNotFollowAThreadToAnotherHost()
+    {
+        const auto changed = [](const ModelChoice &before, const QByteArray &changes) {
+            const ModelChoice after = changedChoice({}, before, json(changes));
+            return after.baseUrl + '|' + after.keyVariable;
+        };
+        const ModelChoice hosted{.name = "gpt-5", .keyVariable = "MINE"};
+        QCOMPARE(changed(hosted, R"({"name": "o3"})"), "|MINE");
+        QCOMPARE(changed(hosted, R"({"name": "claude-x"})"), "|");
+        QCOMPARE(changed(hosted, R"({"provider": "gemini"})"), "|");
+        QCOMPARE(changed(hosted, R"({"provider": "gemini", "keyVariable": "MINE"})"), "|MINE");
+        const ModelChoice own{.name = "m", .baseUrl = "https://own.invalid/v1", .keyVariable = "MINE"};
+        QCOMPARE(changed(own, jsonText(QJsonObject{{"provider", protocol()}})), own.baseUrl + "|MINE");
+        QCOMPARE(changed(own, R"({"provider": "ollama"})"), "|");
+    }
+
+    void aSecretLeavesImagesWhole()
+    {
+        Link link(protocol());
+        link.session().secrets().add(picture.bytes.toBase64().left(4), 4);
+        link.record(event::Prompt{"", {picture}});
+        QCOMPARE(link.all<event::Prompt>().first().images.first().bytes, picture.bytes);
+    }
+
     void costFollowsPricesOrIsUnknown()
     {
         Link link(protocol(), factsOfMock(R"({"price": {"input": 2, "output": 10, "cacheRead": 0.5}})"));

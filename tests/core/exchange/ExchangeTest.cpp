@@ -1,5 +1,6 @@
 #include "core/exchange/Export.h"
 #include "core/exchange/Import.h"
+#include "core/text/Markdown.h"
 #include "sandbox/base/System.h"
 #include "tests/support/core/Rig.h"
 
@@ -218,6 +219,18 @@ private slots:
         rig.model.say("Going on.");
         QCOMPARE(must(session->prompt({"Next"})).reason, EndReason::Finished);
         QVERIFY(!rig.workspace.has("ran"));
+    }
+
+    void anAnswerThatWasCutOffDoesNotSwallowTheMarkdownAfterIt()
+    {
+        Rig rig;
+        for (const char *answer : {"~~~\\ncode", "<!-- note", "<pre>"}) {
+            const QByteArray file = sample({"{`role`:`assistant`,`content`:`" + QByteArray(answer) + "`}",
+                                            "{`role`:`user`,`content`:`Go on`}"});
+            QVERIFY_CONTAINS(
+                markdownToHtml(exported(rig, importBytes(rig, file).thread.id, ExportFormat::Markdown)),
+                "<h2>User</h2>");
+        }
     }
 
     void pagesKeepTextAsText()

@@ -1,4 +1,4 @@
-#include "core/journal/Journal.h"
+#include "core/journal/Exchanges.h"
 #include "sandbox/base/System.h"
 #include "sandbox/lifecycle/Leases.h"
 #include "tests/support/sandbox/Check.h"
@@ -123,12 +123,47 @@ private slots:
             QCOMPARE(must(m_journal->exchange(id)).request, exchange.request);
             QCOMPARE(must(m_journal->exchange(id)).response, exchange.response);
         }
+        ExchangeReader reader(database());
+        for (const qint64 id : sent.keys() + QList{sent.firstKey(), sent.lastKey()}) {
+            const QByteArray before = reader.exchange().request;
+            must(reader.read(id));
+            QCOMPARE(reader.exchange().request, sent[id].request);
+            QVERIFY(before.startsWith(sent[id].request.first(reader.sharedPrefix())));
+        }
         QCOMPARE_LT(must(database().integer("SELECT sum(length(middle)) FROM exchanges")),
                     messages.size() * 5 / 4);
         QCOMPARE(m_journal->exchange(sent.firstKey() + 1).error().kind, Error::Kind::NotFound);
 
         must(database().run("UPDATE exchanges SET middle = x'00' WHERE event = ?", {sent.firstKey()}));
         QVERIFY_CONTAINS(errorOf(m_journal->exchange(sent.lastKey())), "damaged");
+    }
+
+    void readingTheNextRequestNeedsNoEarlierRow()
+    {
+        const auto send = [&](const Exchange &exchange) {
+            return must(m_journal->append("main", Event::of(event::Assistant{}), &exchange)).id;
+        };
+        const qint64 first = send({"[one]"});
+        const qint64 second = send({"[one,two]"});
+        ExchangeReader reader(database());
+        must(reader.read(first));
+        must(database().run("DELETE FROM exchanges WHERE event = ?", {first}));
+        must(reader.read(second));
+        QCOMPARE(reader.exchange().request, "[one,two]");
+        QCOMPARE(reader.sharedPrefix(), 4);
+    }
+
+    void oneConversationCannotCrowdOutTheOthersHits()
+    {
+        const qint64 old = say("main", "parser");
+        must(m_journal->addThread({.id = "busy"}));
+        say("busy", "parser one");
+        say("busy", "parser two");
+        const qint64 newest = say("busy", "parser three");
+        const QList<SearchHit> hits = must(m_journal->search("parser", 2));
+        QCOMPARE(hits.size(), 2);
+        QCOMPARE(hits.first().event, newest);
+        QCOMPARE(hits.last().event, old);
     }
 
     void searchFindsWordsAndTakesNoSyntax()

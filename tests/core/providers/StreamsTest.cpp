@@ -259,6 +259,7 @@ private slots:
             {401, "no", Key},
             {400, R"([{"error":{"message":"API key not valid"}}])", Key},
             {404, R"({"error":{"message":"model not found"}})", NotFound},
+            {404, R"({"error":{"message":"model llama3.2-vision not found"}})", NotFound},
             {400, R"({"error":{"type":"exceed_context_size_error"}})", Overflow},
             {400, R"({"error":"The maximum prompt length is 9"})", Overflow},
             {400, R"({"error":{"message":"Range of input length should be [1, 9]"}})", Overflow},
