@@ -4,10 +4,10 @@
 #include "core/agent/Session.h"
 #include "core/undo/Fork.h"
 #include "core/undo/Garbage.h"
+#include "core/undo/Naming.h"
 #include "core/undo/TryFirst.h"
 #include "core/undo/Undo.h"
 
-#include <QDir>
 #include <QLocale>
 
 namespace paddock::cli {
@@ -89,8 +89,9 @@ Task<Result<int>> listSnapshots(SessionPointer session, Arguments arguments)
     }
     auto snapshots = co_await snapshotsOf(session);
     if (snapshots && arguments.has("--file"))
-        snapshots = co_await snapshotsThatChanged(session->engine().paths(), *snapshots,
-                                                  QDir::cleanPath(arguments.value("--file")));
+        snapshots = co_await snapshotsThatChanged(
+            session->engine().paths(), *snapshots,
+            undo::pathInWorkspace(arguments.value("--file"), session->settings().workspace));
     if (!snapshots)
         co_return fail(snapshots.error());
     if (snapshots->isEmpty() && !json)
@@ -99,9 +100,11 @@ Task<Result<int>> listSnapshots(SessionPointer session, Arguments arguments)
     for (const event::Snapshot &snapshot : std::as_const(*snapshots))
         printSnapshot(snapshot, json);
     const bool listsLeftOut = arguments.has("--left-out") || (!json && !arguments.has("--file"));
-    if (listsLeftOut && !snapshots->isEmpty() && snapshots->last().leftOut > 0)
-        co_return co_await printLeftOut(session, snapshots->last(), json);
-    co_return Finished;
+    if (!listsLeftOut || snapshots->isEmpty() || snapshots->last().leftOut == 0)
+        co_return Finished;
+    // An imported thread has snapshots without their files.
+    const Result<int> listed = co_await printLeftOut(session, snapshots->last(), json);
+    co_return arguments.has("--left-out") ? listed : int(Finished);
 }
 
 Task<Result<int>> printDiff(SessionPointer session, Arguments arguments)

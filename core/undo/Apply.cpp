@@ -6,6 +6,7 @@
 #include "core/undo/PendingChange.h"
 #include "core/undo/PrivateCopy.h"
 #include "core/undo/Restoration.h"
+#include "core/workspace/SandboxHost.h"
 #include "sandbox/base/System.h"
 #include "sandbox/snapshots/TreeMerge.h"
 
@@ -20,9 +21,8 @@ struct Merge {
     QString copyRoot;
 };
 
-Merge mergeIntoOrigin(Access &copy, Access &origin)
+Merge mergeIntoOrigin(Access &copy, Access &origin, const QString &folder)
 {
-    const QString &folder = copy.owner().place().folder;
     const QList<Base> bases = basesOf(copy.owner().engine().paths(), folder);
     if (bases.isEmpty())
         throw Error{
@@ -34,7 +34,7 @@ Merge mergeIntoOrigin(Access &copy, Access &origin)
         mergeTrees(store, storedRoot(store, bases.last().root), present, theirs);
     store.commit();
 
-    Applied applied{origin.owner().place().folder, rootText(present), rootText(merged.root),
+    Applied applied{origin.owner().place().shown(), rootText(present), rootText(merged.root),
                     listChanges(store, present, merged.root)};
     for (const snapshots::Conflict &conflict : merged.conflicts)
         applied.conflicts.append({pathText(conflict.path), QString::fromStdString(conflict.resolution)});
@@ -48,16 +48,17 @@ Task<Result<Applied>> mergeAndWrite(std::shared_ptr<Session> session, std::share
     const auto origin = copy ? co_await takeExclusive(home) : copy;
     if (!origin)
         co_return fail(origin.error());
-    const auto merge =
-        co_await snapshots::attemptOnWorker([&] { return mergeIntoOrigin(*copy->access, *origin->access); });
+    const Settings settings = session->settings();
+    const auto merge = co_await snapshots::attemptOnWorker(
+        [&] { return mergeIntoOrigin(*copy->access, *origin->access, settings.workspace); });
     if (!merge)
         co_return fail(merge.error());
     const Applied &applied = merge->applied;
     if (!write)
         co_return applied;
 
-    const PendingChange change{applied.presentRoot,           applied.resultRoot, session->id(), randomId(),
-                               session->settings().workspace, merge->copyRoot};
+    const PendingChange change{applied.presentRoot, applied.resultRoot, session->id(),
+                               randomId(),          settings.workspace, merge->copyRoot};
     const event::Notice notice{QString("Applied to %1. Changes: %2. Conflicts: %3.")
                                    .arg(applied.origin, QString::number(applied.changes.size()),
                                         QString::number(applied.conflicts.size())),
@@ -69,7 +70,7 @@ Task<Result<Applied>> mergeAndWrite(std::shared_ptr<Session> session, std::share
              session->record(event::Notice{"That apply failed. " + error.message, false, true});
          }});
     for (const auto &other : session->engine().openSessions()) {
-        if (other->settings().workspace == applied.origin)
+        if (other->settings().workspace == settings.origin)
             emit session->engine().filesChanged(other->id());
     }
     co_return changed.map([&] { return applied; });
@@ -77,14 +78,18 @@ Task<Result<Applied>> mergeAndWrite(std::shared_ptr<Session> session, std::share
 
 Task<Result<Applied>> applyOrPreview(std::shared_ptr<Session> session, bool write)
 {
-    if (session->settings().origin.isEmpty())
+    if (const Result<> located = session->sandbox().checkLocation(); !located)
+        co_return fail(located.error());
+    if (session->sandbox().origin().isEmpty())
         co_return fail(
             "This thread works in its folder directly, so there is nothing to apply. Only a fork, or a "
             "thread started with --copy, has a private workspace.");
-    const auto held = holdIdle(*session);
+    const Place place = Place::of(*session);
+    const auto held = checkCanCopy(place).and_then([&] { return holdIdle(*session); });
     if (!held)
         co_return fail(held.error());
-    const auto origin = originOf(*session);
+    const auto origin = std::make_shared<LiveWorkspace>(session->engine(), session->id(),
+                                                        place.beside(session->sandbox().origin()));
     const auto applied = co_await mergeAndWrite(session, origin, write);
     co_await origin->close();
     co_return applied;

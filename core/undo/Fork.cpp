@@ -8,14 +8,15 @@
 #include "core/undo/PendingChange.h"
 #include "core/undo/PrivateCopy.h"
 #include "core/undo/Recording.h"
+#include "core/workspace/SandboxHost.h"
 #include "sandbox/base/System.h"
-#include "sandbox/snapshots/scan/LocalSite.h"
 
-#include <QDir>
+#include <QFileInfo>
 
 namespace paddock {
 
 using namespace undo;
+using snapshots::attemptOnWorker;
 using snapshots::orThrow;
 
 namespace {
@@ -32,48 +33,72 @@ QString forkBase(const Paths &paths, const Thread &source, qint64 time, const Ha
     return root;
 }
 
-// The fork has no head until its files are whole, so a crash leaves no thread that looks usable.
-QString fillFork(Access &access, const Thread &source, const Thread &fork, const ForkRequest &request)
+struct Forking {
+    Thread source;
+    Thread fork;
+    ForkRequest request;
+    QString origin; // on the machine where the driver works
+    Cut cut;
+};
+
+// Gives the files to start from.
+Hash findStart(Access &access, Forking &forking)
 {
-    const Paths &paths = access.owner().engine().paths();
-    const auto journal = orThrow(Journal::open(paths.database()));
-    const Cut cut = request.afterEvent           ? cutAfterEvent(*journal, source, request.afterEvent)
-                    : request.snapshot.isEmpty() ? cutAtEnd(*journal, source)
-                                                 : cutAtSnapshot(*journal, source, request.snapshot);
-    Store &store = access.store();
-    const Filled filled =
-        fillFolder(store, cut.files ? storedRoot(store, cut.files->root) : access.scan().root,
-                   source.settings.workspace, fork.settings.workspace);
-    addBase(paths, fork.settings.workspace,
-            forkBase(paths, source, cut.files ? cut.filesTime : now(), filled.root));
+    const auto &[source, fork, request, origin, cut] = forking;
+    const auto journal = orThrow(Journal::open(access.owner().engine().paths().database()));
+    forking.cut = request.afterEvent           ? cutAfterEvent(*journal, source, request.afterEvent)
+                  : request.snapshot.isEmpty() ? cutAtEnd(*journal, source)
+                                               : cutAtSnapshot(*journal, source, request.snapshot);
+    return cut.files ? filesOf(access.store(), *cut.files) : access.scan().root;
+}
 
-    Place place = access.owner().place();
-    place.folder = fork.settings.workspace;
-    scan::Rules rules = place.rules(paths);
-    rules.maxWatches = 0;
-    const QString root =
-        rootText(snapshots::Workspace(scan::localSite(place.folder.toStdString()), rules).scan(store).root);
+// The fork has no head until its files are whole, so a crash leaves no thread that looks usable.
+void recordFork(Access &copy, const Forking &forking, const Filled &filled, const QString &oldFolder)
+{
+    const Paths &paths = copy.owner().engine().paths();
+    const Cut &cut = forking.cut;
+    addBase(paths, forking.fork.settings.workspace,
+            forkBase(paths, forking.source, cut.files ? cut.filesTime : now(), filled.root));
 
+    const Hash root = copy.scan().root;
     QList<Event> events = cut.closing;
     const QList<event::Snapshot> earlier = snapshotsIn(cut.kept + cut.closing);
-    if (!earlier.isEmpty() && earlier.last().root != root)
-        events.append(Event::of(describeSnapshot(store, {.cause = SnapshotCause::Restore, .label = "Forked"},
-                                                 earlier.last().root, rootHash(root))));
+    if (!earlier.isEmpty() && earlier.last().root != rootText(root))
+        events.append(Event::of(describeSnapshot(
+            copy.store(), {.cause = SnapshotCause::Restore, .label = "Forked"}, earlier.last().root, root)));
     // Only the model's own earlier turns can mention the old folder.
     events.append(Event::of(event::Notice{
         QString(
             "This thread was forked, and works in its own copy of the files: %1. Use that in place of %2. %3")
-            .arg(fork.settings.workspace, source.settings.workspace, filled.notCopied)
+            .arg(filled.place.folder, oldFolder, filled.notCopied)
             .trimmed(),
         std::ranges::any_of(cut.kept, &Event::is<event::Assistant>)}));
+
+    const auto journal = orThrow(Journal::open(paths.database()));
+    const QString &fork = forking.fork.id;
     orThrow(journal->database().transaction([&] {
         return snapshots::attempt([&] {
             const qint64 head =
-                continueFrom(*journal, fork.id, cut.kept.isEmpty() ? 0 : cut.kept.last().id, events);
-            orThrow(journal->moveHead(fork.id, head)); // makes it idle, whatever those events imply
+                continueFrom(*journal, fork, cut.kept.isEmpty() ? 0 : cut.kept.last().id, events);
+            orThrow(journal->moveHead(fork, head)); // makes it idle, whatever those events imply
         });
     }));
-    return filled.notCopied;
+}
+
+// Gives a warning of what was not copied, or nothing.
+Task<Result<QString>> fillFork(std::shared_ptr<Access> access, Forking forking)
+{
+    const QString folder = access->owner().place().folder;
+    const auto root = co_await attemptOnWorker([&] { return findStart(*access, forking); });
+    const auto filled = root ? co_await fillCopy(access, *root, forking.fork.settings.workspace,
+                                                 forking.origin.isEmpty() ? folder : forking.origin)
+                             : fail(root.error());
+    if (!filled)
+        co_return fail(filled.error());
+    co_return co_await visitFolder(access->owner().engine(), filled->place, [&](Access &copy) {
+        recordFork(copy, forking, *filled, folder);
+        return filled->notCopied;
+    });
 }
 
 Result<Thread> addFork(Engine &engine, const Thread &source, const ForkRequest &request)
@@ -104,9 +129,8 @@ Task<Result<Thread>> forkThread(std::shared_ptr<Session> session, ForkRequest re
 {
     Engine &engine = session->engine();
     const auto workspace = session->checkpoints().workspace();
-    if (!workspace->place().host.isEmpty())
-        co_return fail(
-            "A fork needs a workspace on this machine, and this thread's is remote. Rewind instead.");
+    if (const Result<> possible = checkCanCopy(workspace->place()); !possible)
+        co_return fail(possible.error());
     co_await settleInterruptedChange(workspace);
     const auto access = co_await workspace->access();
     const auto source = access.and_then([&](const auto &) { return engine.journal().thread(session->id()); });
@@ -114,16 +138,13 @@ Task<Result<Thread>> forkThread(std::shared_ptr<Session> session, ForkRequest re
     if (!fork)
         co_return fail(fork.error());
 
-    QDir().mkpath(fork->settings.workspace);
     Result<QString> notCopied =
         applyForkOptions(engine, fork->id, request.options).map([] { return QString(); });
     if (notCopied)
-        notCopied =
-            co_await snapshots::attemptOnWorker([&] { return fillFork(**access, *source, *fork, request); });
+        notCopied = co_await fillFork(*access, {*source, *fork, request, session->sandbox().origin()});
     co_await engine.closeSession(fork->id);
     if (!notCopied) {
-        co_await onWorker([&] { return measureFolder(fork->settings.workspace, true); });
-        QFile::remove(basesFile(engine.paths(), fork->settings.workspace));
+        co_await discardCopy(engine.paths(), fork->settings.workspace);
         engine.journal().deleteThread(fork->id);
         co_return fail(notCopied.error());
     }

@@ -4,14 +4,15 @@
 #include "core/undo/PendingChange.h"
 #include "core/undo/PrivateCopy.h"
 #include "core/workspace/PrivateHome.h"
+#include "core/workspace/RemoteCopy.h"
 #include "sandbox/lifecycle/Instances.h"
-#include "sandbox/snapshots/scan/LocalSite.h"
 
 #include <QDir>
 
 namespace paddock {
 
 using namespace undo;
+using snapshots::attemptOnWorker;
 using snapshots::orThrow;
 
 namespace {
@@ -21,30 +22,84 @@ QFileInfoList foldersIn(const QString &folder)
     return QDir(folder).entryInfoList(QDir::Dirs | QDir::NoDotAndDotDot | QDir::NoSymLinks);
 }
 
+bool hasNoFiles(const QString &folder)
+{
+    return QDir(folder).isEmpty(QDir::AllEntries | QDir::Hidden | QDir::System | QDir::NoDotAndDotDot);
+}
+
+// In any repository, nested ones too.
+bool hasOwnCommits(Store &store, const Hash &first, const Hash &root)
+{
+    bool found = false;
+    const auto compare = [&](const std::string &path, const auto &before, const auto &after) {
+        if (!('/' + path).ends_with("/.git"))
+            return;
+        for (const char *name : {"HEAD", "refs", "packed-refs", "reftable", "modules"})
+            found = found || !snapshots::areSame(entryAt(store, snapshots::folderOf(before), name),
+                                                 entryAt(store, snapshots::folderOf(after), name));
+    };
+    forEachChange(store, first, root, snapshots::GitFolders::AsOneChange, compare);
+    return found;
+}
+
+// Files that differ from what was last applied, or what no apply carries over.
+bool holdsWork(Store &store, const QList<Base> &bases, const Hash &root)
+{
+    if (snapshots::isEmptyFolder(root))
+        return false;
+    bool found = !listChanges(store, rootHash(bases.last().root), root).isEmpty() ||
+                 hasOwnCommits(store, rootHash(bases.first().root), root);
+    forEachLeftOut(store, root, [&](const std::string &, const snapshots::Entry &entry) {
+        found = found || entry.reason == scan::Reason::TooLarge || entry.reason == scan::Reason::Unreadable;
+    });
+    return found;
+}
+
 class Collector {
 public:
-    Collector(const Paths &paths, bool dryRun) : m_paths(paths), m_dryRun(dryRun) {}
+    Collector(Engine &engine, bool dryRun) : m_engine(engine), m_paths(engine.paths()), m_dryRun(dryRun) {}
 
-    Collected run()
+    Task<Result<Collected>> run()
     {
-        // Folders are listed before threads, and a thread is added before its folders are used.
-        const QFileInfoList own = foldersIn(m_paths.logs({})) + foldersIn(m_paths.homes());
-        const QFileInfoList copies = foldersIn(m_paths.workspaces());
-        const auto journal = orThrow(Journal::open(m_paths.database()));
-        readUses(*journal);
-        for (const QFileInfo &folder : own) {
-            if (!isUsed(folder))
-                drop(folder.filePath());
-        }
-        for (const QFileInfo &copy : copies) {
-            if (!isUsed(copy))
-                judgeCopy(copy);
-        }
-        collectObjects(*journal);
-        return m_collected;
+        const auto copies = co_await attemptOnWorker([this] { return sweepFolders(); });
+        if (!copies)
+            co_return fail(copies.error());
+        for (const QFileInfo &copy : *copies)
+            co_await judgeCopy(copy);
+        co_return (co_await attemptOnWorker([this] { collectObjects(); })).map([this] {
+            return m_collected;
+        });
     }
 
 private:
+    // Drops unused logs and homes, and gives the unused private workspaces.
+    QFileInfoList sweepFolders()
+    {
+        // Folders are listed before threads, and a thread is added before its folders are used.
+        const QFileInfoList own = foldersIn(m_paths.logs({})) + foldersIn(m_paths.homes());
+        const QFileInfoList managed = foldersIn(m_paths.managedWorkspaces());
+        QFileInfoList copies = foldersIn(m_paths.workspaces());
+        readUses(*orThrow(Journal::open(m_paths.database())));
+
+        for (const QFileInfo &folder : own) {
+            if (!isUsed(folder))
+                count(folder.filePath(), measureFolder(folder.filePath(), !m_dryRun));
+        }
+        // An actor's or the installation's workspace is found again by the next thread; these never are.
+        for (const QFileInfo &folder : managed) {
+            const bool endedWithOwner =
+                folder.fileName().startsWith("thread-") || folder.fileName().startsWith("conversation-");
+            if (endedWithOwner && !isUsed(folder) && !hasNoFiles(folder.filePath()))
+                m_collected.kept.append(folder.filePath());
+        }
+        copies.removeIf([this](const QFileInfo &copy) {
+            const bool mayBeOnTrial = copy.fileName().startsWith("trial-") &&
+                                      copy.lastModified().addDays(1) > QDateTime::currentDateTime();
+            return mayBeOnTrial || isUsed(copy);
+        });
+        return copies;
+    }
+
     void readUses(Journal &journal)
     {
         // Drafts count too, which Journal::threads() leaves out.
@@ -67,54 +122,53 @@ private:
         return next != m_used.end() && next->startsWith(prefix);
     }
 
-    void drop(const QString &folder)
+    void count(const QString &folder, qint64 bytes)
     {
-        m_collected.bytes += measureFolder(folder, !m_dryRun);
+        m_collected.bytes += bytes;
         m_collected.folders.append(folder);
     }
 
-    void judgeCopy(const QFileInfo &copy)
+    Task<> judgeCopy(QFileInfo copy)
     {
-        if (copy.fileName().startsWith("trial-")) {
-            if (copy.lastModified().addDays(1) < QDateTime::currentDateTime())
-                drop(copy.filePath());
-            return;
+        const QString folder = copy.filePath();
+        const std::optional<RemoteCopy> remote = remoteCopyOf(folder);
+        const Place place = remote ? Place::on(remote->host, remote->folder) : Place{.folder = folder};
+        if (remote && !m_dryRun) // one that was deleted by hand is then seen to be empty
+            co_await makeWorkspaceOn(remote->host, copy.fileName());
+        if (!copy.fileName().startsWith("trial-") && co_await mustKeep(place, basesOf(m_paths, folder))) {
+            m_collected.kept.append(place.shown());
+            co_return;
         }
-        if (snapshots::attempt([&] { return holdsWork(copy.filePath()); }).value_or(true)) {
-            m_collected.kept.append(copy.filePath());
-            return;
-        }
-        drop(copy.filePath());
-        if (!m_dryRun)
-            QFile::remove(basesFile(m_paths, copy.filePath()));
+        const Result<qint64> bytes = m_dryRun
+                                         ? co_await onWorker([&] { return measureFolder(folder, false); })
+                                         : co_await discardCopy(m_paths, folder);
+        if (bytes)
+            count(folder, *bytes);
+        else
+            emit m_engine.warned({}, bytes.error().message);
     }
 
-    // Files that differ from what was last applied, or commits, which no apply carries over.
-    bool holdsWork(const QString &copy)
+    // A copy without a base was never made whole. One that cannot be looked at is kept.
+    Task<bool> mustKeep(Place place, QList<Base> bases)
     {
-        const QList<Base> bases = basesOf(m_paths, copy);
         if (bases.isEmpty())
-            return !QDir(copy).isEmpty(QDir::AllEntries | QDir::Hidden | QDir::System | QDir::NoDotAndDotDot);
-        Store store(m_paths.snapshots().toStdString());
-        const Hash root =
-            snapshots::Workspace(scan::localSite(copy.toStdString()), {.maxWatches = 0}).scan(store).root;
-        const auto refsOf = [&](const Hash &tree) { return entryAt(store, tree, ".git/refs"); };
-        bool found = !listChanges(store, rootHash(bases.last().root), root).isEmpty() ||
-                     !snapshots::areSame(refsOf(root), refsOf(rootHash(bases.first().root)));
-        forEachLeftOut(store, root, [&](const std::string &, const snapshots::Entry &entry) {
-            found =
-                found || entry.reason == scan::Reason::TooLarge || entry.reason == scan::Reason::Unreadable;
+            co_return !place.ssh && !hasNoFiles(place.folder);
+        const Result<bool> found = co_await visitFolder(m_engine, place, [&](Access &access) {
+            const Hash root = access.scan().root;
+            const bool holds = holdsWork(access.store(), bases, root);
+            if (holds)
+                m_roots.append(rootText(root)); // or every gc would store it and free it again
+            return holds;
         });
-        if (found)
-            m_roots.append(rootText(root)); // or every gc would store it and free it again
-        return found;
+        co_return found.value_or(true);
     }
 
     // With the store to itself, no snapshot lies between its objects and its event.
-    void collectObjects(Journal &journal)
+    void collectObjects()
     {
+        const auto journal = orThrow(Journal::open(m_paths.database()));
         Store store(m_paths.snapshots().toStdString(), snapshots::FileLock::Mode::Exclusive);
-        for (const Event &event : orThrow(journal.eventsOfType(event::Snapshot::type)))
+        for (const Event &event : orThrow(journal->eventsOfType(event::Snapshot::type)))
             m_roots.append(event.data["root"].toString());
         for (const PendingChange &change : pendingChanges(m_paths))
             m_roots += {change.from, change.to, change.copyRoot};
@@ -138,6 +192,7 @@ private:
         }
     }
 
+    Engine &m_engine;
     Paths m_paths;
     bool m_dryRun;
     std::set<QString> m_used;
@@ -149,12 +204,12 @@ private:
 
 Task<Result<Collected>> collectGarbage(Engine &engine, bool dryRun)
 {
-    const Paths paths = engine.paths();
     if (!dryRun) {
-        if (const auto removed = co_await removeOrphanInstances(paths.database()); !removed)
+        if (const auto removed = co_await removeOrphanInstances(engine.paths().database()); !removed)
             emit engine.warned({}, removed.error().message);
     }
-    co_return co_await snapshots::attemptOnWorker([&] { return Collector(paths, dryRun).run(); });
+    Collector collector(engine, dryRun);
+    co_return co_await collector.run();
 }
 
 } // namespace paddock

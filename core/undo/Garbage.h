@@ -11,7 +11,7 @@ struct Collected {
     qint64 bytes = 0;
     qint64 objects = 0;  // of snapshots
     QStringList folders; // logs, homes and private workspaces
-    QStringList kept;    // private workspaces that no thread uses, but that hold work not applied
+    QStringList kept;    // workspaces that no thread uses, but that hold work not applied
 };
 
 // Frees what no thread refers to; with `dryRun`, only counts it. Safe beside running agents.

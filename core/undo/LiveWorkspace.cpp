@@ -26,14 +26,41 @@ constexpr auto quietWait = 300ms;
 
 Place Place::of(Session &session)
 {
-    Place place{.folder = session.settings().workspace,
-                .config = session.config().section("snapshots").toObject()};
-    if (session.sandbox().info().remote) {
-        const SandboxSpec &spec = session.sandbox().spec();
-        // Threads share an SSH host, but each has a custom instance of its own.
-        place.host = spec.driver + jsonText(spec.options) + (spec.driver == "ssh" ? "" : spec.owner);
-    }
+    const SandboxInfo info = session.sandbox().info();
+    const SandboxSpec &spec = session.sandbox().spec();
+    Place place{.folder = session.settings().workspace};
+    // Threads share an SSH host, but each has a custom instance of its own.
+    if (spec.driver == "ssh" && !place.folder.isEmpty())
+        place = on(fromJson<SshHost>(spec.options), QDir::cleanPath(info.workspace));
+    else if (info.remote)
+        place.host = spec.driver + jsonText(spec.options) + spec.owner;
+    place.config = session.config().section("snapshots").toObject();
     return place;
+}
+
+Place Place::on(const SshHost &ssh, const QString &folder)
+{
+    return {.folder = folder, .host = "ssh " + shellWords(QStringList(ssh.host) + ssh.arguments), .ssh = ssh};
+}
+
+Place Place::beside(const QString &other) const
+{
+    Place place = *this;
+    place.folder = other;
+    return place;
+}
+
+QString Place::shown() const
+{
+    return ssh ? ssh->host + ':' + folder : folder;
+}
+
+SandboxSpec Place::sshSpec(const Paths &paths) const
+{
+    return {.driver = "ssh",
+            .options = toJsonValue(ssh).toObject(),
+            .workspace = folder,
+            .database = paths.database()};
 }
 
 QString Place::key() const
@@ -140,7 +167,7 @@ Task<Result<LiveWorkspace::Lock>> LiveWorkspace::lock(Patience patience, Cancel 
                 m_thread, {Activity::Kind::Snapshot, "Waiting for another thread's call in this folder"});
         if (patience == Patience::Brief && waited >= briefPatience)
             taken = fail(QString("Another thread's call is running in %1. Wait for it, or stop it.")
-                             .arg(m_place.folder),
+                             .arg(m_place.shown()),
                          Error::Kind::Busy);
         else if (m_closed || !co_await sleepFor(lockRetry, cancel))
             taken = cancelled();
@@ -173,10 +200,10 @@ Task<Result<std::shared_ptr<Access>>> LiveWorkspace::access(Cancel cancel, bool 
         co_return cancelled();
     if (m_place.folder.isEmpty())
         co_return fail("This thread has no workspace, so it has no files.", Error::Kind::NotFound);
-    if (const auto connected = co_await connect(); !connected)
-        co_return fail(connected.error());
-
     const auto session = m_session.lock();
+    const Result<> located = session ? session->sandbox().checkLocation() : success();
+    if (const auto connected = located ? co_await connect() : located; !connected)
+        co_return fail(connected.error());
     if (const auto sandbox = session ? session->sandbox().running() : nullptr) {
         const auto mapped = co_await sandbox->mappedFiles();
         for (const QByteArray &path : mapped.value_or(QByteArrayList()))
@@ -185,18 +212,33 @@ Task<Result<std::shared_ptr<Access>>> LiveWorkspace::access(Cancel cancel, bool 
     co_return turn;
 }
 
+// On an SSH host a guest of its own scans, outside the sandbox as on this machine: inside, a restore could
+// not write to what is read-only there. It runs no commands.
+Task<Result<std::shared_ptr<Sandbox>>> LiveWorkspace::remoteSandbox()
+{
+    if (!m_place.ssh) {
+        const auto session = m_session.lock();
+        co_return session ? co_await session->sandbox().browse() : cancelled();
+    }
+    if (!m_scanner) {
+        SandboxSpec spec = m_place.sshSpec(m_engine.paths());
+        spec.options["bubblewrap"] = "off";
+        m_scanner = Sandbox::create(spec);
+    }
+    co_return std::as_const(m_scanner);
+}
+
 Task<Result<>> LiveWorkspace::connect()
 {
-    const auto session = m_session.lock();
     const bool remote = !m_place.host.isEmpty();
-    if (remote && !session)
-        co_return cancelled();
-    if (m_files && (!remote || (!m_connectedRun.isEmpty() && m_connectedRun == session->sandbox().runId())))
+    if (m_files && !remote)
         co_return success();
     if (remote) {
-        const auto sandbox = co_await session->sandbox().browse();
+        const auto sandbox = co_await remoteSandbox();
         if (!sandbox)
             co_return fail(sandbox.error());
+        if (m_files && !m_connectedRun.isEmpty() && m_connectedRun == (*sandbox)->runId())
+            co_return success();
         const auto channel = co_await (*sandbox)->openScanService();
         if (!channel)
             co_return fail(channel.error());
@@ -214,10 +256,14 @@ Task<Result<>> LiveWorkspace::connect()
 Task<> LiveWorkspace::close()
 {
     m_closed = true;
+    if (m_scanner && m_scanner->runId().isEmpty()) // a login that hangs must not hold this up
+        m_scanner->stop();
     const std::shared_ptr<Access> turn = co_await takeTurn({}, true);
     if (m_files)
         co_await snapshots::attemptOnWorker([this] { std::exchange(m_files, {})->saveCache(); });
     m_channel.reset();
+    if (m_scanner)
+        co_await m_scanner->stop();
 }
 
 Task<Result<Exclusive>> takeExclusive(std::shared_ptr<LiveWorkspace> workspace)

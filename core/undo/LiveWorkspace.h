@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/undo/Naming.h"
+#include "sandbox/drivers/Ssh.h"
 #include "sandbox/snapshots/Attempt.h"
 #include "sandbox/snapshots/Workspace.h"
 
@@ -9,7 +10,9 @@
 namespace paddock {
 class Channel;
 class Engine;
+class Sandbox;
 class Session;
+struct SandboxSpec;
 } // namespace paddock
 
 namespace paddock::undo {
@@ -19,8 +22,13 @@ struct Place {
     QString folder;
     QString host; // tells remote folders apart; empty for one on this machine
     QJsonObject config;
+    std::optional<SshHost> ssh;
 
     static Place of(Session &session);
+    static Place on(const SshHost &ssh, const QString &folder);
+    Place beside(const QString &other) const; // another folder of the same machine
+    QString shown() const;
+    SandboxSpec sshSpec(const Paths &paths) const;
     QString key() const; // names its lock, its stat cache and its unfinished change
     scan::Rules rules(const Paths &paths) const;
     QString cacheFile(const Paths &paths) const;
@@ -79,6 +87,7 @@ public:
 private:
     friend class Access;
     Task<std::shared_ptr<Access>> takeTurn(Cancel cancel, bool background);
+    Task<Result<std::shared_ptr<Sandbox>>> remoteSandbox();
     Task<Result<>> connect();
 
     Engine &m_engine;
@@ -91,6 +100,7 @@ private:
     std::atomic<bool> m_closed = false;
 
     std::unique_ptr<snapshots::Workspace> m_files;
+    std::shared_ptr<Sandbox> m_scanner; // on an SSH host
     std::shared_ptr<Channel> m_channel;
     QString m_connectedRun; // of the sandbox that serves a remote folder; empty after a failure
 };
@@ -101,5 +111,18 @@ struct Exclusive {
     std::shared_ptr<Access> access;
 };
 Task<Result<Exclusive>> takeExclusive(std::shared_ptr<LiveWorkspace> workspace);
+
+// Calls `work` on a worker, with an access to a folder in which no thread works.
+template <typename Work, typename T = std::invoke_result_t<Work, Access &>>
+Task<Result<T>> visitFolder(Engine &engine, Place place, Work work)
+{
+    const auto workspace = std::make_shared<LiveWorkspace>(engine, QString(), std::move(place));
+    auto access = co_await workspace->access({}, true);
+    Result<T> done =
+        access ? co_await snapshots::attemptOnWorker([&] { return work(**access); }) : fail(access.error());
+    access = nullptr;
+    co_await workspace->close();
+    co_return done;
+}
 
 } // namespace paddock::undo

@@ -1,5 +1,7 @@
 #include "core/undo/Naming.h"
 
+#include <QDir>
+
 namespace paddock::undo {
 
 namespace {
@@ -41,6 +43,19 @@ Hash storedRoot(Store &store, const QString &root)
             "This snapshot's files are missing from the store. They are damaged, or the thread was "
             "imported without them. Choose another snapshot.");
     return hash;
+}
+
+// An imported event may name no root, and going back to that must not delete every file.
+Hash filesOf(Store &store, const event::Snapshot &snapshot)
+{
+    return storedRoot(store, snapshot.root.isEmpty() ? rootText({}) : snapshot.root);
+}
+
+QString pathInWorkspace(const QString &given, const QString &workspace)
+{
+    const QString path =
+        QDir::cleanPath(given.startsWith('/') ? QDir(workspace).relativeFilePath(given) : given);
+    return path == "." ? QString() : path;
 }
 
 QString pathText(std::string_view bytes)

@@ -11,8 +11,12 @@ using snapshots::Hash;
 using snapshots::Store;
 
 QString rootText(const Hash &root);
-Hash rootHash(const QString &text);                 // throws unless it is a hash or empty
-Hash storedRoot(Store &store, const QString &text); // also throws unless the store has it
+Hash rootHash(const QString &text);                          // throws unless it is a hash or empty
+Hash storedRoot(Store &store, const QString &text);          // also throws unless the store has it
+Hash filesOf(Store &store, const event::Snapshot &snapshot); // the same, and an empty root is no empty tree
+
+// A path as a person gives it, made relative to the workspace; empty for the workspace itself.
+QString pathInWorkspace(const QString &given, const QString &workspace);
 
 // A byte that is not UTF-8 becomes a lone surrogate, so that every name survives the round trip.
 QString pathText(std::string_view bytes);

@@ -18,20 +18,22 @@ struct Base {
     }
 };
 
-QString basesFile(const Paths &paths, const QString &copy);
 QList<Base> basesOf(const Paths &paths, const QString &copy); // oldest first; none for any other folder
 void addBase(const Paths &paths, const QString &copy, const QString &root);
 
 struct Filled {
+    Place place;
     Hash root{};       // of the snapshot's files alone
     QString notCopied; // a warning, or empty
 };
-// Writes a snapshot into an empty folder, with the folders of dependencies that `source` has now.
-Filled fillFolder(Store &store, const Hash &root, const QString &source, const QString &folder);
 
-// The folder that the thread's workspace came from. Close it after use.
-std::shared_ptr<LiveWorkspace> originOf(Session &session);
+Result<> checkCanCopy(const Place &source);
+// Makes the private workspace `copy` on the source's machine: a snapshot, with the folders of dependencies
+// that the source has now. `origin` is the folder there that its changes go home to.
+Task<Result<Filled>> fillCopy(std::shared_ptr<Access> source, Hash root, QString copy, QString origin);
 Task<Result<>> fillFromOrigin(std::shared_ptr<Session> session);
+// Deletes it, wherever it is, and gives the bytes freed on this machine.
+Task<Result<qint64>> discardCopy(Paths paths, QString copy);
 
 // The bytes beneath a folder of Paddock's own; with `remove`, it is deleted. Symlinks are not followed.
 qint64 measureFolder(const QString &folder, bool remove);

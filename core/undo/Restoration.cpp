@@ -11,6 +11,7 @@
 #include "sandbox/snapshots/RestorePlan.h"
 
 #include <QDir>
+#include <filesystem>
 
 namespace paddock::undo {
 
@@ -23,6 +24,7 @@ namespace {
 // Where a restoration leads, as far as the journal says.
 struct Destination {
     Thread thread;
+    QString folder;
     Branch branch;
     Cut cut;
     QHash<QString, QSet<QString>> othersChanges; // paths by thread; "" when not all are known
@@ -48,10 +50,11 @@ QSet<QString> changedByCalls(const Branch &events, qint64 since)
     return paths;
 }
 
-Destination findDestination(const Paths &paths, const QString &thread, const Restoration &restoration)
+Destination findDestination(const LiveWorkspace &workspace, const QString &thread,
+                            const Restoration &restoration)
 {
-    const auto journal = orThrow(Journal::open(paths.database()));
-    Destination found{orThrow(journal->thread(thread))};
+    const auto journal = orThrow(Journal::open(workspace.engine().paths().database()));
+    Destination found{orThrow(journal->thread(thread)), workspace.place().folder};
     found.branch = readBranch(*journal, found.thread.head);
     if (restoration.findCut)
         found.cut = restoration.findCut(*journal, found.thread);
@@ -70,9 +73,8 @@ std::vector<std::string> chosenPaths(Store &store, const QStringList &paths, con
 {
     std::vector<std::string> chosen;
     for (const QString &given : paths) {
-        const QString path =
-            QDir::cleanPath(given.startsWith('/') ? QDir(workspace).relativeFilePath(given) : given);
-        if (path == ".")
+        const QString path = pathInWorkspace(given, workspace);
+        if (path.isEmpty() && !given.isEmpty())
             return {};
         chosen.push_back(pathBytes(path));
         if (path.isEmpty() ||
@@ -112,10 +114,9 @@ Planned planFrom(Store &store, const Hash &present, const Restoration &restorati
                  const Destination &destination)
 {
     const Hash target = restoration.findTarget  ? restoration.findTarget(store, present)
-                        : destination.cut.files ? storedRoot(store, destination.cut.files->root)
+                        : destination.cut.files ? filesOf(store, *destination.cut.files)
                                                 : present;
-    const auto paths =
-        chosenPaths(store, restoration.paths, destination.thread.settings.workspace, {present, target});
+    const auto paths = chosenPaths(store, restoration.paths, destination.folder, {present, target});
     Planned planned{planRestore(store, present, target, {paths, restoration.includeGit})};
     RestorePreview &preview = planned.preview;
     preview.presentRoot = rootText(present);
@@ -136,8 +137,11 @@ Planned planFrom(Store &store, const Hash &present, const Restoration &restorati
 void scanUnlocking(Access &access, const Restoration &restoration, const Destination &destination)
 {
     const Place &place = access.owner().place();
-    if (place.host.isEmpty())
-        QDir().mkpath(place.folder);
+    if (place.host.isEmpty() && QDir().mkpath(place.folder)) {
+        namespace fs = std::filesystem;
+        std::error_code ignored; // not its owner
+        fs::permissions(place.folder.toStdString(), fs::perms::owner_all, fs::perm_options::add, ignored);
+    }
     for (Hash present = access.scan(true).root;;) {
         const Planned planned = planFrom(access.store(), present, restoration, destination);
         for (const auto &hidden : planned.plan.unreadable)
@@ -250,7 +254,7 @@ Task<Result<RestorePreview>> preview(std::shared_ptr<Session> session, Restorati
     if (!access)
         co_return fail(access.error());
     auto found = co_await attemptOnWorker([&, thread = session->id()] {
-        const Destination destination = findDestination(workspace->engine().paths(), thread, restoration);
+        const Destination destination = findDestination(*workspace, thread, restoration);
         const bool isGone =
             workspace->place().host.isEmpty() && !QFileInfo::exists(workspace->place().folder);
         const Hash present = isGone ? (*access)->store().put(scan::emptyPage) : (*access)->scan(true).root;
@@ -270,7 +274,7 @@ Task<Result<Restored>> carryOut(std::shared_ptr<Session> session, Restoration re
         co_return fail(exclusive.error());
     const std::shared_ptr<Access> &access = exclusive->access;
     const auto destination = co_await attemptOnWorker([&, thread = session->id()] {
-        Destination found = findDestination(access->owner().engine().paths(), thread, restoration);
+        Destination found = findDestination(access->owner(), thread, restoration);
         scanUnlocking(*access, restoration, found);
         return found;
     });

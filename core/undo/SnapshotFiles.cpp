@@ -42,7 +42,7 @@ Task<Result<QList<SnapshotEntry>>> listSnapshotFolder(Paths paths, QString root,
     return readingStore(paths, [=](Store &store) {
         QList<SnapshotEntry> entries;
         for (const Entry &entry : entriesOf(store, entryOfKind(store, root, folder, true).hash))
-            entries.append(describeEntry(scan::joinPath(pathBytes(folder), entry.name), entry));
+            entries.append(describeEntry(scan::joined(pathBytes(folder), entry.name), entry));
         return entries;
     });
 }

@@ -30,6 +30,11 @@ struct TrialSetUp {
     Place place;
 };
 
+bool canHoldTrial(const SandboxInfo &sandbox)
+{
+    return sandbox.isolating && sandbox.runsCommands && (!sandbox.remote || sandbox.driver == "ssh");
+}
+
 Result<QJsonObject> inputToTry(Session &session, const Tool &tool, const QString &id,
                                const std::optional<QJsonObject> &edited)
 {
@@ -44,22 +49,23 @@ Result<QJsonObject> inputToTry(Session &session, const Tool &tool, const QString
             QString("This thread has no pending interrupt \"%1\". `paddock resume THREAD` lists them.")
                 .arg(id),
             Error::Kind::NotFound);
-    const SandboxInfo sandbox = session.sandbox().info();
-    if (!sandbox.isolating || sandbox.remote)
-        return fail(QString("Try first needs an isolating sandbox on this machine, such as bwrap; this "
-                            "thread's driver is %1.")
-                        .arg(sandbox.driver));
-    if (!canTryFirst(sandbox, found->interrupt))
-        return fail("Only the approval of a command can be tried first.");
-
-    if (describe(session.sandbox().throwAwaySpec()).network != Network::Off)
+    const SandboxInfo trial = describe(session.sandbox().throwAwaySpec());
+    if (!canHoldTrial(trial))
         return fail(
-            QString("The driver %1 cannot turn the network off, which a trial needs.").arg(sandbox.driver));
+            QString("Try first needs an isolating sandbox on this machine or an SSH host, such as bwrap; "
+                    "this thread's driver is %1.")
+                .arg(trial.driver));
+    if (!canTryFirst(trial, found->interrupt))
+        return fail("Only the approval of a command can be tried first.");
+    if (trial.network != Network::Off)
+        return fail(
+            QString("The driver %1 cannot turn the network off, which a trial needs.").arg(trial.driver));
 
     QJsonObject input = edited.value_or(found->interrupt.input);
     if (const auto valid = validate(tool.inputSchema, input); !valid)
         return fail(valid.error().message, Error::Kind::Usage);
-    const Verdict verdict = decide(session.settings(), session.config(), sandbox, tool, input);
+    const Verdict verdict =
+        decide(session.settings(), session.config(), session.sandbox().info(), tool, input);
     if (verdict.action == Verdict::Action::Deny)
         return fail(verdict.reason);
     return input;
@@ -107,26 +113,42 @@ Task<Result<Trial>> runWith(SandboxSpec spec, TrialSetUp setUp)
     co_return trial;
 }
 
-// Brings the stat cache up to date, and copies the files to `folder` if one is named.
-Task<Result<>> prepareTrial(std::shared_ptr<LiveWorkspace> workspace, QString folder, Cancel cancel)
+// Brings the stat cache up to date, copies the files if `copy` is named, and says where they are.
+Task<Result<QString>> prepareTrial(std::shared_ptr<LiveWorkspace> workspace, QString copy, Cancel cancel)
 {
     const auto access = co_await workspace->access(std::move(cancel));
     if (!access)
         co_return fail(access.error());
-    co_return co_await attemptOnWorker([&] {
-        const Hash root = (*access)->scan().root;
+    const auto root = co_await attemptOnWorker([&] {
+        const Hash present = (*access)->scan().root;
         (*access)->files().saveCache();
-        if (!folder.isEmpty())
-            fillFolder((*access)->store(), root, workspace->place().folder, folder);
+        return present;
     });
+    if (!root || copy.isEmpty())
+        co_return root.map([&](const Hash &) { return workspace->place().folder; });
+    co_return (co_await fillCopy(*access, *root, copy, {})).map([](const Filled &filled) {
+        return filled.place.folder;
+    });
+}
+
+Task<Result<Trial>> runOnCopy(SandboxSpec spec, TrialSetUp setUp, QString copy)
+{
+    const auto folder =
+        co_await prepareTrial(setUp.session->checkpoints().workspace(), copy, setUp.call.cancel);
+    spec.throwAway = false;
+    spec.workspace = folder.value_or(QString());
+    if (setUp.place.ssh)
+        spec.options.remove("workspace");
+    const auto trial = folder ? co_await runWith(spec, setUp) : fail(folder.error());
+    co_await discardCopy(setUp.session->engine().paths(), copy); // what stays is left to gc
+    co_return trial;
 }
 
 } // namespace
 
 bool canTryFirst(const SandboxInfo &sandbox, const event::Interrupt &interrupt)
 {
-    return sandbox.isolating && sandbox.runsCommands && !sandbox.remote &&
-           interrupt.kind == InterruptKind::Approval && interrupt.name == triedTool;
+    return canHoldTrial(sandbox) && interrupt.kind == InterruptKind::Approval && interrupt.name == triedTool;
 }
 
 Task<Result<Trial>> tryFirst(std::shared_ptr<Session> session, QString interrupt,
@@ -151,14 +173,10 @@ Task<Result<Trial>> tryFirst(std::shared_ptr<Session> session, QString interrupt
                             .secrets = session->secrets(),
                             .showOutput = [](OutputStream, const QByteArray &) {}},
                            workspace->place()};
-    SandboxSpec spec = session->sandbox().throwAwaySpec();
+    const SandboxSpec spec = session->sandbox().throwAwaySpec();
     Result<Trial> trial = co_await runWith(spec, setUp);
-    if (!trial && trial.error().kind == Error::Kind::Usage) { // this driver has no overlay
-        spec.throwAway = false;
-        spec.workspace = QFileInfo(scratch).canonicalFilePath() + "/files";
-        const auto copied = co_await prepareTrial(workspace, spec.workspace, cancel);
-        trial = copied ? co_await runWith(spec, setUp) : fail(copied.error());
-    }
+    if (!trial && trial.error().kind == Error::Kind::Usage) // this driver has no overlay
+        trial = co_await runOnCopy(spec, setUp, QFileInfo(scratch).canonicalFilePath() + "-files");
     co_await onWorker([&] { return measureFolder(scratch, true); });
     co_return trial;
 }

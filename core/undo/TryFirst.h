@@ -17,7 +17,7 @@ struct Trial {
     QList<SnapshotChange> changes;
 };
 
-// True for the approval of a command in an isolating sandbox on this machine.
+// True for the approval of a command in an isolating sandbox, on this machine or an SSH host.
 bool canTryFirst(const SandboxInfo &sandbox, const event::Interrupt &interrupt);
 
 // Runs the command of a pending approval, or `input` in its place, with the network off, no credentials and

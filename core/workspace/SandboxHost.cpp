@@ -6,6 +6,7 @@
 #include "core/workspace/Credentials.h"
 #include "core/workspace/NetworkGate.h"
 #include "core/workspace/PrivateHome.h"
+#include "core/workspace/RemoteCopy.h"
 #include "core/workspace/Toolchains.h"
 #include "sandbox/client/Sandbox.h"
 #include "sandbox/network/Proxy.h"
@@ -18,15 +19,32 @@ namespace paddock {
 namespace {
 
 // Paddock's own folders hold every thread's history and the rules that bind this one.
-QStringList ownFoldersIn(const SandboxSpec &spec, const Paths &paths)
+QStringList ownFolders(const Paths &paths)
 {
-    QStringList folders{paths.data, paths.config};
+    QStringList folders{QFileInfo(paths.data).canonicalFilePath(),
+                        QFileInfo(paths.config).canonicalFilePath()};
     folders.removeDuplicates();
-    folders.removeIf([&](const QString &folder) {
-        const auto shows = [&](const QString &root) { return root != folder && isWithin(folder, root); };
-        return !shows(spec.workspace) && std::ranges::none_of(spec.mounts, shows, &Mount::path);
-    });
+    folders.removeAll(QString());
     return folders;
+}
+
+// Points the ssh driver at a private workspace's folder on its host, and gives the origin there.
+Result<QString> locateCopy(SandboxSpec &spec, const Settings &settings, const Paths &paths)
+{
+    if (settings.origin.isEmpty() || !isPrivateWorkspace(paths, settings.workspace))
+        return QString();
+    const bool usesSsh = spec.driver == "ssh";
+    const std::optional<RemoteCopy> copy = remoteCopyOf(settings.workspace);
+    if (!copy && usesSsh && spec.options.contains("workspace"))
+        return fail("This thread's private workspace is on this machine, where the ssh driver does not work. "
+                    "Go back to the driver that made it.");
+    if (!copy)
+        return settings.origin;
+    if (!usesSsh || spec.options.value("host") != copy->host.host)
+        return fail(QString("This thread's private workspace is on %1. Use the ssh driver with that host.")
+                        .arg(copy->host.host));
+    spec.options["workspace"] = copy->folder;
+    return copy->origin;
 }
 
 SandboxSpec specWithoutCredentials(Session &session)
@@ -45,7 +63,7 @@ SandboxSpec specWithoutCredentials(Session &session)
               session.config().section("limits").toObject());
     for (Mount &mount : spec.mounts)
         mount.path = QDir::cleanPath(mount.path);
-    spec.hidden = ownFoldersIn(spec, paths);
+    spec.hidden = ownFolders(paths);
     if (!spec.mounts.isEmpty()) {
         const HostAccount account = HostAccount::current();
         spec.hidden += credentialFilesIn(spec.mounts, account);
@@ -73,6 +91,7 @@ struct SandboxHost::Private {
         SandboxInfo info;
         QString fingerprint;
         QStringList warnings;
+        Result<QString> origin;
     };
 
     const Wanted &wanted();
@@ -97,6 +116,10 @@ const SandboxHost::Private::Wanted &SandboxHost::Private::wanted()
         return *cached;
 
     Wanted next{settings, session.config().serial(), specWithoutCredentials(session)};
+    next.origin = locateCopy(next.spec, settings, session.engine().paths());
+    if (!settings.scope.isEmpty() && settings.driver == "ssh" && next.spec.options.contains("workspace"))
+        next.warnings.append(
+            "All threads work in drivers.ssh.workspace, so the scope does not keep them apart.");
     for (const QString &name : settings.credentials) {
         const auto credential = findCredential(session.config(), name);
         const auto value = credential.and_then(&Credential::value);
@@ -197,6 +220,21 @@ std::shared_ptr<void> SandboxHost::keepInUse() const
     return d->useToken;
 }
 
+Result<> SandboxHost::checkLocation() const
+{
+    return d->wanted().origin.map([](const QString &) {});
+}
+
+QString SandboxHost::origin() const
+{
+    return d->wanted().origin.value_or(QString());
+}
+
+void SandboxHost::reconsider()
+{
+    d->cached.reset();
+}
+
 const SandboxSpec &SandboxHost::spec() const
 {
     return d->wanted().spec;
@@ -205,6 +243,10 @@ const SandboxSpec &SandboxHost::spec() const
 SandboxSpec SandboxHost::throwAwaySpec() const
 {
     SandboxSpec spec = specWithoutCredentials(d->session);
+    spec.options = d->wanted().spec.options;
+    spec.options.remove("home");
+    if (spec.driver == "ssh" && spec.options.value("bubblewrap") != "off")
+        spec.options["bubblewrap"] = "required";
     spec.throwAway = true;
     spec.network = Network::Off;
     spec.home.clear();
@@ -219,6 +261,8 @@ Task<Result<std::shared_ptr<Sandbox>>> SandboxHost::acquire()
     const auto session = d->session.shared_from_this();
     if (session->settings().workspace.isEmpty())
         co_return fail("This thread has no workspace, so it has no sandbox.", Error::Kind::NotFound);
+    if (const Result<> located = checkLocation(); !located)
+        co_return fail(located.error());
     // Settings can change again while a sandbox starts.
     while (!d->closed && (d->starting || !running() || isOutdated())) {
         const bool startsIt = !d->starting;

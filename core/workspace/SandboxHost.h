@@ -34,6 +34,13 @@ public:
     bool isInUse() const;
     std::shared_ptr<void> keepInUse() const;
 
+    // Fails when the thread's private workspace is on another machine than the one its driver works on.
+    Result<> checkLocation() const;
+    // The folder that a private workspace came from, on the machine where the driver works.
+    QString origin() const;
+    // Call it when a private workspace has been made, since that may be on another machine.
+    void reconsider();
+
     // What the settings and the configuration ask for.
     const SandboxSpec &spec() const;
     // The same for a trial: an overlay, with no network, credentials, lasting HOME or writable mounts.

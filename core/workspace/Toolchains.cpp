@@ -48,6 +48,16 @@ bool isMounted(const QString &path, const QList<Mount> &mounts)
     return std::ranges::any_of(mounts, [&](const Mount &mount) { return isWithin(path, mount.path); });
 }
 
+// Also when a symlink gives the file or a mount another name.
+bool isShown(const QString &file, const QList<Mount> &mounts)
+{
+    const QString real = QFileInfo(file).canonicalFilePath();
+    return !real.isEmpty() && std::ranges::any_of(mounts, [&](const Mount &mount) {
+        const QString folder = QFileInfo(mount.path).canonicalFilePath();
+        return !folder.isEmpty() && real != folder && isWithin(real, folder);
+    });
+}
+
 Toolchain toolchainOf(const QString &programs, const QString &home)
 {
     for (const KnownToolchain &known : knownToolchains) {
@@ -126,8 +136,7 @@ QStringList credentialFilesIn(const QList<Mount> &mounts, const HostAccount &acc
     }
     files.removeDuplicates();
     files.removeIf([&](const QString &file) {
-        return !isMounted(file, mounts) || !QFileInfo::exists(file) ||
-               std::ranges::count(mounts, file, &Mount::path) > 0;
+        return !isShown(file, mounts) || std::ranges::count(mounts, file, &Mount::path) > 0;
     });
     return files;
 }

@@ -49,7 +49,10 @@ Result<QByteArray> loadFile(const QString &path)
 
 Result<> saveFile(const QString &path, const QByteArray &bytes)
 {
-    QDir().mkpath(QFileInfo(path).path());
+    const QFileInfo existing(path);
+    if (existing.exists() && !existing.isFile()) // the rename would replace a pipe or a device
+        return fail(QString("Cannot write %1: it is not a regular file. Name another.").arg(path));
+    QDir().mkpath(existing.path());
     QSaveFile file(path);
     if (!file.open(QIODevice::WriteOnly) || file.write(bytes) != bytes.size() || !file.commit())
         return fail(QString("Cannot write %1: %2.").arg(path, file.errorString()));

@@ -224,9 +224,12 @@ ProcessEnd RunningProcess::interpret(const wire::Ended &report) const
                 .arg(m_ownTimeout ? "its own timeout" : "the default timeout, limits.commandTimeoutMs"));
     if (m_stopReason)
         return because(Reason::Stopped, signalStatus + SIGTERM, "The command was stopped.");
-    if (status == signalStatus + SIGXFSZ || m_sawFileTooLarge)
+    // A program may print those words about a limit of its own.
+    if (const bool isCertain = status == signalStatus + SIGXFSZ; isCertain || m_sawFileTooLarge)
         return because(Reason::FileSize, status,
-                       QString("A file reached the file size limit of %1 (limits.fileBytes).")
+                       QString(isCertain ? "A file reached the file size limit of %1 (limits.fileBytes)."
+                                         : "If a file could not be written because it was too large: the "
+                                           "sandbox's limit is %1 (limits.fileBytes).")
                            .arg(sizeText(m_limits.fileBytes)));
     // A shell reports a child's death by a signal as its own exit status.
     if (const char *name = status > signalStatus ? sigabbrev_np(status - signalStatus) : nullptr;

@@ -55,8 +55,6 @@ public:
     // Atomic. Keeps the file's mode, writes through a symlink, and makes missing folders.
     Task<Result<WrittenFile>> write(QString path, QByteArray bytes);
     Task<Result<Listing>> list(QString path, ListOptions options = {});
-    Task<Result<>> makeFolder(QString path);
-    Task<Result<>> remove(QString path); // a folder with all that is in it; a symlink itself
     // Replaces the set of folders that foldersChanged() reports on. It lasts across restarts.
     void watchFolders(const QStringList &folders);
 

@@ -19,8 +19,6 @@ FileEntry entryFrom(const wire::Entry &entry)
             entry.modifiedAt};
 }
 
-void ignoreReply(wire::Nothing) {}
-
 } // namespace
 
 Task<Result<FileEntry>> Sandbox::stat(QString path)
@@ -69,16 +67,6 @@ Task<Result<Listing>> Sandbox::list(QString path, ListOptions options)
             listing.entries.append(entryFrom(entry));
         return listing;
     });
-}
-
-Task<Result<>> Sandbox::makeFolder(QString path)
-{
-    co_return (co_await d->call(wire::MakeFolder{path.toStdString()})).map(ignoreReply);
-}
-
-Task<Result<>> Sandbox::remove(QString path)
-{
-    co_return (co_await d->call(wire::Remove{path.toStdString()})).map(ignoreReply);
 }
 
 } // namespace paddock

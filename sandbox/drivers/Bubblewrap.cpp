@@ -77,6 +77,12 @@ GuestLaunch bubblewrapLaunch(const SandboxSpec &spec, const layout::Layout &layo
     return launch;
 }
 
+Error noOverlay(const QString &complaint)
+{
+    return {"A throw-away overlay needs bubblewrap 0.10 and Linux 5.11 or later: " + complaint,
+            Error::Kind::Usage};
+}
+
 QString bubblewrapAdvice(const QString &complaint)
 {
     const QStringList signs{"uid map", "RTM_NEWADDR", "new namespace", "namespace failed"};

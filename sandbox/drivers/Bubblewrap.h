@@ -16,5 +16,7 @@ GuestLaunch bubblewrapLaunch(const SandboxSpec &spec, const layout::Layout &layo
 
 // What to do about bubblewrap's complaint; empty when there is nothing to add.
 QString bubblewrapAdvice(const QString &complaint);
+// Of the kind Usage, upon which a trial works on a copy instead.
+Error noOverlay(const QString &complaint);
 
 } // namespace paddock

@@ -1,12 +1,12 @@
 #include "sandbox/drivers/Bundle.h"
 
 #include "sandbox/base/System.h"
+#include "sandbox/drivers/HostPrograms.h"
 
 #include <QCryptographicHash>
 #include <QDateTime>
 #include <QDir>
 #include <QRegularExpression>
-#include <QStandardPaths>
 #include <QTemporaryDir>
 
 namespace paddock {
@@ -79,7 +79,7 @@ Task<Result<QString>> Bundle::folder(Cancel cancel)
     if (QFileInfo::exists(m_folder))
         co_return std::as_const(m_folder);
     Contents contents{{"paddock-guest", programPath("paddock-guest")}};
-    if (const QString ripgrep = QStandardPaths::findExecutable("rg"); !ripgrep.isEmpty()) {
+    if (const QString ripgrep = findHostProgram("rg"); !ripgrep.isEmpty()) {
         contents["rg"] = ripgrep;
         // ldd fails on a static program, which needs nothing more.
         addLibraries(contents, (co_await runOnHost({"ldd", {ripgrep}}, cancel)).value_or(QByteArray()));

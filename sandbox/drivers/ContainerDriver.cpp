@@ -1,8 +1,8 @@
 #include "sandbox/drivers/Bubblewrap.h"
 #include "sandbox/drivers/Bundle.h"
+#include "sandbox/drivers/HostPrograms.h"
 #include "sandbox/lifecycle/Instances.h"
 
-#include <QStandardPaths>
 #include <unistd.h>
 
 namespace paddock {
@@ -54,7 +54,7 @@ public:
           m_instance(spec.database, spec.owner, spec.driver)
     {
         if (m_options.engine.isEmpty())
-            m_options.engine = QStandardPaths::findExecutable("podman").isEmpty() ? "docker" : "podman";
+            m_options.engine = findHostProgram("podman").isEmpty() ? "docker" : "podman";
     }
 
     Task<> release() override { return m_instance.remove(); }
@@ -72,7 +72,7 @@ private:
                 cannotStart("no image is chosen", "Set drivers.container.image in the configuration.")
                     .message,
                 Error::Kind::NotFound);
-        if (QStandardPaths::findExecutable(m_options.engine).isEmpty())
+        if (findHostProgram(m_options.engine).isEmpty())
             co_return fail(cannotStart("the container engine " + m_options.engine + " is not installed",
                                        "Install Podman or Docker, or set drivers.container.engine."));
         const Result<layout::Layout> layout = surveyHere();

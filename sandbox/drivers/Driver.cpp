@@ -1,6 +1,7 @@
 #include "sandbox/drivers/Driver.h"
 
 #include "sandbox/client/WireText.h"
+#include "sandbox/drivers/HostPrograms.h"
 
 #include <QDir>
 #include <QFileInfo>
@@ -27,9 +28,22 @@ Task<std::string> gitIdentity(Cancel cancel)
 
 } // namespace
 
+Driver::Driver(SandboxSpec spec) : m_spec(std::move(spec))
+{
+    if (describe(m_spec).remote)
+        return;
+    distrustProgramsIn(m_spec.workspace);
+    for (const Mount &mount : m_spec.mounts) {
+        if (mount.writable)
+            distrustProgramsIn(mount.path);
+    }
+}
+
 Task<Result<GuestLaunch>> Driver::prepare(Cancel cancel)
 {
-    if (m_spec.throwAway && m_spec.driver != "bwrap")
+    const bool usesBubblewrap =
+        m_spec.driver == "bwrap" || (m_spec.driver == "ssh" && describe(m_spec).isolating);
+    if (m_spec.throwAway && !usesBubblewrap)
         co_return fail(QString("The %1 driver has no throw-away overlay.").arg(m_spec.driver),
                        Error::Kind::Usage);
     // The question to git runs beside the driver's own work.

@@ -20,7 +20,7 @@ struct GuestLaunch {
 // them.
 class Driver {
 public:
-    explicit Driver(SandboxSpec spec) : m_spec(std::move(spec)) {}
+    explicit Driver(SandboxSpec spec);
     virtual ~Driver() = default;
 
     // Called before each start of the guest.

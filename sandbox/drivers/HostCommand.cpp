@@ -1,5 +1,7 @@
 #include "sandbox/drivers/HostCommand.h"
 
+#include "sandbox/drivers/HostPrograms.h"
+
 #include <QProcess>
 #include <QTimer>
 #include <csignal>
@@ -11,6 +13,8 @@ void startHostProcess(QProcess &process, const HostCommand &command, const std::
 {
     QProcessEnvironment environment =
         command.inheritsEnvironment ? QProcessEnvironment::systemEnvironment() : QProcessEnvironment();
+    if (command.inheritsEnvironment)
+        environment.insert("PATH", trustedSearchPath());
     for (const QString &variable : command.variables)
         environment.insert(variable.section('=', 0, 0), variable.section('=', 1));
     process.setProcessEnvironment(environment);
@@ -23,7 +27,8 @@ void startHostProcess(QProcess &process, const HostCommand &command, const std::
                 ended();
         },
         Qt::QueuedConnection);
-    process.start(command.program, command.arguments);
+    process.setObjectName(command.program);
+    process.start(findHostProgram(command.program), command.arguments);
 }
 
 void killGroup(const QProcess &process)
@@ -37,7 +42,9 @@ void killGroup(const QProcess &process)
 QString failureOf(const QProcess &process, const QByteArray &errors)
 {
     if (process.error() == QProcess::FailedToStart)
-        return QString("%1 cannot be run (%2).").arg(process.program(), process.errorString());
+        return QString("%1 cannot be run (%2).")
+            .arg(process.objectName(),
+                 process.program().isEmpty() ? "it is not on PATH" : process.errorString());
     if (const QString said = QString::fromUtf8(errors).remove('\r').trimmed(); !said.isEmpty())
         return said;
     return QString(process.exitStatus() == QProcess::CrashExit ? "%1 was killed by signal %2"

@@ -1,5 +1,6 @@
 #include "sandbox/base/System.h"
 #include "sandbox/drivers/Bubblewrap.h"
+#include "sandbox/drivers/HostPrograms.h"
 #include "sandbox/layout/HostPaths.h"
 
 #include <QFileInfo>
@@ -14,10 +15,7 @@ public:
 
     Error explain(const QString &cause) const override
     {
-        if (m_spec.throwAway)
-            return {"A throw-away overlay needs bubblewrap 0.10 and Linux 5.11 or later: " + cause,
-                    Error::Kind::Usage};
-        return cannotStart(cause, bubblewrapAdvice(cause));
+        return m_spec.throwAway ? noOverlay(cause) : cannotStart(cause, bubblewrapAdvice(cause));
     }
 
 private:
@@ -26,14 +24,17 @@ private:
         const QString guest = programPath("paddock-guest");
         if (!QFileInfo::exists(guest))
             co_return fail(cannotStart(guest + " is missing", "Install Paddock again."));
-        const Result<layout::Layout> layout = surveyHere();
+        Result<layout::Layout> layout = surveyHere();
         if (!layout)
             co_return fail(layout.error());
+        layout->bubblewrap = findHostProgram("bwrap").toStdString();
+        if (m_spec.driver == "files")
+            layout->searchPath = trustedSearchPath().toStdString();
         if (m_spec.driver == "bwrap" && layout->bubblewrap.empty())
             co_return fail(cannotStart("bubblewrap is not installed (no bwrap on PATH)",
                                        "Install it, for example with `sudo apt install bubblewrap`."));
 
-        const std::string ripgrep = layout::findProgram("rg", layout->searchPath);
+        const std::string ripgrep = findHostProgram("rg").toStdString();
         GuestLaunch launch =
             m_spec.driver == "bwrap" ? isolated(*layout, guest, ripgrep) : bare(*layout, guest, ripgrep);
         launch.command.inheritsEnvironment = false;

@@ -1,5 +1,6 @@
 #include "sandbox/drivers/Bubblewrap.h"
 #include "sandbox/drivers/Bundle.h"
+#include "sandbox/drivers/Ssh.h"
 #include "sandbox/layout/HostPaths.h"
 
 #include <QCryptographicHash>
@@ -8,21 +9,6 @@
 namespace paddock {
 
 namespace {
-
-struct SshOptions {
-    QString host;
-    QStringList arguments;
-    QString folder = ".cache/paddock";
-    QString bubblewrap = "auto";
-
-    void fields(auto &field)
-    {
-        field("host", host);
-        field("arguments", arguments);
-        field("folder", folder);
-        field("bubblewrap", bubblewrap);
-    }
-};
 
 // Each is one line, for any login shell to pass on. $1 is Paddock's folder, $2 the bundle's name, $3 the
 // home's. The first tells the system and where that folder is, then surveys if the bundle is there already.
@@ -38,22 +24,29 @@ struct RemoteHost {
     std::optional<layout::Layout> layout;
 };
 
+// Empty for a home that ends with the sandbox.
+QString homeNameOf(const SandboxSpec &spec)
+{
+    const QByteArray owner = (describe(spec).workspace + '\n' + spec.home).toUtf8();
+    return spec.home.isEmpty() ? ""
+                               : QCryptographicHash::hash(owner, QCryptographicHash::Sha256).toHex().left(16);
+}
+
 class SshDriver : public Driver {
 public:
     explicit SshDriver(const SandboxSpec &spec)
         : Driver(spec),
-          m_options(fromJson<SshOptions>(spec.options)),
+          m_options(fromJson<SshHost>(spec.options)),
           m_bundle(spec.database),
           m_workspace(describe(spec).workspace),
-          m_homeName(
-              QCryptographicHash::hash((m_workspace + '\n' + spec.home).toUtf8(), QCryptographicHash::Sha256)
-                  .toHex()
-                  .left(16))
+          m_homeName(homeNameOf(spec))
     {
     }
 
     Error explain(const QString &cause) const override
     {
+        if (m_spec.throwAway && cause.contains("bwrap:"))
+            return noOverlay(cause);
         const QString advice =
             cause.contains("bwrap:")
                 ? bubblewrapAdvice(cause)
@@ -62,18 +55,10 @@ public:
     }
 
 private:
-    HostCommand ssh(const QStringList &words) const
-    {
-        // The first value of an option wins, so the user's own arguments can change the last three.
-        QStringList arguments{"-T", "-a", "-x", "-oClearAllForwardings=yes", "-oRemoteCommand=none"};
-        arguments << m_options.arguments << "-oBatchMode=yes" << "-oConnectTimeout=15"
-                  << "-oServerAliveInterval=15";
-        return {"ssh", arguments << "--" << m_options.host << "exec " + shellWords(words)};
-    }
-
     HostCommand script(const char *text, const QString &bundle) const
     {
-        return ssh({"sh", "-c", text, "sh", m_options.folder, QDir(bundle).dirName(), m_homeName});
+        return m_options.command(
+            {"sh", "-c", text, "sh", m_options.folder, QDir(bundle).dirName(), m_homeName});
     }
 
     Task<Result<RemoteHost>> inspect(QString bundle, Cancel cancel)
@@ -144,22 +129,24 @@ private:
     {
         using Kind = layout::Place::Kind;
         const std::string bundle = layout::joined(host.folder, bundleName.toStdString());
-        const std::string home = host.folder + "/homes/" + m_homeName.toStdString();
+        const std::string home =
+            m_homeName.isEmpty() ? "" : host.folder + "/homes/" + m_homeName.toStdString();
         if (host.layout->bubblewrap.empty() || m_options.bubblewrap == "off") {
             GuestLaunch launch = bareLaunch(*host.layout);
-            launch.command = ssh({QString::fromStdString(bundle + "/paddock-guest")});
+            launch.command = m_options.command({QString::fromStdString(bundle + "/paddock-guest")});
             launch.hello.home = home;
             return launch;
         }
-        GuestLaunch launch = bubblewrapLaunch(
-            m_spec, *host.layout,
-            {{bundleInside, Kind::ReadOnly, bundle}, {layout::homeInside, Kind::Writable, home}});
-        launch.command = ssh(QStringList(launch.command.program) + launch.command.arguments);
-        launch.hello.home = layout::homeInside;
+        std::vector<layout::Place> brought{{bundleInside, Kind::ReadOnly, bundle}};
+        if (!home.empty())
+            brought.push_back({layout::homeInside, Kind::Writable, home});
+        GuestLaunch launch = bubblewrapLaunch(m_spec, *host.layout, brought);
+        launch.command = m_options.command(QStringList(launch.command.program) + launch.command.arguments);
+        launch.hello.home = home.empty() ? "" : layout::homeInside;
         return launch;
     }
 
-    const SshOptions m_options;
+    const SshHost m_options;
     Bundle m_bundle;
     const QString m_workspace;
     const QString m_homeName;

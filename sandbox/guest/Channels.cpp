@@ -19,26 +19,26 @@ sockaddr_in loopbackAddress(int port)
     return {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
 }
 
-Fd withoutDelay(Fd socket)
+Descriptor withoutDelay(Descriptor socket)
 {
     const int on = 1;
-    setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    setsockopt(*socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     return socket;
 }
 
-Fd connectedTo(const auto &address, int family)
+Descriptor connectedTo(const auto &address, int family)
 {
-    Fd connection(socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    Descriptor connection(socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0));
     const timeval patience{.tv_sec = 10};
-    setsockopt(connection.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-    if (connect(connection.get(), reinterpret_cast<const sockaddr *>(&address), sizeof address) != 0)
-        return Fd();
+    setsockopt(*connection, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    if (connect(*connection, reinterpret_cast<const sockaddr *>(&address), sizeof address) != 0)
+        return Descriptor();
     return withoutDelay(std::move(connection));
 }
 
 } // namespace
 
-void Channels::add(uint32_t id, Fd fd, Kind kind)
+void Channels::add(uint32_t id, Descriptor fd, Kind kind)
 {
     fd.makeNonBlocking();
     m_conduits.emplace(id, Conduit{.fd = std::move(fd), .kind = kind, .reading = kind == Kind::Socket});
@@ -48,7 +48,7 @@ void Channels::add(uint32_t id, Fd fd, Kind kind)
 void Channels::drop(uint32_t id)
 {
     if (const auto dropped = m_conduits.extract(id))
-        m_loop.watch(dropped.mapped().fd.get(), 0);
+        m_loop.watch(*dropped.mapped().fd, 0);
 }
 
 void Channels::receive(const wire::Frame &frame)
@@ -73,7 +73,7 @@ void Channels::receive(const wire::Frame &frame)
 void Channels::pump(uint32_t id)
 {
     Conduit &conduit = m_conduits.at(id);
-    const int fd = conduit.fd.get();
+    const int fd = *conduit.fd;
     if (!conduit.unwritten.empty()) {
         int64_t count = write(fd, conduit.unwritten.data(), conduit.unwritten.size());
         // What the other end will never read is dropped, but what it has already sent is still read.
@@ -109,7 +109,7 @@ void Channels::connect(uint32_t id, int port)
 {
     inBackground([this, id, port] {
         // A server told to listen on "localhost" may have taken either address.
-        const auto connection = std::make_shared<Fd>(connectedTo(loopbackAddress(port), AF_INET));
+        const auto connection = std::make_shared<Descriptor>(connectedTo(loopbackAddress(port), AF_INET));
         if (!*connection) {
             const sockaddr_in6 address{
                 .sin6_family = AF_INET6, .sin6_port = htons(port), .sin6_addr = in6addr_loopback};
@@ -134,8 +134,8 @@ int Channels::listen()
     sockaddr_in address = loopbackAddress(0);
     socklen_t length = sizeof address;
     auto *const generic = reinterpret_cast<sockaddr *>(&address);
-    if (bind(m_listener.get(), generic, length) != 0 || ::listen(m_listener.get(), SOMAXCONN) != 0 ||
-        getsockname(m_listener.get(), generic, &length) != 0)
+    if (bind(*m_listener, generic, length) != 0 || ::listen(*m_listener, SOMAXCONN) != 0 ||
+        getsockname(*m_listener, generic, &length) != 0)
         refuseWithErrno("open", "the proxy's port");
     accept();
     return ntohs(address.sin_port);
@@ -143,10 +143,10 @@ int Channels::listen()
 
 void Channels::accept()
 {
-    Fd connection(accept4(m_listener.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    Descriptor connection(accept4(*m_listener, nullptr, nullptr, SOCK_CLOEXEC));
     // Out of descriptors, the listener stays readable: pause, or the loop would spin.
     const bool exhausted = !connection && errno != EAGAIN;
-    m_loop.watch(m_listener.get(), exhausted ? 0 : POLLIN, [this] { accept(); });
+    m_loop.watch(*m_listener, exhausted ? 0 : POLLIN, [this] { accept(); });
     if (exhausted)
         m_loop.after(std::chrono::milliseconds(100), [this] { accept(); });
     if (!connection)

@@ -10,7 +10,7 @@ public:
     explicit Channels(Loop &loop) : m_loop(loop) {}
 
     enum class Kind { Socket, InputPipe, InputTerminal };
-    void add(uint32_t id, Fd fd, Kind kind);
+    void add(uint32_t id, Descriptor fd, Kind kind);
     void drop(uint32_t id);
     void receive(const wire::Frame &frame);
 
@@ -20,7 +20,7 @@ public:
 
 private:
     struct Conduit {
-        Fd fd;
+        Descriptor fd;
         Kind kind;
         std::string unwritten;
         int64_t credit = wire::windowBytes;
@@ -34,7 +34,7 @@ private:
 
     Loop &m_loop;
     std::map<uint32_t, Conduit> m_conduits;
-    Fd m_listener;
+    Descriptor m_listener;
     uint32_t m_acceptedCount = 0;
 };
 

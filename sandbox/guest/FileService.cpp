@@ -1,5 +1,7 @@
 #include "sandbox/guest/FileService.h"
 
+#include "sandbox/snapshots/scan/Encoding.h"
+
 #include <algorithm>
 #include <deque>
 #include <fcntl.h>
@@ -7,22 +9,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// The plain SHA-256 functions keep the rest of libcrypto out of this static program.
-#define OPENSSL_SUPPRESS_DEPRECATED
-#include <openssl/sha.h>
-
 namespace paddock::guest {
 
 namespace {
 
 constexpr size_t headBytes = 8 << 10;
 constexpr int maxListedEntries = 200'000;
-constexpr int maxRemovedDepth = 512;
 
-struct stat statusOf(const Fd &fd)
+struct stat statusOf(const Descriptor &fd)
 {
     struct stat status{};
-    fstat(fd.get(), &status);
+    fstat(*fd, &status);
     return status;
 }
 
@@ -40,28 +37,20 @@ void requireRegular(const struct stat &status, const std::string &path)
         refuse(path + " is a pipe, socket or device, not a regular file.");
 }
 
-Fd openRegular(const Location &location)
+Descriptor openRegular(const Location &location)
 {
     // O_NONBLOCK, since opening a pipe would wait for its writer.
-    Fd file = location.open(O_RDONLY | O_NONBLOCK | O_NOCTTY, "read");
+    Descriptor file = location.open(O_RDONLY | O_NONBLOCK | O_NOCTTY, "read");
     requireRegular(statusOf(file), location.given);
     return file;
 }
 
-std::string readRange(const Fd &file, int64_t offset, int64_t count, const std::string &path)
+std::string readRange(const Descriptor &file, int64_t offset, int64_t count, const std::string &path)
 {
-    std::string bytes(std::clamp<int64_t>(count, 0, wire::maxTransferBytes), '\0');
-    size_t filled = 0;
-    while (filled < bytes.size()) {
-        const ssize_t got = pread(file.get(), &bytes[filled], bytes.size() - filled, offset + filled);
-        if (got < 0)
-            refuseWithErrno("read", path);
-        if (got == 0)
-            break;
-        filled += got;
-    }
-    bytes.resize(filled);
-    return bytes;
+    auto bytes = layout::readAt(*file, offset, std::clamp<int64_t>(count, 0, wire::maxTransferBytes));
+    if (!bytes)
+        refuseWithErrno("read", path);
+    return std::move(*bytes);
 }
 
 // Picks a range of whole lines out of a file that is fed to it in pieces.
@@ -115,11 +104,11 @@ private:
     size_t m_lineOffset = 0;
 };
 
-Fd makeFolders(const Location &location, const std::string &relative)
+Descriptor makeFoldersOf(const Location &location)
 {
-    Fd folder = openBeneath(location.root->folder, "", O_PATH | O_DIRECTORY);
-    for (const std::string &name : layout::split(relative, '/')) {
-        if (mkdirat(folder.get(), name.c_str(), 0777) != 0 && errno != EEXIST)
+    Descriptor folder = openBeneath(location.root->folder, "", O_PATH | O_DIRECTORY);
+    for (const std::string &name : layout::split(layout::parentOf(location.relative), '/')) {
+        if (mkdirat(*folder, name.c_str(), 0777) != 0 && errno != EEXIST)
             refuseWithErrno("make the folders of", location.given);
         folder = openBeneath(folder, name, O_PATH | O_DIRECTORY);
         if (!folder)
@@ -134,41 +123,28 @@ std::string nameIn(const Location &location)
 }
 
 // Gives the new file, still open.
-Fd replaceFile(const Location &location, std::string_view bytes, const struct stat *old)
+Descriptor replaceFile(const Location &location, std::string_view bytes, const struct stat *old)
 {
-    const Fd folder = makeFolders(location, layout::parentOf(location.relative));
+    const Descriptor folder = makeFoldersOf(location);
     uint64_t unique = 0;
     if (getrandom(&unique, sizeof unique, GRND_INSECURE) < 0)
         refuseWithErrno("write", location.given);
     const std::string draft = ".paddock-write-" + std::to_string(unique);
-    Fd file = openBeneath(folder, draft, O_RDWR | O_CREAT | O_EXCL, old ? 0600 : 0666);
+    Descriptor file = openBeneath(folder, draft, O_RDWR | O_CREAT | O_EXCL, old ? 0600 : 0666);
     if (!file)
         refuseWithErrno("write", location.given);
     if (old) {
         // Only root can keep another user's ownership.
-        [[maybe_unused]] const int kept = fchown(file.get(), old->st_uid, old->st_gid);
-        fchmod(file.get(), old->st_mode & 0777);
+        [[maybe_unused]] const int kept = fchown(*file, old->st_uid, old->st_gid);
+        fchmod(*file, old->st_mode & 0777);
     }
-    if (!writeAll(file.get(), bytes) || fdatasync(file.get()) != 0 ||
-        renameat(folder.get(), draft.c_str(), folder.get(), nameIn(location).c_str()) != 0) {
+    if (!writeAll(*file, bytes) || fdatasync(*file) != 0 ||
+        renameat(*folder, draft.c_str(), *folder, nameIn(location).c_str()) != 0) {
         const int error = errno;
-        unlinkat(folder.get(), draft.c_str(), 0);
+        unlinkat(*folder, draft.c_str(), 0);
         refuseWithErrno("write", location.given, error);
     }
     return file;
-}
-
-void removeTree(const Fd &folder, const std::string &name, const std::string &given, int depth)
-{
-    if (unlinkat(folder.get(), name.c_str(), 0) == 0)
-        return;
-    if (errno != EISDIR || depth > maxRemovedDepth)
-        refuseWithErrno("remove", given);
-    const Fd inner = openBeneath(folder, name, O_PATH | O_DIRECTORY);
-    for (const std::string &child : layout::namesIn(pathOf(inner)))
-        removeTree(inner, child, given, depth + 1);
-    if (unlinkat(folder.get(), name.c_str(), AT_REMOVEDIR) != 0)
-        refuseWithErrno("remove", given);
 }
 
 } // namespace
@@ -181,7 +157,7 @@ wire::Entry FileService::serve(const wire::Stat &request) const
 
 wire::Read::Reply FileService::serve(const wire::Read &request) const
 {
-    const Fd file = openRegular(m_roots.locate(request.path));
+    const Descriptor file = openRegular(m_roots.locate(request.path));
     const int64_t size = statusOf(file).st_size;
     const int64_t offset = std::clamp<int64_t>(request.offset, 0, size);
     return {readRange(file, offset, std::min(request.maxBytes, size - offset), request.path), size};
@@ -189,7 +165,7 @@ wire::Read::Reply FileService::serve(const wire::Read &request) const
 
 wire::ReadLines::Reply FileService::serve(const wire::ReadLines &request) const
 {
-    const Fd file = openRegular(m_roots.locate(request.path));
+    const Descriptor file = openRegular(m_roots.locate(request.path));
     const int64_t size = statusOf(file).st_size;
     if (size > m_fileBytes)
         refuse(request.path + " is larger than the file size limit of " + std::to_string(m_fileBytes) +
@@ -206,20 +182,20 @@ wire::List::Reply FileService::serve(const wire::List &request) const
 {
     const Location location = m_roots.locate(request.path);
     const std::string absolute = location.absolute();
-    const Fd top = location.open(O_RDONLY | O_DIRECTORY, "list");
+    const Descriptor top = location.open(O_RDONLY | O_DIRECTORY, "list");
     const size_t maxEntries = std::clamp(request.maxEntries, 0, maxListedEntries);
 
     wire::List::Reply listing;
     std::deque<std::pair<std::string, int>> waiting{{"", 1}};
     for (; !waiting.empty() && !listing.truncated; waiting.pop_front()) {
         const auto [relative, depth] = waiting.front();
-        const Fd folder = openBeneath(top, relative, O_PATH | O_DIRECTORY);
-        for (const std::string &name : layout::namesIn(pathOf(folder))) {
+        const Descriptor folder = openBeneath(top, relative, O_PATH | O_DIRECTORY);
+        for (const std::string &name : layout::namesIn(pathOf(*folder))) {
             const std::string path = joined(relative, name);
             struct stat status{};
             if ((name.starts_with('.') && !request.includeHidden) ||
                 m_roots.isHidden(joined(absolute, path)) ||
-                fstatat(folder.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0)
+                fstatat(*folder, name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0)
                 continue;
             listing.truncated = listing.entries.size() == maxEntries;
             if (listing.truncated)
@@ -248,51 +224,29 @@ wire::Write::Reply FileService::serve(const wire::Write &request) const
         refuse(request.path + " would be larger than the file size limit of " + std::to_string(m_fileBytes) +
                " bytes (limits.fileBytes).");
 
-    const Fd existing = openBeneath(location.root->folder, location.relative, O_PATH);
+    const Descriptor existing = openBeneath(location.root->folder, location.relative, O_PATH);
     if (!existing && errno != ENOENT)
         refuseWithErrno("write", request.path);
     const struct stat old = statusOf(existing);
     if (existing) {
         requireRegular(old, request.path);
         // The rename would succeed even on a file that its owner has made read-only.
-        if (access(pathOf(existing).c_str(), W_OK) != 0)
+        if (access(pathOf(*existing).c_str(), W_OK) != 0)
             refuseWithErrno("write", request.path);
     }
     if (isWithin(location.absolute(), m_roots.workspace()))
         m_quota.admit(size - old.st_size);
 
     const Strings guarded = m_roots.protectedPaths();
-    const Fd file = replaceFile(location, request.bytes, existing ? &old : nullptr);
+    const Descriptor file = replaceFile(location, request.bytes, existing ? &old : nullptr);
     const std::string stored = readRange(file, 0, statusOf(file).st_size, request.path);
 
-    wire::Write::Reply reply{.size = static_cast<int64_t>(stored.size()),
-                             .lines = std::ranges::count(stored, '\n') +
-                                      (!stored.empty() && stored.back() != '\n'),
-                             .sha256 = std::string(SHA256_DIGEST_LENGTH, '\0'),
-                             .created = !existing,
-                             .createdProtected = m_roots.protectedSince(guarded)};
-    SHA256_CTX hash;
-    SHA256_Init(&hash);
-    SHA256_Update(&hash, stored.data(), stored.size());
-    SHA256_Final(reinterpret_cast<unsigned char *>(reply.sha256.data()), &hash);
-    return reply;
-}
-
-wire::Nothing FileService::serve(const wire::MakeFolder &request) const
-{
-    const Location location = m_roots.locateForChange(request.path);
-    makeFolders(location, location.relative);
-    return {};
-}
-
-wire::Nothing FileService::serve(const wire::Remove &request) const
-{
-    const Location location = m_roots.locateForChange(request.path, Roots::LastLink::Keep);
-    if (m_roots.holdsMount(location.absolute()))
-        refuse(request.path + " is the workspace or holds a mount, and cannot be removed.");
-    const Location parent{location.root, layout::parentOf(location.relative), request.path};
-    removeTree(parent.open(O_PATH | O_DIRECTORY, "remove"), nameIn(location), request.path, 0);
-    return {};
+    const scan::Hash hash = scan::hashOf(stored);
+    return {.size = static_cast<int64_t>(stored.size()),
+            .lines = std::ranges::count(stored, '\n') + (!stored.empty() && stored.back() != '\n'),
+            .sha256 = {hash.begin(), hash.end()},
+            .created = !existing,
+            .createdProtected = m_roots.protectedSince(guarded)};
 }
 
 } // namespace paddock::guest

@@ -17,8 +17,6 @@ public:
     wire::ReadLines::Reply serve(const wire::ReadLines &request) const;
     wire::List::Reply serve(const wire::List &request) const;
     wire::Write::Reply serve(const wire::Write &request) const;
-    wire::Nothing serve(const wire::MakeFolder &request) const;
-    wire::Nothing serve(const wire::Remove &request) const;
 
 private:
     const Roots &m_roots;

@@ -3,7 +3,6 @@
 #include "sandbox/snapshots/scan/ScanService.h"
 
 #include <sys/socket.h>
-#include <sys/utsname.h>
 #include <thread>
 
 namespace paddock::guest {
@@ -24,9 +23,7 @@ Guest::Guest(Loop &loop, wire::Hello hello, const std::string &temporaryFolder)
 
 wire::Welcome Guest::welcome() const
 {
-    utsname system{};
-    uname(&system);
-    return {m_launcher.shell(), system.machine};
+    return {m_launcher.shell()};
 }
 
 template <typename Request>
@@ -42,7 +39,7 @@ void Guest::serveScan(uint32_t id)
     auto [ours, theirs] = socketPair(SOCK_STREAM);
     try {
         std::thread([this, socket = std::move(theirs)] {
-            scan::serveWorkspace(m_roots.workspace(), socket.get());
+            scan::serveWorkspace(m_roots.workspace(), *socket);
         }).detach();
     } catch (const std::system_error &error) {
         refuseWithErrno("scan", "the workspace", error.code().value());
@@ -70,10 +67,6 @@ void Guest::receive(const wire::Frame &frame)
         return serveFile<wire::Write>(frame);
     case Type::List:
         return serveFile<wire::List>(frame);
-    case Type::MakeFolder:
-        return serveFile<wire::MakeFolder>(frame);
-    case Type::Remove:
-        return serveFile<wire::Remove>(frame);
     case Type::Mapped:
         return send(Type::Reply, frame.id, wire::encode(filesMappedWritable(m_roots.workspace())));
     case Type::Watch:

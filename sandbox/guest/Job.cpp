@@ -11,17 +11,17 @@ namespace paddock::guest {
 namespace {
 
 // The reading end, then the writing end.
-std::pair<Fd, Fd> makePipe()
+std::pair<Descriptor, Descriptor> makePipe()
 {
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0)
         refuseWithErrno("make", "a pipe");
-    return {Fd(ends[0]), Fd(ends[1])};
+    return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
-Fd duplicate(const Fd &fd)
+Descriptor duplicate(const Descriptor &fd)
 {
-    return checked(fcntl(fd.get(), F_DUPFD_CLOEXEC, 0), "open", "a terminal");
+    return checked(fcntl(*fd, F_DUPFD_CLOEXEC, 0), "open", "a terminal");
 }
 
 } // namespace
@@ -44,7 +44,7 @@ Job::Job(Loop &loop, Channels &channels, uint32_t id, const wire::Spawn &request
 
     for (size_t stream = 0; stream < m_streams.size() && m_streams[stream]; ++stream) {
         m_streams[stream].makeNonBlocking();
-        m_loop.watch(m_streams[stream].get(), POLLIN, [this, stream] { forward(stream); });
+        m_loop.watch(*m_streams[stream], POLLIN, [this, stream] { forward(stream); });
     }
     if (m_input)
         m_channels.add(id, std::move(m_input),
@@ -53,8 +53,8 @@ Job::Job(Loop &loop, Channels &channels, uint32_t id, const wire::Spawn &request
 
 Job::~Job()
 {
-    for (const Fd *fd : {&m_streams[0], &m_streams[1], &reports})
-        m_loop.watch(fd->get(), 0);
+    for (const Descriptor *fd : {&m_streams[0], &m_streams[1], &reports})
+        m_loop.watch(**fd, 0);
     m_channels.drop(m_id);
 }
 
@@ -72,10 +72,10 @@ void Job::openTerminal(Launch &launch, wire::WindowSize size)
 {
     constexpr int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
     m_streams[0] = checked(posix_openpt(flags), "open", "a terminal");
-    unlockpt(m_streams[0].get());
+    unlockpt(*m_streams[0]);
     resize(size);
     m_input = duplicate(m_streams[0]);
-    launch.input = checked(ioctl(m_streams[0].get(), TIOCGPTPEER, flags), "open", "a terminal");
+    launch.input = checked(ioctl(*m_streams[0], TIOCGPTPEER, flags), "open", "a terminal");
     launch.output = duplicate(launch.input);
     launch.errors = duplicate(launch.input);
 }
@@ -84,16 +84,16 @@ void Job::resize(wire::WindowSize size) const
 {
     const winsize window{.ws_row = static_cast<uint16_t>(size.rows),
                          .ws_col = static_cast<uint16_t>(size.columns)};
-    ioctl(m_streams[0].get(), TIOCSWINSZ, &window);
+    ioctl(*m_streams[0], TIOCSWINSZ, &window);
 }
 
 size_t Job::forward(size_t stream)
 {
-    const auto bytes = readChunk(m_streams[stream].get());
+    const auto bytes = readChunk(*m_streams[stream]);
     if (!bytes)
         return 0;
     if (bytes->empty())
-        m_loop.watch(m_streams[stream].get(), 0);
+        m_loop.watch(*m_streams[stream], 0);
     else
         send(stream == 0 ? wire::Type::Out : wire::Type::Err, m_id, *bytes);
     return bytes->size();

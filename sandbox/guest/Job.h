@@ -20,7 +20,7 @@ public:
     const std::string program;
     const bool hasTerminal;
     pid_t supervisor = 0;
-    Fd reports;
+    Descriptor reports;
     bool changesFiles = false;
     bool started = false;
     bool stopping = false;
@@ -39,8 +39,8 @@ private:
     Loop &m_loop;
     Channels &m_channels;
     const uint32_t m_id;
-    std::array<Fd, 2> m_streams; // stdout or the terminal, then stderr
-    Fd m_input;
+    std::array<Descriptor, 2> m_streams; // stdout or the terminal, then stderr
+    Descriptor m_input;
 };
 
 } // namespace paddock::guest

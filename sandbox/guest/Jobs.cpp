@@ -31,9 +31,9 @@ Jobs::Jobs(Loop &loop, Channels &channels, const wire::Hello &hello, const Roots
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
     sigprocmask(SIG_BLOCK, &signals, nullptr);
-    m_childSignals = Fd(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
-    m_loop.watch(m_childSignals.get(), POLLIN, [this] {
-        readChunk(m_childSignals.get());
+    m_childSignals = Descriptor(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
+    m_loop.watch(*m_childSignals, POLLIN, [this] {
+        readChunk(*m_childSignals);
         while (waitpid(-1, nullptr, WNOHANG) > 0) {
         }
     });
@@ -68,7 +68,7 @@ void Jobs::start(uint32_t id, const wire::Spawn &request)
     job->changesFiles = changesFiles;
     job->protectedBefore = std::move(guarded);
     job->oomKillsBefore = oomKillsBefore;
-    m_loop.watch(job->reports.get(), POLLIN, [this, id] { readReport(id); });
+    m_loop.watch(*job->reports, POLLIN, [this, id] { readReport(id); });
     m_jobs[id] = std::move(job);
     schedulePatrol();
 }
@@ -76,7 +76,7 @@ void Jobs::start(uint32_t id, const wire::Spawn &request)
 void Jobs::readReport(uint32_t id)
 {
     Job &job = *find(id);
-    const auto packet = readChunk(job.reports.get(), sizeof(Report));
+    const auto packet = readChunk(*job.reports, sizeof(Report));
     if (!packet)
         return;
     // A supervisor falls silent early only when it is killed.
@@ -115,7 +115,7 @@ void Jobs::shellEnded(uint32_t id, const Report &report)
             job.end.bound = Bound::Memory;
     }
     // Further reports wait their turn, so that Ended always comes before Gone.
-    m_loop.watch(job.reports.get(), 0);
+    m_loop.watch(*job.reports, 0);
     if (job.changesFiles)
         checkQuota(id, [this, id] { reportEnd(id); });
     else
@@ -136,7 +136,7 @@ void Jobs::reportEnd(uint32_t id)
     if (job.allEnded)
         m_jobs.erase(id);
     else
-        m_loop.watch(job.reports.get(), POLLIN, [this, id] { readReport(id); });
+        m_loop.watch(*job.reports, POLLIN, [this, id] { readReport(id); });
 }
 
 void Jobs::stop(uint32_t id)

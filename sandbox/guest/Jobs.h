@@ -42,7 +42,7 @@ private:
     const Roots &m_roots;
     const Launcher &m_launcher;
     Quota &m_quota;
-    Fd m_childSignals;
+    Descriptor m_childSignals;
     std::map<uint32_t, std::unique_ptr<Job>> m_jobs;
     bool m_patrolScheduled = false;
     Clock::time_point m_nextMeasurement;

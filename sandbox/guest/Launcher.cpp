@@ -62,15 +62,16 @@ void Launcher::prepareHome(const std::string &home)
     mkdir(home.c_str(), 0700);
     if (m_hello.gitConfig.empty())
         return;
-    const Fd config(open(joined(home, ".gitconfig").c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
-    writeAll(config.get(), m_hello.gitConfig);
+    const Descriptor config(
+        open(joined(home, ".gitconfig").c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+    writeAll(*config, m_hello.gitConfig);
 }
 
 Strings Launcher::ripgrepArguments(const wire::Spawn &request) const
 {
     const Location location = m_roots.locate(request.path);
     struct stat status{};
-    fstat(location.open(O_PATH, "search").get(), &status);
+    fstat(*location.open(O_PATH, "search"), &status);
     if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode))
         refuse(request.path + " is a pipe, socket or device, and cannot be searched.");
 

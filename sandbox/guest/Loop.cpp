@@ -9,7 +9,7 @@ namespace paddock::guest {
 
 Loop::Loop() : m_wakeUp(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))
 {
-    watch(m_wakeUp.get(), POLLIN, [this] { runPosted(); });
+    watch(*m_wakeUp, POLLIN, [this] { runPosted(); });
 }
 
 void Loop::watch(int fd, short events, Action ready)
@@ -29,13 +29,13 @@ void Loop::post(Action action)
 {
     const std::lock_guard lock(m_postedMutex);
     m_posted.push_back(std::move(action));
-    eventfd_write(m_wakeUp.get(), 1);
+    eventfd_write(*m_wakeUp, 1);
 }
 
 void Loop::runPosted()
 {
     eventfd_t count = 0;
-    eventfd_read(m_wakeUp.get(), &count);
+    eventfd_read(*m_wakeUp, &count);
     std::unique_lock lock(m_postedMutex);
     const std::vector<Action> actions = std::exchange(m_posted, {});
     lock.unlock();

@@ -35,7 +35,7 @@ private:
 
     std::map<int, Watch> m_watches;
     std::multimap<Clock::time_point, Action> m_timers;
-    Fd m_wakeUp;
+    Descriptor m_wakeUp;
     std::mutex m_postedMutex;
     std::vector<Action> m_posted;
 };

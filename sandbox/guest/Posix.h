@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sandbox/layout/Descriptor.h"
 #include "sandbox/layout/HostPaths.h"
 #include "sandbox/protocol/Messages.h"
 
@@ -10,8 +11,12 @@
 namespace paddock::guest {
 
 using layout::below;
+using layout::Descriptor;
 using layout::isWithin;
 using layout::joined;
+using layout::pathOf;
+using layout::readChunk;
+using layout::writeAll;
 using wire::Strings;
 
 struct Refusal : std::exception {
@@ -23,33 +28,10 @@ struct Refusal : std::exception {
 // "Cannot ACTION SUBJECT: the system's reason."
 [[noreturn]] void refuseWithErrno(std::string_view action, std::string_view subject, int error = errno);
 
-class Fd {
-public:
-    Fd() = default;
-    explicit Fd(int fd) : m_fd(fd) {}
-    Fd(Fd &&other) noexcept : m_fd(std::exchange(other.m_fd, -1)) {}
-    Fd &operator=(Fd &&other) noexcept;
-    ~Fd();
-
-    int get() const { return m_fd; }
-    explicit operator bool() const { return m_fd >= 0; }
-    void makeNonBlocking() const;
-
-private:
-    int m_fd = -1;
-};
-
 // Takes over a system call's result, or refuses with its error.
-Fd checked(int fd, std::string_view action, std::string_view subject);
-std::pair<Fd, Fd> socketPair(int type);
+Descriptor checked(int fd, std::string_view action, std::string_view subject);
+std::pair<Descriptor, Descriptor> socketPair(int type);
 
 // The kernel resolves `relative` beneath `folder`, and follows no symlink. Sets errno when it fails.
-Fd openBeneath(const Fd &folder, const std::string &relative, int flags, unsigned mode = 0);
-// A path by which calls that take no descriptor reach this very file.
-std::string pathOf(const Fd &fd);
-
-bool writeAll(int fd, std::string_view bytes);
-// One read of at most wire::chunkBytes: empty at the end, nothing when it would block.
-std::optional<std::string> readChunk(int fd, size_t maxBytes = wire::chunkBytes);
-
+Descriptor openBeneath(const Descriptor &folder, const std::string &relative, int flags, unsigned mode = 0);
 } // namespace paddock::guest

@@ -40,12 +40,12 @@ bool Quota::worthMeasuring(int64_t comingBytes) const
            m_headroom;
 }
 
-int64_t Quota::bytesIn(const Fd &folder, const std::string &path, int depth) const
+int64_t Quota::bytesIn(const Descriptor &folder, const std::string &path, int depth) const
 {
     int64_t bytes = 0;
-    for (const std::string &name : layout::namesIn(pathOf(folder))) {
+    for (const std::string &name : layout::namesIn(pathOf(*folder))) {
         struct stat status{};
-        if (fstatat(folder.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0)
+        if (fstatat(*folder, name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0)
             continue;
         const int64_t taken = status.st_blocks * 512;
         if (!S_ISDIR(status.st_mode)) {
@@ -63,7 +63,7 @@ void Quota::measure()
     const std::lock_guard lock(m_measuring);
     const int64_t fileSystemUseNow = fileSystemUse();
     const std::string &workspace = m_roots.workspace();
-    const int64_t used = bytesIn(Fd(open(workspace.c_str(), O_PATH | O_CLOEXEC)), workspace, 0);
+    const int64_t used = bytesIn(Descriptor(open(workspace.c_str(), O_PATH | O_CLOEXEC)), workspace, 0);
     const int64_t fresh = used > m_limit ? used + cleaningSlack : m_limit;
     // The first measurement may come after a burst of writing that took the workspace past the limit.
     if (!m_ceiling && used - (fileSystemUse() - m_fileSystemUseThen) <= m_limit)

@@ -22,7 +22,7 @@ public:
 
 private:
     int64_t fileSystemUse() const;
-    int64_t bytesIn(const Fd &folder, const std::string &path, int depth) const;
+    int64_t bytesIn(const Descriptor &folder, const std::string &path, int depth) const;
 
     const Roots &m_roots;
     const int64_t m_limit;

@@ -25,16 +25,16 @@ Strings partsOf(const std::string &path)
 
 std::optional<std::string> linkTarget(const Location &location)
 {
-    const Fd link = openBeneath(location.root->folder, location.relative, O_PATH | O_NOFOLLOW);
+    const Descriptor link = openBeneath(location.root->folder, location.relative, O_PATH | O_NOFOLLOW);
     std::array<char, PATH_MAX> buffer;
-    const ssize_t length = link ? readlinkat(link.get(), "", buffer.data(), buffer.size()) : -1;
+    const ssize_t length = link ? readlinkat(*link, "", buffer.data(), buffer.size()) : -1;
     return length < 0 ? std::nullopt : std::optional(std::string(buffer.data(), length));
 }
 
-bool hasLinks(const Fd &folder)
+bool hasLinks(const Descriptor &folder)
 {
     struct stat status{};
-    return fstat(folder.get(), &status) == 0 && status.st_nlink > 0;
+    return fstat(*folder, &status) == 0 && status.st_nlink > 0;
 }
 
 Strings writableAmong(Strings paths)
@@ -54,9 +54,9 @@ Strings without(Strings paths, const Strings &others)
 
 } // namespace
 
-Fd Location::open(int flags, std::string_view action) const
+Descriptor Location::open(int flags, std::string_view action) const
 {
-    Fd fd = openBeneath(root->folder, relative, flags);
+    Descriptor fd = openBeneath(root->folder, relative, flags);
     if (!fd && errno == ELOOP)
         refuse(given + " was replaced by a symlink during the call. Try again.");
     if (!fd)
@@ -72,7 +72,7 @@ Roots::Roots(const wire::Hello &hello) : m_hidden(hello.hidden)
         if (m_roots.empty() && !isFolder)
             refuse("The workspace " + root.name + " is not a folder inside the sandbox.");
         const std::string base = isFolder ? root.path : layout::parentOf(root.path);
-        if (Fd folder(::open(base.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)); folder)
+        if (Descriptor folder(::open(base.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)); folder)
             m_roots.push_back({root, std::move(folder), base});
         else if (m_roots.empty())
             refuseWithErrno("open the workspace", root.name);
@@ -107,12 +107,6 @@ bool Roots::isHidden(const std::string &absolute) const
     });
 }
 
-bool Roots::holdsMount(const std::string &absolute) const
-{
-    const auto isHeld = [&](const std::string &path) { return isWithin(path, absolute); };
-    return std::ranges::any_of(m_hidden, isHeld) || std::ranges::any_of(m_roots, isHeld, &OpenRoot::path);
-}
-
 void Roots::refuseOutside(const std::string &given) const
 {
     refuse(given + " leads outside the workspace. Use a path inside " + workspace() +
@@ -144,7 +138,7 @@ const OpenRoot &Roots::enter(Strings &pending, const std::string &given) const
 
 // Symlinks are expanded here because the kernel refuses an absolute one even when it stays inside. This
 // walk only proposes a path: Location::open has the kernel resolve it beneath the root.
-Location Roots::locate(const std::string &path, LastLink lastLink) const
+Location Roots::locate(const std::string &path) const
 {
     if (path.size() >= PATH_MAX || path.find('\0') != std::string::npos)
         refuse("A path must be shorter than 4096 bytes and hold no NUL character.");
@@ -162,8 +156,7 @@ Location Roots::locate(const std::string &path, LastLink lastLink) const
             continue;
         }
         location.relative = joined(location.relative, part);
-        const auto target =
-            pending.empty() && lastLink == LastLink::Keep ? std::nullopt : linkTarget(location);
+        const auto target = linkTarget(location);
         if (!target)
             continue;
         if (++links > maxLinks)
@@ -182,9 +175,9 @@ Location Roots::locate(const std::string &path, LastLink lastLink) const
     return location;
 }
 
-Location Roots::locateForChange(const std::string &path, LastLink lastLink) const
+Location Roots::locateForChange(const std::string &path) const
 {
-    Location location = locate(path, lastLink);
+    Location location = locate(path);
     const std::string absolute = location.absolute();
     if (!innermost(absolute).writable)
         refuse(path + " lies in a read-only mount. Work on a copy in the workspace.");
@@ -192,8 +185,7 @@ Location Roots::locateForChange(const std::string &path, LastLink lastLink) cons
     requireProtection(guarded);
     for (const std::string &name : guarded) {
         for (const std::string &place : {name, layout::realPath(name)}) {
-            if (!place.empty() && (isWithin(absolute, place) || isWithin(place, absolute)) &&
-                absolute != workspace())
+            if (!place.empty() && isWithin(absolute, place))
                 refuse(shown(name) + " is read-only, because the host would later run what it holds. "
                                      "Ask the user to make this change.");
         }

@@ -6,8 +6,8 @@
 namespace paddock::guest {
 
 struct OpenRoot : wire::Root {
-    Fd folder;        // for a granted file, the folder that holds it
-    std::string base; // the path of `folder`
+    Descriptor folder; // for a granted file, the folder that holds it
+    std::string base;  // the path of `folder`
 };
 
 // A path below a root, with its symlinks resolved. The file need not exist.
@@ -18,7 +18,7 @@ struct Location {
 
     std::string absolute() const { return joined(root->base, relative); }
     // Refuses, with "Cannot ACTION PATH", when it fails.
-    Fd open(int flags, std::string_view action) const;
+    Descriptor open(int flags, std::string_view action) const;
 };
 
 // The places that file operations may reach. It never changes, so any thread may use it.
@@ -31,12 +31,9 @@ public:
     // Relative when in the workspace.
     std::string shown(const std::string &absolute) const;
     bool isHidden(const std::string &absolute) const;
-    // Whether a root or a hidden path is here or below.
-    bool holdsMount(const std::string &absolute) const;
 
-    enum class LastLink { Follow, Keep };
-    Location locate(const std::string &path, LastLink lastLink = LastLink::Follow) const;
-    Location locateForChange(const std::string &path, LastLink lastLink = LastLink::Follow) const;
+    Location locate(const std::string &path) const;
+    Location locateForChange(const std::string &path) const;
 
     Strings protectedPaths() const;
     Strings protectedSince(const Strings &before) const;

@@ -126,7 +126,7 @@ void superviseTree(pid_t shell)
 
 } // namespace
 
-pid_t startSupervisor(const Launch &launch, const Fd &reports)
+pid_t startSupervisor(const Launch &launch, const Descriptor &reports)
 {
     const pid_t supervisor = fork();
     if (supervisor < 0)
@@ -139,11 +139,11 @@ pid_t startSupervisor(const Launch &launch, const Fd &reports)
     sigprocmask(SIG_SETMASK, &all, nullptr);
     setsid();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    int error = fchdir(launch.folder.get()) == 0 ? 0 : errno;
-    dup2(launch.input.get(), STDIN_FILENO);
-    dup2(launch.output.get(), STDOUT_FILENO);
-    dup2(launch.errors.get(), STDERR_FILENO);
-    dup2(reports.get(), reportFd);
+    int error = fchdir(*launch.folder) == 0 ? 0 : errno;
+    dup2(*launch.input, STDIN_FILENO);
+    dup2(*launch.output, STDOUT_FILENO);
+    dup2(*launch.errors, STDERR_FILENO);
+    dup2(*reports, reportFd);
     closefrom(reportFd + 1);
 
     pid_t shell = 0;

@@ -10,10 +10,10 @@ namespace paddock::guest {
 struct Launch {
     Strings arguments;
     Strings environment;
-    Fd folder;
-    Fd input;
-    Fd output;
-    Fd errors;
+    Descriptor folder;
+    Descriptor input;
+    Descriptor output;
+    Descriptor errors;
     bool terminal = false; // `input` is a pseudo-terminal, and becomes the controlling one
     int64_t fileBytes = 0;
     int64_t processes = 0;
@@ -31,6 +31,6 @@ struct Report {
 // Forks the process that starts one command and adopts all its orphans, which is how they are told from
 // another command's. It lives until the last has ended, and kills them when the other end of `reports`
 // closes.
-pid_t startSupervisor(const Launch &launch, const Fd &reports);
+pid_t startSupervisor(const Launch &launch, const Descriptor &reports);
 
 } // namespace paddock::guest

@@ -10,7 +10,7 @@ namespace paddock::guest {
 void Watcher::watch(Strings folders)
 {
     if (!m_inotify)
-        m_inotify = Fd(inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
+        m_inotify = Descriptor(inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
     m_folders = std::move(folders);
     refresh();
 }
@@ -23,18 +23,18 @@ void Watcher::refresh()
     const auto old = std::exchange(m_watched, {});
     for (const std::string &name : m_folders) {
         try {
-            const Fd folder = m_roots.locate(name).open(O_PATH | O_DIRECTORY, "watch");
-            m_watched.emplace(inotify_add_watch(m_inotify.get(), pathOf(folder).c_str(), events), name);
+            const Descriptor folder = m_roots.locate(name).open(O_PATH | O_DIRECTORY, "watch");
+            m_watched.emplace(inotify_add_watch(*m_inotify, pathOf(*folder).c_str(), events), name);
         } catch (const Refusal &) {
             continue; // it may appear later
         }
     }
     for (const auto &[descriptor, name] : old) {
         if (!m_watched.contains(descriptor))
-            inotify_rm_watch(m_inotify.get(), descriptor);
+            inotify_rm_watch(*m_inotify, descriptor);
     }
-    m_loop.watch(m_inotify.get(), POLLIN, [this] {
-        m_loop.watch(m_inotify.get(), 0);
+    m_loop.watch(*m_inotify, POLLIN, [this] {
+        m_loop.watch(*m_inotify, 0);
         m_loop.after(std::chrono::milliseconds(100), [this] { flush(); });
     });
 }
@@ -43,7 +43,7 @@ void Watcher::readEvents()
 {
     constexpr int maxReads = 32;
     for (int round = 0; round < maxReads; ++round) {
-        const std::string bytes = readChunk(m_inotify.get()).value_or("");
+        const std::string bytes = readChunk(*m_inotify).value_or("");
         if (bytes.empty())
             return;
         inotify_event event{};

@@ -21,7 +21,7 @@ private:
 
     Loop &m_loop;
     const Roots &m_roots;
-    Fd m_inotify;
+    Descriptor m_inotify;
     Strings m_folders;
     std::multimap<int, std::string> m_watched;
     std::set<std::string> m_changed;

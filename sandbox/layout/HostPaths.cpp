@@ -1,9 +1,10 @@
 #include "sandbox/layout/HostPaths.h"
 
+#include "sandbox/layout/Descriptor.h"
+
 #include <algorithm>
 #include <array>
 #include <climits>
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -62,32 +63,21 @@ bool isFolder(const std::string &path)
 
 std::vector<std::string> namesIn(const std::string &folder)
 {
-    std::vector<std::string> names;
-    if (DIR *stream = opendir(folder.c_str())) {
-        while (const dirent *entry = readdir(stream)) {
-            if (const std::string_view name = entry->d_name; name != "." && name != "..")
-                names.emplace_back(name);
-        }
-        closedir(stream);
-    }
-    std::sort(names.begin(), names.end());
-    return names;
+    const Descriptor opened(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    return namesIn(*opened).value_or(std::vector<std::string>());
 }
 
 std::string smallFile(const std::string &path)
 {
     constexpr size_t maxBytes = 1 << 20;
-    const int fd = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (fd < 0)
-        return {};
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+    struct stat status{};
     std::string text;
-    std::array<char, 4096> buffer;
-    if (struct stat status{}; fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) {
-        for (ssize_t count = 0;
-             text.size() < maxBytes && (count = read(fd, buffer.data(), buffer.size())) > 0;)
-            text.append(buffer.data(), count);
+    for (bool more = fstat(*file, &status) == 0 && S_ISREG(status.st_mode); more;) {
+        const std::string chunk = readChunk(*file, maxBytes - text.size()).value_or("");
+        text += chunk;
+        more = !chunk.empty();
     }
-    close(fd);
     return text;
 }
 

@@ -21,11 +21,15 @@ std::string variable(const char *name)
     return value ? value : "";
 }
 
+Kind hiddenKindOf(const std::string &path)
+{
+    return isFolder(path) ? Kind::HiddenFolder : Kind::HiddenFile;
+}
+
 class Surveyor {
 public:
     Layout run(const Request &request)
     {
-        m_layout.userHome = realPath(variable("HOME"));
         m_workspace = realPath(request.workspace);
         if (!isFolder(m_workspace))
             return {.error = "The workspace " + request.workspace +
@@ -50,6 +54,7 @@ public:
         protectRepository();
         for (const std::string &path : request.hidden)
             hide(realPath(path));
+        hideSystemSecrets();
         addAliases();
         addSearchPaths();
         for (const auto &[path, kind] : m_places)
@@ -66,17 +71,8 @@ private:
             if (real.starts_with("/usr/"))
                 m_layout.system.push_back({path, Kind::Link, real});
             else if (!real.empty())
-                m_layout.system.push_back({path, Kind::ReadOnly});
+                m_layout.system.push_back({path, Kind::ReadOnly, real});
         }
-        // Root owns these, so dropping its capabilities would not keep it out.
-        for (const char *path : {"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh",
-                                 "/etc/ssl/private", "/etc/apt/auth.conf", "/etc/apt/auth.conf.d",
-                                 "/etc/NetworkManager/system-connections", "/etc/wireguard"}) {
-            if (geteuid() == 0 && realPath(path) == path)
-                m_layout.system.push_back({path, isFolder(path) ? Kind::HiddenFolder : Kind::HiddenFile});
-        }
-        if (inSystem(m_layout.userHome))
-            m_layout.system.push_back({m_layout.userHome, Kind::HiddenFolder});
         if (const std::string resolver = realPath("/etc/resolv.conf"); !inSystem(resolver))
             m_layout.resolverFile = resolver;
     }
@@ -132,17 +128,41 @@ private:
         }
     }
 
+    // A root was asked for by name, so it stays visible.
     void hide(const std::string &path)
     {
-        if (path.empty() || path == m_workspace)
+        if (path.empty() || std::ranges::count(m_layout.roots, path, &wire::Root::path) > 0)
             return;
-        const Kind kind = isFolder(path) ? Kind::HiddenFolder : Kind::HiddenFile;
         if (const auto around = kindAt(path); around && *around <= Kind::ReadOnly) {
-            overmount(path, kind);
+            overmount(path, hiddenKindOf(path));
             m_layout.hidden.push_back(path);
-        } else if (!around && inSystem(path)) {
-            m_layout.system.push_back({path, kind});
         }
+        hideInSystem(path);
+    }
+
+    // A system folder that is a symlink shows the path under another name.
+    void hideInSystem(const std::string &path)
+    {
+        for (const Place &folder : m_layout.system) {
+            if (folder.kind != Kind::ReadOnly || !isWithin(path, folder.source))
+                continue;
+            if (const std::string shown = joined(folder.path, below(path, folder.source)); !kindAt(shown))
+                m_hiddenInSystem.emplace(shown, hiddenKindOf(path));
+        }
+    }
+
+    void hideSystemSecrets()
+    {
+        hideInSystem(realPath(variable("HOME")));
+        // Root owns these, so dropping its capabilities would not keep it out.
+        for (const char *path : {"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh",
+                                 "/etc/ssl/private", "/etc/apt/auth.conf", "/etc/apt/auth.conf.d",
+                                 "/etc/NetworkManager/system-connections", "/etc/wireguard"}) {
+            if (geteuid() == 0)
+                hideInSystem(realPath(path));
+        }
+        for (const auto &[path, kind] : m_hiddenInSystem)
+            m_layout.system.push_back({path, kind});
     }
 
     // Lets commands use the name by which a root was given, where that leads through a symlink.
@@ -181,6 +201,7 @@ private:
     Layout m_layout;
     std::string m_workspace;
     std::map<std::string, Kind> m_places; // a folder sorts before what is in it
+    std::map<std::string, Kind> m_hiddenInSystem;
 };
 
 } // namespace

@@ -43,12 +43,9 @@ struct Layout {
     std::string searchPath;        // this machine's PATH
     std::string visibleSearchPath; // the part of it that an isolated sandbox has
     std::string bubblewrap;        // empty when not installed
-    std::string userHome;
-
     void fields(auto &each)
     {
-        each(error, roots, hidden, system, places, resolverFile, searchPath, visibleSearchPath, bubblewrap,
-             userHome);
+        each(error, roots, hidden, system, places, resolverFile, searchPath, visibleSearchPath, bubblewrap);
     }
 };
 

@@ -70,7 +70,12 @@ struct Decoder {
             value = static_cast<T>(numberIn(take(8)));
         } else if constexpr (std::is_same_v<T, std::string>) {
             value = take(numberIn(take(8)));
+        } else if constexpr (requires { value.fill({}); }) {
+            sound = numberIn(take(8)) == value.size() && sound;
+            for (auto &item : value)
+                get(item);
         } else if constexpr (requires { value.begin(); }) {
+            value.clear();
             const uint64_t count = numberIn(take(8));
             sound = sound && count <= maxListItems;
             while (sound && value.size() < count)

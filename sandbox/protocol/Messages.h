@@ -32,8 +32,7 @@ struct Root {
 
 struct Welcome {
     std::string shell;
-    std::string machine; // as `uname -m`
-    void fields(auto &each) { each(shell, machine); }
+    void fields(auto &each) { each(shell); }
 };
 
 struct Hello {
@@ -103,17 +102,14 @@ struct Entry {
     void fields(auto &each) { each(path, mode, size, modifiedAt); }
 };
 
-template <Type frameType, typename Answer>
-struct PathRequest {
-    static constexpr Type type = frameType;
-    using Reply = Answer;
+struct Stat {
+    static constexpr Type type = Type::Stat;
+    using Reply = Entry;
 
     std::string path;
+
     void fields(auto &each) { each(path); }
 };
-using Stat = PathRequest<Type::Stat, Entry>;
-using MakeFolder = PathRequest<Type::MakeFolder, Nothing>;
-using Remove = PathRequest<Type::Remove, Nothing>;
 
 template <Type frameType, typename Answer>
 struct BareRequest : Nothing {

@@ -26,7 +26,7 @@ private:
     {
         scan::Listing listing = listingOf(m_store, present);
         for (const Difference &difference : differences(m_store, present, target)) {
-            const std::string inner = scan::joinPath(path, difference.name);
+            const std::string inner = scan::joined(path, difference.name);
             const std::optional<Reach> innerReach = reachAt(inner, difference, reach);
             if (!innerReach)
                 continue;
@@ -92,7 +92,7 @@ private:
 
     void noteLeftOut(const std::string &path, const MaybeEntry &present, const MaybeEntry &target)
     {
-        if (!present && target->reason != scan::Reason::DataFolder)
+        if (!isKind(present, Kind::LeftOut) && target->reason != scan::Reason::DataFolder)
             m_plan.lost.push_back(path);
         if (!target || target->kind == Kind::LeftOut)
             return;

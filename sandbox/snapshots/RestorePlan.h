@@ -12,7 +12,7 @@ struct RestoreScope {
 struct RestorePlan {
     Hash result{};
     std::vector<std::string> blocked;     // kept, because what is there now is not in any snapshot
-    std::vector<std::string> lost;        // gone, and left out of the target
+    std::vector<std::string> lost;        // gone or replaced, and left out of the target
     std::vector<std::string> madeFolders; // on the way to chosen paths
     std::vector<std::pair<std::string, uint16_t>> unreadable; // of `blocked`, with the target's mode
 };

@@ -51,7 +51,7 @@ public:
         for (const Difference &change : differences(m_store, base, theirs)) {
             if (change.name == gitName && !m_completing)
                 continue;
-            const std::string inner = scan::joinPath(path, change.name);
+            const std::string inner = scan::joined(path, change.name);
             m_limit.step(inner);
             const Entry *present = listing.find(change.name);
             auto [entry, beside] =

@@ -91,7 +91,7 @@ struct ChangeWalk {
     {
         for (const Difference &difference : differences(store, before, after)) {
             if (!isKind(difference.before, Kind::LeftOut) && !isKind(difference.after, Kind::LeftOut))
-                entry(scan::joinPath(path, difference.name), difference);
+                entry(scan::joined(path, difference.name), difference);
         }
     }
 
@@ -121,7 +121,7 @@ void visitLeftOut(Store &store, const Hash &folder, const std::string &path, Wal
     for (const Entry &entry : entriesOf(store, folder)) {
         if (entry.leftOutCount() == 0)
             continue;
-        const std::string inner = scan::joinPath(path, entry.name);
+        const std::string inner = scan::joined(path, entry.name);
         limit.step(inner);
         if (entry.kind == Kind::Folder)
             visitLeftOut(store, entry.hash, inner, limit, visit);

@@ -46,7 +46,7 @@ public:
         for (const auto &[name, before, after] : differences(m_store, present, result)) {
             if (isKind(before, Kind::LeftOut) || isKind(after, Kind::LeftOut))
                 continue;
-            const std::string inner = scan::joinPath(path, name);
+            const std::string inner = scan::joined(path, name);
             m_limit.step(inner);
             const bool wasFolder = isKind(before, Kind::Folder);
             const bool isFolder = isKind(after, Kind::Folder);

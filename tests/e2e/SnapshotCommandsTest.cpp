@@ -49,6 +49,9 @@ private slots:
         paddock.home.write("patch", paddock({"diff", thread}).out);
         QCOMPARE(valuesOf(paddock({"diff", thread, ids[1], "--names", "--json"}), "change", "path"),
                  QStringList{"b"});
+        QCOMPARE(
+            paddock({"snapshots", thread, "--file", paddock.workspace.path("b"), "--json"}).lines().size(),
+            1);
         QCOMPARE(paddock({"snapshots", thread, "--take", "tests pass"}).status, 0);
 
         QVERIFY_CONTAINS(paddock({"restore", thread, ids[0], "--dry-run"}).out, "deleted  b");

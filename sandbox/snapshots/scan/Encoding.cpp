@@ -34,14 +34,6 @@ Encoder &Encoder::text(std::string_view value)
     return *this;
 }
 
-Encoder &Encoder::texts(const std::vector<std::string> &values)
-{
-    number(values.size());
-    for (const std::string &value : values)
-        text(value);
-    return *this;
-}
-
 Encoder &Encoder::hash(const Hash &value)
 {
     bytes.append(reinterpret_cast<const char *>(value.data()), value.size());
@@ -71,14 +63,6 @@ uint64_t Decoder::number()
 std::string_view Decoder::text()
 {
     return take(number());
-}
-
-std::vector<std::string> Decoder::texts()
-{
-    std::vector<std::string> values;
-    for (uint64_t left = number(); left > 0; --left)
-        values.emplace_back(text());
-    return values;
 }
 
 Hash Decoder::hash()

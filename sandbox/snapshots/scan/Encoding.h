@@ -3,7 +3,6 @@
 #include <array>
 #include <cstdint>
 #include <string>
-#include <vector>
 
 namespace paddock::scan {
 
@@ -16,7 +15,6 @@ class Encoder {
 public:
     Encoder &number(uint64_t value);
     Encoder &text(std::string_view value);
-    Encoder &texts(const std::vector<std::string> &values);
     Encoder &hash(const Hash &value);
 
     std::string bytes;
@@ -29,7 +27,6 @@ public:
 
     uint64_t number();
     std::string_view text();
-    std::vector<std::string> texts();
     Hash hash();
     std::string_view rest() const { return m_rest; }
 

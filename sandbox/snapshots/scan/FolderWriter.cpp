@@ -133,7 +133,7 @@ void FolderWriter::enter(const std::string &name)
     // Leave puts the right mode back. Where this is not allowed, the step that needs it says so.
     if ((info.st_mode & S_IRWXU) != S_IRWXU)
         fchmod(*entered, (info.st_mode & 07777) | S_IRWXU);
-    m_levels.push_back({std::move(entered), joinPath(m_levels.back().path, name)});
+    m_levels.push_back({std::move(entered), joined(m_levels.back().path, name)});
 }
 
 void FolderWriter::leave(uint16_t mode)
@@ -174,7 +174,7 @@ int FolderWriter::folder() const
 void FolderWriter::check(bool succeeded, std::string_view action, std::string_view name) const
 {
     if (!succeeded)
-        throwSystemError(action, joinPath(m_levels.empty() ? m_path : m_levels.back().path, name));
+        throwSystemError(action, joined(m_levels.empty() ? m_path : m_levels.back().path, name));
 }
 
 } // namespace paddock::scan

@@ -1,12 +1,14 @@
 #pragma once
 
-#include <cstdint>
+#include "sandbox/layout/Descriptor.h"
+#include "sandbox/layout/HostPaths.h"
+
 #include <stdexcept>
-#include <string>
-#include <utility>
-#include <vector>
 
 namespace paddock::scan {
+
+using layout::Descriptor;
+using layout::joined;
 
 // Snapshot code is blocking and deeply recursive, so it throws this one type. attempt() turns it into a
 // Result where a worker hands back to core, and the scan service into a message.
@@ -22,34 +24,13 @@ struct Damage : Failure {
 // Throws "Cannot <action> <path>: <errno in words>."
 [[noreturn]] void throwSystemError(std::string_view action, std::string_view path);
 
-class Descriptor {
-public:
-    explicit Descriptor(int number = -1) : m_number(number) {}
-    Descriptor(Descriptor &&other) noexcept : m_number(std::exchange(other.m_number, -1)) {}
-    Descriptor &operator=(Descriptor other) noexcept
-    {
-        std::swap(m_number, other.m_number);
-        return *this;
-    }
-    ~Descriptor();
-
-    int operator*() const { return m_number; }
-    explicit operator bool() const { return m_number >= 0; }
-
-private:
-    int m_number;
-};
-
 // The one place where a path's symlinks are followed: the user chose it.
 Descriptor openFolder(const std::string &path);
 // Opens one name in a folder, and fails if it is a symlink.
 Descriptor openSubfolder(int parent, const std::string &name);
+// As those of Descriptor.h, but they throw.
 std::vector<std::string> namesIn(int folder);
-
-// Shorter than `size` only at the end of the file.
 std::string readAt(int file, uint64_t offset, size_t size, std::string_view path);
 void writeAll(int file, std::string_view bytes, std::string_view path);
-
-std::string joinPath(std::string_view folder, std::string_view name);
 
 } // namespace paddock::scan

@@ -15,34 +15,27 @@ public:
 
     void reset(const Rules &rules, std::string_view cache) override
     {
-        Encoder body;
-        body.texts(rules.leftOutNames).text(rules.dataFolder).number(rules.maxFileBytes);
-        body.number(rules.maxWatches).text(cache.size() < Wire::maxBodyBytes / 2 ? cache : "");
-        ask(Message::Type::Reset, body.bytes);
+        ask(Message::Type::Reset,
+            wire::encode(Reset{rules, std::string(cache.size() <= Wire::maxCacheBytes ? cache : "")}));
     }
 
     Scanned scan(const ScanRequest &request, ScanSink &sink) override
     {
-        const std::string reply =
-            ask(Message::Type::Scan, Encoder().number(request.full).texts(request.mapped).bytes, &sink);
-        Decoder decoder(reply);
-        return {decoder.hash(), decoder.number(), decoder.number(), decoder.number()};
+        return ask(Message::Type::Scan, wire::encode(request), &sink).as<Scanned>();
     }
 
-    std::string cache() override { return ask(Message::Type::Cache, {}); }
+    std::string cache() override { return ask(Message::Type::Cache, {}).body; }
 
     void perform(const Step &step) override
     {
-        Encoder body;
-        body.number(static_cast<uint64_t>(step.action)).text(step.text).number(step.number).number(step.mode);
         if (isAnswered(step))
-            ask(Message::Type::Step, body.bytes);
+            ask(Message::Type::Step, wire::encode(step));
         else
-            m_wire.send(Message::Type::Step, body.bytes);
+            m_wire.send(Message::Type::Step, wire::encode(step));
     }
 
 private:
-    std::string ask(Message::Type type, std::string_view body, ScanSink *sink = nullptr)
+    Message ask(Message::Type type, std::string_view body, ScanSink *sink = nullptr)
     {
         // After a reply that was not read to its end, the next would be mistaken for it.
         if (std::exchange(m_awaitsReply, true))
@@ -54,7 +47,7 @@ private:
                 m_awaitsReply = false;
                 if (message->type == Message::Type::Failed)
                     throw Failure(message->body.substr(0, maxFailureBytes));
-                return std::move(message->body);
+                return std::move(*message);
             }
             expectWellFormed(sink && message->body.size() <= maxObjectBytes);
             received += message->body.size() + sizeof(Hash);
@@ -63,7 +56,7 @@ private:
             if (message->type == Message::Type::Object)
                 sink->put(message->body);
             else
-                sink->progress(Decoder(message->body).number());
+                sink->progress(message->as<uint64_t>());
         }
         throw lost();
     }

@@ -34,36 +34,26 @@ public:
 
     void progress(uint64_t visited) override
     {
-        m_wire.send(Message::Type::Progress, Encoder().number(visited).bytes);
+        m_wire.send(Message::Type::Progress, wire::encode(visited));
         m_wire.flush();
     }
 
 private:
     std::optional<std::string> handle(const Message &request)
     {
-        Decoder decoder(request.body);
         if (request.type == Message::Type::Reset) {
-            const Rules rules{decoder.texts(), std::string(decoder.text()), decoder.number(),
-                              decoder.number()};
-            m_site->reset(rules, decoder.text());
+            const auto reset = request.as<Reset>();
+            m_site->reset(reset.rules, reset.cache);
             return "";
         }
-        if (request.type == Message::Type::Scan) {
-            const Scanned done = m_site->scan({decoder.number() != 0, decoder.texts()}, *this);
-            return Encoder()
-                .hash(done.root)
-                .number(done.leftOut)
-                .number(done.visited)
-                .number(done.hashed)
-                .bytes;
-        }
+        if (request.type == Message::Type::Scan)
+            return wire::encode(m_site->scan(request.as<ScanRequest>(), *this));
         if (request.type == Message::Type::Cache) {
             std::string cache = m_site->cache();
-            return cache.size() <= Wire::maxBodyBytes ? std::move(cache) : std::string();
+            return cache.size() <= Wire::maxCacheBytes ? std::move(cache) : std::string();
         }
         expectWellFormed(request.type == Message::Type::Step);
-        return perform({static_cast<Step::Action>(decoder.number()), std::string(decoder.text()),
-                        decoder.number(), static_cast<uint16_t>(decoder.number())});
+        return perform(request.as<Step>());
     }
 
     // The host sends steps without waiting, so those after a failure are dropped until it asks.

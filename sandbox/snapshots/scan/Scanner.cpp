@@ -52,7 +52,7 @@ std::optional<Entry> afterError(Folder &folder, const std::string &name, const s
     if (errno == ENOENT)
         return std::nullopt;
     if (errno != ELOOP && errno != ENOTDIR && errno != EINVAL && errno != ENXIO && errno != ESTALE)
-        throwSystemError("read", joinPath(folderPath, name));
+        throwSystemError("read", joined(folderPath, name));
     folder.markDirty(name); // it was swapped for something else just now
     return std::nullopt;
 }
@@ -150,7 +150,7 @@ Entry Scanner::refreshFolder(const Visit &visit)
     Folder &folder = visit.folder;
     struct stat info{};
     if (fstat(visit.descriptor, &info) != 0)
-        throwSystemError("read", joinPath(m_path, visit.path));
+        throwSystemError("read", joined(m_path, visit.path));
     const std::pair<uint64_t, uint64_t> identity(info.st_dev, info.st_ino);
     const bool replaced = std::exchange(folder.identity, identity) != identity;
     const std::set<std::string> dirty = std::exchange(folder.dirty, {});
@@ -172,7 +172,6 @@ std::vector<std::string> Scanner::relist(const Visit &visit)
 {
     m_watcher.watch(visit.folder, visit.descriptor);
     std::vector<std::string> names = namesIn(visit.descriptor);
-    std::ranges::sort(names);
     for (const Entry *entry : visit.folder.listing.entries()) {
         if (!std::ranges::binary_search(names, entry->name)) {
             visit.folder.subfolders.erase(entry->name);
@@ -213,7 +212,7 @@ std::optional<Entry> Scanner::examine(const Visit &visit, const std::string &nam
 
 std::optional<Entry> Scanner::examineFolder(const Visit &visit, const std::string &name)
 {
-    std::string path = joinPath(visit.path, name);
+    std::string path = joined(visit.path, name);
     if (path == m_rules.dataFolder)
         return leftOut(Reason::DataFolder);
     // Inside a repository such a name is a branch's, not a folder of dependencies.
@@ -257,7 +256,7 @@ std::optional<Entry> Scanner::examineFile(const Visit &visit, const std::string 
     if (!S_ISREG(opened.st_mode))
         return leftOut(Reason::Special);
     const uint64_t stamp = isTooFresh(opened, visit.folder.watch >= 0) ? 0 : stampOf(opened);
-    Entry entry = readFile(*file, opened, joinPath(visit.path, name));
+    Entry entry = readFile(*file, opened, joined(visit.path, name));
     entry.stamp = stamp;
     return entry;
 }

@@ -13,12 +13,14 @@ struct Rules {
     uint64_t maxFileBytes = 256 << 20;
     uint64_t maxWatches = 1 << 20;
 
-    bool operator==(const Rules &) const = default;
+    void fields(auto &each) { each(leftOutNames, dataFolder, maxFileBytes, maxWatches); }
 };
 
 struct ScanRequest {
     bool full = false;               // look at every file, not only at those that were reported
     std::vector<std::string> mapped; // files that a process can write to without a system call
+
+    void fields(auto &each) { each(full, mapped); }
 };
 
 struct Scanned {
@@ -26,6 +28,8 @@ struct Scanned {
     uint64_t leftOut = 0;
     uint64_t visited = 0; // names looked at
     uint64_t hashed = 0;  // files read
+
+    void fields(auto &each) { each(root, leftOut, visited, hashed); }
 };
 
 class ScanSink : public ObjectSink {
@@ -55,6 +59,8 @@ struct Step {
     std::string text; // a name, data, or a link's target
     uint64_t number = 0;
     uint16_t mode = 0;
+
+    void fields(auto &each) { each(action, text, number, mode); }
 };
 
 // A workspace, here or behind a socket. Everything blocks, and throws Failure.

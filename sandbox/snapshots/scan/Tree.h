@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <vector>
 
 // The stored form of a folder: a trie of pages, so that one change in a large folder rewrites little.
 

@@ -75,8 +75,7 @@ void Watcher::watch(Folder &folder, int descriptor)
     int watch = -1;
     // Through the descriptor, because the folder's path may lead elsewhere by now.
     if (m_inotify && (folder.watch >= 0 || m_folders.size() < m_maxWatches) && !changesUnseen(descriptor))
-        watch =
-            inotify_add_watch(*m_inotify, ("/proc/self/fd/" + std::to_string(descriptor)).c_str(), events);
+        watch = inotify_add_watch(*m_inotify, layout::pathOf(descriptor).c_str(), events);
     if (watch != folder.watch)
         unwatch(folder);
     if (watch < 0) {

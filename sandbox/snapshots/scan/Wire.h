@@ -1,5 +1,7 @@
 #pragma once
 
+#include "sandbox/protocol/Encoding.h"
+#include "sandbox/protocol/Frame.h"
 #include "sandbox/snapshots/scan/Site.h"
 
 #include <memory>
@@ -21,12 +23,27 @@ struct Message {
 
     Type type = Type::Failed;
     std::string body;
+
+    template <typename Payload>
+    Payload as() const
+    {
+        std::optional<Payload> payload = wire::decode<Payload>(body);
+        expectWellFormed(payload.has_value());
+        return std::move(payload).value_or(Payload());
+    }
 };
 
-// Frames messages, and sends them in batches.
+struct Reset {
+    Rules rules;
+    std::string cache;
+
+    void fields(auto &each) { each(rules, cache); }
+};
+
+// Sends messages in batches, as frames of the guest's protocol whose id is the message's type.
 class Wire {
 public:
-    static constexpr size_t maxBodyBytes = 128 << 20;
+    static constexpr size_t maxCacheBytes = wire::maxTransferBytes;
 
     explicit Wire(std::unique_ptr<ByteStream> stream) : m_stream(std::move(stream)) {}
 
@@ -36,12 +53,9 @@ public:
     std::optional<Message> receive();
 
 private:
-    bool fill(size_t size);
-
     std::unique_ptr<ByteStream> m_stream;
     std::string m_outgoing;
-    std::string m_incoming;
-    size_t m_consumed = 0;
+    wire::FrameDecoder m_decoder;
 };
 
 // The service answers these steps, with the first failure since the last answer.

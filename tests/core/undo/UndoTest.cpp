@@ -1,4 +1,6 @@
 #include "core/undo/Undo.h"
+#include "core/exchange/Export.h"
+#include "core/exchange/Import.h"
 #include "core/undo/Fork.h"
 #include "core/undo/Garbage.h"
 #include "core/undo/TryFirst.h"
@@ -6,6 +8,7 @@
 #include "tests/support/core/Rig.h"
 #include "tests/support/sandbox/FolderDump.h"
 
+#include <QCryptographicHash>
 #include <QSignalSpy>
 
 using namespace paddock;
@@ -225,10 +228,19 @@ private slots:
         const QStringList before = dumpFolder(rig.workspace.path());
         rig.begin();
         rig.shell({"mkdir -p .paddock-restore/1/x; echo 2 | tee a d/e/f read-only/g; chmod 0 a d/e/f d/e d "
-                   ".paddock-restore/1"});
+                   ".paddock-restore/1; chmod 500 ."});
         rig.restoreTo(0);
         QCOMPARE(dumpFolder(rig.workspace.path()), before);
         runShell(rig.workspace.path(), "chmod 755 read-only");
+    }
+
+    void warnsOfAnOverwrittenFileThatWasLeftOut()
+    {
+        UndoRig rig;
+        runShell(rig.workspace.path(), "truncate -s 1G weights");
+        rig.begin();
+        rig.shell({"echo gone > weights"});
+        QVERIFY_CONTAINS(rig.restoreTo(0).warnings.join(' '), "cannot be brought back: weights");
     }
 
     void aRewindWithdrawsApprovalsAndItsUndoBringsThemBack()
@@ -326,6 +338,58 @@ private slots:
         QCOMPARE(must(collectGarbage(rig.engine())).bytes, 0);
         rig.restoreTo(0);
         QVERIFY(rig.workspace.has("kept"));
+    }
+
+    void gcKeepsCommitsAndNamesAnOrphanedManagedWorkspace()
+    {
+        UndoRig rig;
+        const QString commit = "git commit -q --allow-empty -m x; git pack-refs --all";
+        runShell(rig.workspace.path(), "git init -q; " + commit + "; git init -q inner; cd inner; " + commit);
+        rig.begin();
+        rig.shell({});
+        QStringList withWork;
+        for (const char *folder : {"", "/inner"}) {
+            withWork.append(must(forkThread(rig.shared(), {})).settings.workspace);
+            runShell(withWork.last() + folder, commit);
+        }
+        runShell(must(forkThread(rig.shared(), {})).settings.workspace, "git status");
+        must(rig.engine().deleteConversation(rig.threadId()));
+        rig.begin({{"scope", "thread"}});
+        rig.shell({"touch work"});
+        withWork.append(rig.session().settings().workspace);
+        must(rig.engine().deleteConversation(rig.threadId()));
+
+        const QStringList kept = must(collectGarbage(rig.engine())).kept;
+        QCOMPARE(QSet(kept.begin(), kept.end()), QSet(withWork.begin(), withWork.end()));
+    }
+
+    void importedSnapshotsNeitherBreakGcNorEmptyAFolder()
+    {
+        UndoRig rig;
+        rig.workspace.write("a", "kept");
+        rig.begin();
+        rig.shell({"rm a"});
+        QJsonObject exported =
+            json(must(exportThread(rig.engine().journal(), rig.threadId(), ExportFormat::Json)));
+        const QString first = rig.snapshots()[0].id;
+        const QString ofAFile = QCryptographicHash::hash("kept", QCryptographicHash::Sha256).toHex();
+        const QStringList strangeRoots{"", "rubbish", QString(64, 'f'), ofAFile};
+        QJsonArray events = exported["events"].toArray();
+        for (const QString &root : strangeRoots)
+            events.append(QJsonObject{{"type", event::Snapshot::type},
+                                      {"data", QJsonObject{{"id", "of-" + root}, {"root", root}}}});
+        exported["events"] = events;
+        rig.home.write("export.json", jsonText(exported));
+        const auto imported = must(
+            rig.engine().session(must(importFile(rig.engine(), rig.home.path("export.json"))).thread.id));
+        must(rig.engine().deleteConversation(rig.threadId()));
+        must(collectGarbage(rig.engine()));
+
+        must(imported->changeSettings({{"workspace", rig.workspace.path()}}));
+        must(restore(imported, {first}));
+        for (const QString &root : strangeRoots)
+            QVERIFY_CONTAINS(errorOf(await(restore(imported, {"of-" + root}))), "Choose another snapshot");
+        QCOMPARE(rig.workspace.read("a"), "kept");
     }
 
     void aTrialWorksOnACopyWhereThereIsNoOverlay()

@@ -4,6 +4,7 @@
 #include "sandbox/client/Sandbox.h"
 #include "tests/support/core/Rig.h"
 #include "tests/support/sandbox/EchoServer.h"
+#include "tests/support/sandbox/PackageServer.h"
 #include "tests/support/sandbox/TemporaryVariable.h"
 
 #include <QDirIterator>
@@ -128,12 +129,18 @@ private slots:
         const QString output = agentRuns(rig, "mycargo; cat " + account.path(".cargo/credentials.toml"));
         QVERIFY_CONTAINS(output, "rust 1.0");
         QVERIFY(!output.contains("registry-token"));
+
+        QFile::link(account.path(".cargo"), account.path("alias"));
+        QCOMPARE(credentialFilesIn({{account.path("alias")}}, HostAccount::current()),
+                 QStringList(account.path(".cargo/credentials.toml")));
     }
 
     void paddocksOwnDataStaysHiddenInAGrantedFolder()
     {
         const Folder parent;
-        const Paths paths{parent.path("data"), parent.path("data")};
+        const Folder links;
+        QFile::link(parent.path(), links.path("alias"));
+        const Paths paths{links.path("alias/data"), links.path("alias/data")};
         parent.write("seen", "");
         const auto engine = must(Engine::open(paths));
         const QJsonObject options{{"scope", "thread"},
@@ -160,6 +167,46 @@ private slots:
         must(rig.session().changeSettings({{"network", "off"}}));
         QVERIFY(!agentRuns(rig, fetch(server)).contains("served"));
         QCOMPARE(server.connections(), 2);
+    }
+
+    void packageManagersWorkThroughTheProxy_data()
+    {
+        QTest::addColumn<QString>("command");
+        QTest::addColumn<QString>("scheme");
+        const QMap<QString, QString> commands{
+            {"git", "GIT_SSL_CAINFO=$CA git clone -q $URL/demo.git got && cat got/word"},
+            {"pip",
+             "PIP_CONFIG_FILE=/dev/null pip install -q --disable-pip-version-check --retries 0 --cert $CA "
+             "--trusted-host 127.0.0.2:$PLAIN_PORT --index-url $URL/simple --target got demo && cat "
+             "got/word"},
+            {"npm", "npm install --no-audit --no-update-notifier --fetch-retries 0 --cafile $CA --prefix . "
+                    "--registry $URL/npm-$SCHEME/ demo && cat node_modules/demo/word"}};
+        for (const auto &[tool, command] : commands.asKeyValueRange()) {
+            for (const char *scheme : {"http", "https"})
+                QTest::addRow("%s over %s", qPrintable(tool), scheme) << command << scheme;
+        }
+    }
+
+    void packageManagersWorkThroughTheProxy()
+    {
+        QFETCH(QString, command);
+        QFETCH(QString, scheme);
+        Rig rig;
+        const PackageServer server;
+        rig.workspace.write("ca.pem", server.certificate());
+        rig.start({{"network", "ask"}, {"allowHosts", QJsonArray{server.hostAndPort(scheme)}}});
+        const ProcessOutput output =
+            must(must(rig.session().sandbox().acquire())
+                     ->run({.shellText = command,
+                            .environment = {{"URL", scheme + "://" + server.hostAndPort(scheme)},
+                                            {"SCHEME", scheme},
+                                            {"PLAIN_PORT", server.hostAndPort("http").section(':', 1)},
+                                            {"CA", rig.workspace.path("ca.pem")}}}));
+        if (output.err.contains("command not found"))
+            QSKIP(output.err.constData());
+        QVERIFY_CONTAINS(output.out + output.err, "delivered");
+        const auto requests = rig.all<event::NetworkRequest>();
+        QVERIFY(!requests.isEmpty() && std::ranges::all_of(requests, &event::NetworkRequest::allowed));
     }
 
     void aPersonAnswersOnceAlwaysOrNo()

@@ -1,8 +1,35 @@
-#include "tests/support/core/Rig.h"
+#include "core/undo/Fork.h"
+#include "core/undo/Garbage.h"
+#include "core/undo/TryFirst.h"
+#include "core/undo/Undo.h"
+#include "core/workspace/SandboxHost.h"
+#include "tests/support/core/Calls.h"
 #include "tests/support/sandbox/DriverFixture.h"
+#include "tests/support/sandbox/TemporaryVariable.h"
 
 using namespace paddock;
 using namespace paddock::test;
+
+namespace {
+
+// The thread's own folder stays empty: the project is another one, which only the host's options name.
+struct SshRig : Rig {
+    explicit SshRig(const DriverFixture &fixture)
+        : copies(fixture.options().value("folder").toString() + "/workspaces")
+    {
+        QJsonObject options = fixture.options();
+        options["workspace"] = project.path();
+        configure({{"driver", "ssh"}, {"drivers", QJsonObject{{"ssh", options}}}});
+    }
+
+    QString shell(const QString &command) { return callOnce(*this, "Bash", {{"command", command}}); }
+    std::shared_ptr<Session> shared() { return session().shared_from_this(); }
+
+    Folder project;
+    QString copies;
+};
+
+} // namespace
 
 class TaskOnEachDriverTest : public QObject {
     Q_OBJECT
@@ -38,6 +65,103 @@ private slots:
         for (const event::Snapshot &snapshot : rig.all<event::Snapshot>())
             roots.insert(snapshot.root);
         QCOMPARE(roots.size(), 3);
+    }
+
+    void aWreckedProjectIsRestoredExactly_data() { anAgentSearchesEditsAndRuns_data(); }
+
+    void aWreckedProjectIsRestoredExactly()
+    {
+        QFETCH(QString, driver);
+        const DriverFixture fixture(driver);
+        if (!fixture.skipReason().isEmpty())
+            QSKIP(qPrintable(fixture.skipReason()));
+        Rig rig;
+        rig.configure(fixture.config());
+        runShell(rig.workspace.path(), "git init -q; git commit -q --allow-empty -m x; mkdir -p d/empty; "
+                                       "seq 200000 > d/big; chmod 750 d/big; ln -s d/big link");
+        const QStringList before = dumpFolder(rig.workspace.path());
+        rig.start({{"mode", "allow-all"}});
+        // From the second call on, the new .paddock is read-only in the sandbox.
+        callOnce(rig, "Bash", {{"command", "rm -rf d link .git; mkdir .paddock; echo x > .paddock/note"}});
+        callOnce(rig, "Bash", {{"command", "touch later"}});
+        const QStringList wrecked = dumpFolder(rig.workspace.path());
+
+        const auto session = rig.session().shared_from_this();
+        const Restored restored = must(restore(session, {rig.all<event::Snapshot>().first().id}));
+        QCOMPARE(dumpFolder(rig.workspace.path()), before);
+        QVERIFY_CONTAINS(callOnce(rig, "Bash", {{"command", "tail -n 1 link"}}), "200000");
+        must(restore(session, {.snapshot = restored.before.id, .includeGit = true}));
+        QCOMPARE(dumpFolder(rig.workspace.path()), wrecked);
+    }
+
+    void copiesAndForksLiveOnTheSshHost()
+    {
+        const DriverFixture fixture("ssh");
+        if (!fixture.skipReason().isEmpty())
+            QSKIP(qPrintable(fixture.skipReason()));
+        SshRig rig(fixture);
+        runShell(rig.project.path(), "seq 9 > f; mkdir node_modules; echo module > node_modules/m");
+        rig.start({{"mode", "allow-all"}, {"copy", true}});
+        QVERIFY_CONTAINS(rig.shell("sed -i s/1/one/ f; cat node_modules/m; pwd"), "module\n" + rig.copies);
+        rig.shell("touch later");
+        QCOMPARE(runShell(rig.project.path(), "ls; head -n 1 f"), "f\nnode_modules\n1\n");
+
+        const Thread fork = must(forkThread(rig.shared(), {.snapshot = rig.all<event::Snapshot>().at(1).id}));
+        const auto forked = must(rig.engine().session(fork.id));
+        rig.model.call("Bash", QJsonObject{{"command", "sed -i s/5/five/ f; ls"}});
+        rig.model.say("Done.");
+        must(forked->prompt({"Otherwise"}));
+        QVERIFY_CONTAINS(rig.model.lastRequest().lastToolResult(), "f\nnode_modules");
+        runShell(rig.project.path(), "sed -i s/9/nine/ f");
+        QCOMPARE(must(applyToOrigin(forked)).origin, "box:" + rig.project.path());
+        QCOMPARE(rig.project.read("f").simplified(), "one 2 3 4 five 6 7 8 nine");
+
+        // On this machine the copy is an empty folder, which must not be taken for its files.
+        must(rig.session().changeSettings({{"driver", "bwrap"}}));
+        QVERIFY_CONTAINS(errorOf(await(applyToOrigin(rig.shared()))), "is on box");
+        QVERIFY_CONTAINS(errorOf(await(rig.session().sandbox().acquire())), "is on box");
+
+        const QString unapplied = rig.copies + '/' + rig.threadId();
+        must(rig.engine().deleteConversation(rig.threadId()));
+        QCOMPARE(must(collectGarbage(rig.engine())).kept, QStringList("box:" + unapplied));
+        QCOMPARE(runShell(rig.copies, "ls").trimmed(), rig.threadId());
+        QVERIFY(QDir(unapplied).removeRecursively());
+        QVERIFY(must(collectGarbage(rig.engine())).kept.isEmpty());
+        QVERIFY(QDir(rig.copies).isEmpty() && QDir(rig.engine().paths().workspaces()).isEmpty());
+    }
+
+    void aTrialRunsOnTheSshHost_data()
+    {
+        QTest::addColumn<bool>("refusesOverlay");
+        QTest::newRow("as installed") << false;
+        QTest::newRow("an old bubblewrap") << true;
+    }
+
+    void aTrialRunsOnTheSshHost()
+    {
+        QFETCH(bool, refusesOverlay);
+        const DriverFixture fixture("ssh");
+        if (!fixture.skipReason().isEmpty())
+            QSKIP(qPrintable(fixture.skipReason()));
+        SshRig rig(fixture);
+        const Folder programs;
+        programs.write("ssh",
+                       "#!/bin/sh\ncase $* in *--overlay-src*) echo bwrap: Unknown option >&2; exit 1; esac\n"
+                       "PATH=${PATH#*:} exec ssh \"$@\"\n");
+        runShell(programs.path(), refusesOverlay ? "chmod +x ssh" : "rm ssh");
+        const TemporaryVariable path("PATH", programs.path() + ':' + qEnvironmentVariable("PATH"));
+        rig.project.write("f", "old\n");
+        rig.start({{"mode", "ask"}});
+        rig.model.call("Bash", QJsonObject{{"command", "cat f; echo new > f; pwd"}});
+        QCOMPARE(rig.prompt().reason, EndReason::Paused);
+
+        const Trial trial = must(tryFirst(rig.shared(), rig.pending().first().id));
+        QVERIFY_CONTAINS(trial.output, refusesOverlay ? "old\n" + rig.copies : QString("old\n"));
+        QCOMPARE(must(readSnapshotFile(rig.engine().paths(), trial.afterRoot, "f")), "new\n");
+        QCOMPARE(trial.changes.size(), 1);
+        QCOMPARE(rig.project.read("f"), "old\n");
+        QCOMPARE(QDir(rig.copies).entryList({"trial-*"}), QStringList());
+        QVERIFY(QDir(rig.engine().paths().workspaces()).isEmpty());
     }
 };
 

@@ -106,6 +106,7 @@ private slots:
             QVERIFY_CONTAINS(end.explanation, "1 MiB (limits.fileBytes)");
             QCOMPARE(m_folder->read("big").size(), 1 << 20);
         }
+        QVERIFY(run("echo Upload refused: File too large >&2").end.explanation.startsWith("If "));
         QVERIFY_CONTAINS(errorOf(await(m_sandbox->write("other", QByteArray((1 << 20) + 1, 'x')))),
                          "limits.fileBytes");
         QCOMPARE(must(m_sandbox->write("other", QByteArray(1 << 20, 'x'))).size, 1 << 20);

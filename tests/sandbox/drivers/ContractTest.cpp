@@ -133,10 +133,6 @@ private slots:
         QCOMPARE(must(m_sandbox->read("new/./deep/../deep/blob", 2, 3)).bytes, "\n~.");
         QCOMPARE(await(m_sandbox->read("new/none")).error().kind, Error::Kind::NotFound);
         QVERIFY_CONTAINS(errorOf(await(m_sandbox->write("new", "x"))), "is a folder");
-
-        must(m_sandbox->remove("new"));
-        QVERIFY(!QFileInfo::exists(path("new")));
-        QVERIFY_CONTAINS(errorOf(await(m_sandbox->remove("."))), "cannot be removed");
     }
 
     void pagesByLines()
@@ -167,8 +163,6 @@ private slots:
             QCOMPARE(must(m_sandbox->stat(link)).path, "tool.sh");
             QCOMPARE(must(m_sandbox->stat(link)).mode, 0755);
         }
-        must(m_sandbox->remove("near"));
-        QCOMPARE(onDisk("tool.sh"), "far");
     }
 
     void refusesPathsThatLeadOut()
@@ -199,7 +193,6 @@ private slots:
         QFile::link(".git", path("alias"));
         for (const char *name : {".git/config", "alias/config"})
             QVERIFY_CONTAINS(errorOf(await(m_sandbox->write(name, "x"))), "read-only");
-        QVERIFY_CONTAINS(errorOf(await(m_sandbox->remove(".git"))), "read-only");
         QVERIFY_CONTAINS(errorOf(await(m_sandbox->read("data/journal"))), "hidden");
         QVERIFY(!pathsIn(must(m_sandbox->list(""))).contains("data"));
 
@@ -235,7 +228,7 @@ private slots:
     {
         if (m_sandbox->spec().driver == "vm")
             QSKIP("inotify does not work on an uncached 9p mount");
-        must(m_sandbox->makeFolder("watched"));
+        must(m_sandbox->write("watched/first", ""));
         QSignalSpy changes(m_sandbox.get(), &Sandbox::foldersChanged);
         m_sandbox->watchFolders({"watched", "absent"});
         must(m_sandbox->write("watched/file", "x"));

@@ -1,4 +1,5 @@
 #include "tests/support/sandbox/DriverFixture.h"
+#include "tests/support/sandbox/TemporaryVariable.h"
 
 using namespace paddock;
 using namespace paddock::test;
@@ -75,6 +76,16 @@ private slots:
         QVERIFY(!succeeds("cat /proc/1/environ"));
     }
 
+    void whatIsHiddenStaysSoInASystemFolder()
+    {
+        if (m_spec.driver == "container" || !QFileInfo::exists("/usr/share/doc/git"))
+            QSKIP("the system folders are an image's, or hold no documents");
+        m_spec.hidden = {"/usr/share/doc/bubblewrap", "/usr/share/doc", "/etc/passwd"};
+        m_spec.mounts = {{"/usr/share/doc/git"}};
+        QCOMPARE(run("ls /usr/share/doc/bubblewrap; cat /etc/passwd").out, "");
+        QCOMPARE(run("ls /usr/share/doc/git").out, runShell("/usr/share/doc/git", "LC_ALL=C.UTF-8 ls"));
+    }
+
     void theHomeLastsAndTmpDoesNot()
     {
         QVERIFY(succeeds("echo kept > ~/cache; echo lost > /tmp/scratch"));
@@ -121,6 +132,20 @@ private slots:
         git("git -C work config a.b c; git -C work config a.b d");
         QVERIFY(!succeeds("echo x >> .git/config"));
         QVERIFY(m_sandbox->runId() != before);
+    }
+
+    void programsInTheWorkspaceNeverRunOnTheHost()
+    {
+        if (m_spec.driver == "ssh")
+            QSKIP("the workspace is another machine's");
+        for (const QString name : {"bwrap", "git", "ldd", "podman", "rg", "runc"})
+            m_folder->write("work/.venv/bin/" + name, "#!/bin/sh\ntouch " + m_folder->path("ran").toUtf8());
+        runShell(m_folder->path(), "chmod +x work/.venv/bin/*; ln -s work/.venv alias");
+        const TemporaryVariable path("PATH", m_folder->path("work/.venv/bin:") +
+                                                 m_folder->path("alias/bin:") + qEnvironmentVariable("PATH"));
+        QCOMPARE(run("cat file").out, "old");
+        cleanup();
+        QVERIFY(!m_folder->has("ran"));
     }
 
     void followsAWorkspaceThatWasReplaced()
@@ -176,6 +201,7 @@ private slots:
     {
         git("git init -q work");
         m_spec.throwAway = true;
+        m_spec.options["bubblewrap"] = "required";
         m_sandbox = Sandbox::create(m_spec);
         if (const Result<> started = await(m_sandbox->start()); !started) {
             QCOMPARE(started.error().kind, Error::Kind::Usage);

@@ -4,6 +4,7 @@
 #include "sandbox/snapshots/scan/ScanService.h"
 #include "sandbox/snapshots/scan/Wire.h"
 
+#include <csignal>
 #include <filesystem>
 #include <sys/socket.h>
 
@@ -13,6 +14,7 @@ using namespace snapshots;
 
 SnapshotRig::SnapshotRig(scan::Rules rules, bool remote) : m_rules(std::move(rules)), m_remote(remote)
 {
+    std::signal(SIGPIPE, SIG_IGN); // as the guest does
     reopen();
 }
 
