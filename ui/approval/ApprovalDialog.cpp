@@ -1,7 +1,6 @@
 #include "ui/approval/ApprovalDialog.h"
 
 #include "core/agent/Session.h"
-#include "ui/approval/InterruptForm.h"
 #include "ui/approval/InterruptText.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/theme/ElidedLabel.h"
@@ -36,7 +35,11 @@ ApprovalDialog::ApprovalDialog(Workbench &workbench, QWidget *composer)
         m_answered.clear();
         refresh();
     });
-    connect(&workbench, &Workbench::eventAdded, this, &ApprovalDialog::refresh);
+    connect(&workbench, &Workbench::eventAdded, this, [this](const Event &event) {
+        refresh();
+        if (event.is<event::Answer>())
+            m_drafts.remove(m_workbench.currentThread().id + event.as<event::Answer>().interrupt);
+    });
     connect(&workbench.requests(), &Requests::showInterrupt, this, [this](const QString &id) {
         m_wanted = id;
         refresh();
@@ -83,11 +86,6 @@ QLayout *ApprovalDialog::makeHeader()
     return row;
 }
 
-void ApprovalDialog::addExtension(ApprovalExtension extension)
-{
-    m_extensions.append(std::move(extension));
-}
-
 QList<event::Interrupt> ApprovalDialog::waiting() const
 {
     if (m_workbench.currentThread().settings.workspace.isEmpty())
@@ -124,9 +122,9 @@ void ApprovalDialog::dropForm()
     // Else Qt would pass the focus on to a button of the next form.
     if (m_form->isAncestorOf(window()->focusWidget()))
         m_composer->setFocus();
+    m_drafts.insert(std::exchange(m_shown, {}), m_form->draft());
     m_form->hide();
     std::exchange(m_form, nullptr)->deleteLater();
-    m_shown.clear();
 }
 
 void ApprovalDialog::present(const event::Interrupt &interrupt)
@@ -140,12 +138,7 @@ void ApprovalDialog::present(const event::Interrupt &interrupt)
                                                              : QString());
     setAccessibleDescription(text.line);
 
-    QList<QWidget *> extensions;
-    for (const ApprovalExtension &extend : std::as_const(m_extensions)) {
-        if (QWidget *extension = extend(interrupt))
-            extensions.append(extension);
-    }
-    m_form = new InterruptForm(m_workbench, interrupt, extensions);
+    m_form = new InterruptForm(m_workbench, interrupt, m_drafts.take(m_shown));
     connect(m_form, &InterruptForm::answered, this, &ApprovalDialog::submit);
     static_cast<QBoxLayout *>(layout())->addWidget(m_form, 1);
     setFolded(false);

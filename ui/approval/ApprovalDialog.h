@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/workbench/Frame.h"
+#include "ui/approval/InterruptForm.h"
 
 #include <QFrame>
 #include <QSet>
@@ -10,17 +10,11 @@ class QToolButton;
 
 namespace paddock {
 
-class IconLabel;
-class InterruptForm;
-class Workbench;
-
 // Asks about the current thread's interrupts, one at a time. It sits above the composer or in a window of
 // its own, blocks nothing, and never takes the focus by itself.
 class ApprovalDialog : public QFrame {
 public:
     ApprovalDialog(Workbench &workbench, QWidget *composer);
-
-    void addExtension(ApprovalExtension extension);
 
 protected:
     void closeEvent(QCloseEvent *event) override;
@@ -39,7 +33,6 @@ private:
 
     Workbench &m_workbench;
     QWidget *m_composer;
-    QList<ApprovalExtension> m_extensions;
     IconLabel *m_icon = nullptr;
     QLabel *m_title = nullptr;
     QLabel *m_why = nullptr;
@@ -48,8 +41,10 @@ private:
     QToolButton *m_fold = nullptr;
     QAction *m_review = nullptr;
     InterruptForm *m_form = nullptr;
-    QString m_shown;
+    QString m_shown; // a fork shares its parent's interrupts, so this is the thread's id and the interrupt's
     QString m_wanted;
+    // By the same key. They outlast a look at another interrupt or thread, and an answer that is refused.
+    QHash<QString, AnswerDraft> m_drafts;
     QSet<QString> m_answered; // sent, but not yet in the journal
 };
 

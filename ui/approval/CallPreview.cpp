@@ -78,7 +78,7 @@ QString CallPreview::otherInputs() const
         if (!shown)
             parts.append(entry.key() + ' ' + QString::fromUtf8(jsonText(entry.value())));
     }
-    return revealHidden(parts.join("  ·  "));
+    return parts.join("  ·  ");
 }
 
 bool CallPreview::hasHiddenCharacters() const
@@ -97,13 +97,18 @@ QString CallPreview::editHint() const
     return m_key == "content" ? "Editing the file's new content." : "Editing the replacement text.";
 }
 
-void CallPreview::setEditing(bool editing)
+void CallPreview::setEdit(const std::optional<QString> &text)
 {
-    if (editing)
-        m_editor->setText(editableText(), language());
-    setCurrentIndex(editing ? 1 : 0);
+    if (text)
+        m_editor->setText(*text, language());
+    setCurrentIndex(text ? 1 : 0);
     setFocusProxy(currentWidget());
     updateGeometry();
+}
+
+std::optional<QString> CallPreview::edit() const
+{
+    return isEditing() ? std::optional(m_editor->text()) : std::nullopt;
 }
 
 bool CallPreview::isEditing() const
@@ -122,7 +127,7 @@ Result<QJsonObject> CallPreview::input() const
     }
     const auto parsed = parseJson(m_editor->text().toUtf8());
     if (!parsed)
-        return fail(parsed.error());
+        return fail("This is not valid JSON: " + parsed.error().message + '.');
     if (!parsed->isObject())
         return fail("The input must be a JSON object, in { }.");
     return parsed->toObject();

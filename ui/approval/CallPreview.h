@@ -18,15 +18,17 @@ public:
     bool hasHiddenCharacters() const;
     QString editHint() const;
 
-    void setEditing(bool editing);
-    bool isEditing() const;
+    QString editableText() const;
+    // Opens the editor on this text; without one, shows the call as it was asked for.
+    void setEdit(const std::optional<QString> &text);
+    std::optional<QString> edit() const;
     Result<QJsonObject> input() const; // as edited
 
     QSize sizeHint() const override;
     QSize minimumSizeHint() const override;
 
 private:
-    QString editableText() const;
+    bool isEditing() const;
     QString language() const;
     int heightOfLines(qsizetype lines) const;
 

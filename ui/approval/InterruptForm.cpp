@@ -5,6 +5,7 @@
 #include "core/workspace/SandboxHost.h"
 #include "ui/approval/CallPreview.h"
 #include "ui/approval/InterruptText.h"
+#include "ui/approval/Note.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/workbench/Workbench.h"
 
@@ -50,10 +51,27 @@ protected:
     }
 };
 
+// A button whose text wraps.
+class ChoiceButton : public QPushButton {
+public:
+    explicit ChoiceButton(const QString &choice)
+    {
+        setAccessibleName(choice);
+        setToolTip(plainToolTip(choice));
+        setProperty("choice", true);
+        setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Preferred);
+        QLabel *text = wrappedLabel(revealHidden(choice));
+        text->setTextInteractionFlags(Qt::NoTextInteraction);
+        text->setAttribute(Qt::WA_TransparentForMouseEvents);
+        auto *row = new QHBoxLayout(this);
+        row->setContentsMargins(12, 6, 12, 6);
+        row->addWidget(text);
+    }
+};
+
 } // namespace
 
-InterruptForm::InterruptForm(Workbench &workbench, event::Interrupt interrupt,
-                             const QList<QWidget *> &extensions)
+InterruptForm::InterruptForm(Workbench &workbench, event::Interrupt interrupt, const AnswerDraft &draft)
     : m_workbench(workbench), m_interrupt(std::move(interrupt)), m_column(new QVBoxLayout(this))
 {
     m_column->setContentsMargins({});
@@ -67,37 +85,48 @@ InterruptForm::InterruptForm(Workbench &workbench, event::Interrupt interrupt,
         addPreview();
     if (m_interrupt.kind == InterruptKind::UnknownOutcome)
         addChangesOnDisk();
-    for (QWidget *extension : extensions)
-        m_column->addWidget(extension);
     if (question)
         addReplyRow();
     else
         addDecisionRow();
+    m_text->setText(draft.text);
+    if (draft.edit)
+        showEdit(draft.edit);
     QTimer::singleShot(armingDelay, this, [this] {
         for (QPushButton *button : std::as_const(m_buttons))
             button->setEnabled(true);
     });
 }
 
-QLabel *InterruptForm::addNote(const QString &name, const QString &text, Role role)
+AnswerDraft InterruptForm::draft() const
 {
-    QLabel *label = wrappedLabel(revealHidden(text), role);
-    label->setObjectName(name);
-    label->setFocusPolicy(Qt::NoFocus);
-    m_column->addWidget(label);
-    label->setVisible(!text.isEmpty());
-    return label;
+    return {m_preview ? m_preview->edit() : std::nullopt,
+            m_interrupt.contextKey.isEmpty() ? m_text->text() : QString()};
 }
 
-// A button is never the default and never gets the focus by a click, so typing cannot press it.
+Note *InterruptForm::addNote(const QString &name, const QString &text, Role role, int usualLines)
+{
+    auto *note = new Note(name, usualLines);
+    m_column->addWidget(note);
+    note->say(text, role);
+    return note;
+}
+
 QPushButton *InterruptForm::addButton(QBoxLayout *row, const QString &name, const QString &text, Role role)
 {
     QPushButton *button = pushButton(name, text, role);
+    adoptButton(row, button);
+    return button;
+}
+
+// A button is never the default and never gets the focus by a click, so typing cannot press it.
+void InterruptForm::adoptButton(QBoxLayout *row, QPushButton *button)
+{
+    button->setAutoDefault(false);
     button->setFocusPolicy(Qt::TabFocus);
     button->setEnabled(false);
     row->addWidget(button);
     m_buttons.append(button);
-    return button;
 }
 
 // Focus that wanders into the form meets text before it meets a button.
@@ -135,29 +164,30 @@ void InterruptForm::addChangesOnDisk()
 
 void InterruptForm::addQuestion()
 {
-    if (!m_interrupt.contextKey.isEmpty() || m_interrupt.key.isEmpty()) {
-        addNote("question", m_interrupt.reason, Role::Normal);
-        return;
-    }
-    if (m_interrupt.name != "Ask")
+    const bool paddockAsks = !m_interrupt.contextKey.isEmpty() || m_interrupt.key.isEmpty();
+    if (!paddockAsks && m_interrupt.name != "Ask")
         return addPreview();
+    restFocusOn(addNote("question", m_interrupt.input.value("question").toString(), Role::Normal, 6));
+    addChoices();
+}
+
+void InterruptForm::addChoices()
+{
+    const auto choices = fromJson<QStringList>(m_interrupt.input.value("choices"));
+    if (choices.isEmpty())
+        return;
     auto *content = new QWidget;
     auto *column = new QVBoxLayout(content);
     column->setContentsMargins({});
-    QLabel *question = wrappedLabel(revealHidden(m_interrupt.input.value("question").toString()));
-    question->setObjectName("question");
-    column->addWidget(question);
-    restFocusOn(question);
-    int number = 0;
-    for (const QString &choice : fromJson<QStringList>(m_interrupt.input.value("choices"))) {
-        QPushButton *button =
-            addButton(column, QString("choice%1").arg(number++), revealHidden(choice).replace('&', "&&"));
-        button->setProperty("choice", true);
-        button->setToolTip(plainToolTip(choice));
-        button->setMinimumWidth(100);
+    column->setSpacing(4);
+    for (const QString &choice : choices) {
+        auto *button = new ChoiceButton(choice);
+        button->setObjectName(QString("choice%1").arg(column->count()));
+        adoptButton(column, button);
         connect(button, &QPushButton::clicked, this,
                 [this, choice] { answer({.decision = Decision::Reply, .text = choice}); });
     }
+    column->addStretch();
     m_column->addWidget(new FittingScroller(content), 1);
 }
 
@@ -165,21 +195,21 @@ void InterruptForm::addReplyRow()
 {
     const InterruptText text = interruptText(m_interrupt);
     const bool secret = !m_interrupt.contextKey.isEmpty();
-    auto *reply = named(new QLineEdit, "reply", "Your answer");
-    reply->setMaxLength(1'000'000);
-    reply->setEchoMode(secret ? QLineEdit::Password : QLineEdit::Normal);
-    reply->setPlaceholderText(secret ? "It is not stored, and the model never sees it" : "Your answer");
-    setFocusProxy(reply);
+    m_text = named(new QLineEdit, "reply", "Your answer");
+    m_text->setMaxLength(1'000'000);
+    m_text->setEchoMode(secret ? QLineEdit::Password : QLineEdit::Normal);
+    m_text->setPlaceholderText(secret ? "It is not stored, and the model never sees it" : "Your answer");
+    setFocusProxy(m_text);
     auto *row = new QHBoxLayout;
     m_column->addLayout(row);
-    row->addWidget(reply, 1);
-    const auto send = [this, reply] {
-        if (reply->text().isEmpty())
-            reply->setFocus();
+    row->addWidget(m_text, 1);
+    const auto send = [this] {
+        if (m_text->text().isEmpty())
+            m_text->setFocus();
         else
-            answer({.decision = Decision::Reply, .text = reply->text()});
+            answer({.decision = Decision::Reply, .text = m_text->text()});
     };
-    connect(reply, &QLineEdit::returnPressed, this, send);
+    connect(m_text, &QLineEdit::returnPressed, this, send);
     connect(addButton(row, "sendReply", text.approve, Role::Primary), &QPushButton::clicked, this, send);
     if (m_interrupt.key.isEmpty())
         connect(addButton(row, "approve", "Let it go on"), &QPushButton::clicked, this,
@@ -201,49 +231,44 @@ QString InterruptForm::alwaysMeans() const
 void InterruptForm::addDecisionRow()
 {
     const InterruptText text = interruptText(m_interrupt);
-    m_hint = addNote("approvalHint", alwaysMeans(), Role::Muted);
+    m_hint = addNote("approvalHint", alwaysMeans(), Role::Muted, 2);
     auto *row = new QHBoxLayout;
     m_column->addLayout(row);
-    QPushButton *once = addButton(row, "approve", text.approve, Role::Primary);
-    connect(once, &QPushButton::clicked, this, [this] { approve(false); });
-    once->setToolTip("Alt+A, then Ctrl+Enter");
+    m_once = addButton(row, "approve", text.approve, Role::Primary);
+    connect(m_once, &QPushButton::clicked, this, [this] { approve(false); });
+    m_once->setToolTip("Alt+A, then Ctrl+Enter");
     // Only while the focus is inside the form, where the user has to put it.
-    auto *shortcut = new QShortcut(QKeySequence("Ctrl+Return"), this, once, &QPushButton::click);
+    auto *shortcut = new QShortcut(QKeySequence("Ctrl+Return"), this, m_once, &QPushButton::click);
     shortcut->setContext(Qt::WidgetWithChildrenShortcut);
     shortcut->setAutoRepeat(false);
-    QPushButton *always = addButton(row, "alwaysAllow", "Always allow");
-    always->setVisible(!alwaysMeans().isEmpty());
-    connect(always, &QPushButton::clicked, this, [this] { approve(true); });
+    m_always = addButton(row, "alwaysAllow", "Always allow");
+    m_always->setVisible(!alwaysMeans().isEmpty());
+    connect(m_always, &QPushButton::clicked, this, [this] { approve(true); });
     if (m_interrupt.kind == InterruptKind::Approval) {
-        addEditButton(row, once, always);
+        m_edit = addButton(row, "editCall", "Edit");
+        connect(m_edit, &QPushButton::clicked, this, [this] {
+            showEdit(m_preview->edit() ? std::nullopt : std::optional(m_preview->editableText()));
+            m_preview->setFocus();
+        });
         addTryButton(row);
     }
 
-    auto *reason = named(new QLineEdit, "denyReason", "Reason for the denial");
-    reason->setPlaceholderText("Why not? (optional)");
+    m_text = named(new QLineEdit, "denyReason", "Reason for the denial");
+    m_text->setPlaceholderText("Why not? (optional)");
     row->addSpacing(8);
-    row->addWidget(reason, 1);
-    const auto deny = [this, reason] {
-        answer({.decision = Decision::Deny, .text = reason->text().trimmed()});
-    };
-    connect(reason, &QLineEdit::returnPressed, this, deny);
+    row->addWidget(m_text, 1);
+    const auto deny = [this] { answer({.decision = Decision::Deny, .text = m_text->text().trimmed()}); };
+    connect(m_text, &QLineEdit::returnPressed, this, deny);
     connect(addButton(row, "deny", text.deny, Role::Danger), &QPushButton::clicked, this, deny);
 }
 
-void InterruptForm::addEditButton(QBoxLayout *row, QPushButton *approveButton, QPushButton *alwaysButton)
+void InterruptForm::showEdit(const std::optional<QString> &edit)
 {
-    QPushButton *edit = addButton(row, "editCall", "Edit");
-    connect(edit, &QPushButton::clicked, this, [=, this] {
-        const bool editing = !m_preview->isEditing();
-        m_preview->setEditing(editing);
-        m_preview->setFocus();
-        edit->setText(editing ? "Discard edit" : "Edit");
-        approveButton->setText(editing ? "Approve as edited" : interruptText(m_interrupt).approve);
-        alwaysButton->setVisible(!editing && !alwaysMeans().isEmpty());
-        setRole(m_hint, Role::Muted);
-        m_hint->setText(editing ? m_preview->editHint() : revealHidden(alwaysMeans()));
-        m_hint->setVisible(!m_hint->text().isEmpty());
-    });
+    m_preview->setEdit(edit);
+    m_edit->setText(edit ? "Discard edit" : "Edit");
+    m_once->setText(edit ? "Approve as edited" : interruptText(m_interrupt).approve);
+    m_always->setVisible(!edit && !alwaysMeans().isEmpty());
+    m_hint->say(edit ? m_preview->editHint() : alwaysMeans(), Role::Muted);
 }
 
 void InterruptForm::addTryButton(QBoxLayout *row)
@@ -267,8 +292,7 @@ std::optional<QJsonObject> InterruptForm::currentInput()
     const Result<QJsonObject> input = m_preview ? m_preview->input() : m_interrupt.input;
     if (input)
         return *input;
-    m_hint->setText(input.error().message);
-    setRole(m_hint, Role::Danger);
+    m_hint->say(input.error().message, Role::Danger);
     return std::nullopt;
 }
 

@@ -4,36 +4,47 @@
 #include "ui/theme/Widgets.h"
 
 class QBoxLayout;
-class QLabel;
+class QLineEdit;
 class QPushButton;
 
 namespace paddock {
 
 class CallPreview;
+class Note;
 class Workbench;
+
+// What the user has written into a form so far.
+struct AnswerDraft {
+    std::optional<QString> edit; // of the call
+    QString text;                // a reply, or the reason for a denial; never a secret
+};
 
 // What the user sees of one interrupt, and the ways to answer it.
 class InterruptForm : public QWidget {
     Q_OBJECT
 
 public:
-    InterruptForm(Workbench &workbench, event::Interrupt interrupt, const QList<QWidget *> &extensions);
+    InterruptForm(Workbench &workbench, event::Interrupt interrupt, const AnswerDraft &draft);
+
+    AnswerDraft draft() const;
 
 signals:
     void answered(const paddock::event::Answer &answer);
 
 private:
-    QLabel *addNote(const QString &name, const QString &text, Role role);
+    Note *addNote(const QString &name, const QString &text, Role role, int usualLines = 3);
     QPushButton *addButton(QBoxLayout *row, const QString &name, const QString &text,
                            Role role = Role::Normal);
+    void adoptButton(QBoxLayout *row, QPushButton *button);
     void restFocusOn(QWidget *text);
     void addPreview();
     void addChangesOnDisk();
     void addQuestion();
+    void addChoices();
     void addReplyRow();
     void addDecisionRow();
-    void addEditButton(QBoxLayout *row, QPushButton *approveButton, QPushButton *alwaysButton);
     void addTryButton(QBoxLayout *row);
+    void showEdit(const std::optional<QString> &edit);
     QString alwaysMeans() const;
     std::optional<QJsonObject> currentInput();
     void approve(bool always);
@@ -43,7 +54,11 @@ private:
     event::Interrupt m_interrupt;
     QBoxLayout *m_column;
     CallPreview *m_preview = nullptr;
-    QLabel *m_hint = nullptr;
+    Note *m_hint = nullptr;
+    QLineEdit *m_text = nullptr;
+    QPushButton *m_once = nullptr;
+    QPushButton *m_always = nullptr;
+    QPushButton *m_edit = nullptr;
     QList<QPushButton *> m_buttons;
 };
 

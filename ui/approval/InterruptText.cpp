@@ -40,7 +40,8 @@ InterruptText interruptText(const event::Interrupt &interrupt)
             return {"key", needs, needs, "Use value", "Decline"};
         }
         if (interrupt.key.isEmpty())
-            return {"warning", "The agent seems stuck", "Stuck: " + line, "Send advice", "Make it stop"};
+            return {"warning", "The agent seems stuck", "Stuck on " + revealHidden(interrupt.name),
+                    "Send advice", "Make it stop"};
         if (interrupt.name == "Ask")
             return {"question", "The agent has a question", call.target, "Answer", "Decline"};
         return {"question", "Supply the result of " + call.verb, line, "Send result", "Decline"};

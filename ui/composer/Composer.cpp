@@ -86,9 +86,10 @@ Composer::Composer(Workbench &workbench)
     connect(&workbench, &Workbench::threadOpened, this, &Composer::switchThread);
     connect(&workbench, &Workbench::threadChanged, this, &Composer::refresh);
     connect(&workbench, &Workbench::eventAdded, this, [this] { m_threadIsListed = true; });
-    connect(&workbench, &Workbench::promptRefused, this, [this](const event::Prompt &prompt) {
-        if (isBlank(draft()))
-            setDraft(prompt);
+    connect(&workbench, &Workbench::promptReturned, this, [this](const event::Prompt &prompt) {
+        const event::Prompt typed = draft();
+        const QString gap = typed.text.isEmpty() || prompt.text.isEmpty() ? "" : "\n\n";
+        setDraft({typed.text + gap + prompt.text, typed.images + prompt.images});
     });
     refresh();
 }
@@ -249,7 +250,7 @@ void Composer::takeFile(const QString &path)
     if (Attachments::isImageFile(path))
         return m_attachments->addFile(path);
     const QString relative = QDir(m_workbench.currentThread().settings.workspace).relativeFilePath(path);
-    m_edit->insertPlainText((relative.startsWith("../") ? path : '@' + relative) + ' ');
+    m_edit->insertPlainText(relative.startsWith("../") ? pathInPrompt(path) : '@' + pathInPrompt(relative));
 }
 
 void Composer::chooseImages()

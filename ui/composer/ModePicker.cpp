@@ -27,6 +27,12 @@ constexpr std::array<ModeLook, 4> modeLooks{{
 
 } // namespace
 
+QString describeMode(Mode mode)
+{
+    const ModeLook &look = modeLooks.at(static_cast<size_t>(mode));
+    return QString("%1: %2").arg(look.title, look.meaning);
+}
+
 QToolButton *makeModePicker(Workbench &workbench)
 {
     QToolButton *button = textButton("modePicker", {}, {}, "What the agent may do without asking");
@@ -34,9 +40,8 @@ QToolButton *makeModePicker(Workbench &workbench)
     auto *group = new QActionGroup(menu);
     for (size_t index = 0; index < modeLooks.size(); ++index) {
         const QString name = nameOf(static_cast<Mode>(index));
-        QAction *action =
-            menu->addAction(QString("%1: %2").arg(modeLooks[index].title, modeLooks[index].meaning), button,
-                            [&workbench, name] { workbench.changeSettings({{"mode", name}}); });
+        QAction *action = menu->addAction(describeMode(static_cast<Mode>(index)), button,
+                                          [&workbench, name] { workbench.changeSettings({{"mode", name}}); });
         action->setObjectName("mode-" + name);
         action->setCheckable(true);
         group->addAction(action);

@@ -22,6 +22,11 @@ bool holdsLocalFiles(const QMimeData *source)
 
 } // namespace
 
+QString pathInPrompt(const QString &path)
+{
+    return (path.contains(' ') ? '"' + path + '"' : path) + ' ';
+}
+
 PromptEdit::PromptEdit() : m_paths(new QStringListModel(this)), m_completer(new QCompleter(m_paths, this))
 {
     named(this, "prompt", "Prompt");
@@ -62,7 +67,9 @@ void PromptEdit::keyPressEvent(QKeyEvent *event)
         insertPlainText("\n");
         ensureCursorVisible();
     } else if (enter) {
-        emit submitted();
+        // A key still held after it answered an approval must not send the draft.
+        if (!event->isAutoRepeat())
+            emit submitted();
     } else if (key == Qt::Key_Escape) {
         emit escaped();
     } else if (key == Qt::Key_Up && document()->isEmpty()) {
@@ -135,7 +142,7 @@ void PromptEdit::insertPath(const QString &path)
     QTextCursor cursor = textCursor();
     cursor.setPosition(cursor.position() - mentionAtCursor().value_or(QString()).size(),
                        QTextCursor::KeepAnchor);
-    cursor.insertText((path.contains(' ') ? '"' + path + '"' : path) + ' ');
+    cursor.insertText(pathInPrompt(path));
     setTextCursor(cursor);
 }
 

@@ -9,6 +9,9 @@ class QStringListModel;
 
 namespace paddock {
 
+// Quoted if it has a space, and followed by one.
+QString pathInPrompt(const QString &path);
+
 // Where prompts are typed. It grows with its text, and completes paths after an @.
 class PromptEdit : public QPlainTextEdit {
     Q_OBJECT

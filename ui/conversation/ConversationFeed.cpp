@@ -203,9 +203,12 @@ bool ConversationFeed::canContinue() const
 QJsonObject ConversationFeed::footer() const
 {
     const Activity &activity = m_workbench.activity();
+    QJsonArray queued;
+    for (const QString &prompt : m_workbench.queuedPrompts())
+        queued.append(clipped(prompt));
     return {{"activity", activityText(activity, m_streams.contains(m_workbench.currentThread().id))},
             {"retryAt", activity.kind == Activity::Kind::Retry ? activity.until : 0},
-            {"queued", toJsonValue(m_workbench.queuedPrompts())},
+            {"queued", queued},
             {"canContinue", canContinue()},
             {"unfinished", !m_workbench.timeline().end()},
             {"running", m_workbench.isRunning()},

@@ -1,6 +1,7 @@
 #include "ui/conversation/RowRenderer.h"
 
 #include "core/text/Markdown.h"
+#include "sandbox/base/Text.h"
 #include "ui/code/Highlighter.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/theme/Pictures.h"
@@ -11,16 +12,6 @@
 namespace paddock {
 
 namespace {
-
-// The Inspector has the rest.
-constexpr qsizetype maxPlainLength = 40'000;
-
-QString clipped(const QString &text)
-{
-    if (text.size() <= maxPlainLength)
-        return text;
-    return text.left(maxPlainLength) + "\n… and " + countOf(text.size() - maxPlainLength, "more character");
-}
 
 QString highlightCached(const QString &code, const QString &language)
 {
@@ -143,6 +134,14 @@ QJsonObject inputSection(const Call &call, const QJsonObject &input)
 }
 
 } // namespace
+
+QString clipped(const QString &text)
+{
+    constexpr qsizetype maxLength = 40'000;
+    if (text.size() <= maxLength)
+        return text;
+    return headOf(text, maxLength) + "\n… and " + countOf(text.size() - maxLength, "more character");
+}
 
 QStringList answerBlocks(const QString &markdown)
 {

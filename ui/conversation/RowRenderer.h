@@ -30,6 +30,9 @@ private:
     std::unique_ptr<Journal> m_journal; // opened when first needed
 };
 
+// As much of a plain text as the page shows. The Inspector has the rest.
+QString clipped(const QString &text);
+
 // Markdown as highlighted HTML, by top-level block. Code that was seen lately is not highlighted again.
 QStringList answerBlocks(const QString &markdown);
 

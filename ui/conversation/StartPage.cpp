@@ -1,5 +1,6 @@
 #include "ui/conversation/StartPage.h"
 
+#include "core/demo/Demo.h"
 #include "ui/theme/Widgets.h"
 #include "ui/workbench/Workbench.h"
 
@@ -8,6 +9,7 @@
 #include <QFileInfo>
 #include <QLabel>
 #include <QPushButton>
+#include <QToolButton>
 
 namespace paddock {
 
@@ -27,6 +29,19 @@ QString whatToExpect(const Settings &settings)
            ". Each call appears here, and changes to the folder can be undone.";
 }
 
+QStringList recentFolders(const Workbench &workbench)
+{
+    constexpr int maxFolders = 4;
+    QStringList folders;
+    for (const Thread &thread : workbench.threads()) {
+        const QString folder = userFolder(thread);
+        if (!folder.isEmpty() && folder != workbench.folder() && !isDemo(thread.settings) &&
+            !folders.contains(folder) && folders.size() < maxFolders)
+            folders.append(folder);
+    }
+    return folders;
+}
+
 } // namespace
 
 StartPage::StartPage(Workbench &workbench)
@@ -35,7 +50,8 @@ StartPage::StartPage(Workbench &workbench)
       m_title(wrappedLabel({}, Role::Title)),
       m_text(wrappedLabel({}, Role::Muted)),
       m_chooseModel(pushButton("startChooseModel", "Choose a model…", Role::Primary)),
-      m_openFolder(pushButton("startOpenFolder", "Open a folder…"))
+      m_openFolder(pushButton("startOpenFolder", "Open a folder…")),
+      m_recentRow(new QHBoxLayout)
 {
     setObjectName("startPage");
     m_title->setObjectName("startTitle");
@@ -60,11 +76,14 @@ StartPage::StartPage(Workbench &workbench)
     }
     column->addSpacing(6);
     column->addLayout(buttons);
+    column->addLayout(m_recentRow);
+    m_recentRow->setAlignment(Qt::AlignCenter);
     column->addStretch();
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
 
     connect(&workbench, &Workbench::threadOpened, this, &StartPage::refresh);
     connect(&workbench, &Workbench::threadChanged, this, &StartPage::refresh);
+    connect(&workbench, &Workbench::listsChanged, this, &StartPage::showRecentFolders);
     refresh();
 }
 
@@ -79,6 +98,20 @@ void StartPage::refresh()
                                 "a project's folder, or try the demo, which needs no key and no network.");
     m_chooseModel->setVisible(hasThread && settings.model.name.isEmpty());
     setRole(m_openFolder, hasThread ? Role::Normal : Role::Primary);
+}
+
+void StartPage::showRecentFolders()
+{
+    if (const QStringList folders = recentFolders(m_workbench); std::exchange(m_recent, folders) == folders)
+        return;
+    qDeleteAll(findChildren<QToolButton *>());
+    for (const QString &folder : std::as_const(m_recent)) {
+        QString name = fontMetrics().elidedText(QFileInfo(folder).fileName(), Qt::ElideMiddle, 100);
+        QToolButton *button = textButton("recentFolder", "folder", name.replace('&', "&&"), "Open " + folder);
+        button->setToolTip(plainToolTip(button->toolTip()));
+        connect(button, &QToolButton::clicked, this, [this, folder] { m_workbench.openFolder(folder); });
+        m_recentRow->addWidget(button);
+    }
 }
 
 void StartPage::resizeEvent(QResizeEvent *)

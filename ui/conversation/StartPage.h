@@ -2,6 +2,7 @@
 
 #include <QFrame>
 
+class QBoxLayout;
 class QLabel;
 class QPushButton;
 
@@ -19,6 +20,7 @@ protected:
 
 private:
     void refresh();
+    void showRecentFolders();
 
     Workbench &m_workbench;
     QWidget *m_icon;
@@ -26,6 +28,8 @@ private:
     QLabel *m_text;
     QPushButton *m_chooseModel;
     QPushButton *m_openFolder;
+    QBoxLayout *m_recentRow;
+    QStringList m_recent;
 };
 
 } // namespace paddock

@@ -30,7 +30,8 @@ public:
 
 private:
     void refresh();
-    void announce(const PendingInterrupt &pending);
+    void announce(const QString &key, const QString &text);
+    void announceEnd(const QString &thread, const event::End &end);
     void open(const QString &key);
     QString titleOf(const QString &thread) const;
 
@@ -64,6 +65,11 @@ InboxPane::InboxPane(Workbench &workbench, const QSettings &state) : m_workbench
     connect(m_list, &QListWidget::itemActivated, this, openItem);
     connect(m_notifier, &DesktopNotifier::clicked, this, &InboxPane::open);
     connect(&workbench, &Workbench::listsChanged, this, &InboxPane::refresh);
+    connect(&workbench.core(), &CoreClient::eventAdded, this,
+            [this](const QString &thread, const Event &event) {
+                if (event.is<event::End>())
+                    announceEnd(thread, event.as<event::End>());
+            });
 }
 
 QString InboxPane::titleOf(const QString &thread) const
@@ -90,7 +96,7 @@ void InboxPane::refresh()
         item->setToolTip(plainToolTip(text.line));
         if (before && !before->contains(inboxKey(pending)) && !announced.contains(pending.thread)) {
             announced.insert(pending.thread);
-            announce(pending);
+            announce(inboxKey(pending), text.line);
         }
     }
     for (const QString &key : before.value_or(QStringList())) {
@@ -103,14 +109,21 @@ void InboxPane::refresh()
     m_counter->setVisible(!inbox.isEmpty());
 }
 
-void InboxPane::announce(const PendingInterrupt &pending)
+void InboxPane::announce(const QString &key, const QString &text)
 {
-    QWidget *window = m_workbench.frame().widget();
-    const bool inSight = window->isActiveWindow() && pending.thread == m_workbench.currentThread().id;
+    const QString thread = key.section('/', 0, 0);
+    const bool inSight = QApplication::activeWindow() && thread == m_workbench.currentThread().id;
     if (inSight || !m_state.value("notify", true).toBool())
         return;
-    QApplication::alert(window);
-    m_notifier->notify(inboxKey(pending), titleOf(pending.thread), interruptText(pending.interrupt).line);
+    QApplication::alert(m_workbench.frame().widget());
+    m_notifier->notify(key, titleOf(thread), text);
+}
+
+void InboxPane::announceEnd(const QString &thread, const event::End &end)
+{
+    m_notifier->withdraw(thread);
+    if (end.reason != EndReason::Paused && end.reason != EndReason::Cancelled)
+        announce(thread, end.message.isEmpty() ? "Finished." : end.message);
 }
 
 void InboxPane::open(const QString &key)

@@ -335,6 +335,8 @@ void ModelForm::save()
     const Cancel cancel = nextRequest();
     if (!usableEndpoint(true))
         return;
+    if (m_inputPrice->text().isEmpty() != m_outputPrice->text().isEmpty())
+        return showStatus("Give both prices, or neither.", Role::Danger);
     const ModelSetup filled = setup();
     m_core.inEngine([=](Engine &engine) { return saveModelSetup(engine, filled, cancel); }, this,
                     [this, choice = filled.choice](const Result<SavedSetup> &saving) {

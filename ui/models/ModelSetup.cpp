@@ -1,9 +1,9 @@
 #include "ui/models/ModelSetup.h"
 
 #include "core/agent/Engine.h"
-#include "core/agent/Session.h"
 #include "core/config/ConfigFile.h"
 #include "core/providers/Keys.h"
+#include "ui/settings/Store.h"
 
 namespace paddock {
 
@@ -49,11 +49,11 @@ Task<Result<SavedSetup>> saveModelSetup(Engine &engine, ModelSetup setup, Cancel
     }
     if (cancel.stop_requested())
         co_return cancelled();
-    Result<> saved = readUserConfig(engine.paths()).and_then([&](const QJsonObject &current) {
+    const Result<> saved = readUserConfig(engine.paths()).and_then([&](const QJsonObject &current) {
         return changeUserConfig(engine.paths(), configChanges(current, setup));
     });
-    for (const std::shared_ptr<Session> &session : engine.openSessions())
-        saved = saved.and_then([&] { return session->reloadConfig(); });
+    if (saved)
+        reloadOpenSessions(engine);
     co_return saved.and_then([&] { return Config::load(engine.paths(), {}, {}); })
         .map([&](const Config &config) { return SavedSetup{config, warning}; });
 }

@@ -1,6 +1,7 @@
 #include "ui/models/UsageStatus.h"
 
 #include "core/agent/Session.h"
+#include "core/demo/Demo.h"
 #include "core/providers/Catalog.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/theme/ElidedLabel.h"
@@ -71,8 +72,7 @@ void UsageStatus::readContextSize()
 void UsageStatus::refresh()
 {
     const Settings &settings = m_workbench.currentThread().settings;
-    const bool isRecorded = settings.model.provider == nameOf(Protocol::Recorded);
-    m_model->setText(isRecorded ? "recorded replies" : settings.model.name);
+    m_model->setText(isDemo(settings) ? "recorded replies" : settings.model.name);
     m_model->setVisible(!settings.model.name.isEmpty() && !settings.workspace.isEmpty());
 
     const Totals &totals = m_workbench.timeline().totals();
@@ -88,7 +88,7 @@ void UsageStatus::refresh()
     m_cost->setToolTip(totals.costKnown
                            ? "The cost of this thread, in US dollars"
                            : "Some steps have no price or token count. Enter a price in Settings > Models.");
-    m_cost->setVisible(totals.steps > 0 && !isRecorded);
+    m_cost->setVisible(totals.steps > 0 && !isDemo(settings));
     showContext();
 }
 
@@ -97,7 +97,7 @@ void UsageStatus::showContext()
     const qint64 used = m_workbench.timeline().contextTokens();
     const qint64 percent = m_contextSize ? used * 100 / *m_contextSize : 0;
     m_context->setVisible(m_workbench.timeline().totals().steps > 0 &&
-                          m_workbench.currentThread().settings.model.provider != nameOf(Protocol::Recorded));
+                          !isDemo(m_workbench.currentThread().settings));
     if (used == 0)
         m_context->setText("context unknown");
     else

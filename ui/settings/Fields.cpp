@@ -3,16 +3,16 @@
 #include "core/policy/Policy.h"
 #include "core/tools/ToolNames.h"
 #include "sandbox/SandboxSpec.h"
+#include "ui/composer/ModePicker.h"
 
 namespace paddock {
 
 QList<ValueChoice> modeChoices(const QString &unset)
 {
-    return {{"", unset},
-            {"read-only", "Read-only: nothing can be changed"},
-            {"ask", "Ask: reads run, the rest asks"},
-            {"auto", "Auto: what stays inside the sandbox runs"},
-            {"allow-all", "Allow all: nothing asks, and deny rules still hold"}};
+    QList<ValueChoice> choices{{"", unset}};
+    for (const Mode mode : {Mode::ReadOnly, Mode::Ask, Mode::Auto, Mode::AllowAll})
+        choices << ValueChoice{nameOf(mode), describeMode(mode)};
+    return choices;
 }
 
 QList<ValueChoice> networkChoices(const QString &unset)

@@ -166,7 +166,7 @@ SettingsFormDialog::SettingsFormDialog(const QString &title, SettingsForm *form,
 
     constexpr int width = 680;
     const int wanted = std::max(form->heightForWidth(width - 40), form->sizeHint().height()) + 110;
-    resize(width, std::min(wanted, parent->window()->height() - 60));
+    resize(dialogSize(parent, {width, wanted}));
 }
 
 } // namespace paddock

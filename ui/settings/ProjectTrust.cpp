@@ -31,8 +31,9 @@ void showConfigBanners(Workbench &workbench)
         [&workbench](const Result<Config> &config) {
             Frame &frame = workbench.frame();
             frame.hideBanner("trust");
+            frame.hideBanner("configWarnings");
             if (!config)
-                return;
+                return workbench.showError(config.error());
             QStringList warnings = config->warnings();
             if (config->trust() == Trust::Untrusted || config->trust() == Trust::Changed) {
                 warnings.removeFirst();
@@ -93,7 +94,7 @@ void showTrustDialog(Workbench &workbench, const Project &project)
     auto *dialog = named(new QDialog(workbench.frame().widget()), "trustDialog", "Project configuration");
     dialog->setWindowTitle("Project configuration");
     dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->resize(QSize(860, 600).boundedTo(workbench.frame().widget()->size() - QSize(40, 60)));
+    dialog->resize(dialogSize(dialog->parentWidget(), {860, 600}));
 
     QPushButton *close = pushButton("closeTrust", trusted ? "Close" : "Not now");
     QPushButton *change =

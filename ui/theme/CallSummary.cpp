@@ -1,6 +1,7 @@
 #include "ui/theme/CallSummary.h"
 
 #include "sandbox/base/System.h"
+#include "sandbox/base/Text.h"
 
 #include <QDateTime>
 #include <QHash>
@@ -29,7 +30,7 @@ QString firstTextOf(const QJsonObject &input)
 
 QString oneLine(const QString &text)
 {
-    const QString line = revealHidden(text.left(maxTargetLength).simplified());
+    const QString line = revealHidden(headOf(text, maxTargetLength).simplified());
     return text.size() > maxTargetLength ? line + "…" : line;
 }
 

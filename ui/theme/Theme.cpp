@@ -78,7 +78,7 @@ QString themedStyleSheet()
         const auto color = static_cast<Color>(index);
         sheet.replace('@' + nameOf(color) + ';', Theme::color(color).name() + ';');
     }
-    return sheet;
+    return sheet.replace("@title-size", QString("%1pt").arg(qRound(QApplication::font().pointSizeF() * 1.4)));
 }
 
 QFont scaledFont(QFont font, double factor)

@@ -1,9 +1,12 @@
 #include "ui/theme/Widgets.h"
 
+#include "sandbox/base/Text.h"
+
 #include <QBoxLayout>
 #include <QLabel>
 #include <QPainter>
 #include <QPushButton>
+#include <QScreen>
 #include <QStyle>
 #include <QToolButton>
 
@@ -43,7 +46,7 @@ QString plainToolTip(const QString &text)
     constexpr int maxLength = 2000;
     if (text.isEmpty())
         return {};
-    return "<p style='white-space:pre-wrap'>" + text.left(maxLength).toHtmlEscaped() + "</p>";
+    return "<p style='white-space:pre-wrap'>" + headOf(text, maxLength).toHtmlEscaped() + "</p>";
 }
 
 QPushButton *pushButton(const QString &objectName, const QString &text, Role role)
@@ -79,6 +82,13 @@ QHBoxLayout *toolRow()
     row->setContentsMargins(6, 5, 6, 5);
     row->setSpacing(4);
     return row;
+}
+
+QSize dialogSize(const QWidget *parent, QSize wanted)
+{
+    while (parent->parentWidget())
+        parent = parent->parentWidget();
+    return wanted.boundedTo(parent->size().boundedTo(parent->screen()->availableSize()) - QSize(40, 120));
 }
 
 IconLabel::IconLabel(const QString &icon, Color tint, int size) : m_icon(Theme::icon(icon, tint))

@@ -43,6 +43,9 @@ QToolButton *textButton(const QString &objectName, const QString &icon, const QS
 // For the row of controls at the top of a pane.
 QHBoxLayout *toolRow();
 
+// As much of `wanted` as fits over the main window and, with a title bar, on its screen.
+QSize dialogSize(const QWidget *parent, QSize wanted);
+
 // An icon of the theme, as a widget.
 class IconLabel : public QWidget {
 public:

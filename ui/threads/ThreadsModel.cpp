@@ -1,5 +1,6 @@
 #include "ui/threads/ThreadsModel.h"
 
+#include "core/agent/Workspace.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/theme/TwoLineDelegate.h"
 #include "ui/theme/Widgets.h"
@@ -33,7 +34,7 @@ void describeThread(QStandardItem *item, const Thread &thread)
 {
     const Settings &settings = thread.settings;
     const StatusLook look = threadLook(thread);
-    const QString folder = settings.origin.isEmpty() ? settings.workspace : settings.origin;
+    const QString folder = projectFolder(settings);
     QStringList facts{look.word, settings.scope.isEmpty() ? QFileInfo(folder).fileName() : settings.scope,
                       settings.origin.isEmpty() ? QString() : "copy"};
     facts.removeAll(QString());
@@ -68,12 +69,19 @@ void ThreadsModel::showThreads(const QList<Thread> &threads)
     if (std::exchange(m_showsMatches, false))
         setRowCount(0);
     QStringList conversations;
+    QSet<QString> listed;
     QHash<QString, QList<const Thread *>> members; // the first thread, then its forks
     for (const Thread &thread : threads) {
+        listed.insert(thread.id);
         QList<const Thread *> &list = members[thread.conversation];
         if (list.isEmpty())
             conversations.append(thread.conversation);
         list.insert(thread.id == thread.conversation ? 0 : list.size(), &thread);
+    }
+    // First, or each row below a deleted one would be moved past it.
+    for (int row = rowCount() - 1; row >= 0; --row) {
+        if (!listed.contains(item(row)->data(ThreadRole).toString()))
+            removeRow(row);
     }
     for (int row = 0; row < conversations.size(); ++row) {
         const QList<const Thread *> &list = members[conversations[row]];

@@ -51,7 +51,7 @@ QWidget *appearancePage(QSettings &state)
     QObject::connect(scale, &QSpinBox::valueChanged, scale,
                      [&state](int percent) { changeAppearance(state, "textScale", percent); });
 
-    auto *notify = named(new QCheckBox("Tell me on the desktop when an agent waits for me"), "notify",
+    auto *notify = named(new QCheckBox("Tell me on the desktop when a run ends or waits for me"), "notify",
                          "Desktop notifications");
     notify->setChecked(state.value("notify", true).toBool());
     QObject::connect(notify, &QCheckBox::toggled, notify,

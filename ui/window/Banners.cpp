@@ -1,5 +1,6 @@
 #include "ui/window/Banners.h"
 
+#include "sandbox/base/Text.h"
 #include "ui/theme/Widgets.h"
 
 #include <QBoxLayout>
@@ -18,6 +19,15 @@ QString bannerIcon(Color tone)
     return tone == Color::Success ? "done" : "warning";
 }
 
+// A banner takes the height that it needs, and must leave room for the rest.
+QString bannerText(const QString &text)
+{
+    constexpr int maxLength = 900;
+    constexpr int maxLines = 8;
+    const QString shown = headOf(text, maxLength).section('\n', 0, maxLines - 1);
+    return shown == text ? text : shown + "…";
+}
+
 } // namespace
 
 Banners::Banners()
@@ -29,13 +39,11 @@ Banners::Banners()
 
 void Banners::add(const Banner &banner)
 {
-    constexpr int maxLength = 900;
     remove(banner.id);
     auto *frame = new QFrame;
     frame->setObjectName(banner.id + "Banner");
     frame->setProperty("tone", nameOf(banner.tone));
-    QLabel *text =
-        wrappedLabel(banner.text.size() > maxLength ? banner.text.left(maxLength) + "…" : banner.text);
+    QLabel *text = wrappedLabel(bannerText(banner.text));
     text->setObjectName(banner.id + "BannerText");
 
     auto *row = new QHBoxLayout(frame);

@@ -1,5 +1,6 @@
 #include "ui/window/MainWindow.h"
 
+#include "sandbox/base/Text.h"
 #include "ui/approval/ApprovalDialog.h"
 #include "ui/composer/Composer.h"
 #include "ui/conversation/ConversationPane.h"
@@ -103,9 +104,12 @@ MainWindow::MainWindow(CoreClient &core)
     installAppearance(*this, d->state);
     updateTitle();
 
-    if (!restoreGeometry(d->state.value("geometry").toByteArray()))
-        resize(
-            (screen()->availableSize() * 0.85).expandedTo({1280, 720}).boundedTo(screen()->availableSize()));
+    if (!restoreGeometry(d->state.value("geometry").toByteArray())) {
+        const QSize room = screen()->availableSize();
+        resize((room * 0.85).expandedTo({1280, 720}).boundedTo(room));
+        if (height() == room.height()) // which leaves none for the title bar
+            setWindowState(Qt::WindowMaximized);
+    }
     d->composer->setFocus();
 }
 
@@ -264,8 +268,8 @@ void MainWindow::closeEvent(QCloseEvent *event)
 
 void MainWindow::updateTitle()
 {
-    QStringList parts{workbench().currentThread().title.left(60), QFileInfo(workbench().folder()).fileName(),
-                      "Paddock"};
+    const Thread &thread = workbench().currentThread();
+    QStringList parts{headOf(thread.title, 60), QFileInfo(userFolder(thread)).fileName(), "Paddock"};
     parts.removeAll(QString());
     setWindowTitle(parts.join(" — ").replace("[*]", "[*][*]"));
 }
@@ -335,11 +339,6 @@ void MainWindow::addComposerWidget(QWidget *item, int order)
 void MainWindow::addSettingsPage(const SettingsPage &page)
 {
     d->settingsPages.append(page);
-}
-
-void MainWindow::addApprovalExtension(ApprovalExtension extension)
-{
-    d->approval->addExtension(std::move(extension));
 }
 
 void MainWindow::setPathCompleter(PathCompleter completer)

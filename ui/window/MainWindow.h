@@ -33,7 +33,6 @@ public:
     void addStatusItem(QWidget *item, int order) override;
     void addComposerWidget(QWidget *item, int order) override;
     void addSettingsPage(const SettingsPage &page) override;
-    void addApprovalExtension(ApprovalExtension extension) override;
     void setPathCompleter(PathCompleter completer) override;
     void showMessage(const QString &text) override;
     void showBanner(const Banner &banner) override;

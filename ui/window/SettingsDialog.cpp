@@ -20,7 +20,7 @@ SettingsDialog::SettingsDialog(QList<SettingsPage> pages, QWidget *parent)
     setObjectName("settingsDialog");
     setWindowTitle("Settings");
     setAttribute(Qt::WA_DeleteOnClose);
-    resize(QSize(900, 680).boundedTo(parent->size() - QSize(40, 60)));
+    resize(dialogSize(parent, {900, 760}));
 
     std::ranges::sort(m_pages, {}, &SettingsPage::order);
     for (const SettingsPage &page : std::as_const(m_pages)) {

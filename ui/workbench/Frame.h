@@ -64,8 +64,6 @@ struct Banner {
     QList<BannerButton> buttons;
 };
 
-// Makes a widget that the approval dialog shows under an interrupt, or returns null.
-using ApprovalExtension = std::function<QWidget *(const event::Interrupt &)>;
 // Calls back, on the GUI thread, with the workspace's paths that best match what was typed.
 using PathCompleter = std::function<void(const QString &typed, std::function<void(QStringList)> found)>;
 
@@ -92,7 +90,6 @@ public:
     virtual void addStatusItem(QWidget *item, int order) = 0;
     virtual void addComposerWidget(QWidget *item, int order) = 0;
     virtual void addSettingsPage(const SettingsPage &page) = 0;
-    virtual void addApprovalExtension(ApprovalExtension extension) = 0;
     virtual void setPathCompleter(PathCompleter completer) = 0;
 
     virtual void showMessage(const QString &text) = 0; // for a few seconds, in the status bar

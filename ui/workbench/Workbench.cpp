@@ -1,6 +1,8 @@
 #include "ui/workbench/Workbench.h"
 
 #include "core/agent/Session.h"
+#include "core/agent/Workspace.h"
+#include "core/demo/Demo.h"
 #include "ui/workbench/IdleThreads.h"
 
 #include <QDir>
@@ -26,16 +28,8 @@ struct ThreadLists {
 struct LiveState {
     Activity activity;
     QStringList queue;
+    QStringList warnings; // the last few, until they have been seen
 };
-
-// The user's own folder that the thread works in, or on a copy of.
-QString folderOf(const Thread &thread)
-{
-    const Settings &settings = thread.settings;
-    if (!settings.origin.isEmpty())
-        return settings.origin;
-    return settings.scope.isEmpty() ? settings.workspace : QString();
-}
 
 Result<LoadedThread> loadThread(Journal &journal, const QString &id)
 {
@@ -65,6 +59,12 @@ Result<ThreadLists> loadLists(Journal &journal, const QString &current)
 
 } // namespace
 
+QString userFolder(const Thread &thread)
+{
+    const Settings &settings = thread.settings;
+    return settings.scope.isEmpty() || !settings.origin.isEmpty() ? projectFolder(settings) : QString();
+}
+
 struct Workbench::Private {
     Workbench &q;
     QString folder;
@@ -83,7 +83,10 @@ struct Workbench::Private {
 
     bool isCurrent(const QString &id) const { return id == current.thread.id; }
     void connectCore();
+    int beginOpening(const QString &id);
     void show(LoadedThread loaded);
+    void warn(const QString &id, const QString &text);
+    void showWarnings();
     void moveAttention(const QString &from);
     void receive(const QString &id, const Event &event);
     void append(const Event &event);
@@ -141,9 +144,34 @@ void Workbench::Private::connectCore()
             emit q.filesChanged();
     });
     relay(&CoreClient::warned, [this](const QString &id, const QString &text) {
-        if (isCurrent(id) || id == loading || id.isEmpty())
-            q.m_frame.showBanner({"warning", text, Color::Warning});
+        warn(id.isEmpty() ? current.thread.id : id, text);
     });
+}
+
+void Workbench::Private::warn(const QString &id, const QString &text)
+{
+    constexpr int maxWarnings = 3;
+    QStringList &warnings = live[id].warnings;
+    warnings.removeAll(text);
+    warnings.append(text);
+    if (warnings.size() > maxWarnings)
+        warnings.removeFirst();
+    if (isCurrent(id))
+        showWarnings();
+}
+
+void Workbench::Private::showWarnings()
+{
+    if (const QStringList warnings = live.value(current.thread.id).warnings; !warnings.isEmpty())
+        q.m_frame.showBanner({"warning", warnings.join('\n'), Color::Warning});
+}
+
+// Gives up the load before it. The id is empty for a thread that has yet to be made.
+int Workbench::Private::beginOpening(const QString &id)
+{
+    loading = id;
+    arrived.clear();
+    return ++opening;
 }
 
 void Workbench::openFolder(const QString &folder)
@@ -151,7 +179,7 @@ void Workbench::openFolder(const QString &folder)
     if (!folder.isEmpty())
         return newConversation({{"workspace", folder}});
     d->folder.clear();
-    d->show({});
+    newConversation();
 }
 
 void Workbench::resumeInFolder(const QString &folder)
@@ -159,7 +187,7 @@ void Workbench::resumeInFolder(const QString &folder)
     const auto waitingThread = [folder](Journal &journal) {
         return journal.threads().map([real = QDir(folder).canonicalPath()](const QList<Thread> &threads) {
             const auto found = std::ranges::find_if(threads, [&](const Thread &thread) {
-                return thread.status == ThreadStatus::Paused && !real.isEmpty() && folderOf(thread) == real;
+                return thread.status == ThreadStatus::Paused && !real.isEmpty() && userFolder(thread) == real;
             });
             return found == threads.end() ? QString() : found->id;
         });
@@ -174,6 +202,7 @@ void Workbench::resumeInFolder(const QString &folder)
 
 void Workbench::newConversation(const QJsonObject &options)
 {
+    const int ticket = d->beginOpening({});
     QJsonObject all = options;
     // A person is at hand, so the network asks unless something else is configured.
     all.insert("defaults", QJsonObject{{"network", nameOf(Network::Ask)}});
@@ -183,7 +212,7 @@ void Workbench::newConversation(const QJsonObject &options)
         all.insert("workspace", d->folder);
     }
     m_core.inEngine([all](Engine &engine) { return engine.createThread(all); }, this,
-                    [this, ticket = ++d->opening](const Result<Thread> &draft) {
+                    [this, ticket](const Result<Thread> &draft) {
                         if (!draft)
                             showError(draft.error());
                         else if (ticket == d->opening)
@@ -193,10 +222,9 @@ void Workbench::newConversation(const QJsonObject &options)
 
 void Workbench::openThread(const QString &id, std::function<void()> then)
 {
-    d->loading = id;
-    d->arrived.clear();
+    const int ticket = d->beginOpening(id);
     m_core.readJournal([id](Journal &journal) { return loadThread(journal, id); }, this,
-                       [this, then = std::move(then), ticket = ++d->opening](Result<LoadedThread> loaded) {
+                       [this, then = std::move(then), ticket](Result<LoadedThread> loaded) {
                            if (ticket != d->opening)
                                return;
                            d->loading.clear();
@@ -221,12 +249,18 @@ void Workbench::Private::show(LoadedThread loaded)
     const QString before = current.thread.id;
     current = std::move(loaded);
     const QString id = current.thread.id;
-    if (const QString own = folderOf(current.thread); !own.isEmpty())
+    // After a look at the demo, new conversations still work in the user's project.
+    if (const QString own = userFolder(current.thread);
+        !own.isEmpty() && (folder.isEmpty() || !isDemo(current.thread.settings)))
         folder = own;
     selection = {};
     shownLive = live.value(id);
     moveAttention(before);
     emit q.threadOpened();
+    if (before != id) {
+        live[before].warnings.clear();
+        showWarnings();
+    }
     for (const Event &event : std::exchange(arrived, {}))
         receive(id, event);
     refreshLists();
@@ -332,13 +366,25 @@ void Workbench::select(const Selection &selection)
 void Workbench::sendPrompt(const event::Prompt &prompt)
 {
     m_frame.hideBanner("error");
-    inSession([prompt](Session &session) { return session.prompt(prompt); }, this,
-              [this, prompt](const Result<event::End> &end) {
-                  if (end)
-                      return;
-                  showError(end.error());
-                  emit promptRefused(prompt);
-              });
+    d->live[currentThread().id].warnings.clear();
+    m_core.inSession(
+        currentThread().id, [prompt](Session &session) { return session.prompt(prompt); }, this,
+        [this, prompt](const Result<event::End> &end) {
+            if (end)
+                return;
+            showError(end.error());
+            emit promptReturned(prompt);
+        });
+}
+
+void Workbench::takeBackQueue()
+{
+    m_core.inSession(
+        currentThread().id, [](Session &session) { return session.takeQueuedPrompts(); }, this,
+        [this](const Result<QList<event::Prompt>> &taken) {
+            for (const event::Prompt &prompt : taken.value_or(QList<event::Prompt>()))
+                emit promptReturned(prompt);
+        });
 }
 
 void Workbench::resume(const QList<event::Answer> &answers)

@@ -7,6 +7,9 @@
 
 namespace paddock {
 
+// The user's own folder that the thread works in, or on a copy of. Empty when there is none.
+QString userFolder(const Thread &thread);
+
 // What the panes share: the current thread, the selection, and the way to core, the window and each other.
 // It lives on the GUI thread and outlives the panes.
 class Workbench : public QObject {
@@ -53,6 +56,7 @@ public:
 
     // Commands for the current thread. A failure is shown to the user.
     void sendPrompt(const event::Prompt &prompt);
+    void takeBackQueue();
     void resume(const QList<event::Answer> &answers = {});
     void stop();
     void cancelCall(const QString &key);
@@ -98,7 +102,7 @@ signals:
     void outputStreamed(const QString &key, paddock::OutputStream stream, const QByteArray &bytes);
     void sandboxChanged();
     void filesChanged();
-    void promptRefused(const paddock::event::Prompt &prompt); // no run started
+    void promptReturned(const paddock::event::Prompt &prompt); // it was refused, or taken back
 
 private:
     struct Private;

@@ -34,9 +34,7 @@ class Tail {
     document.body.classList.toggle("running", footer.running);
     document.body.classList.toggle("read-only", footer.readOnly);
 
-    const parts = footer.queued.map((text) =>
-      make("div", "prompt queued", make("div", "remark", "Queued for the next step"), make("div", "prompt-text", text)),
-    );
+    const parts = footer.queued.length > 0 ? [this.queue(footer.queued)] : [];
     if (footer.retryAt) parts.unshift(this.retry(footer));
     else if (footer.activity) parts.unshift(make("div", "note activity", icon("running"), footer.activity));
     if (footer.canContinue) {
@@ -44,6 +42,13 @@ class Tail {
       parts.push(make("div", "note continue", button("continue", "Go on from here", icon("play"), "Continue"), why));
     }
     byId("footer").replaceChildren(...parts);
+  }
+
+  /** @param {string[]} texts */
+  queue(texts) {
+    const takeBack = button("takeBack", "Move it back to the composer", "Take back");
+    const head = make("div", "remark", make("span", "", "Queued for the next step"), takeBack);
+    return make("div", "prompt queued", head, ...texts.map((text) => make("div", "prompt-text", text)));
   }
 
   /** @param {Footer} footer */

@@ -5,7 +5,9 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
+#include <QScrollBar>
 #include <QTcpServer>
+#include <QTextEdit>
 
 using namespace paddock;
 using namespace paddock::test;
@@ -24,6 +26,11 @@ QString labelText(const WindowRig &rig, const QString &name)
     return rig.find<QLabel>(name)->text();
 }
 
+QString noteText(const WindowRig &rig, const QString &name)
+{
+    return rig.find<QTextEdit>(name)->toPlainText();
+}
+
 } // namespace
 
 class ApprovalTest : public QObject {
@@ -35,7 +42,7 @@ private slots:
         WindowRig rig;
         askToRun(rig, "echo x >> f");
         QCOMPARE(rig.find<CodeView>("approvalInput")->text(), "echo x >> f");
-        QVERIFY_CONTAINS(labelText(rig, "approvalFacts"), rig.project.path());
+        QVERIFY_CONTAINS(noteText(rig, "approvalFacts"), rig.project.path());
         QVERIFY(!rig.project.has("f"));
         QVERIFY(!QApplication::activeModalWidget());
         rig.screenshot("approval-command");
@@ -87,6 +94,50 @@ private slots:
         rig.waitForEnd();
         QVERIFY(rig.project.has("mine"));
         QVERIFY(!rig.project.has("theirs"));
+    }
+
+    void anEditOutlastsARefusalAndAnotherThread()
+    {
+        WindowRig rig(json(R"({"customTools": {"Mark": {"description": "d", "command": "touch $INPUT_N",
+                               "input": {"properties": {"n": {"type": "integer"}}}}}})"));
+        rig.mock.call("Mark", R"({"n": 1})");
+        rig.mock.say("Done.");
+        rig.run("Go");
+        rig.click("editCall");
+        rig.find<CodeView>("approvalEditor")->selectAll();
+        const QString mistyped = R"({"n": "two"})";
+        rig.type("approvalEditor", mistyped);
+        rig.click("approve");
+        QVERIFY_CONTAINS(labelText(rig, "errorBannerText"), "still pending");
+        QCOMPARE(rig.find<CodeView>("approvalEditor")->text(), mistyped);
+        rig.screenshot("approval-refused");
+
+        const QString thread = rig.workbench().currentThread().id;
+        rig.newConversation();
+        rig.openThread(thread);
+        QCOMPARE(rig.find<CodeView>("approvalEditor")->text(), mistyped);
+        rig.find<CodeView>("approvalEditor")->selectAll();
+        rig.type("approvalEditor", R"({"n": 2})");
+        rig.click("approve");
+        QCOMPARE(rig.waitForEnd().reason, EndReason::Finished);
+        QVERIFY(rig.project.has("2"));
+    }
+
+    void longNotesAreNeitherClippedNorPushTheButtonsAway()
+    {
+        WindowRig rig;
+        QStringList parts;
+        for (int number = 0; number < 60; ++number)
+            parts.append(QString("touch a-file-with-a-rather-long-name-%1").arg(number));
+        rig.mock.call("Bash", QJsonObject{{"command", parts.join(" && ")},
+                                          {"env", QJsonObject{{"NOTE", QString(150, 'w')}}}});
+        rig.run("Go");
+        waitUntil([&] { return rig.find("approve")->isEnabled(); });
+        rig.screenshot("approval-long");
+        QCOMPARE(rig.window().size(), QSize(1280, 720));
+        QCOMPARE(rig.find("approve")->visibleRegion().boundingRect(), rig.find("approve")->rect());
+        QVERIFY_CONTAINS(noteText(rig, "approvalFacts"), QString(150, 'w'));
+        QCOMPARE(rig.find<QTextEdit>("approvalFacts")->horizontalScrollBar()->maximum(), 0);
     }
 
     void tellsTheModelWhyItWasDenied()
@@ -172,7 +223,7 @@ private slots:
         WindowRig rig;
         rig.mock.call("Bash", QJsonObject{{"command", "touch a"}});
         askToRun(rig, "touch a");
-        const QString hint = labelText(rig, "approvalHint");
+        const QString hint = noteText(rig, "approvalHint");
         rig.click("alwaysAllow");
         QCOMPARE(rig.waitForEnd().reason, EndReason::Finished);
         waitUntil([&] { return !rig.workbench().currentThread().settings.allow.isEmpty(); });
@@ -186,7 +237,7 @@ private slots:
                                           {"env", QJsonObject{{"NOTE", "<b>x</b>"}}}});
         rig.run("Go");
         QVERIFY(rig.isShown("approvalWarning"));
-        QVERIFY_CONTAINS(labelText(rig, "approvalFacts"), "<b>x</b>");
+        QVERIFY_CONTAINS(noteText(rig, "approvalFacts"), "<b>x</b>");
         rig.waitForPageText("U+202E");
         rig.screenshot("approval-hidden");
     }
@@ -245,8 +296,10 @@ private slots:
     void answersQuestions()
     {
         WindowRig rig;
-        rig.mock.call("Ask", QJsonObject{{"question", "Which database should the service use?"},
-                                         {"choices", QJsonArray{"SQLite", "Postgres & Redis"}}});
+        rig.mock.call("Ask",
+                      QJsonObject{{"question", "Which database should the service use?"},
+                                  {"choices", QJsonArray{"SQLite", "Postgres & Redis",
+                                                         QString("Neither, but files. ").repeated(9)}}});
         rig.mock.call("Ask", QJsonObject{{"question", "Its name?"}});
         rig.mock.say("Thanks.");
         rig.run("Set it up");
@@ -260,18 +313,26 @@ private slots:
         QVERIFY_CONTAINS(rig.mock.lastRequest().lastToolResult(), "orders");
     }
 
-    void masksAPerRunValue()
+    void asksForAPerRunValueAndMasksIt()
+    {
+        WindowRig rig(json(R"({"context": {"token": {"secret": true}}, "customTools": {"Size":
+            {"description": "d", "context": ["token"], "effect": "reads", "command": "true"}}})"));
+        rig.mock.call("Size", "{}");
+        rig.run("Go");
+        QVERIFY_CONTAINS(noteText(rig, "question"), "token");
+        QCOMPARE(rig.find<QLineEdit>("reply")->echoMode(), QLineEdit::Password);
+        rig.screenshot("question-secret");
+    }
+
+    void saysWhatTheAgentIsStuckOn()
     {
         WindowRig rig;
-        const event::Interrupt asked{.id = "i1",
-                                     .kind = InterruptKind::Question,
-                                     .key = "k1",
-                                     .name = "Deploy",
-                                     .reason = "Deploy needs a token.",
-                                     .contextKey = "token"};
-        must(must(Journal::open(rig.paths().database()))
-                 ->append(rig.workbench().currentThread().id, Event::of(asked)));
-        QCOMPARE(rig.find<QLineEdit>("reply")->echoMode(), QLineEdit::Password);
+        rig.mock.otherwise([](const MockRequest &) {
+            return MockReply{.calls = {{"Read", QJsonObject{{"path", "absent"}}}}};
+        });
+        QCOMPARE(rig.run("Go").reason, EndReason::Paused);
+        QVERIFY_CONTAINS(noteText(rig, "question"), "failing Read call");
+        rig.screenshot("question-stuck");
     }
 
     void theInboxLeadsToAnotherThread()

@@ -240,6 +240,21 @@ private slots:
         QCOMPARE(countInPage(rig, ".queued"), 0);
     }
 
+    void aQueuedPromptCanBeTakenBack()
+    {
+        WindowRig rig;
+        rig.mock.reply({.text = "Working", .held = true});
+        rig.send("First");
+        rig.waitForPageText("Working");
+        rig.send("Second");
+        rig.type("prompt", "a draft");
+        rig.clickInPage("[data-action=takeBack]");
+        waitUntil([&] { return promptText(rig) == "a draft\n\nSecond"; });
+        rig.mock.release();
+        QCOMPARE(rig.waitForEnd().reason, EndReason::Finished);
+        QCOMPARE(rig.mock.requestCount(), 1);
+    }
+
     void marksACompaction()
     {
         WindowRig rig;
@@ -274,11 +289,11 @@ private slots:
         rig.project.write("broken.png", "not a picture");
         auto *files = new QMimeData;
         files->setUrls({QUrl::fromLocalFile(rig.project.path("broken.png")),
-                        QUrl::fromLocalFile(rig.project.path("a.txt"))});
+                        QUrl::fromLocalFile(rig.project.path("a b.txt"))});
         QApplication::clipboard()->setMimeData(files);
         rig.find<QPlainTextEdit>("prompt")->paste();
         rig.find("errorBanner");
-        QCOMPARE(promptText(rig), "@a.txt ");
+        QCOMPARE(promptText(rig), "@\"a b.txt\" ");
     }
 
     void completesAPath()

@@ -107,6 +107,18 @@ private slots:
         rig.click("deny");
         QCOMPARE(m_desktop.waitForCall("CloseNotification").at(0), Desktop::notificationId);
     }
+
+    void notifiesOfAnotherThreadsEnd()
+    {
+        WindowRig rig;
+        m_desktop.calls.clear();
+        rig.mock.reply({.text = "Now", .held = true});
+        rig.send("Go");
+        rig.waitForPageText("Now");
+        rig.newConversation();
+        rig.mock.release();
+        QCOMPARE(m_desktop.waitForCall("Notify").mid(3, 2), QVariantList({"Go", "Finished."}));
+    }
 };
 
 QTEST_MAIN(DesktopTest)

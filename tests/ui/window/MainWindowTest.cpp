@@ -71,6 +71,7 @@ private slots:
     void welcomesWithoutAFolderAndNamesAMissingOne()
     {
         WindowRig rig;
+        converse(rig, "Hello", "Hi.");
         rig.workbench().openFolder({});
         QCOMPARE(rig.find<QLabel>("startTitle")->text(), "Welcome to Paddock");
         QVERIFY(!rig.find("prompt")->isEnabled());
@@ -78,6 +79,8 @@ private slots:
         rig.workbench().openFolder(rig.project.path("gone"));
         QVERIFY_CONTAINS(rig.find<QLabel>("errorBannerText")->text(), "gone");
         QCOMPARE(rig.workbench().folder(), "");
+        rig.click("recentFolder");
+        waitUntil([&] { return rig.workbench().folder() == rig.project.path(); });
     }
 
     void theDemoFixesItsBug()
@@ -93,6 +96,8 @@ private slots:
         rig.screenshot("demo");
         rig.resize(2560, 1440);
         rig.screenshot("demo-large");
+        rig.newConversation();
+        QCOMPARE(rig.workbench().currentThread().settings.workspace, rig.project.path());
     }
 
     void listsForksUnderTheirConversation()
@@ -107,6 +112,7 @@ private slots:
         QCOMPARE(kept.data(), "B");
         model.showThreads({b});
         QCOMPARE(printed(model), "B");
+        QCOMPARE(kept.data(), "B");
     }
 
     void searchesRenamesAndDeletes()
@@ -136,6 +142,30 @@ private slots:
         rig.clickRow("threadList", "pears");
         rig.waitForPageText("ripen");
         QCOMPARE(rig.find<QPlainTextEdit>("prompt")->toPlainText(), "unsent");
+    }
+
+    void keepsAThreadsWarningsUntilItIsShown()
+    {
+        WindowRig rig;
+        const QString other = converse(rig, "Hello", "Hi.");
+        rig.newConversation();
+        for (const char *text : {"The first", "The second"})
+            emit rig.workbench().core().warned(other, text);
+        QVERIFY(!rig.isShown("warningBanner"));
+        rig.openThread(other);
+        QCOMPARE(rig.find<QLabel>("warningBannerText")->text(), "The first\nThe second");
+    }
+
+    void aFolderThatFailsToOpenLeavesTheThreadLive()
+    {
+        WindowRig rig;
+        const QString thread = converse(rig, "Hello", "Hi.");
+        rig.workbench().openThread(thread);
+        rig.workbench().openFolder(rig.project.path("gone"));
+        rig.find("errorBanner");
+        rig.mock.say("Still here.");
+        rig.send("Again");
+        rig.waitForPageText("Still here.");
     }
 
     void followsWhatAnotherProcessWrites()
@@ -181,6 +211,7 @@ private slots:
         rig.find<QComboBox>("themeChoice")->setCurrentText("Light");
         QVERIFY(!Theme::isDark());
         rig.screenshot("appearance");
+        QVERIFY(rig.find("settingsDialog")->height() <= 600);
     }
 
     void theLayoutIsRememberedAndCanBeReset()

@@ -1,0 +1,46 @@
+#include "ui/approval/Note.h"
+
+#include "ui/theme/CallSummary.h"
+
+#include <QAbstractTextDocumentLayout>
+#include <QtMath>
+
+namespace paddock {
+
+Note::Note(const QString &objectName, int usualLines) : m_usualLines(usualLines)
+{
+    setObjectName(objectName);
+    setProperty("note", true);
+    setReadOnly(true);
+    setFocusPolicy(Qt::NoFocus);
+    setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    document()->setDocumentMargin(0);
+    connect(document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged, this, [this] {
+        setMaximumHeight(heightOfText());
+        updateGeometry();
+    });
+}
+
+void Note::say(const QString &text, Role role)
+{
+    setPlainText(revealHidden(text));
+    setRole(this, role);
+    setHidden(text.isEmpty());
+}
+
+int Note::heightOfText() const
+{
+    return std::max(fontMetrics().height(), qCeil(document()->size().height()));
+}
+
+QSize Note::sizeHint() const
+{
+    return {100, std::min(heightOfText(), m_usualLines * (fontMetrics().lineSpacing() + 1))};
+}
+
+QSize Note::minimumSizeHint() const
+{
+    return {100, std::min(sizeHint().height(), 2 * (fontMetrics().lineSpacing() + 1))};
+}
+
+} // namespace paddock
