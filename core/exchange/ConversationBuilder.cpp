@@ -158,8 +158,9 @@ void ConversationBuilder::addResult(const QString &id, const QJsonValue &content
     }
     const OpenCall answered =
         open.takeAt(std::ranges::find(open, open.last().response, &OpenCall::response) - open.begin());
-    Event started =
-        Event::of(event::CallStarted{.key = answered.call.key, .allowedBy = m_conversation.format});
+    // A call that failed may have been refused.
+    Event started = Event::of(
+        event::CallStarted{.key = answered.call.key, .allowedBy = ok ? m_conversation.format : QString()});
     started.time = answered.time;
     add(started);
     add(Event::of(event::ToolResult{.key = answered.call.key,

@@ -23,7 +23,7 @@ public:
     virtual void note(const QString &text) = 0;
     virtual void code(const QString &text, const QString &language) = 0;
     virtual void image(const Image &image) = 0;
-    virtual void openFold(const QString &title, bool failed) = 0;
+    virtual void openFold(const QString &title, const QString &status) = 0;
     virtual void closeFold() = 0;
     virtual QString finish(const QString &title, const QString &subtitle) const = 0;
 
@@ -46,9 +46,10 @@ class MarkdownPage : public Page {
     void prompt(const QString &text) override { m_body += quoted(text); }
     void note(const QString &text) override { m_body += quoted(escaped(text)); }
     void image(const Image &) override { m_body += "(image)\n\n"; }
-    void openFold(const QString &title, bool) override
+    void openFold(const QString &title, const QString &status) override
     {
-        m_body += "**" + escaped(title.simplified()) + "**\n\n";
+        m_body +=
+            "**" + escaped(title.simplified()) + (status.isEmpty() ? "" : " (" + status + ')') + "**\n\n";
     }
     void closeFold() override {}
 
@@ -86,13 +87,24 @@ class HtmlPage : public Page {
     void prompt(const QString &text) override { element("div", "prompt", text); }
     void prose(const QString &markdown) override { m_body += markdownToHtml(markdown); }
     void note(const QString &text) override { element("div", "note", text); }
-    void code(const QString &text, const QString &language) override { element("pre", language, text); }
     void closeFold() override { m_body += "</details>\n"; }
 
-    void openFold(const QString &title, bool failed) override
+    void code(const QString &text, const QString &language) override
     {
-        m_body += "<details>";
-        element("summary", failed ? "failed" : "", title);
+        static const QRegularExpression added(R"((?m)^(\+.*))");
+        static const QRegularExpression removed(R"((?m)^(-.*))");
+        QString html = text.toHtmlEscaped();
+        if (language == "diff")
+            html.replace(added, R"(<ins>\1</ins>)").replace(removed, R"(<del>\1</del>)");
+        m_body += "<pre>\n" + html + "</pre>\n"; // a browser drops the first line end
+    }
+
+    void openFold(const QString &title, const QString &status) override
+    {
+        m_body += "<details><summary>";
+        element("span", "title", title);
+        element("span", status == nameOf(CallStatus::Done) ? "status" : "status failed", status);
+        m_body += "</summary>\n";
     }
 
     void image(const Image &image) override
@@ -109,14 +121,35 @@ class HtmlPage : public Page {
     }
 };
 
+QString statusOf(const Call &call)
+{
+    const int exitCode = call.result ? call.result->details["exitCode"].toInt() : 0;
+    return call.status() == CallStatus::Done && exitCode != 0 ? QString("exit code %1").arg(exitCode)
+                                                              : nameOf(call.status());
+}
+
+// Text of several lines, such as a script, cannot be read inside JSON.
+void writeInput(Page &page, const QJsonObject &input)
+{
+    QJsonObject brief = input;
+    QStringList longKeys = input.keys();
+    longKeys.removeIf([&](const QString &key) { return !input[key].toString().contains('\n'); });
+    for (const QString &key : std::as_const(longKeys))
+        brief.remove(key);
+    if (!brief.isEmpty())
+        page.code(indentedJsonText(brief), "json");
+    for (const QString &key : std::as_const(longKeys)) {
+        page.note(key + ':');
+        page.code(input[key].toString(), "text");
+    }
+}
+
 void writeCall(Page &page, const Timeline &timeline, const Call &call)
 {
-    page.openFold(
-        QString("%1 %2 (%3)").arg(call.request.name, callTarget(call.input()), nameOf(call.status())),
-        call.result && !call.result->ok);
-    page.code(call.request.malformed.isEmpty() ? QString(indentedJsonText(call.input()))
-                                               : call.request.malformed,
-              "json");
+    page.openFold(call.request.name + ' ' + callTarget(call.input()), statusOf(call));
+    if (!call.request.malformed.isEmpty())
+        page.code(call.request.malformed, "text");
+    writeInput(page, call.input());
     if (call.started && !call.started->allowedBy.isEmpty())
         page.note("Allowed by " + call.started->allowedBy + '.');
     for (const QString &child : call.children)
@@ -136,7 +169,7 @@ void writeFoldedProse(Page &page, const QString &title, const QString &text)
 {
     if (text.isEmpty())
         return;
-    page.openFold(title, false);
+    page.openFold(title, {});
     page.note(text);
     page.closeFold();
 }
@@ -180,12 +213,13 @@ QByteArray writePage(Page &&page, const Thread &thread, const QList<Event> &even
         writeEvent(page, timeline, event, modelHasTheFloor);
 
     const Totals &totals = timeline.totals();
+    const qint64 tokens = totals.usage.input + totals.usage.output;
     const QString subtitle =
         QString("%1 · steps: %2 · calls: %3 · tokens: %4 · cost: %5")
             .arg(QDateTime::fromMSecsSinceEpoch(thread.createdAt).toString("yyyy-MM-dd hh:mm"))
             .arg(totals.steps)
             .arg(timeline.calls().size())
-            .arg(totals.usage.input + totals.usage.output)
+            .arg(tokens > 0 ? QString::number(tokens) : "unknown")
             .arg(totals.costKnown ? '$' + QString::number(totals.cost, 'f', 4) : "unknown");
     return page.finish(thread.title.isEmpty() ? "Conversation" : thread.title, subtitle).toUtf8();
 }

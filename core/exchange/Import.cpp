@@ -63,15 +63,15 @@ Result<ImportedConversation> readLines(const QByteArray &text, const Error &docu
     }
     if (damaged > maxDamagedLinesReported)
         warnings.append(QString("Left out %1 more such lines.").arg(damaged - maxDamagedLinesReported));
-    if (records.isEmpty() || damaged > records.size())
+    Result<ImportedConversation> conversation = readRecords(records);
+    if (damaged > (conversation ? records.size() : 0))
         return fail("It is neither JSON nor JSON lines: " + documentError.message + '.');
     if (records.size() > 1 && records.first().json["messages"].isArray())
         return fail(
             "It holds one conversation on each line. Save the line that you want as a file of its own.");
-    return readRecords(records).map([&](ImportedConversation conversation) {
-        conversation.warnings = warnings + conversation.warnings;
-        return conversation;
-    });
+    if (conversation)
+        conversation->warnings = warnings + conversation->warnings;
+    return conversation;
 }
 
 // An export has one event on each line, so all before the cut can be kept.

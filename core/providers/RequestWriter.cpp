@@ -37,11 +37,11 @@ QByteArray RequestWriter::request(const Preamble &preamble, const QList<Turn> &t
     if (reopens)
         m_opening = withoutLoneSurrogates(opening());
 
-    const QByteArray tail = closing();
-    QByteArray bytes;
-    bytes.reserve(m_opening.size() + m_turns.size() + tail.size());
-    bytes.append(m_opening).append(m_turns).chop(1);
-    return bytes.append(tail);
+    // Fresh pages cost more than the copy. The journal still holds the last request, but not the one before.
+    m_request.swap(m_requestBefore);
+    m_request.resize(0);
+    m_request.append(m_opening).append(m_turns).chop(1);
+    return m_request.append(closing());
 }
 
 QString RequestWriter::wireName(const QString &tool)

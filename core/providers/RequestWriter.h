@@ -79,6 +79,8 @@ private:
     const Omissions m_omissions;
     QByteArray m_opening;
     QByteArray m_turns;
+    QByteArray m_request;
+    QByteArray m_requestBefore;
     qsizetype m_turnCount = 0;
     QSet<QString> m_callIds;
     QSet<QString> m_stepCallIds;

@@ -159,6 +159,7 @@ private slots:
     {
         QVERIFY_CONTAINS(errorOf(readConversation(" \n")), "empty");
         QVERIFY_CONTAINS(errorOf(readConversation("[\n1,")), "line 2");
+        QVERIFY_CONTAINS(errorOf(readConversation("// mine\n{}")), "line 1");
         QVERIFY_CONTAINS(errorOf(readConversation(QByteArray(100'000, '['))), "neither JSON");
         QVERIFY_CONTAINS(errorOf(readConversation(sample({"{`name`:`x`}"}))), "not a conversation");
         QVERIFY_CONTAINS(errorOf(readConversation(sample({"{`format`:`paddock`,`version`:2}"}))),
@@ -231,6 +232,20 @@ private slots:
                 markdownToHtml(exported(rig, importBytes(rig, file).thread.id, ExportFormat::Markdown)),
                 "<h2>User</h2>");
         }
+    }
+
+    void aPageShowsWhatACallDid()
+    {
+        Rig rig;
+        rig.start({{"mode", "auto"}});
+        rig.model.call("Write", QJsonObject{{"path", "f"}, {"content", "<one>\ntwo\n"}});
+        rig.model.call("Bash", QJsonObject{{"command", "exit 3"}});
+        rig.model.say("Done.");
+        rig.prompt();
+        const QString html = exported(rig, rig.threadId(), ExportFormat::Html);
+        for (const char *shown :
+             {"<pre>\n&lt;one&gt;\ntwo\n</pre>", "<ins>+&lt;one&gt;</ins>", "exit code 3"})
+            QVERIFY_CONTAINS(html, shown);
     }
 
     void pagesKeepTextAsText()
