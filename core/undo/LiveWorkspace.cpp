@@ -29,10 +29,12 @@ Place Place::of(Session &session)
     const SandboxInfo info = session.sandbox().info();
     const SandboxSpec &spec = session.sandbox().spec();
     Place place{.folder = session.settings().workspace};
+    // A custom driver that has gone from the configuration may have worked anywhere.
+    const bool isUnknown = spec.options.isEmpty() && !driverNames({}).contains(spec.driver);
     // Threads share an SSH host, but each has a custom instance of its own.
     if (spec.driver == "ssh" && !place.folder.isEmpty())
         place = on(fromJson<SshHost>(spec.options), QDir::cleanPath(info.workspace));
-    else if (info.remote)
+    else if (info.remote || isUnknown)
         place.host = spec.driver + jsonText(spec.options) + spec.owner;
     place.config = session.config().section("snapshots").toObject();
     return place;

@@ -156,7 +156,8 @@ Task<Result<Trial>> tryFirst(std::shared_ptr<Session> session, QString interrupt
 {
     const QList<Tool> tools = builtinTools();
     const Tool &tool = *std::ranges::find(tools, triedTool, &Tool::name);
-    const auto checked = inputToTry(*session, tool, interrupt, input);
+    const auto checked =
+        session->checkConfig().and_then([&] { return inputToTry(*session, tool, interrupt, input); });
     const auto workspace = session->checkpoints().workspace();
     const auto prepared = checked ? co_await prepareTrial(workspace, {}, cancel) : fail(checked.error());
     if (!prepared)

@@ -261,8 +261,8 @@ Task<Result<std::shared_ptr<Sandbox>>> SandboxHost::acquire()
     const auto session = d->session.shared_from_this();
     if (session->settings().workspace.isEmpty())
         co_return fail("This thread has no workspace, so it has no sandbox.", Error::Kind::NotFound);
-    if (const Result<> located = checkLocation(); !located)
-        co_return fail(located.error());
+    if (const Result<> ready = session->checkConfig().and_then([this] { return checkLocation(); }); !ready)
+        co_return fail(ready.error());
     // Settings can change again while a sandbox starts.
     while (!d->closed && (d->starting || !running() || isOutdated())) {
         const bool startsIt = !d->starting;

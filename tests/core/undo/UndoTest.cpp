@@ -102,6 +102,22 @@ private slots:
         QVERIFY_CONTAINS(rig.model.lastRequest().userTexts().join('\n'), "mine (deleted)");
     }
 
+    void aRemoteSnapshotIsNotRestoredHereWhenItsDriverIsGone()
+    {
+        UndoRig rig;
+        const Folder elsewhere;
+        const QJsonObject driver{{"start", "exec $PADDOCK_GUEST"}, {"workspace", elsewhere.path()}};
+        rig.home.write("extra.json", jsonText(QJsonObject{{"drivers", QJsonObject{{"far", driver}}}}));
+        rig.workspace.write("mine", "kept");
+        rig.begin({{"driver", "far"}, {"configFile", rig.home.path("extra.json")}});
+        rig.shell({"touch a"});
+        QVERIFY_CONTAINS(errorOf(await(forkThread(rig.shared(), {}))), "second folder");
+        QFile::remove(rig.home.path("extra.json"));
+        rig.restart();
+        QVERIFY_CONTAINS(errorOf(await(restore(rig.shared(), {rig.snapshots()[0].id}))), "extra.json");
+        QCOMPARE(rig.workspace.read("mine"), "kept");
+    }
+
     void restoresInsideNestedRepositoriesAndKeepsIgnoredFiles()
     {
         UndoRig rig;
