@@ -3,6 +3,7 @@
 #include "core/config/ConfigFile.h"
 #include "core/config/Project.h"
 #include "core/policy/Policy.h"
+#include "core/providers/Catalog.h"
 #include "core/tools/Validation.h"
 #include "sandbox/base/System.h"
 
@@ -14,31 +15,30 @@ namespace paddock {
 namespace {
 
 // A server's address and key go with its provider, and a key with its address: neither is carried over.
-QJsonObject mergedModel(QJsonObject earlier, const QJsonValue &value)
+QJsonObject mergedModel(const Config &config, QJsonObject earlier, const QJsonValue &value)
 {
     const QJsonObject later = value.isString() ? QJsonObject{{"name", value}} : value.toObject();
-    const auto had = [&](const char *key) { return !earlier.value(key).toString().isEmpty(); };
-    const auto changes = [&](const char *key) {
-        return !later[key].toString().isEmpty() && earlier.value(key) != later[key];
-    };
-    // A provider without an address stands for its own.
-    if ((had("provider") && changes("provider")) ||
-        ((had("provider") || had("baseUrl")) && changes("baseUrl"))) {
+    const auto before = fromJson<ModelChoice>(earlier);
+    const QString provider = later["provider"].toString();
+    if (!before.provider.isEmpty() && !provider.isEmpty() && provider != before.provider) {
         earlier.remove("baseUrl");
         earlier.remove("keyVariable");
     }
+    const bool namesServer = !(before.name + before.provider + before.baseUrl).isEmpty();
+    if (namesServer && changedChoice(config, before, later).keyVariable.isEmpty())
+        earlier.remove("keyVariable");
     for (auto member = later.begin(); member != later.end(); ++member)
         earlier[member.key()] = *member;
     return earlier;
 }
 
-void overlay(QJsonObject &values, const QJsonObject &later)
+void overlay(const Config &config, QJsonObject &values, const QJsonObject &later)
 {
     for (auto member = later.begin(); member != later.end(); ++member) {
         const QJsonValue earlier = values.value(member.key());
         QJsonValue merged = *member;
         if (member.key() == "model") {
-            merged = mergedModel(earlier.toObject(), *member);
+            merged = mergedModel(config, earlier.toObject(), *member);
         } else if (earlier.isObject() && member->isObject()) {
             QJsonObject entries = earlier.toObject();
             const QJsonObject added = member->toObject();
@@ -146,7 +146,7 @@ Result<> Config::add(const QString &path, const QByteArray &bytes, const QString
     });
     if (!checked)
         return fail(checked.error());
-    overlay(m_values, checked->values);
+    overlay(*this, m_values, checked->values);
     for (auto member = checked->values.begin(); member != checked->values.end(); ++member) {
         m_sources[member.key() + '/'] = path;
         for (const QString &entry : member->toObject().keys())
@@ -189,11 +189,11 @@ Result<Settings> Config::settingsFor(const QJsonObject &options) const
                     Error::Kind::Usage);
 
     QJsonObject values = options["defaults"].toObject();
-    overlay(values, threadDefaults(m_values));
+    overlay(*this, values, threadDefaults(m_values));
     if (m_values.contains("tools") && !agent(name).contains("tools"))
         values["tools"] = section("tools");
-    overlay(values, threadDefaults(agent(name)));
-    overlay(values, options);
+    overlay(*this, values, threadDefaults(agent(name)));
+    overlay(*this, values, options);
 
     auto settings = fromJson<Settings>(values);
     settings.agent = name;

@@ -4,6 +4,7 @@
 #include "core/script/SourceMap.h"
 #include "sandbox/base/Json.h"
 #include "sandbox/base/Text.h"
+#include "sandbox/drivers/HostPrograms.h"
 
 #include <QRegularExpression>
 #include <QTimer>
@@ -19,7 +20,10 @@ constexpr int maxTracedFrames = 5;
 
 Task<Result<QByteArray>> runEsbuild(QByteArray source, QStringList options, Cancel cancel)
 {
-    ChildProcess esbuild("esbuild",
+    const QString program = findHostProgram("esbuild");
+    if (program.isEmpty())
+        co_return fail("esbuild is not on the PATH, outside the workspace. Install the package esbuild.");
+    ChildProcess esbuild(program,
                          options + QStringList{"--loader=ts", "--target=es2022", "--sourcemap=inline",
                                                "--sources-content=false", "--sourcefile=source",
                                                "--log-level=error", "--log-limit=1", "--color=false"});

@@ -2,6 +2,7 @@
 
 #include "core/agent/Session.h"
 #include "sandbox/base/System.h"
+#include "sandbox/drivers/HostPrograms.h"
 
 #include <QRandomGenerator>
 #include <QRegularExpression>
@@ -74,6 +75,7 @@ Task<Result<>> ScriptRun::begin(QJsonObject tools)
     const auto started = readJournal();
     if (!started)
         co_return fail(started.error());
+    distrustProgramsIn(m_session.settings().workspace);
     const auto program =
         co_await Program::fromScript(m_invocation.input.value("code").toString(), m_invocation.cancel);
     if (!program)

@@ -6,6 +6,7 @@
 #include "core/script/Capabilities.h"
 #include "core/script/Program.h"
 #include "core/script/ScriptHelper.h"
+#include "sandbox/drivers/HostPrograms.h"
 
 namespace paddock {
 
@@ -83,6 +84,7 @@ private:
         const SavedText saved(file, *source);
         if (!saved.complaint.isEmpty())
             emit m_session.engine().warned(m_session.id(), saved.complaint);
+        distrustProgramsIn(m_session.settings().workspace); // hooks run before there is a sandbox
         const auto program = co_await Program::fromModule(saved.text, file, cancel);
         if (!program)
             co_return fail(program.error());

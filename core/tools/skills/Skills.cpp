@@ -102,7 +102,8 @@ Result<Skill> parseSkill(QString text, const QString &folder)
     if (closing.capturedStart() > maxFrontMatter)
         return fail("its front matter is longer than 16 KiB.");
 
-    const QString yaml = text.left(closing.capturedStart()).mid(opening.capturedEnd() + 1);
+    const QString yaml =
+        text.left(closing.capturedStart()).mid(opening.capturedEnd() + 1).replace(QChar::Nbsp, ' ');
     const auto fields = scalarsOfYaml(withProseAsBlocks(yaml));
     if (!fields)
         return fail(fields.error());

@@ -124,7 +124,6 @@ private slots:
         QCOMPARE(settings.mode, Mode::ReadOnly);
         QCOMPARE(settings.maxSteps, 9);
         QCOMPARE(settings.model, (ModelChoice{.name = "small", .baseUrl = "a", .keyVariable = "A"}));
-        QCOMPARE(must(config.settingsFor(json(R"({"model": {"baseUrl": "b"}})"))).model.keyVariable, "");
         QVERIFY_CONTAINS(errorOf(config.settingsFor({{"agent", "onr"}})), "Did you mean \"one\"?");
         QVERIFY_CONTAINS(errorOf(config.settingsFor({{"deny", QJsonArray{"Bash(rm"}}})),
                          "The rule \"Bash(rm\"");
@@ -146,6 +145,8 @@ private slots:
                               file + ": `max_steps` is not a known key. Did you mean \"maxSteps\"?"}));
         QVERIFY_CONTAINS(must(places.with(R"({"hooks": ["gone.ts"]})")).warnings().value(0),
                          "gone.ts, which is not a file");
+        QVERIFY_CONTAINS(must(places.with(R"({"context": {"a": {"secrets": true}}})")).warnings().value(0),
+                         "Did you mean \"secret\"?");
         QVERIFY_CONTAINS(errorOf(places.load("/no/such.json")), "/no/such.json does not exist");
     }
 
@@ -221,9 +222,12 @@ private slots:
 
     void aProvidersKeyDoesNotFollowToAnotherAddress()
     {
-        const Config config = must(Places().with(R"({"model": {"provider": "openai", "keyVariable": "A"}})"));
-        QCOMPARE(must(config.settingsFor({{"model", "other"}})).model.keyVariable, "A");
-        QCOMPARE(must(config.settingsFor(json(R"({"model": {"baseUrl": "b"}})"))).model.keyVariable, "");
+        const Config config = must(Places().with(R"({"model": {"name": "gpt-5", "keyVariable": "A"}})"));
+        QCOMPARE(must(config.settingsFor({{"model", "gpt-4.1"}})).model.keyVariable, "A");
+        for (const QJsonObject &moved :
+             {QJsonObject{{"baseUrl", "http://localhost:1/v1"}}, QJsonObject{{"provider", "anthropic"}},
+              QJsonObject{{"name", "claude-x"}}})
+            QCOMPARE(must(config.settingsFor({{"model", moved}})).model.keyVariable, "");
     }
 
     void trustCoversAllThatAProjectRuns()

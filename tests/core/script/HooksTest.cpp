@@ -1,4 +1,5 @@
 #include "tests/support/core/Calls.h"
+#include "tests/support/sandbox/TemporaryVariable.h"
 
 #include <QSignalSpy>
 
@@ -98,6 +99,16 @@ private slots:
         QCOMPARE(descendantsNamed("paddock-script").size(), 1);
         rig.restart();
         QVERIFY(descendantsNamed("paddock-script").isEmpty());
+    }
+
+    void theWorkspacesOwnEsbuildIsNotRun()
+    {
+        Rig rig;
+        rig.workspace.write("bin/esbuild", "#!/bin/sh\nexit 1\n");
+        QVERIFY(QFile::setPermissions(rig.workspace.path("bin/esbuild"), QFile::ReadOwner | QFile::ExeOwner));
+        const TemporaryVariable path("PATH", rig.workspace.path("bin").toUtf8() + ':' + qgetenv("PATH"));
+        useHook(rig, "export const stopWhen = () => 'Compiled.';");
+        QCOMPARE(rig.prompt().message, "Compiled.");
     }
 
     void aFaultyAfterHookWithholdsTheResult()

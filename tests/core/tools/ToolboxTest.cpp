@@ -242,6 +242,7 @@ private slots:
         QCOMPARE(description("---\ndescription: Use when: asked\n---"), "folder|Use when: asked|");
         QCOMPARE(description("---\ndescription: >\n  one\n  two: 2\nmetadata: {a: [1]}\n---\nx"),
                  "folder|one two: 2|x");
+        QCOMPARE(description("---\ndescription:\u00a0pasted\n---"), "folder|pasted|");
         QCOMPARE(description("---\nargument-hint: [a] [b]\ndescription: d\n---"), "folder|d|");
         QVERIFY_CONTAINS(description("---\nname: a\n---\nx"), "needs a description");
         QVERIFY_CONTAINS(description("---\nname: " + QByteArray(10'000, '[') + "\n---\nx"), "not valid YAML");
