@@ -4,11 +4,11 @@
 #include "ui/calls/CallModel.h"
 #include "ui/calls/ShareBar.h"
 #include "ui/changes/Moments.h"
+#include "ui/code/PaneColumn.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/theme/Widgets.h"
 #include "ui/workbench/Workbench.h"
 
-#include <QBoxLayout>
 #include <QComboBox>
 #include <QMenu>
 #include <QScopedValueRollback>
@@ -75,12 +75,7 @@ void CallsPane::buildLayout()
     m_pages->addWidget(m_empty);
     m_pages->addWidget(m_view);
     m_totals->setContentsMargins(8, 5, 8, 4);
-    auto *column = new QVBoxLayout(this);
-    column->setContentsMargins({});
-    column->setSpacing(0);
-    column->addLayout(tools);
-    column->addWidget(m_pages, 1);
-    column->addWidget(m_totals);
+    paneColumn(this, tools, m_pages)->addWidget(m_totals);
     setFocusProxy(m_view);
 }
 

@@ -26,7 +26,7 @@ void MarkDelegate::initStyleOption(QStyleOptionViewItem *option, const QModelInd
         return;
     const int icon = option->icon.isNull() ? 0 : option->decorationSize.width() + markPadding;
     const int room =
-        option->rect.width() - icon - option->fontMetrics.horizontalAdvance(mark) - 3 * markPadding;
+        option->rect.width() - icon - option->fontMetrics.horizontalAdvance(mark) - 4 * markPadding;
     option->text = option->fontMetrics.elidedText(option->text, option->textElideMode, room);
 }
 

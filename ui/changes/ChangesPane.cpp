@@ -3,12 +3,13 @@
 #include "core/agent/Session.h"
 #include "core/undo/Undo.h"
 #include "ui/changes/ChangesView.h"
+#include "ui/changes/OfferUndo.h"
+#include "ui/code/PaneColumn.h"
 #include "ui/diff/DiffView.h"
 #include "ui/theme/ElidedLabel.h"
 #include "ui/theme/Widgets.h"
 #include "ui/workbench/Workbench.h"
 
-#include <QBoxLayout>
 #include <QComboBox>
 #include <QToolButton>
 
@@ -21,18 +22,6 @@ QComboBox *snapshotChooser(const QString &objectName, const QString &name)
     chooser->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     chooser->setMinimumContentsLength(10);
     return chooser;
-}
-
-void offerUndoOfRevert(Workbench &workbench, const QString &text, const Restored &restored)
-{
-    const auto undo = [&workbench, restored] {
-        workbench.inSession(
-            [restored](Session &session) { return undoRestore(session.shared_from_this(), restored); });
-    };
-    workbench.frame().showBanner({"reverted",
-                                  (QStringList(text) + restored.warnings).join(' '),
-                                  Color::Success,
-                                  {{QObject::tr("Undo"), undo}}});
 }
 
 } // namespace
@@ -84,11 +73,7 @@ void ChangesPane::buildLayout()
     tools->addWidget(m_summary);
     tools->addWidget(m_sideBySide);
 
-    auto *column = new QVBoxLayout(this);
-    column->setContentsMargins({});
-    column->setSpacing(0);
-    column->addLayout(tools);
-    column->addWidget(m_view, 1);
+    paneColumn(this, tools, m_view);
     m_snapshotRow->hide();
 }
 
@@ -103,6 +88,9 @@ void ChangesPane::connectWorkbench()
     connect(&m_workbench, &Workbench::eventAdded, this, [this](const Event &event) {
         if (event.is<event::Snapshot>() || event.is<event::Prompt>())
             m_refresh.request();
+        // From here on, it would also take back the agent's new work.
+        if (event.is<event::Prompt>() || event.is<event::CallStarted>())
+            withdrawUndo(m_workbench);
     });
     connect(&m_workbench, &Workbench::selectionChanged, this, &ChangesPane::followSelection);
 }
@@ -220,7 +208,7 @@ void ChangesPane::revert(int file, int hunk)
     const QString text = (hunk < 0 ? tr("Reverted %1.") : tr("Reverted one change in %1.")).arg(diff.path);
     m_workbench.inSession(work, this, [this, text](const Result<Restored> &restored) {
         if (restored)
-            offerUndoOfRevert(m_workbench, text, *restored);
+            offerUndo(m_workbench, (QStringList(text) + restored->warnings).join(' '), *restored);
         else
             m_workbench.showError(restored.error());
     });

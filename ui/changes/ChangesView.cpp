@@ -2,6 +2,7 @@
 
 #include "ui/changes/ChangeListModel.h"
 #include "ui/changes/SnapshotDiff.h"
+#include "ui/code/PaneColumn.h"
 #include "ui/diff/DiffView.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/theme/Widgets.h"
@@ -26,12 +27,12 @@ ChangesView::ChangesView(Paths paths, QWidget *parent)
     m_list->setTextElideMode(Qt::ElideLeft);
     m_list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     m_list->setFrameShape(NoFrame);
-    m_list->setStyleSheet("QListView::item { padding-left: 6px }");
+    padRows(m_list);
     m_diff->setPlaceholderText(tr("Comparing…"));
     m_splitter->addWidget(m_list);
     m_splitter->addWidget(m_diff);
     m_splitter->setStretchFactor(1, 1);
-    m_splitter->setSizes({170, 500});
+    m_splitter->setSizes({190, 500});
     addWidget(m_empty);
     addWidget(m_splitter);
     setEmptyText(tr("No differences"), tr("The files are the same on both sides."));
@@ -70,7 +71,7 @@ void ChangesView::setRoots(const RootPair &roots)
                        if (changes->isEmpty())
                            return showEmpty(m_emptyTitle, m_emptyText);
                        m_model->setChanges(*changes);
-                       m_list->setVisible(changes->size() > 1);
+                       fitList();
                        setCurrentWidget(m_splitter);
                        loadFrom(sameStart && m_firstRow < changes->size() ? m_firstRow : 0, sameStart);
                    });
@@ -78,6 +79,7 @@ void ChangesView::setRoots(const RootPair &roots)
 
 void ChangesView::showEmpty(const QString &title, const QString &text)
 {
+    m_loaded = m_shown = {};
     m_model->setChanges({});
     m_diff->setFiles({});
     m_empty->setText(title, text);
@@ -100,8 +102,9 @@ void ChangesView::loadFrom(int row, bool keepPosition)
 
 void ChangesView::goToRow(int row)
 {
-    if (m_diff->files().value(row - m_firstRow).path == m_model->changes()[row].path)
-        m_diff->goToFile(row - m_firstRow);
+    const int file = row - m_firstRow;
+    if (m_diff->reaches(file) && m_diff->files()[file].path == m_model->changes()[row].path)
+        m_diff->goToFile(file);
     else
         loadFrom(row, false);
 }
@@ -116,9 +119,22 @@ void ChangesView::showFile(const QString &path)
     m_list->setCurrentIndex(m_model->index(int(found - changes.begin())));
 }
 
+void ChangesView::resizeEvent(QResizeEvent *)
+{
+    fitList();
+}
+
+// Two narrow columns need the list's room, unless it is the only way to some file.
+void ChangesView::fitList()
+{
+    const bool cramped = m_diff->isSideBySide() && width() < 160 * fontMetrics().averageCharWidth();
+    m_list->setVisible(m_model->rowCount() > 1 && !(cramped && m_diff->reaches(m_model->rowCount() - 1)));
+}
+
 void ChangesView::noteShown()
 {
     m_shown = m_loaded;
+    fitList();
     if (m_model->rowCount() == 0)
         return;
     int added = 0;

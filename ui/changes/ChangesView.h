@@ -32,7 +32,11 @@ public:
 signals:
     void summaryChanged(const QString &summary); // such as "2 files  +10 −3"
 
+protected:
+    void resizeEvent(QResizeEvent *) override;
+
 private:
+    void fitList();
     void showEmpty(const QString &title, const QString &text);
     void loadFrom(int row, bool keepPosition);
     void goToRow(int row);

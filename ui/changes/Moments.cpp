@@ -71,14 +71,16 @@ RootPair rootsOfRun(const Workbench &workbench, const Selection &selection)
     while (place > 0 && !events[place].is<event::Prompt>())
         --place;
 
-    // It starts at its first call's snapshot, so that edits made by hand before the run stay out.
+    // Edits made by hand before its first call and after its last stay out. A revert counts.
     QString first;
     QString last;
     for (++place; place < events.size() && !events[place].is<event::Prompt>(); ++place) {
         if (!events[place].is<event::Snapshot>())
             continue;
-        last = events[place].data.value("id").toString();
-        if (first.isEmpty() && events[place].data.value("cause") == nameOf(SnapshotCause::Call))
+        const QJsonValue cause = events[place].data.value("cause");
+        if (cause == nameOf(SnapshotCause::Call) || cause == nameOf(SnapshotCause::Restore))
+            last = events[place].data.value("id").toString();
+        if (first.isEmpty() && cause == nameOf(SnapshotCause::Call))
             first = last;
     }
     const Timeline &timeline = workbench.timeline();
@@ -113,7 +115,7 @@ QString describeCall(const Call &call)
 QString describeSnapshot(const Timeline &timeline, const event::Snapshot &snapshot)
 {
     if (!snapshot.label.isEmpty())
-        return snapshot.label.simplified();
+        return revealHidden(snapshot.label.simplified());
     const Call *call = timeline.call(snapshot.key);
     switch (snapshot.cause) {
     case SnapshotCause::First:
@@ -129,6 +131,22 @@ QString describeSnapshot(const Timeline &timeline, const event::Snapshot &snapsh
     default:
         return QObject::tr("Taken by you");
     }
+}
+
+QString countsInWords(qint64 added, qint64 changed, qint64 deleted)
+{
+    QStringList parts;
+    for (const auto &[count, word] :
+         {std::pair(added, "added"), {changed, "changed"}, {deleted, "deleted"}}) {
+        if (count > 0)
+            parts << QString("%L1 %2").arg(count).arg(word);
+    }
+    return parts.join(", ");
+}
+
+QString filesInWords(const event::Snapshot &snapshot)
+{
+    return countsInWords(snapshot.added, snapshot.changed, snapshot.deleted);
 }
 
 QString describeMoment(const Workbench &workbench, const Selection &selection)

@@ -34,4 +34,8 @@ QString describeCall(const Call &call);
 QString describeSnapshot(const Timeline &timeline, const event::Snapshot &snapshot);
 QString describeMoment(const Workbench &workbench, const Selection &selection);
 
+// "1 added, 2 deleted"
+QString countsInWords(qint64 added, qint64 changed, qint64 deleted);
+QString filesInWords(const event::Snapshot &snapshot);
+
 } // namespace paddock

@@ -1,6 +1,6 @@
 #include "ui/code/CodeView.h"
 
-#include "ui/code/VisibleText.h"
+#include "ui/code/EditedText.h"
 #include "ui/theme/CallSummary.h"
 
 #include <QInputDialog>
@@ -19,13 +19,25 @@ bool fitsEditor(const QString &text)
            });
 }
 
+TextRows readOnlyRows(const QString &text, bool reveal)
+{
+    TextRows rows;
+    for (const QString &line : reveal ? revealHidden(text).split('\n') : splitLines(text)) {
+        const QStringList pieces = piecesOfLine(withControlPictures(line));
+        for (qsizetype index = 1; index < pieces.size(); ++index)
+            rows.continuations.append(int(rows.texts.size() + index));
+        rows.texts += pieces;
+    }
+    return rows;
+}
+
 } // namespace
 
 CodeView::CodeView(QWidget *parent) : LineView(parent)
 {
     m_rehighlight.setSingleShot(true);
     m_rehighlight.setInterval(60);
-    connect(&m_rehighlight, &QTimer::timeout, this, [this] { highlight(splitLines(text())); });
+    connect(&m_rehighlight, &QTimer::timeout, this, [this] { highlight(editedLines()); });
     connect(this, &QPlainTextEdit::textChanged, this, &CodeView::noteEdit);
     connect(this, &QPlainTextEdit::blockCountChanged, this, &CodeView::fitGutter);
     connect(this, &QPlainTextEdit::cursorPositionChanged, this, [this] {
@@ -40,39 +52,30 @@ void CodeView::setText(const QString &text, const QString &language)
     m_language = language;
     m_spans.clear();
     m_wantedLine = 0;
-    reload(text, false);
+    reload(text, Change::Other);
     m_marksCursorRow = false;
 }
 
 void CodeView::updateText(const QString &text)
 {
-    if (text != this->text())
-        reload(text, true);
+    if (text == this->text())
+        return;
+    // A return at the end may turn out to be half of a line end.
+    const bool extends = isReadOnly() && !m_preparing && text.startsWith(m_text) && !m_text.endsWith('\r');
+    reload(text, extends ? Change::Longer : Change::Newer);
 }
 
 QString CodeView::text() const
 {
-    if (!m_edited)
-        return m_text;
-    const bool crlf = m_text.contains("\r\n") && m_text.count("\r\n") == m_text.count('\n');
-    return document()->toRawText().replace(QChar::ParagraphSeparator, QString(crlf ? "\r\n" : "\n"));
+    return m_edited ? withEdits(m_text, editedLines()) : m_text;
 }
 
-CodeView::Rows CodeView::rowsOf(const QString &text, bool exact, bool reveal)
+QStringList CodeView::editedLines() const
 {
-    if (exact)
-        return {.texts = splitLines(text)};
-    Rows rows;
-    for (const QString &line : reveal ? revealHidden(text).split('\n') : splitLines(text)) {
-        const QStringList pieces = piecesOfLine(withControlPictures(line));
-        for (qsizetype index = 1; index < pieces.size(); ++index)
-            rows.continuations.append(int(rows.texts.size() + index));
-        rows.texts += pieces;
-    }
-    return rows;
+    return document()->toRawText().split(QChar::ParagraphSeparator);
 }
 
-void CodeView::reload(const QString &text, bool keepPosition)
+void CodeView::reload(const QString &text, Change change)
 {
     m_text = text;
     m_edited = false;
@@ -81,21 +84,23 @@ void CodeView::reload(const QString &text, bool keepPosition)
     setReadOnly(!editable);
     setTextInteractionFlags(textInteractionFlags() | Qt::TextSelectableByKeyboard);
     setCursorWidth(editable ? 1 : 0);
-
-    if (editable || text.size() <= largestTextSplitInPlace) {
-        present(rowsOf(text, editable, m_reveals), keepPosition);
-        return;
-    }
+    if (editable)
+        return present({editableLines(text)}, change);
+    if (text.size() <= largestTextSplitInPlace)
+        return present(readOnlyRows(text, m_reveals), change);
     m_preparing = true;
     m_work.restart();
-    m_work.then(onWorker([text, reveal = m_reveals] { return rowsOf(text, false, reveal); }),
-                [this, keepPosition](const Rows &rows) { present(rows, keepPosition); });
+    m_work.then(onWorker([text, reveal = m_reveals] { return readOnlyRows(text, reveal); }),
+                [this, change](const TextRows &rows) { present(rows, change); });
 }
 
-void CodeView::present(const Rows &rows, bool keepPosition)
+void CodeView::present(const TextRows &rows, Change change)
 {
     m_preparing = true;
-    setRows(rows.texts, rows.continuations, keepPosition);
+    if (change == Change::Longer)
+        extendRows(rows);
+    else
+        setRows(rows, change == Change::Newer);
     if (!isReadOnly())
         finishFilling();
     m_preparing = false;
@@ -137,12 +142,18 @@ void CodeView::noteEdit()
 void CodeView::setEditable(bool editable)
 {
     if (std::exchange(m_editable, editable) != editable)
-        reload(text(), true);
+        reload(text(), Change::Newer);
 }
 
 void CodeView::setLineNumbersShown(bool shown)
 {
     m_numbered = shown;
+    fitGutter();
+}
+
+void CodeView::setFirstLine(int number)
+{
+    m_firstLine = number;
     fitGutter();
 }
 
@@ -154,18 +165,19 @@ void CodeView::setWrapped(bool wrapped)
 void CodeView::setRevealsHiddenCharacters(bool reveals)
 {
     if (std::exchange(m_reveals, reveals) != reveals)
-        reload(text(), true);
+        reload(text(), Change::Newer);
 }
 
 void CodeView::fitGutter()
 {
-    setGutterColumns(m_numbered ? std::max(2, int(QString::number(blockCount()).size())) : 0);
+    setGutterColumns(m_numbered ? std::max(2, int(QString::number(m_firstLine - 1 + blockCount()).size()))
+                                : 0);
 }
 
 int CodeView::lineOfRow(int row) const
 {
     const QList<int> &extra = continuations();
-    return row + 1 - int(std::upper_bound(extra.begin(), extra.end(), row) - extra.begin());
+    return m_firstLine + row - int(std::upper_bound(extra.begin(), extra.end(), row) - extra.begin());
 }
 
 void CodeView::goToLine(int line)
@@ -174,7 +186,7 @@ void CodeView::goToLine(int line)
         m_wantedLine = line;
         return;
     }
-    int row = line - 1;
+    int row = line - m_firstLine;
     for (const int continuation : continuations())
         row += continuation <= row ? 1 : 0;
     m_marksCursorRow = true;
@@ -193,7 +205,7 @@ void CodeView::askForLine()
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setWindowTitle(tr("Go to line – Paddock"));
     dialog->setLabelText(tr("Line:"));
-    dialog->setIntRange(1, lineOfRow(blockCount() - 1));
+    dialog->setIntRange(m_firstLine, lineOfRow(blockCount() - 1));
     dialog->setIntValue(currentLine());
     connect(dialog, &QInputDialog::intValueSelected, this, &CodeView::goToLine);
     dialog->open();
@@ -209,7 +221,7 @@ QColor CodeView::rowBackground(int row) const
     if (!m_numbered || !m_marksCursorRow || row != textCursor().blockNumber())
         return {};
     QColor color = palette().color(QPalette::Highlight);
-    color.setAlpha(36);
+    color.setAlpha(28);
     return color;
 }
 
@@ -222,6 +234,8 @@ void CodeView::keyPressEvent(QKeyEvent *event)
 {
     if (event->keyCombination() == (Qt::ControlModifier | Qt::Key_G))
         askForLine();
+    else if (event->matches(QKeySequence::InsertLineSeparator) && !isReadOnly())
+        insertPlainText("\n"); // Qt would put in U+2028, which only looks like a line end
     else
         LineView::keyPressEvent(event);
 }

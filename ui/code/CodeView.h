@@ -20,11 +20,12 @@ public:
     void setText(const QString &text, const QString &language = {});
     // For a newer version of the same text: the view stays where it is.
     void updateText(const QString &text);
-    // Exactly what was set, until it is edited. Edits keep CRLF line ends.
+    // Exactly what was set, except where it was edited.
     QString text() const;
 
     void setEditable(bool editable);
     void setLineNumbersShown(bool shown);
+    void setFirstLine(int number); // for a text that is a later part of a file
     void setWrapped(bool wrapped);
     // While read-only, shows invisible and direction-changing characters as ⟨U+202E⟩.
     void setRevealsHiddenCharacters(bool reveals);
@@ -43,15 +44,12 @@ protected:
     void keyPressEvent(QKeyEvent *event) override;
 
 private:
-    struct Rows {
-        QStringList texts;
-        QList<int> continuations;
-    };
+    enum class Change { Other, Newer, Longer };
 
-    static Rows rowsOf(const QString &text, bool exact, bool reveal);
-    void reload(const QString &text, bool keepPosition);
-    void present(const Rows &rows, bool keepPosition);
+    void reload(const QString &text, Change change);
+    void present(const TextRows &rows, Change change);
     void highlight(const QStringList &rows);
+    QStringList editedLines() const;
     void noteEdit();
     void fitGutter();
     int lineOfRow(int row) const;
@@ -61,6 +59,7 @@ private:
     QList<LineSpans> m_spans;
     Latest m_work;
     QTimer m_rehighlight;
+    int m_firstLine = 1;
     int m_wantedLine = 0;
     bool m_preparing = false;
     bool m_editable = false;

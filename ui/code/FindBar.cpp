@@ -11,15 +11,22 @@
 
 namespace paddock {
 
+namespace {
+
+constexpr qsizetype longestCountedText = 300'000;
+
+} // namespace
+
 FindBar::FindBar(QPlainTextEdit *view)
-    : QFrame(view), m_view(view), m_input(new QLineEdit), m_verdict(new QLabel)
+    : QFrame(view), m_view(view), m_input(new QLineEdit), m_verdict(plainLabel({}, Role::Muted))
 {
     setRole(this, Role::Card);
     m_input->setObjectName("findInput");
     m_input->setAccessibleName(tr("Find"));
     m_input->setPlaceholderText(tr("Find"));
     m_verdict->setObjectName("findVerdict");
-    m_verdict->setMinimumWidth(m_verdict->fontMetrics().horizontalAdvance(tr("No match")));
+    m_verdict->setAlignment(Qt::AlignCenter);
+    m_verdict->setMinimumWidth(m_verdict->fontMetrics().horizontalAdvance("000 of 000") + 8);
 
     auto *layout = new QHBoxLayout(this);
     layout->setContentsMargins(4, 4, 4, 4);
@@ -73,7 +80,14 @@ void FindBar::step(Step step)
     cursor.setPosition(found < 0 ? cursor.selectionStart() : int(found));
     cursor.setPosition(cursor.position() + (found < 0 ? 0 : int(term().size())), QTextCursor::KeepAnchor);
     m_view->setTextCursor(cursor);
-    m_verdict->setText(found < 0 && !term().isEmpty() ? tr("No match") : QString());
+    const auto countIn = [&](QStringView part) { return part.count(term(), Qt::CaseInsensitive); };
+    if (term().isEmpty() || found < 0)
+        m_verdict->setText(term().isEmpty() ? QString() : tr("No match"));
+    else if (text.size() > longestCountedText)
+        m_verdict->clear();
+    else
+        m_verdict->setText(
+            tr("%1 of %2").arg(countIn(QStringView(text).first(found)) + 1).arg(countIn(text)));
 }
 
 void FindBar::dismiss()

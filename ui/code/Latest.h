@@ -4,6 +4,13 @@
 
 namespace paddock {
 
+// Freeing a hundred thousand rows would be felt on the GUI thread.
+template <typename T>
+void dropOnWorker(T value)
+{
+    runOnWorker([held = std::make_shared<T>(std::move(value))] { *held = T(); });
+}
+
 // Background work of which only the newest counts: starting anew, or dying, drops the results still to come.
 class Latest {
 public:

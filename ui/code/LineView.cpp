@@ -1,6 +1,7 @@
 #include "ui/code/LineView.h"
 
 #include "ui/code/FindBar.h"
+#include "ui/code/Latest.h"
 #include "ui/theme/Theme.h"
 
 #include <QElapsedTimer>
@@ -15,6 +16,7 @@ namespace {
 constexpr int fillSliceMs = 8;
 constexpr int fillBatchCharacters = 8'000;
 constexpr int gutterPadding = 8;
+constexpr int manyRows = 5000;
 
 QTextLayout::FormatRange markedRange(qsizetype start, qsizetype length, const QColor &background)
 {
@@ -27,11 +29,8 @@ QTextLayout::FormatRange markedRange(qsizetype start, qsizetype length, const QC
 
 LineView::LineView(QWidget *parent) : QPlainTextEdit(parent), m_gutter(new QWidget(this))
 {
-    setFont(Theme::monoFont());
-    connect(&Theme::instance(), &Theme::changed, this, [this] {
-        setFont(Theme::monoFont());
-        restyle();
-    });
+    followTheme();
+    connect(&Theme::instance(), &Theme::changed, this, &LineView::followTheme);
     setLineWrapMode(NoWrap);
     setReadOnly(true);
     setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
@@ -44,14 +43,26 @@ LineView::LineView(QWidget *parent) : QPlainTextEdit(parent), m_gutter(new QWidg
     connect(this, &QPlainTextEdit::updateRequest, m_gutter, qOverload<>(&QWidget::update));
 }
 
-void LineView::setRows(const QStringList &rows, const QList<int> &continuations, bool keepPosition)
+void LineView::followTheme()
+{
+    // Stronger than in lists: the selection must stand out on a tinted row, and among the other matches.
+    QColor selection = Theme::color(Color::Accent);
+    selection.setAlpha(100);
+    QPalette colors;
+    colors.setColor(QPalette::Highlight, selection);
+    setPalette(colors);
+    setFont(Theme::monoFont());
+    restyle();
+}
+
+void LineView::setRows(const TextRows &rows, bool keepPosition)
 {
     if (!keepPosition)
         m_wantedScroll.reset();
     else if (!m_wantedScroll)
         m_wantedScroll = QPoint(horizontalScrollBar()->value(), verticalScrollBar()->value());
-    m_rows = rows;
-    m_continuations = continuations;
+    m_rows = rows.texts;
+    m_continuations = rows.continuations;
     m_filledRows = 0;
     m_wantedRow.reset();
     m_filler.start();
@@ -61,12 +72,22 @@ void LineView::setRows(const QStringList &rows, const QList<int> &continuations,
     fillSome();
 }
 
+void LineView::extendRows(const TextRows &rows)
+{
+    QTextCursor last(document()->lastBlock());
+    last.movePosition(QTextCursor::End, QTextCursor::KeepAnchor);
+    last.insertText(rows.texts.at(blockCount() - 1));
+    m_rows = rows.texts;
+    m_continuations = rows.continuations;
+    m_filledRows = blockCount();
+    m_filler.start();
+}
+
 void LineView::fillSome()
 {
     QElapsedTimer clock;
     clock.start();
-    const int position = textCursor().position();
-    const bool cursorAtEnd = textCursor().atEnd();
+    const bool wasEmpty = document()->isEmpty();
     QTextCursor end(document());
     end.movePosition(QTextCursor::End);
     while (m_filledRows < m_rows.size() && clock.elapsed() < fillSliceMs) {
@@ -75,28 +96,36 @@ void LineView::fillSome()
             batch += m_filledRows == 0 ? m_rows.at(0) : '\n' + m_rows.at(m_filledRows);
         end.insertText(batch);
     }
-    if (cursorAtEnd) {
-        end.setPosition(position);
-        setTextCursor(end);
-    }
+    if (wasEmpty)
+        setTextCursor(QTextCursor(document()));
 
     const bool done = m_filledRows == m_rows.size();
     if (done) {
         m_filler.stop();
-        m_rows.clear();
+        dropOnWorker(std::exchange(m_rows, {}));
         m_filledRows = 0;
-        document()->setModified(false);
         setUndoRedoEnabled(!isReadOnly());
     }
-    if (m_wantedScroll && (done || verticalScrollBar()->maximum() >= m_wantedScroll->y())) {
-        verticalScrollBar()->setValue(m_wantedScroll->y());
-        horizontalScrollBar()->setValue(m_wantedScroll->x());
-        m_wantedScroll.reset();
-    }
+    scrollAsWanted();
     if (m_wantedRow)
         goToRow(*m_wantedRow);
     if (done)
         emit filled();
+}
+
+void LineView::scrollAsWanted()
+{
+    if (!m_wantedScroll || (isFilling() && verticalScrollBar()->maximum() < m_wantedScroll->y()))
+        return;
+    const QPoint wanted = *std::exchange(m_wantedScroll, std::nullopt);
+    verticalScrollBar()->setValue(wanted.y());
+    horizontalScrollBar()->setValue(wanted.x());
+}
+
+void LineView::scrollToRow(int row)
+{
+    m_wantedScroll = QPoint(0, row);
+    scrollAsWanted();
 }
 
 void LineView::finishFilling()
@@ -235,7 +264,9 @@ bool LineView::eventFilter(QObject *watched, QEvent *event)
 
 void LineView::resizeEvent(QResizeEvent *event)
 {
-    QPlainTextEdit::resizeEvent(event);
+    // Told of a new width, Qt goes through every row, also where none wraps.
+    QResizeEvent sameWidth(event->size(), {event->size().width(), event->oldSize().height()});
+    QPlainTextEdit::resizeEvent(lineWrapMode() == NoWrap && blockCount() > manyRows ? &sameWidth : event);
     placeChildren();
 }
 

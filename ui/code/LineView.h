@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/code/Highlighter.h"
+#include "ui/code/VisibleText.h"
 
 #include <QPlainTextEdit>
 #include <QTextLayout>
@@ -22,6 +23,8 @@ public:
     void showFindBar();
     // Puts the cursor on a row, from 0, as soon as that row is there.
     void goToRow(int row);
+    // Puts a row at the top, likewise. Lines must not wrap.
+    void scrollToRow(int row);
 
 signals:
     void filled();
@@ -29,9 +32,9 @@ signals:
 protected:
     using Formats = QList<QTextLayout::FormatRange>;
 
-    // No row may hold a line break. Those in `continuations` go on from the row before, which is how they
-    // are copied; the list is sorted.
-    void setRows(const QStringList &rows, const QList<int> &continuations, bool keepPosition);
+    void setRows(const TextRows &rows, bool keepPosition);
+    // The same for rows that differ only from the last one on, so the place and the selection stay.
+    void extendRows(const TextRows &rows);
     const QList<int> &continuations() const { return m_continuations; }
     void finishFilling();
     void restyle();
@@ -53,7 +56,9 @@ protected:
     QMimeData *createMimeDataFromSelection() const override;
 
 private:
+    void followTheme();
     void fillSome();
+    void scrollAsWanted();
     void styleRow(QTextBlock block);
     void paintGutter();
     void placeChildren();

@@ -4,6 +4,12 @@
 
 namespace paddock {
 
+// What a view shows, row by row. No text holds a line break.
+struct TextRows {
+    QStringList texts;
+    QList<int> continuations; // sorted: the rows that go on from the one before, which is how they are copied
+};
+
 // Replaces each character that would break or garble a line with one that pictures it.
 QString withControlPictures(QString line);
 

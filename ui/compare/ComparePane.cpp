@@ -46,9 +46,11 @@ QString totalsText(const ComparedSide &side)
 void fillComparedRows(QTreeWidget &list, const QList<ComparedRow> &rows)
 {
     constexpr qsizetype rowsShown = 2000;
-    const QList<ComparedRow> shown =
-        rows.isEmpty() ? QList{ComparedRow{"info", Color::Faint, "Nothing since they parted"}}
-                       : rows.mid(0, rowsShown);
+    QList<ComparedRow> shown = rows.mid(0, rowsShown);
+    if (rows.isEmpty())
+        shown.append({"info", Color::Faint, "Nothing since they parted"});
+    else if (rows.size() > rowsShown)
+        shown.append({"info", Color::Faint, QString("And %L1 more").arg(rows.size() - rowsShown)});
     while (list.topLevelItemCount() > shown.size())
         delete list.takeTopLevelItem(list.topLevelItemCount() - 1);
     for (int index = 0; index < shown.size(); ++index) {
@@ -147,15 +149,19 @@ void ComparePane::listThreads()
 void ComparePane::refresh()
 {
     listThreads();
-    if (currentIndex() == 0)
+    // One read at a time: during a run, the next is often due before a long one has ended.
+    m_changedMeanwhile = m_reading;
+    if (currentIndex() == 0 || std::exchange(m_reading, true))
         return;
     const std::array threads{m_sides[0].thread->currentData().toString(),
                              m_sides[1].thread->currentData().toString()};
     m_workbench.core().readJournal(
         [threads](Journal &journal) { return compareThreads(journal, threads); }, this,
-        [this, reading = ++m_reading](const Result<Comparison> &comparison) {
-            if (reading == m_reading)
-                present(comparison ? *comparison : Comparison{comparison.error().message});
+        [this](const Result<Comparison> &comparison) {
+            m_reading = false;
+            present(comparison ? *comparison : Comparison{comparison.error().message});
+            if (m_changedMeanwhile)
+                m_refresh.request();
         });
 }
 

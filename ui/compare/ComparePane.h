@@ -39,7 +39,8 @@ private:
     QLabel *m_parting;
     QTabWidget *m_tabs;
     ChangesView *m_changes;
-    int m_reading = 0; // numbers the reads, so that a stale one is dropped
+    bool m_reading = false;
+    bool m_changedMeanwhile = false;
 };
 
 } // namespace paddock

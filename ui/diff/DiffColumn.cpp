@@ -1,4 +1,6 @@
 #include "ui/diff/DiffColumn.h"
+#include "ui/code/Latest.h"
+#include "ui/theme/Theme.h"
 
 #include <QMenu>
 #include <QMetaMethod>
@@ -23,29 +25,21 @@ DiffColumn::DiffColumn(QWidget *parent) : LineView(parent)
     connect(this, &LineView::filled, this, &DiffColumn::placeButtons);
 }
 
-void DiffColumn::setDiffRows(const QList<DiffRow> &rows, Numbers numbers, bool keepPosition)
+void DiffColumn::setDiffRows(const DiffColumnRows &column, Numbers numbers, int largestNumber,
+                             bool keepPosition)
 {
-    m_diffRows = rows;
+    setDecoratedRows(column.rows);
     m_numbers = numbers;
-    QStringList texts;
-    QList<int> continuations;
-    int largest = 10;
-    for (const DiffRow &row : rows) {
-        if (row.continues)
-            continuations.append(int(texts.size()));
-        texts.append(row.text);
-        largest = std::max({largest, row.oldNumber, row.newNumber});
-    }
-    m_digits = int(QString::number(largest).size());
-    setGutterColumns(rows.isEmpty() ? 0 : numbers == Numbers::Both ? 2 * m_digits + 3 : m_digits + 2);
+    m_digits = std::max(2, int(QString::number(largestNumber).size()));
+    setGutterColumns(column.rows.isEmpty() ? 0 : numbers == Numbers::Both ? 2 * m_digits + 3 : m_digits + 2);
     dropButtons();
-    setRows(texts, continuations, keepPosition);
+    setRows(column.text, keepPosition);
     placeButtons();
 }
 
 void DiffColumn::setDecoratedRows(const QList<DiffRow> &rows)
 {
-    m_diffRows = rows;
+    dropOnWorker(std::exchange(m_diffRows, rows));
     restyle();
 }
 
@@ -115,10 +109,11 @@ QToolButton *DiffColumn::makeButton(const DiffRow &row, const QString &label)
                                        : QString("hunkAction%1.%2").arg(row.file).arg(row.hunk));
     button->setText(label);
     button->setAccessibleName(label);
+    button->setFont(Theme::smallFont());
     button->setCursor(Qt::PointingHandCursor);
     button->setStyleSheet(
         "QToolButton { padding: 0 6px; margin: 0; border: 1px solid palette(mid); border-radius: 3px; "
-        "background: palette(base); font-size: 11px; } "
+        "background: palette(base); } "
         "QToolButton:hover, QToolButton:focus { border-color: palette(highlight); }");
     connect(button, &QToolButton::clicked, this,
             [this, file = row.file, hunk = row.hunk] { emit buttonClicked(file, hunk); });
@@ -140,7 +135,7 @@ void DiffColumn::placeButtons()
         if (!button)
             button = makeButton(row, label);
         const int width = button->sizeHint().width();
-        button->setGeometry(area.right() - width - 4, area.top(), width, area.height());
+        button->setGeometry(area.right() + 1 - width, area.top(), width, area.height());
         kept.insert(block.blockNumber(), button);
     });
     dropButtons();

@@ -16,7 +16,7 @@ public:
 
     explicit DiffColumn(QWidget *parent = nullptr);
 
-    void setDiffRows(const QList<DiffRow> &rows, Numbers numbers, bool keepPosition);
+    void setDiffRows(const DiffColumnRows &column, Numbers numbers, int largestNumber, bool keepPosition);
     // The same rows with their highlighting.
     void setDecoratedRows(const QList<DiffRow> &rows);
     const QList<DiffRow> &diffRows() const { return m_diffRows; }

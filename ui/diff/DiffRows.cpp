@@ -1,6 +1,5 @@
 #include "ui/diff/DiffRows.h"
 
-#include "ui/code/VisibleText.h"
 #include "ui/theme/CallSummary.h"
 
 #include <span>
@@ -15,6 +14,17 @@ bool endsWithCrLf(const DiffLine &line)
     return line.text.endsWith("\r\n");
 }
 
+DiffColumnRows withTexts(const QList<DiffRow> &rows)
+{
+    TextRows text;
+    for (const DiffRow &row : rows) {
+        if (row.continues)
+            text.continuations.append(int(text.texts.size()));
+        text.texts.append(row.text);
+    }
+    return {rows, text};
+}
+
 class DiffRowBuilder {
 public:
     explicit DiffRowBuilder(DiffStyle style) : m_style(style) {}
@@ -27,11 +37,11 @@ public:
             addBanner(
                 RowKind::Note,
                 QObject::tr("The diff is shown up to %L1 lines. The rest is left out.").arg(DiffRows::limit));
-        return m_rows;
+        return {withTexts(m_left), withTexts(m_right), m_largestNumber};
     }
 
 private:
-    bool isFull() const { return std::max(m_rows.left.size(), m_rows.right.size()) >= DiffRows::limit; }
+    bool isFull() const { return std::max(m_left.size(), m_right.size()) >= DiffRows::limit; }
 
     void addFile(const FileDiff &file)
     {
@@ -57,6 +67,8 @@ private:
     void addHunk(const DiffHunk &hunk)
     {
         addBanner(RowKind::Hunk, QString::fromUtf8(hunk.header.trimmed()));
+        m_largestNumber =
+            std::max({m_largestNumber, hunk.oldStart + hunk.oldCount - 1, hunk.newStart + hunk.newCount - 1});
         // Line ends matter only where they are mixed, as in a change from one kind to the other.
         m_showsCr = std::ranges::any_of(
             hunk.lines, [](const DiffLine &line) { return line.text.endsWith('\n') && !endsWithCrLf(line); });
@@ -66,9 +78,9 @@ private:
             if (line.kind == DiffLine::Kind::Context)
                 alignColumns();
             if (!m_style.sideBySide || line.kind != DiffLine::Kind::Removed)
-                addLine(m_rows.right, line);
+                addLine(m_right, line);
             if (m_style.sideBySide && line.kind != DiffLine::Kind::Added)
-                addLine(m_rows.left, line);
+                addLine(m_left, line);
         }
         alignColumns();
     }
@@ -103,9 +115,9 @@ private:
     // Side by side, the left has its words and the right its button.
     void addBanner(RowKind kind, const QString &text)
     {
-        addPieces(m_rows.right, {.kind = kind, .text = m_style.sideBySide ? QString() : text});
+        addPieces(m_right, {.kind = kind, .text = m_style.sideBySide ? QString() : text});
         if (m_style.sideBySide)
-            addPieces(m_rows.left, {.kind = kind, .text = text});
+            addPieces(m_left, {.kind = kind, .text = text});
         alignColumns();
     }
 
@@ -113,13 +125,15 @@ private:
     {
         if (!m_style.sideBySide)
             return;
-        const qsizetype size = std::max(m_rows.left.size(), m_rows.right.size());
-        for (QList<DiffRow> *column : {&m_rows.left, &m_rows.right})
+        const qsizetype size = std::max(m_left.size(), m_right.size());
+        for (QList<DiffRow> *column : {&m_left, &m_right})
             column->insert(column->size(), size - column->size(), {.file = m_file, .hunk = m_hunk});
     }
 
     DiffStyle m_style;
-    DiffRows m_rows;
+    QList<DiffRow> m_left;
+    QList<DiffRow> m_right;
+    int m_largestNumber = 0;
     int m_file = 0;
     int m_hunk = -1;
     bool m_showsCr = false;
@@ -181,17 +195,19 @@ DiffRows layOutDiff(const QList<FileDiff> &files, DiffStyle style)
 
 DiffRows decorateDiff(DiffRows rows, const QList<FileDiff> &files, const Cancel &cancel)
 {
-    const qsizetype count = std::min<qsizetype>(rows.right.size(), maxHighlightedLines);
+    QList<DiffRow> &leftRows = rows.left.rows;
+    QList<DiffRow> &rightRows = rows.right.rows;
+    const qsizetype count = std::min<qsizetype>(rightRows.size(), maxHighlightedLines);
     for (qsizetype start = 0, end = 0; start < count && !cancel.stop_requested(); start = end) {
-        const int file = rows.right[start].file;
-        const int hunk = rows.right[start].hunk;
-        while (end < count && rows.right[end].file == file && rows.right[end].hunk == hunk)
+        const int file = rightRows[start].file;
+        const int hunk = rightRows[start].hunk;
+        while (end < count && rightRows[end].file == file && rightRows[end].hunk == hunk)
             ++end;
-        const std::span right(rows.right.data() + start, end - start);
-        const std::span left = rows.left.isEmpty() ? right : std::span(rows.left.data() + start, end - start);
+        const std::span right(rightRows.data() + start, end - start);
+        const std::span left = leftRows.isEmpty() ? right : std::span(leftRows.data() + start, end - start);
         highlightSide(left, RowKind::Removed, files.value(file).path, cancel);
         highlightSide(right, RowKind::Added, files.value(file).path, cancel);
-        if (rows.left.isEmpty())
+        if (leftRows.isEmpty())
             markWordsInColumn(right);
         else
             markWordsAcross(left, right);

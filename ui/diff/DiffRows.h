@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/code/Highlighter.h"
+#include "ui/code/VisibleText.h"
 #include "ui/diff/FileDiff.h"
 #include "ui/diff/WordDiff.h"
 
@@ -25,13 +26,19 @@ struct DiffStyle {
     bool revealsHiddenCharacters = false;
 };
 
+struct DiffColumnRows {
+    QList<DiffRow> rows;
+    TextRows text;
+};
+
 // A diff as rows on the screen. Side by side, both columns have the same number; unified uses the right.
 struct DiffRows {
     // A longer diff ends with a note that says so.
     static constexpr int limit = 100'000;
 
-    QList<DiffRow> left;
-    QList<DiffRow> right;
+    DiffColumnRows left;
+    DiffColumnRows right;
+    int largestNumber = 0;
 };
 
 // These block: run them on a worker.

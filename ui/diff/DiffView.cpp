@@ -3,6 +3,7 @@
 #include "ui/diff/DiffColumn.h"
 
 #include <QBoxLayout>
+#include <QScopedValueRollback>
 #include <QScrollBar>
 
 namespace paddock {
@@ -25,20 +26,35 @@ DiffView::DiffView(QWidget *parent) : QWidget(parent), m_left(new DiffColumn), m
     layout->addWidget(m_right, 1);
     m_left->hide();
 
-    connect(m_right->verticalScrollBar(), &QScrollBar::valueChanged, this, [this](int value) {
-        if (m_style.sideBySide)
-            m_left->verticalScrollBar()->setValue(value);
-    });
-    connect(m_left->verticalScrollBar(), &QScrollBar::valueChanged, this, [this](int value) {
-        if (m_style.sideBySide && !m_left->isFilling())
-            m_right->verticalScrollBar()->setValue(value);
-    });
+    linkScrolling();
     connect(m_right, &DiffColumn::buttonClicked, this, [this](int file, int hunk) {
         if (hunk < 0)
             emit fileActionTriggered(file);
         else
             emit hunkActionTriggered(file, hunk);
     });
+}
+
+void DiffView::linkScrolling()
+{
+    // The right column leads. The left one catches up as it fills.
+    QScrollBar *left = m_left->verticalScrollBar();
+    QScrollBar *right = m_right->verticalScrollBar();
+    const auto follow = [this, left, right] {
+        const QScopedValueRollback following(m_following, true);
+        left->setValue(right->value());
+    };
+    connect(right, &QScrollBar::valueChanged, this, follow);
+    connect(left, &QScrollBar::rangeChanged, this, follow);
+    connect(left, &QScrollBar::valueChanged, this, [this, right](int value) {
+        if (!m_following && !m_left->isFilling() && !m_left->isHidden())
+            right->setValue(value);
+    });
+    for (const auto &[moved, other] : {std::pair(m_left, m_right), {m_right, m_left}}) {
+        connect(moved->horizontalScrollBar(), &QScrollBar::actionTriggered, this, [moved, other] {
+            other->horizontalScrollBar()->setValue(moved->horizontalScrollBar()->sliderPosition());
+        });
+    }
 }
 
 void DiffView::setTexts(const QString &path, const QString &before, const QString &after)
@@ -79,19 +95,19 @@ void DiffView::load(const Source &source, bool keepPosition)
 void DiffView::present(const QList<FileDiff> &files, const DiffRows &rows, bool keepPosition)
 {
     using Numbers = DiffColumn::Numbers;
-    const bool split = !rows.left.isEmpty();
-    m_files = files;
+    const bool split = !rows.left.rows.isEmpty();
+    dropOnWorker(std::exchange(m_files, files));
+    m_right->setLineWrapMode(m_wrapped && !split ? QPlainTextEdit::WidgetWidth : QPlainTextEdit::NoWrap);
+    m_right->setDiffRows(rows.right, split ? Numbers::New : Numbers::Both, rows.largestNumber, keepPosition);
+    m_left->setDiffRows(rows.left, Numbers::Old, rows.largestNumber, false);
     m_left->setVisible(split);
     m_right->setHorizontalScrollBarPolicy(split ? Qt::ScrollBarAlwaysOn : Qt::ScrollBarAsNeeded);
-    m_right->setLineWrapMode(m_wrapped && !split ? QPlainTextEdit::WidgetWidth : QPlainTextEdit::NoWrap);
-    m_right->setDiffRows(rows.right, split ? Numbers::New : Numbers::Both, keepPosition);
-    m_left->setDiffRows(rows.left, Numbers::Old, keepPosition);
 
     const Cancel cancel = m_work.token();
     m_work.then(onWorker([=] { return decorateDiff(rows, files, cancel); }),
                 [this](const DiffRows &decorated) {
-                    m_left->setDecoratedRows(decorated.left);
-                    m_right->setDecoratedRows(decorated.right);
+                    m_left->setDecoratedRows(decorated.left.rows);
+                    m_right->setDecoratedRows(decorated.right.rows);
                 });
     emit shown();
 }
@@ -140,14 +156,18 @@ void DiffView::setFileOpener(const std::function<void(const QString &, int)> &op
     }
 }
 
+bool DiffView::reaches(int file) const
+{
+    // The note that ends a diff counts as one file further.
+    const QList<DiffRow> &rows = m_right->diffRows();
+    const int end = rows.isEmpty() ? 0 : rows.last().file + int(rows.size() < DiffRows::limit);
+    return file < end && !m_files.value(file).path.isEmpty();
+}
+
 void DiffView::goToFile(int file)
 {
     const QList<DiffRow> &rows = m_right->diffRows();
-    const auto header = std::ranges::find_if(
-        rows, [file](const DiffRow &row) { return row.file == file && row.kind == DiffRow::Kind::File; });
-    const int row = int(header - rows.begin());
-    m_right->goToRow(row);
-    m_right->verticalScrollBar()->setValue(row);
+    m_right->scrollToRow(int(std::ranges::lower_bound(rows, file, {}, &DiffRow::file) - rows.begin()));
 }
 
 } // namespace paddock

@@ -24,6 +24,7 @@ public:
     QString text() const;                                    // the rows on the screen
 
     void setSideBySide(bool sideBySide);
+    bool isSideBySide() const { return m_style.sideBySide; }
     // Shows invisible and direction-changing characters as ⟨U+202E⟩.
     void setRevealsHiddenCharacters(bool reveals);
     void setWrapped(bool wrapped); // in the unified form
@@ -32,6 +33,7 @@ public:
     void setActions(const QString &fileLabel, const QString &hunkLabel);
     // Adds "Open the file at this line" to the context menu.
     void setFileOpener(const std::function<void(const QString &path, int line)> &open);
+    bool reaches(int file) const; // false when the diff was cut short before it
     void goToFile(int file);
 
 signals:
@@ -42,6 +44,7 @@ signals:
 private:
     using Source = std::function<QList<FileDiff>()>;
 
+    void linkScrolling();
     void load(const Source &source, bool keepPosition);
     void present(const QList<FileDiff> &files, const DiffRows &rows, bool keepPosition);
 
@@ -51,6 +54,7 @@ private:
     QList<FileDiff> m_files;
     DiffStyle m_style;
     bool m_wrapped = false;
+    bool m_following = false;
     Latest m_work;
 };
 

@@ -68,8 +68,10 @@ FileContent decodeFile(const FileFormat &format, const QByteArray &bytes, qint64
     if (format.kind == FileKind::Binary)
         return {.text = hexDump(bytes, offset), .remark = QObject::tr("binary")};
     const bool utf8 = format.encoding == QStringConverter::Utf8;
-    return {.text = QStringDecoder(format.encoding).decode(bytes),
-            .remark = utf8 ? "" : QStringConverter::nameForEncoding(format.encoding)};
+    const QString text = QStringDecoder(format.encoding).decode(bytes);
+    return {.text = text,
+            .remark = utf8 ? "" : QStringConverter::nameForEncoding(format.encoding),
+            .lineEnds = int(text.count('\n'))};
 }
 
 } // namespace paddock

@@ -21,6 +21,7 @@ struct FileContent {
     QString text; // of a binary file, a hex dump
     QImage image;
     QString remark; // such as "UTF-16" or "640 × 480"
+    int lineEnds = 0;
 };
 
 // This blocks: run it on a worker. An image that cannot be decoded is shown as binary.

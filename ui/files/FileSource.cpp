@@ -63,9 +63,10 @@ FileSource::FileSource(Workbench &workbench) : QObject(&workbench), m_workbench(
 
     connect(&workbench, &Workbench::threadOpened, this, &FileSource::reopen);
     connect(&workbench, &Workbench::selectionChanged, this, &FileSource::followSelection);
+    // New settings bring a new sandbox, which watches nothing yet: at once, or with the next call.
+    connect(&workbench, &Workbench::threadChanged, &m_watchTimer, qOverload<>(&QTimer::start));
     connect(&workbench, &Workbench::filesChanged, this, [this] {
         noteChanges(watchedFolders());
-        // New grants bring a new sandbox, which watches nothing yet.
         if (m_watching.expired())
             m_watchTimer.start();
     });
@@ -99,8 +100,8 @@ void FileSource::reopen()
         return;
     }
     m_thread = m_workbench.currentThread().id;
-    m_watched.clear();
     m_changed.clear();
+    m_watchTimer.start();
     const auto unwatch = [watching = std::exchange(m_watching, {})](Engine &) {
         if (const auto sandbox = watching.lock())
             sandbox->watchFolders({});
@@ -136,7 +137,10 @@ void FileSource::watch(QObject *owner, const QStringList &folders)
     if (m_watched.value(owner) == folders)
         return;
     if (!m_watched.contains(owner))
-        connect(owner, &QObject::destroyed, this, [this, owner] { m_watched.remove(owner); });
+        connect(owner, &QObject::destroyed, this, [this, owner] {
+            m_watched.remove(owner);
+            m_watchTimer.start();
+        });
     m_watched.insert(owner, folders);
     m_watchTimer.start();
 }

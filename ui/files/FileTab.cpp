@@ -1,6 +1,7 @@
 #include "ui/files/FileTab.h"
 
 #include "ui/code/CodeView.h"
+#include "ui/code/PaneColumn.h"
 #include "ui/files/FileCommands.h"
 #include "ui/files/FileSource.h"
 #include "ui/files/ImageView.h"
@@ -12,8 +13,8 @@
 #include "ui/workbench/Workbench.h"
 
 #include <QApplication>
-#include <QBoxLayout>
 #include <QClipboard>
+#include <QKeyEvent>
 #include <QMenu>
 #include <QStackedWidget>
 #include <QToolButton>
@@ -40,15 +41,12 @@ FileTab::FileTab(FileSource &source, QString path)
     if (QStringList{"md", "markdown"}.contains(m_path.section('.', -1), Qt::CaseInsensitive)) {
         m_markdown = named(new MarkdownView, "fileMarkdown", tr("Rendered Markdown"));
         m_pages->addWidget(m_markdown);
+        m_markdown->installEventFilter(this);
         connect(m_markdown, &QTextBrowser::anchorClicked, this, &FileTab::followLink);
     }
 
-    auto *column = new QVBoxLayout(this);
-    column->setContentsMargins({});
-    column->setSpacing(0);
-    column->addLayout(buildToolRow());
-    column->addWidget(new MomentBar(source));
-    column->addWidget(m_pages, 1);
+    QVBoxLayout *column = paneColumn(this, buildToolRow(), m_pages);
+    column->insertWidget(1, new MomentBar(source));
     column->addWidget(buildPager());
     m_pager->hide();
     m_sourceButton->hide();
@@ -112,7 +110,11 @@ void FileTab::connectSource()
     m_source.watch(this, {folderOf(m_path)});
     connect(&m_source, &FileSource::momentChanged, &m_reload, &WhenVisible::request);
     connect(&m_source, &FileSource::foldersChanged, this, [this](const QStringList &folders) {
-        if (folders.contains(folderOf(m_path)))
+        if (!folders.contains(folderOf(m_path)))
+            return;
+        // Starting over each time, a file that keeps growing would never be shown.
+        m_changedMeanwhile = m_loading;
+        if (!m_loading)
             m_reload.request();
     });
     connect(&m_source, &FileSource::reopened, this,
@@ -123,6 +125,7 @@ void FileTab::load()
 {
     const qint64 length = m_format.pageBytes();
     const qint64 offset = m_page * length;
+    m_loading = true;
     m_work.restart();
     m_work.then(m_source.read(m_path, offset, length, m_source.pastRoot()),
                 [=, this](const Result<FileBytes> &file) {
@@ -164,9 +167,15 @@ void FileTab::turnTo(qint64 page)
 
 void FileTab::present(const FileContent &content)
 {
-    const QLocale locale;
     const bool text = m_format.kind == FileKind::Text;
-    m_facts->setText(locale.formattedDataSize(m_size, 1) +
+    const bool numbered = text && m_page < m_firstLines.size();
+    if (numbered) {
+        m_firstLines.resize(m_page + 1);
+        m_firstLines.append(m_firstLines.last() + content.lineEnds);
+        if (m_wantedLine >= m_firstLines.last() && m_page + 1 < pageCount())
+            return turnTo(m_page + 1);
+    }
+    m_facts->setText(QLocale().formattedDataSize(m_size, 1) +
                      (content.remark.isEmpty() ? "" : " · " + content.remark));
     m_pager->setVisible(pageCount() > 1);
     m_pageLabel->setText(tr("Part %L1 of %L2, from byte %L3")
@@ -176,31 +185,49 @@ void FileTab::present(const FileContent &content)
 
     m_image->setImage(content.image);
     m_code->setPlaceholderText(tr("This file is empty."));
-    m_code->setLineNumbersShown(text && m_page == 0);
-    if (std::exchange(m_sameView, true))
+    m_code->setLineNumbersShown(numbered);
+    m_code->setFirstLine(m_firstLines.value(m_page, 1));
+    const bool sameView = std::exchange(m_sameView, true);
+    if (sameView)
         m_code->updateText(content.text);
     else
         m_code->setText(content.text, text ? m_path : QString());
 
     const bool rendered = m_markdown && text && m_size > 0 && m_size <= MarkdownView::maxLength;
     m_sourceButton->setVisible(rendered);
-    if (rendered)
-        m_markdown->showMarkdown(content.text);
+    if (!sameView && m_size > MarkdownView::quickLength)
+        m_sourceButton->setChecked(true);
     if (content.image.isNull()) {
         showPage();
     } else {
         m_wrapButton->hide();
-        m_pages->setCurrentWidget(m_image);
+        setPage(m_image);
     }
     if (m_wantedLine > 0)
-        goToLine(std::exchange(m_wantedLine, 0));
+        m_code->goToLine(std::exchange(m_wantedLine, 0));
+    finishLoad();
+}
+
+void FileTab::finishLoad()
+{
+    m_loading = false;
+    if (std::exchange(m_changedMeanwhile, false))
+        m_reload.request();
+}
+
+void FileTab::setPage(QWidget *page)
+{
+    m_pages->setCurrentWidget(page);
+    setFocusProxy(page);
 }
 
 void FileTab::showPage()
 {
     const bool rendered = !m_sourceButton->isHidden() && !m_sourceButton->isChecked();
+    if (rendered)
+        m_markdown->showMarkdown(m_code->text());
     m_wrapButton->setVisible(!rendered && m_format.kind == FileKind::Text);
-    m_pages->setCurrentWidget(rendered ? static_cast<QWidget *>(m_markdown) : m_code);
+    setPage(rendered ? static_cast<QWidget *>(m_markdown) : m_code);
 }
 
 void FileTab::showFailure(const Error &error)
@@ -214,19 +241,35 @@ void FileTab::showFailure(const Error &error)
                          tr("It did not exist at that moment, or its folder is left out of snapshots."));
     m_facts->clear();
     m_pager->hide();
-    m_pages->setCurrentWidget(m_empty);
+    setPage(m_empty);
+    finishLoad();
 }
 
 void FileTab::goToLine(int line)
 {
     m_sourceButton->setChecked(true);
-    if (m_sameView && m_page == 0) {
-        m_code->goToLine(line);
-        return;
-    }
     m_wantedLine = line;
+    // The file may have changed, so lines are counted from its start.
     if (m_page > 0)
         turnTo(0);
+    else
+        load();
+}
+
+void FileTab::askForLine()
+{
+    m_sourceButton->setChecked(true);
+    m_code->askForLine();
+}
+
+// Rendered Markdown is searched in its source.
+bool FileTab::eventFilter(QObject *, QEvent *event)
+{
+    if (event->type() != QEvent::KeyPress || !static_cast<QKeyEvent *>(event)->matches(QKeySequence::Find))
+        return false;
+    m_sourceButton->setChecked(true);
+    m_code->showFindBar();
+    return true;
 }
 
 void FileTab::followLink(const QUrl &url)

@@ -31,7 +31,10 @@ public:
     static QString idOf(const QString &path) { return "file:" + path; }
     const QString &path() const { return m_path; }
     void goToLine(int line);
-    CodeView *codeView() const { return m_code; }
+    void askForLine();
+
+protected:
+    bool eventFilter(QObject *watched, QEvent *event) override;
 
 private:
     QHBoxLayout *buildToolRow();
@@ -42,6 +45,8 @@ private:
     void present(const FileContent &content);
     void showFailure(const Error &error);
     void showPage();
+    void setPage(QWidget *page);
+    void finishLoad();
     void turnTo(qint64 page);
     qint64 pageCount() const;
     void followLink(const QUrl &url);
@@ -52,6 +57,9 @@ private:
     qint64 m_size = 0;
     qint64 m_page = 0;
     bool m_sameView = false; // the next text is a newer version of the one on the screen
+    bool m_loading = false;
+    bool m_changedMeanwhile = false;
+    QList<int> m_firstLines{1}; // of the parts, as far as they have been read in order
     int m_wantedLine = 0;
 
     QLabel *m_facts;

@@ -2,6 +2,7 @@
 
 #include "ui/changes/ChangeListModel.h"
 #include "ui/changes/ChangesPane.h"
+#include "ui/code/PaneColumn.h"
 #include "ui/files/FileCommands.h"
 #include "ui/files/FileSource.h"
 #include "ui/files/FileTab.h"
@@ -12,7 +13,6 @@
 #include "ui/workbench/Workbench.h"
 
 #include <QApplication>
-#include <QBoxLayout>
 #include <QClipboard>
 #include <QMenu>
 #include <QStackedWidget>
@@ -84,12 +84,7 @@ void FilesPane::buildLayout()
 
     m_pages->addWidget(m_empty);
     m_pages->addWidget(m_tree);
-    auto *column = new QVBoxLayout(this);
-    column->setContentsMargins({});
-    column->setSpacing(0);
-    column->addLayout(tools);
-    column->addWidget(new MomentBar(m_source));
-    column->addWidget(m_pages, 1);
+    paneColumn(this, tools, m_pages)->insertWidget(1, new MomentBar(m_source));
     setFocusProxy(m_tree);
 }
 

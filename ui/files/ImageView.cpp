@@ -8,7 +8,9 @@ namespace paddock {
 
 void ImageView::setImage(const QImage &image)
 {
-    m_image = image;
+    m_work.restart();
+    m_image = m_fitted = image;
+    m_fitting = image.size();
     update();
 }
 
@@ -27,7 +29,19 @@ void ImageView::paintEvent(QPaintEvent *)
     QPainter painter(this);
     painter.fillRect(area, chequers.scaled(2 * square, 2 * square));
     painter.setRenderHint(QPainter::SmoothPixmapTransform);
-    painter.drawImage(area, m_image);
+    painter.drawImage(area, m_fitted);
+
+    const QSize pixels = (area.size() * devicePixelRatio()).boundedTo(m_image.size());
+    if (pixels.isEmpty() || std::exchange(m_fitting, pixels) == pixels)
+        return;
+    m_work.restart();
+    m_work.then(onWorker([image = m_image, pixels] {
+                    return image.scaled(pixels, Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
+                }),
+                [this](const QImage &fitted) {
+                    m_fitted = fitted;
+                    update();
+                });
 }
 
 } // namespace paddock

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "ui/code/Latest.h"
+
 #include <QWidget>
 
 namespace paddock {
@@ -14,6 +16,9 @@ protected:
 
 private:
     QImage m_image;
+    QImage m_fitted; // the painter's own scaling makes small print ragged
+    QSize m_fitting;
+    Latest m_work;
 };
 
 } // namespace paddock

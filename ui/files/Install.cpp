@@ -1,6 +1,5 @@
 #include "ui/files/Install.h"
 
-#include "ui/code/CodeView.h"
 #include "ui/files/FileCommands.h"
 #include "ui/files/FileSource.h"
 #include "ui/files/FileTab.h"
@@ -50,7 +49,7 @@ void installFiles(Workbench &workbench)
     frame.addCommand({"searchInFiles", QObject::tr("Search in files…"), Menu::Go, "Ctrl+Shift+G", "search"},
                      search);
     frame.addCommand({"goToLine", QObject::tr("Go to line…"), Menu::Go, "Ctrl+G"},
-                     onShownFile(frame, [](FileTab *tab) { tab->codeView()->askForLine(); }));
+                     onShownFile(frame, &FileTab::askForLine));
     frame.addCommand({"backToNow", QObject::tr("Back to now"), Menu::Go, "Alt+0", "clock"},
                      [&workbench] { workbench.select({}); });
     frame.addCommand(

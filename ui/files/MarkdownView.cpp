@@ -5,6 +5,7 @@
 #include "ui/theme/Theme.h"
 
 #include <QScrollBar>
+#include <QWheelEvent>
 
 namespace paddock {
 namespace {
@@ -13,8 +14,10 @@ QString markdownStyleSheet()
 {
     const auto color = [](Color name) { return Theme::color(name).name(); };
     return QString("a { color: %1; text-decoration: none } code { font-family: '%2' }"
-                   "pre { background-color: %3; margin: 10px 0 } p, li { line-height: 120% }"
-                   "blockquote { color: %4; margin-left: 16px } table { border-collapse: collapse }"
+                   "pre { margin: 0 } td.code { background-color: %3; border: none; padding: 8px }"
+                   "p, li { line-height: 120% }"
+                   "blockquote { color: %4; margin-left: 16px } table { border-collapse: collapse; margin: "
+                   "6px 0 }"
                    "td, th { border: 1px solid %5; padding: 4px 8px }")
                .arg(color(Color::Accent), Theme::monoFont().family(), color(Color::Raised),
                     color(Color::Muted), color(Color::Border)) +
@@ -28,10 +31,12 @@ std::unique_ptr<QTextDocument> markdownDocument(const QString &text, const QFont
     document->setUndoRedoEnabled(false);
     document->setDefaultFont(font);
     document->setDefaultStyleSheet(style);
-    // Qt draws no input elements.
+    // Qt draws no input elements, and pads nothing but a table's cells.
     document->setHtml(markdownToHtml(text, highlightHtml)
                           .replace(QRegularExpression("<input [^>]*checked[^>]*>"), "☑")
-                          .replace(QRegularExpression("<input [^>]*>"), "☐"));
+                          .replace(QRegularExpression("<input [^>]*>"), "☐")
+                          .replace("<pre", "<table width=100%><tr><td class=code><pre")
+                          .replace("</pre>", "</pre></td></tr></table>"));
     document->setDocumentMargin(18);
     document->moveToThread(owner);
     return document;
@@ -44,6 +49,18 @@ MarkdownView::MarkdownView()
     setOpenLinks(false);
     setFrameShape(NoFrame);
     connect(&Theme::instance(), &Theme::changed, this, &MarkdownView::rebuild);
+}
+
+bool MarkdownView::event(QEvent *event)
+{
+    if (event->type() == QEvent::Resize) {
+        const int side = std::max(0, (width() - 130 * fontMetrics().averageCharWidth()) / 2);
+        setViewportMargins(side, 0, side, 0);
+    } else if (event->type() == QEvent::Wheel) { // over those margins
+        wheelEvent(static_cast<QWheelEvent *>(event));
+        return true;
+    }
+    return QTextBrowser::event(event);
 }
 
 void MarkdownView::showMarkdown(const QString &text)

@@ -1,5 +1,6 @@
 #include "ui/files/QuickOpen.h"
 
+#include "ui/code/PaneColumn.h"
 #include "ui/files/FileCommands.h"
 #include "ui/files/FileSource.h"
 #include "ui/files/PathIndex.h"
@@ -30,6 +31,7 @@ QuickOpen::QuickOpen(FileSource &source, PathIndex &index)
     m_input->setPlaceholderText(tr("Type a few letters of a file's path; add :12 for a line"));
     m_list->setModel(m_paths);
     m_list->setFrameShape(NoFrame);
+    padRows(m_list);
     m_list->setFocusPolicy(Qt::NoFocus);
     m_list->setEditTriggers(QListView::NoEditTriggers);
     m_list->setTextElideMode(Qt::ElideMiddle);

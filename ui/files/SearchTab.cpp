@@ -1,6 +1,7 @@
 #include "ui/files/SearchTab.h"
 
 #include "ui/changes/ChangeListModel.h"
+#include "ui/code/PaneColumn.h"
 #include "ui/files/FileCommands.h"
 #include "ui/files/FileSource.h"
 #include "ui/files/Ripgrep.h"
@@ -9,7 +10,6 @@
 #include "ui/theme/Widgets.h"
 #include "ui/workbench/Workbench.h"
 
-#include <QBoxLayout>
 #include <QLabel>
 #include <QLineEdit>
 #include <QPainter>
@@ -50,7 +50,9 @@ public:
                                  area.height() - 4),
                           QColor(255, 190, 0, 90));
         painter->setPen(Theme::color(Color::Text));
-        painter->drawText(area, Qt::AlignVCenter | Qt::TextSingleLine, line->text);
+        painter->drawText(
+            area, Qt::AlignVCenter | Qt::TextSingleLine,
+            painter->fontMetrics().elidedText(line->text, Qt::ElideRight, int(area.width()) - 4));
         painter->restore();
     }
 };
@@ -114,12 +116,7 @@ void SearchTab::buildLayout()
     m_count->setContentsMargins(10, 3, 10, 3);
     m_pages->addWidget(m_empty);
     m_pages->addWidget(m_results);
-    auto *column = new QVBoxLayout(this);
-    column->setContentsMargins({});
-    column->setSpacing(0);
-    column->addLayout(tools);
-    column->addWidget(m_pages, 1);
-    column->addWidget(m_count);
+    paneColumn(this, tools, m_pages)->addWidget(m_count);
     setFocusProxy(m_pattern);
 }
 

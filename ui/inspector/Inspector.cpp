@@ -1,6 +1,7 @@
 #include "ui/inspector/Inspector.h"
 
 #include "ui/changes/SnapshotDiff.h"
+#include "ui/code/PaneColumn.h"
 #include "ui/diff/DiffView.h"
 #include "ui/inspector/ReportPages.h"
 #include "ui/theme/CallSummary.h"
@@ -8,7 +9,6 @@
 #include "ui/theme/Widgets.h"
 #include "ui/workbench/Workbench.h"
 
-#include <QBoxLayout>
 #include <QTabWidget>
 #include <QToolButton>
 
@@ -74,6 +74,7 @@ QWidget *Inspector::buildBody(Place place)
     heading->setContentsMargins(10, 3, 4, 0);
     heading->addWidget(m_icon);
     heading->addWidget(m_title, 1);
+    heading->addStrut(m_toStep->sizeHint().height());
     heading->addWidget(m_toStep);
     if (place == Place::Dock) {
         QToolButton *enlarge = iconButton("enlargeInspector", "external", tr("Open in a larger tab"));
@@ -88,11 +89,7 @@ QWidget *Inspector::buildBody(Place place)
     m_tabs->addTab(m_output, {});
     m_tabs->addTab(m_diff, tr("Diff"));
     auto *body = new QWidget;
-    auto *column = new QVBoxLayout(body);
-    column->setContentsMargins({});
-    column->setSpacing(0);
-    column->addLayout(heading);
-    column->addWidget(m_tabs, 1);
+    paneColumn(body, heading, m_tabs);
     return body;
 }
 
@@ -184,6 +181,7 @@ void Inspector::present(const Result<Report> &report)
         return;
     }
     m_facts->setReport(*report);
+    const int chosen = m_tabs->currentIndex();
     // Texts are set last: setTabVisible makes a tab bar forget that it needs a new layout.
     m_tabs->setTabVisible(m_tabs->indexOf(m_diff), !report->diffPlaceholder.isEmpty());
     for (const auto &[page, text] : {std::pair(m_input, report->input), {m_output, report->output}}) {
@@ -191,6 +189,7 @@ void Inspector::present(const Result<Report> &report)
         m_tabs->setTabVisible(m_tabs->indexOf(page), !text.title.isEmpty());
         m_tabs->setTabText(m_tabs->indexOf(page), text.title);
     }
+    m_tabs->setCurrentIndex(m_tabs->isTabVisible(chosen) ? chosen : 0);
     const bool isStep = m_workbench.selection().kind == Selection::Kind::Step;
     m_tabs->setTabToolTip(m_tabs->indexOf(m_diff), isStep ? tr("What changed since the request before")
                                                           : tr("What changed in the files"));

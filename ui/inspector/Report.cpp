@@ -27,24 +27,15 @@ QImage firstImage(const QList<Image> &images)
 
 Report reportOnSnapshot(const event::Snapshot &snapshot)
 {
-    Report report{.diffPlaceholder = QObject::tr("Nothing differs from the snapshot before.")};
+    Report report{.diffPlaceholder = snapshot.cause == SnapshotCause::First
+                                         ? QString()
+                                         : QObject::tr("Nothing differs from the snapshot before.")};
     addFact(report, QObject::tr("Snapshot"), snapshot.id);
     addFact(report, QObject::tr("Name"), snapshot.label);
     addFact(report, QObject::tr("Files"), filesInWords(snapshot));
     addFact(report, QObject::tr("Left out"),
             snapshot.leftOut > 0 ? countOf(snapshot.leftOut, "path") : QString());
     return report;
-}
-
-QString filesInWords(const event::Snapshot &snapshot)
-{
-    QStringList parts;
-    for (const auto &[count, word] :
-         {std::pair(snapshot.added, "added"), {snapshot.changed, "changed"}, {snapshot.deleted, "deleted"}}) {
-        if (count > 0)
-            parts << QString("%L1 %2").arg(count).arg(word);
-    }
-    return parts.join(", ");
 }
 
 } // namespace paddock

@@ -50,7 +50,6 @@ Report reportOnSnapshot(const event::Snapshot &snapshot);
 // Shared by the reports. A fact without a value is left out.
 void addFact(Report &report, const QString &name, const QString &value);
 QString formatClock(qint64 time);
-QString filesInWords(const event::Snapshot &snapshot);
 QImage firstImage(const QList<Image> &images);
 
 } // namespace paddock

@@ -20,6 +20,7 @@ FactsPage::FactsPage()
     m_form->setVerticalSpacing(4);
     m_form->setHorizontalSpacing(12);
     m_sharesTitle->setFont(Theme::smallFont());
+    m_shares->setContentsMargins(0, 0, 0, 6);
     m_image->setMinimumHeight(180);
     auto *content = new QWidget;
     auto *column = new QVBoxLayout(content);
@@ -66,6 +67,7 @@ TextPage::TextPage(const QString &objectName)
     m_view->setObjectName(objectName);
     m_view->setLineNumbersShown(false);
     m_view->setWrapped(true);
+    m_view->document()->setDocumentMargin(8);
     m_view->setRevealsHiddenCharacters(true);
     m_raw->setToolTip(m_raw->accessibleName());
     m_raw->setFont(Theme::smallFont());

@@ -1,5 +1,6 @@
 #include "ui/output/OutputPane.h"
 
+#include "ui/code/PaneColumn.h"
 #include "ui/output/StoredOutput.h"
 #include "ui/terminal/GridSearch.h"
 #include "ui/theme/CallSummary.h"
@@ -8,7 +9,6 @@
 #include "ui/workbench/Workbench.h"
 
 #include <QApplication>
-#include <QBoxLayout>
 #include <QClipboard>
 #include <QFileDialog>
 #include <QLabel>
@@ -38,11 +38,7 @@ OutputPane::OutputPane(Workbench &workbench)
     named(this, "outputPane", "Output");
     setFocusProxy(m_view);
     auto *page = new QWidget;
-    auto *column = new QVBoxLayout(page);
-    column->setContentsMargins({});
-    column->setSpacing(0);
-    column->addLayout(makeHeader());
-    column->addWidget(m_view, 1);
+    paneColumn(page, makeHeader(), m_view);
     m_pages->addWidget(new EmptyState("output", "No output yet",
                                       "What the agent's commands print appears here as they run."));
     m_pages->addWidget(page);
@@ -50,7 +46,8 @@ OutputPane::OutputPane(Workbench &workbench)
     connect(&workbench, &Workbench::threadOpened, this, &OutputPane::reset);
     connect(&workbench, &Workbench::selectionChanged, this, &OutputPane::followSelection);
     connect(&workbench, &Workbench::callsChanged, this, &OutputPane::followCalls);
-    connect(&workbench, &Workbench::outputStreamed, this, &OutputPane::addOutput);
+    connect(&workbench.core(), &CoreClient::outputStreamed, this, &OutputPane::keepOutput);
+    connect(&workbench.core(), &CoreClient::eventAdded, this, &OutputPane::forgetOutput);
     connect(&workbench, &Workbench::threadChanged, this, &OutputPane::updateHeader);
     connect(&workbench, &Workbench::eventAdded, this,
             [this](const Event &event) { m_pinned &= !event.is<event::Prompt>(); });
@@ -75,7 +72,7 @@ QLayout *OutputPane::makeHeader()
     connect(m_cancel, &QPushButton::clicked, this, [this] { m_workbench.cancelCall(m_key); });
     connect(m_showRunning, &QPushButton::clicked, this, [this] {
         m_pinned = false;
-        showCall(m_running.keys().value(0));
+        showCall(m_running.value(0));
     });
 
     QHBoxLayout *row = toolRow();
@@ -92,10 +89,10 @@ QLayout *OutputPane::makeHeader()
 
 void OutputPane::reset()
 {
-    m_running.clear();
+    m_running = m_live.value(m_workbench.currentThread().id).keys();
     m_pinned = false;
     showCall({});
-    showCall(newestCommand());
+    showCall(m_running.value(0, newestCommand()));
 }
 
 QString OutputPane::newestCommand(qint64 upToEvent) const
@@ -127,9 +124,9 @@ void OutputPane::followCalls(const QStringList &keys)
     for (const QString &key : keys) {
         const Call *call = m_workbench.timeline().call(key);
         if (!call || call->result)
-            m_running.remove(key);
+            m_running.removeOne(key);
         else if (isCommand(*call) && !m_running.contains(key))
-            m_running.insert(key, {});
+            m_running.append(key);
         if (call && call->result && key == m_key && !m_showsResult)
             loadResult(*call);
         else if (call && isCommand(*call) && !m_pinned && !m_running.contains(m_key))
@@ -138,12 +135,29 @@ void OutputPane::followCalls(const QStringList &keys)
     updateHeader();
 }
 
+void OutputPane::keepOutput(const QString &thread, const QString &key, OutputStream stream,
+                            const QByteArray &bytes)
+{
+    m_live[thread][key].add(stream, bytes, keptPerRunningCall);
+    if (thread == m_workbench.currentThread().id)
+        addOutput(key, stream, bytes);
+}
+
+void OutputPane::forgetOutput(const QString &thread, const Event &event)
+{
+    if (event.is<event::End>())
+        m_live.remove(thread);
+    else if (event.is<event::ToolResult>() && m_live.contains(thread))
+        m_live[thread].remove(event.data["key"].toString());
+}
+
 void OutputPane::addOutput(const QString &key, OutputStream stream, const QByteArray &bytes)
 {
     const Call *call = m_workbench.timeline().call(key);
     if (!call || call->result)
         return;
-    m_running[key].add(stream, bytes, keptPerRunningCall);
+    if (!m_running.contains(key))
+        m_running.append(key);
     if (key == m_key) {
         m_liveBytes += bytes.size();
         m_view->write(stream, bytes);
@@ -159,7 +173,7 @@ void OutputPane::showCall(const QString &key)
     if (std::exchange(m_key, key) == key)
         return;
     ++m_generation;
-    const RecentOutput live = m_running.value(key);
+    const RecentOutput live = m_live.value(m_workbench.currentThread().id).value(key);
     const Call *call = m_workbench.timeline().call(key);
     m_showsResult = false;
     m_liveBytes = live.bytes;
@@ -242,7 +256,7 @@ void OutputPane::saveLog()
         m_workbench.frame().showMessage("Only a finished command that printed something has a log.");
         return;
     }
-    auto *dialog = new QFileDialog(this, "Save log - Paddock", QDir::home().filePath("output.log"));
+    auto *dialog = new QFileDialog(this, "Save log – Paddock", QDir::home().filePath("output.log"));
     dialog->setObjectName("saveLogDialog");
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setAcceptMode(QFileDialog::AcceptSave);

@@ -14,6 +14,7 @@ namespace paddock {
 class IconLabel;
 class Workbench;
 struct Call;
+struct Event;
 
 // What one call printed: the selected one, or else the newest command.
 class OutputPane : public QWidget {
@@ -32,6 +33,8 @@ private:
     void reset();
     void followSelection();
     void followCalls(const QStringList &keys);
+    void keepOutput(const QString &thread, const QString &key, OutputStream stream, const QByteArray &bytes);
+    void forgetOutput(const QString &thread, const Event &event);
     void addOutput(const QString &key, OutputStream stream, const QByteArray &bytes);
     void loadResult(const Call &call);
     void showResultText(const Call &call);
@@ -45,7 +48,9 @@ private:
     bool m_showsResult = false; // rather than live output
     int m_generation = 0;
     qsizetype m_liveBytes = 0;
-    QHash<QString, RecentOutput> m_running;
+    QStringList m_running; // keys, of this thread
+    QHash<QString, QHash<QString, RecentOutput>>
+        m_live; // by thread and key, so that it is there on coming back
 
     QStackedLayout *m_pages;
     LogView *m_view;

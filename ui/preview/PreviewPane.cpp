@@ -2,11 +2,11 @@
 
 #include "core/agent/Session.h"
 #include "sandbox/base/System.h"
+#include "ui/code/PaneColumn.h"
 #include "ui/preview/SealedView.h"
 #include "ui/theme/Widgets.h"
 #include "ui/workbench/Workbench.h"
 
-#include <QBoxLayout>
 #include <QLabel>
 #include <QLineEdit>
 #include <QStackedWidget>
@@ -51,11 +51,7 @@ void PreviewPane::buildLayout()
     tools->addWidget(m_address, 1);
     tools->addWidget(m_blockedLabel);
     m_pages->addWidget(m_empty);
-    auto *column = new QVBoxLayout(this);
-    column->setContentsMargins({});
-    column->setSpacing(0);
-    column->addLayout(tools);
-    column->addWidget(m_pages, 1);
+    paneColumn(this, tools, m_pages);
     setFocusProxy(m_address);
 }
 

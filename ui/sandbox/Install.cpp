@@ -25,7 +25,7 @@ void showSandboxStatus(QToolButton &item, const std::optional<SandboxState> &sta
     item.setIcon(
         exposed ? Theme::icon("shield-off", Color::Danger)
                 : Theme::icon("shield-check", info.network == Network::On ? Color::Warning : Color::Success));
-    item.setToolTip(exposed ? "Commands run directly on this machine. Click to change that."
+    item.setToolTip(exposed ? "Commands can reach all that your account can. Click to change that."
                             : "See and change what the agent can reach");
     setRole(&item, exposed ? Role::Danger : Role::Normal);
 }

@@ -180,7 +180,7 @@ void SandboxDetails::chooseDriver(const QString &driver)
 void SandboxDetails::chooseFolder(bool writable)
 {
     auto *dialog = new QFileDialog(
-        this, writable ? "Add a writable folder - Paddock" : "Add a read-only folder - Paddock",
+        this, writable ? "Add a writable folder – Paddock" : "Add a read-only folder – Paddock",
         QDir::homePath());
     dialog->setObjectName("grantFolderDialog");
     dialog->setAttribute(Qt::WA_DeleteOnClose);

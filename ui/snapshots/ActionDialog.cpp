@@ -48,6 +48,11 @@ ActionDialog::ActionDialog(Workbench &workbench, const QString &objectName, cons
             });
 }
 
+void ActionDialog::makeRoomy()
+{
+    resize(dialogSize(parentWidget(), (parentWidget()->size() * 0.6).expandedTo({860, 520})));
+}
+
 void ActionDialog::setExplanation(const QString &text)
 {
     m_explanation->setText(revealHidden(text));

@@ -21,6 +21,7 @@ public:
     ActionDialog(Workbench &workbench, const QString &objectName, const QString &title,
                  const QString &verb = {});
 
+    void makeRoomy(); // for a diff: it grows with the window
     void setExplanation(const QString &text);
     void setWarnings(const QStringList &warnings);
     void showFailure(const Error &error);

@@ -82,6 +82,7 @@ void askToFork(Workbench &workbench, const ThreadPoint &point)
     auto *prompt = named(new QPlainTextEdit, "forkPrompt", "Prompt");
     prompt->setPlaceholderText("What should it do differently? Without a prompt, the fork waits for you.");
     prompt->setTabChangesFocus(true);
+    setRole(prompt, Role::Card);
     auto *form = new QFormLayout;
     form->addRow("&Title", title);
     form->addRow("&Model", model);
@@ -120,7 +121,7 @@ void askToApply(Workbench &workbench)
     auto *changes = new ChangesView(workbench.paths());
     changes->setEmptyText("Comparing…", "Looking at both folders as they are now.");
     dialog->body()->addWidget(framed(changes));
-    dialog->resize(860, 520);
+    dialog->makeRoomy();
     dialog->confirmButton()->setEnabled(false);
     QObject::connect(dialog->confirmButton(), &QPushButton::clicked, dialog,
                      [&workbench, dialog] { carryOutApply(workbench, dialog); });

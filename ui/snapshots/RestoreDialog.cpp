@@ -2,6 +2,8 @@
 #include "core/undo/Undo.h"
 #include "ui/changes/ChangeListModel.h"
 #include "ui/changes/ChangesView.h"
+#include "ui/changes/OfferUndo.h"
+#include "ui/code/PaneColumn.h"
 #include "ui/snapshots/ActionDialog.h"
 #include "ui/snapshots/Dialogs.h"
 #include "ui/theme/CallSummary.h"
@@ -17,21 +19,30 @@ namespace paddock {
 
 namespace {
 
-void offerUndo(Workbench &workbench, const Restored &restored)
+void announceRestore(Workbench &workbench, const Restored &restored)
 {
-    const bool rewound = !restored.setAside.isEmpty();
-    const auto undo = [&workbench, restored] {
-        workbench.inSession(
-            [restored](Session &session) { return undoRestore(session.shared_from_this(), restored); });
-    };
+    const QString what = restored.setAside.isEmpty()
+                             ? "Restored. "
+                             : "Rewound. What followed is kept as a thread of its own. ";
     const QString files = restored.changes.isEmpty() ? "No file differed."
                                                      : "Files: " + summarizeChanges(restored.changes) + '.';
-    workbench.frame().showBanner(
-        {"restored",
-         (rewound ? "Rewound. What followed is kept as a thread of its own. " : "Restored. ") + files,
-         Color::Success,
-         {{"Undo", undo}}});
+    offerUndo(workbench, what + files, restored);
 }
+
+// A selected row has a tick, and the others an empty ring.
+class TickedDelegate : public MarkDelegate {
+public:
+    using MarkDelegate::MarkDelegate;
+
+protected:
+    void initStyleOption(QStyleOptionViewItem *option, const QModelIndex &index) const override
+    {
+        option->features |= QStyleOptionViewItem::HasDecoration;
+        option->icon = option->state & QStyle::State_Selected ? Theme::icon("done", Color::Accent)
+                                                              : Theme::icon("queued", Color::Faint);
+        MarkDelegate::initStyleOption(option, index);
+    }
+};
 
 class RestoreDialog : public ActionDialog {
 public:
@@ -51,9 +62,10 @@ public:
           m_chooser(named(new QListView, "restoreChooser", "Files to restore")),
           m_pages(new QStackedWidget)
     {
-        resize(860, 520);
+        makeRoomy();
         m_chooser->setModel(m_files);
-        m_chooser->setItemDelegate(new MarkDelegate(m_chooser));
+        m_chooser->setItemDelegate(new TickedDelegate(m_chooser));
+        padRows(m_chooser);
         m_chooser->setUniformItemSizes(true);
         m_chooser->setFrameShape(QFrame::NoFrame);
         m_chooser->setSelectionMode(QAbstractItemView::MultiSelection);
@@ -154,6 +166,7 @@ private:
              isChoosing() ? m_chooser->selectionModel()->selectedRows() : QModelIndexList())
             request.paths.append(m_files->changes()[row.row()].path);
         setWorking(true);
+        withdrawUndo(m_workbench);
         m_workbench.inSession(
             [request, prompt = m_beforePrompt](Session &session) {
                 return prompt ? rewindBeforePrompt(session.shared_from_this(), prompt)
@@ -165,11 +178,7 @@ private:
                 if (!restored)
                     return showFailure(restored.error());
                 m_workbench.select({});
-                // A rewind opens the thread anew, which would take a banner away again.
-                if (m_request.rewind)
-                    m_workbench.openThread(m_workbench.currentThread().id, std::bind(m_then, *restored));
-                else
-                    m_then(*restored);
+                m_then(*restored);
                 accept();
             });
     }
@@ -213,12 +222,10 @@ ThreadPoint pointOf(const Workbench &workbench, const Selection &moment)
 QString summarizeChanges(const QList<SnapshotChange> &changes)
 {
     using enum SnapshotChange::Kind;
-    QStringList parts;
-    for (const SnapshotChange::Kind kind : {Added, Changed, Deleted}) {
-        if (const qsizetype count = std::ranges::count(changes, kind, &SnapshotChange::kind))
-            parts.append(QString("%L1 %2").arg(count).arg(nameOf(kind)));
-    }
-    return parts.join(", ");
+    const auto count = [&](SnapshotChange::Kind kind) {
+        return std::ranges::count(changes, kind, &SnapshotChange::kind);
+    };
+    return countsInWords(count(Added), count(Changed), count(Deleted));
 }
 
 void askToRestore(Workbench &workbench, const ThreadPoint &point, bool rewind)
@@ -227,7 +234,7 @@ void askToRestore(Workbench &workbench, const ThreadPoint &point, bool rewind)
         return;
     (new RestoreDialog(workbench, (rewind ? "Rewind to " : "Restore the files to ") + point.description,
                        {.snapshot = point.snapshot, .rewind = rewind, .afterEvent = point.afterEvent}, 0,
-                       [&workbench](const Restored &restored) { offerUndo(workbench, restored); }))
+                       [&workbench](const Restored &restored) { announceRestore(workbench, restored); }))
         ->open();
 }
 

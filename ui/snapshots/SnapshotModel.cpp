@@ -12,16 +12,8 @@ namespace {
 
 QString changeCounts(const event::Snapshot &snapshot)
 {
-    QStringList parts;
-    for (const auto &[count, word] :
-         {std::pair(snapshot.added, "added"), std::pair(snapshot.changed, "changed"),
-          std::pair(snapshot.deleted, "deleted")}) {
-        if (count > 0)
-            parts.append(QString("%L1 %2").arg(count).arg(word));
-    }
-    if (parts.isEmpty() && snapshot.cause != SnapshotCause::First)
-        return "No change";
-    return parts.join(", ");
+    const QString counts = filesInWords(snapshot);
+    return counts.isEmpty() && snapshot.cause != SnapshotCause::First ? "No change" : counts;
 }
 
 QString changedNames(const event::Snapshot &snapshot, const QString &separator)

@@ -1,11 +1,11 @@
 #include "ui/snapshots/SnapshotsPane.h"
 
+#include "ui/code/PaneColumn.h"
 #include "ui/snapshots/SnapshotModel.h"
 #include "ui/theme/ElidedLabel.h"
 #include "ui/workbench/Workbench.h"
 
 #include <QAction>
-#include <QBoxLayout>
 #include <QHeaderView>
 #include <QScopedValueRollback>
 #include <QScrollBar>
@@ -52,11 +52,7 @@ SnapshotsPane::SnapshotsPane(Workbench &workbench, const SnapshotActions &action
         new EmptyState("snapshot", "No snapshots yet",
                        "One is taken before the first call, and after each call that can change files."));
     m_stack->addWidget(m_view);
-    auto *column = new QVBoxLayout(this);
-    column->setContentsMargins({});
-    column->setSpacing(0);
-    column->addLayout(tools);
-    column->addWidget(m_stack, 1);
+    paneColumn(this, tools, m_stack);
 
     setUpView();
     m_view->addActions({actions.restore, actions.rewind, actions.fork, actions.changes});
@@ -85,6 +81,7 @@ void SnapshotsPane::setUpView()
     m_view->setAllColumnsShowFocus(true);
     m_view->setHeaderHidden(true);
     m_view->setFrameShape(QFrame::NoFrame);
+    padRows(m_view);
     m_view->setContextMenuPolicy(Qt::ActionsContextMenu);
     QHeaderView *header = m_view->header();
     header->setStretchLastSection(false);

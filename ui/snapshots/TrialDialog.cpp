@@ -59,9 +59,10 @@ void showTrial(Workbench &workbench, const event::Interrupt &interrupt, const QJ
     splitter->addWidget(framed(output));
     splitter->addWidget(framed(changes));
     splitter->setHandleWidth(8);
+    splitter->setStyleSheet("QSplitter::handle:vertical { background: transparent }");
     splitter->setSizes({130, 270});
     dialog->body()->addWidget(splitter);
-    dialog->resize(820, 520);
+    dialog->makeRoomy();
 
     workbench.inSession(
         [id = interrupt.id, input, cancel = tieToApproval(dialog, workbench, interrupt.id)](

@@ -1,5 +1,6 @@
 #include "ui/terminal/GridView.h"
 
+#include "ui/code/Latest.h"
 #include "ui/theme/Widgets.h"
 
 #include <QApplication>
@@ -59,9 +60,7 @@ void GridView::write(OutputStream stream, const QByteArray &bytes)
 
 void GridView::restart(TerminalSize size, const std::deque<LogChunk> &chunks)
 {
-    // Freeing a few hundred thousand rows would be felt.
-    runOnWorker([old = std::shared_ptr(std::move(m_emulator))]() mutable { old.reset(); });
-    m_emulator = std::make_unique<Emulator>(m_kind, size);
+    dropOnWorker(std::exchange(m_emulator, std::make_unique<Emulator>(m_kind, size)));
     m_backlog = chunks;
     m_backlogBytes = 0;
     for (const LogChunk &chunk : chunks)
@@ -193,6 +192,13 @@ void GridView::mouseMoveEvent(QMouseEvent *event)
                                                  : QScrollBar::SliderSingleStepAdd);
     m_caret = placeAt(event->position());
     viewport()->update();
+}
+
+void GridView::mouseReleaseEvent(QMouseEvent *event)
+{
+    QClipboard *clipboard = QApplication::clipboard();
+    if (event->button() == Qt::LeftButton && m_anchor != m_caret && clipboard->supportsSelection())
+        clipboard->setText(selectedText(), QClipboard::Selection);
 }
 
 void GridView::mouseDoubleClickEvent(QMouseEvent *event)

@@ -6,7 +6,31 @@
 #include "core/workspace/SandboxHost.h"
 #include "sandbox/client/Sandbox.h"
 
+#include <QScopeGuard>
+
 namespace paddock {
+
+namespace {
+
+void warnOfMissingSnapshot(Session &session, const Error &error)
+{
+    if (error.kind == Error::Kind::Failed)
+        emit session.engine().warned(session.id(),
+                                     "The terminal's changes have no snapshot. " + error.message);
+}
+
+// Edits are recorded as a difference, so a thread that has not run yet needs something to differ from.
+Task<> snapshotBeforeShell(std::shared_ptr<Session> session)
+{
+    if (session->isRunning() || !session->timeline().snapshots().isEmpty())
+        co_await snapshotShellChanges(session);
+    else if (!session->config().section("snapshots")["enabled"].toBool(true))
+        co_return;
+    else if (const auto taken = co_await takeNamedSnapshot(session, "Before the terminal"); !taken)
+        warnOfMissingSnapshot(*session, taken.error());
+}
+
+} // namespace
 
 Task<Result<ProcessEnd>> Shell::run(std::shared_ptr<Session> session, OutputSink sink)
 {
@@ -15,10 +39,14 @@ Task<Result<ProcessEnd>> Shell::run(std::shared_ptr<Session> session, OutputSink
         co_return fail(hold.error());
     SandboxHost &host = session->sandbox();
     const auto inUse = host.keepInUse();
+    // Views show the lease, and warn before a restart would end the shell.
+    const auto announce = [session] { emit session->engine().sandboxChanged(session->id()); };
+    const auto announceEnd = qScopeGuard(announce);
+    announce();
     const auto sandbox = co_await (session->isRunning() ? host.browse() : host.acquire());
     if (!sandbox)
         co_return fail(sandbox.error());
-    co_await snapshotShellChanges(session);
+    co_await snapshotBeforeShell(session);
     const auto process =
         co_await (*sandbox)->spawn({.timeoutMs = 0, .terminal = m_size}, std::move(sink), m_stop.get_token());
     if (!process)
@@ -49,10 +77,8 @@ void Shell::resize(TerminalSize size)
 
 Task<> snapshotShellChanges(std::shared_ptr<Session> session)
 {
-    const Result<> taken = co_await snapshotUserEdits(session);
-    if (!taken && taken.error().kind == Error::Kind::Failed)
-        emit session->engine().warned(session->id(),
-                                      "The terminal's changes have no snapshot. " + taken.error().message);
+    if (const Result<> taken = co_await snapshotUserEdits(session); !taken)
+        warnOfMissingSnapshot(*session, taken.error());
     emit session->engine().filesChanged(session->id());
 }
 

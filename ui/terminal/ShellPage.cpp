@@ -1,6 +1,7 @@
 #include "ui/terminal/ShellPage.h"
 
 #include "core/agent/Session.h"
+#include "ui/code/PaneColumn.h"
 #include "ui/terminal/GridSearch.h"
 #include "ui/terminal/Shell.h"
 #include "ui/terminal/TerminalView.h"
@@ -8,7 +9,6 @@
 #include "ui/theme/Widgets.h"
 #include "ui/workbench/Workbench.h"
 
-#include <QBoxLayout>
 #include <QLabel>
 #include <QPushButton>
 
@@ -28,11 +28,7 @@ ShellPage::ShellPage(Workbench &workbench, QString thread)
     header->addWidget(m_state, 1);
     header->addWidget(new GridSearch(m_view, "terminalSearch"));
     header->addWidget(m_toggle);
-    auto *column = new QVBoxLayout(this);
-    column->setContentsMargins({});
-    column->setSpacing(0);
-    column->addLayout(header);
-    column->addWidget(m_view, 1);
+    paneColumn(this, header, m_view);
 
     m_quiet.setSingleShot(true);
     m_quiet.setInterval(std::chrono::milliseconds(700));

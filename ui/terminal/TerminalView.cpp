@@ -1,7 +1,6 @@
 #include "ui/terminal/TerminalView.h"
 
 #include <QApplication>
-#include <QClipboard>
 #include <QKeyEvent>
 #include <QMenu>
 #include <QScrollBar>
@@ -59,15 +58,15 @@ void TerminalView::sendTyped()
     }
 }
 
-void TerminalView::paste()
+void TerminalView::paste(QClipboard::Mode from)
 {
-    liveEmulator().paste(QApplication::clipboard()->text());
+    liveEmulator().paste(QApplication::clipboard()->text(from));
     sendTyped();
 }
 
 void TerminalView::addMenuActions(QMenu &menu)
 {
-    menu.addAction("Paste", this, &TerminalView::paste);
+    menu.addAction("Paste", this, [this] { paste(QClipboard::Clipboard); });
 }
 
 bool TerminalView::event(QEvent *event)
@@ -88,7 +87,7 @@ void TerminalView::keyPressEvent(QKeyEvent *event)
     } else if (holdsControlAndShift(*event) && key == Qt::Key_F) {
         emit findRequested();
     } else if ((holdsControlAndShift(*event) && key == Qt::Key_V) || (shifted && key == Qt::Key_Insert)) {
-        paste();
+        paste(QClipboard::Clipboard);
     } else if (shifted && (key == Qt::Key_PageUp || key == Qt::Key_PageDown)) {
         verticalScrollBar()->triggerAction(key == Qt::Key_PageUp ? QScrollBar::SliderPageStepSub
                                                                  : QScrollBar::SliderPageStepAdd);
@@ -102,6 +101,14 @@ void TerminalView::inputMethodEvent(QInputMethodEvent *event)
 {
     liveEmulator().press(QKeyEvent(QEvent::KeyPress, 0, Qt::NoModifier, event->commitString()));
     sendTyped();
+}
+
+void TerminalView::mousePressEvent(QMouseEvent *event)
+{
+    if (event->button() == Qt::MiddleButton)
+        paste(QClipboard::Selection);
+    else
+        GridView::mousePressEvent(event);
 }
 
 void TerminalView::wheelEvent(QWheelEvent *event)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/terminal/GridView.h"
+#include <QClipboard>
 
 namespace paddock {
 
@@ -25,11 +26,12 @@ protected:
     bool event(QEvent *event) override;
     void keyPressEvent(QKeyEvent *event) override;
     void inputMethodEvent(QInputMethodEvent *event) override;
+    void mousePressEvent(QMouseEvent *event) override;
     void wheelEvent(QWheelEvent *event) override;
     bool focusNextPrevChild(bool) override { return false; }
 
 private:
-    void paste();
+    void paste(QClipboard::Mode from);
     void sendTyped();
 };
 

@@ -9,7 +9,6 @@
 #include "ui/models/Install.h"
 #include "ui/output/Install.h"
 #include "ui/preview/Install.h"
-#include "ui/processes/Install.h"
 #include "ui/sandbox/Install.h"
 #include "ui/script/Install.h"
 #include "ui/settings/Install.h"
@@ -28,7 +27,6 @@ void installPanes(Workbench &workbench)
     installPreview(workbench);
     installOutput(workbench);
     installTerminal(workbench);
-    installProcesses(workbench);
     installSandbox(workbench);
     installSnapshots(workbench);
     installCompare(workbench);

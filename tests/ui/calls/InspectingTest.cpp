@@ -239,8 +239,8 @@ private slots:
     {
         WindowRig rig({{"mode", "allow-all"}});
         const QAbstractItemModelTester tester(rig.find<QListView>("changeList")->model());
-        const QByteArray middle = QByteArray("keep(1)\n").repeated(8);
-        rig.project.write("a.py", "top = 1\n" + middle + "end = 1\n");
+        const QByteArray top = "\xEF\xBB\xBFtop = 1\r\n" + QByteArray("# caf\xE9\r\n").repeated(8);
+        rig.project.write("a.py", top + "end = 1");
         for (const char *command : {"sed -i 's/= 1/= 2/' a.py", "echo made > new.txt"}) {
             rig.mock.call("Bash", QJsonObject{{"command", command}});
             rig.mock.say("Done.");
@@ -264,12 +264,31 @@ private slots:
 
         rig.click("hunkAction0.0");
         WAIT_EQUAL(summary(), "2 files  +2 −1");
-        QCOMPARE(rig.project.read("a.py"), "top = 1\n" + middle + "end = 2\n");
+        QCOMPARE(rig.project.read("a.py"), top + "end = 2");
         rig.click("fileAction1");
         WAIT_EQUAL(summary(), "1 file  +1 −1");
         QVERIFY(!rig.project.has("new.txt"));
-        rig.click("revertedBannerButton0");
+        rig.click("restoredBannerButton0");
         WAIT_EQUAL(rig.project.read("new.txt"), "made\n");
+
+        WAIT_EQUAL(summary(), "2 files  +2 −1");
+        rig.click("fileAction1");
+        waitUntil([&] { return rig.isShown("restoredBanner"); });
+        rig.mock.say("Noted.");
+        rig.run("Go on");
+        QVERIFY(!rig.isShown("restoredBanner"));
+    }
+
+    void aFileBehindAnEndlessDiffCanBeReached()
+    {
+        WindowRig rig({{"mode", "allow-all"}});
+        rig.mock.call("Bash", R"({"command": "seq 100100 > a.txt; echo behind > b.txt"})");
+        rig.mock.say("Done.");
+        rig.run("Count");
+        rig.trigger("showChanges");
+        WAIT_CONTAINS(rig.find<QLabel>("changesSummary")->text(), "2 files");
+        rig.clickRow("changeList", "b.txt");
+        WAIT_CONTAINS(diffIn(rig, "changesDiff"), "behind");
     }
 };
 

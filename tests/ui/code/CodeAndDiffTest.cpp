@@ -1,5 +1,7 @@
 #include "tests/support/sandbox/Check.h"
+#include "tests/support/ui/WaitFor.h"
 #include "ui/code/CodeView.h"
+#include "ui/code/EditedText.h"
 #include "ui/diff/DiffView.h"
 
 #include <QApplication>
@@ -95,15 +97,64 @@ private slots:
         waitUntil([&] { return !view.document()->firstBlock().layout()->formats().isEmpty(); });
     }
 
-    void editingKeepsLineEndsAndOddSpaces()
+    void editingKeepsWhatWasNotEdited_data()
     {
+        QTest::addColumn<QString>("before");
+        QTest::addColumn<QString>("after");
+        const auto row = [](const char *name, const QString &before, const QString &after) {
+            QTest::newRow(name) << before << after;
+        };
+        const QChar mark(QChar::ByteOrderMark);
+        row("CRLF", "a\u00a0b\r\nc\r\n", "xa\u00a0b\r\ny\r\nc\r\n");
+        row("mixed line ends", "a\nb\r\nc\n", "xa\ny\nb\r\nc\n");
+        row("no final line end", "a\r\nb", "xa\r\ny\r\nb");
+        row("byte order mark", mark + QString("a\n"), mark + QString("xa\ny\n"));
+        row("separators", "a\rb\u2029\x1b\nc\r\u2028", "xa\rb\u2029\x1b\ny\nc\r\u2028");
+        row("nothing", "", "x\ny");
+    }
+
+    void editingKeepsWhatWasNotEdited()
+    {
+        QFETCH(QString, before);
+        QFETCH(QString, after);
         CodeView view;
         view.setEditable(true);
-        view.setText("a\u00a0b\r\nc\r\n");
-        const QSignalSpy edited(&view, &CodeView::edited);
+        view.setText(before);
         QTest::keyClicks(&view, "x");
-        QCOMPARE(view.text(), "xa\u00a0b\r\nc\r\n");
-        QCOMPARE(edited.size(), 1);
+        view.moveCursor(QTextCursor::EndOfBlock);
+        QTest::keyClick(&view, Qt::Key_Return, Qt::ShiftModifier);
+        QTest::keyClicks(&view, "y");
+        QCOMPARE(view.text(), after);
+        while (view.document()->isUndoAvailable())
+            view.undo();
+        QCOMPARE(view.text(), before);
+    }
+
+    void anyEditReadsBackAsItWasShown()
+    {
+        QRandomGenerator random(5);
+        const auto text = [&](const QStringList &parts) {
+            QString joined;
+            for (int count = random.bounded(12); count > 0; --count)
+                joined += parts[random.bounded(parts.size())];
+            return joined;
+        };
+        for (int round = 0; round < 500; ++round) {
+            const QString original = text({"a", "b", "\n", "\r\n", "\r", "\x1b"});
+            QCOMPARE(withEdits(original, editableLines(original)), original);
+            const QStringList edited = text({"a", "b", "\n"}).split('\n');
+            QCOMPARE(editableLines(withEdits(original, edited)), edited);
+        }
+    }
+
+    void aGrowingTextKeepsTheSelection()
+    {
+        CodeView view;
+        view.setText("one\ntw");
+        view.moveCursor(QTextCursor::EndOfWord, QTextCursor::KeepAnchor);
+        view.updateText("one\ntwo\nthree");
+        WAIT_EQUAL(view.toPlainText(), "one\ntwo\nthree");
+        QCOMPARE(view.textCursor().selectedText(), "one");
     }
 
     void aNewerVersionKeepsThePlace()
@@ -130,6 +181,7 @@ private slots:
             QCOMPARE(view.currentLine(), line);
             QTest::keyClick(input, Qt::Key_Return);
         }
+        QCOMPARE(view.findChild<QLabel *>("findVerdict")->text(), "2 of 2");
         QTest::keyClicks(input, "!");
         QCOMPARE(view.findChild<QLabel *>("findVerdict")->text(), "No match");
 
@@ -185,10 +237,25 @@ private slots:
     {
         const QList<FileDiff> files{{.path = "f", .text = diffText("a\nb\nz\n", "a\nB\nC\nD\nz\n")}};
         const DiffRows rows = layOutDiff(files, {.sideBySide = true});
-        QCOMPARE(rows.left.size(), rows.right.size());
-        QCOMPARE(rows.left.last().text, "z");
-        QCOMPARE(rows.right.last().newNumber, 5);
-        QCOMPARE(rows.left[3].text + rows.right[3].text, "bB");
+        QCOMPARE(rows.left.rows.size(), rows.right.rows.size());
+        QCOMPARE(rows.left.rows.last().text, "z");
+        QCOMPARE(rows.right.rows.last().newNumber, 5);
+        QCOMPARE(rows.left.rows[3].text + rows.right.rows[3].text, "bB");
+    }
+
+    void bothColumnsKeepThePlaceOfTheUnifiedForm()
+    {
+        DiffView view;
+        view.show();
+        view.setTexts("f", {}, numberedLines(9000));
+        const auto *before = view.findChild<LineView *>("diffBefore");
+        const auto *after = view.findChild<LineView *>("diffAfter");
+        waitUntil([&] { return after->blockCount() > 9000; });
+        after->verticalScrollBar()->setValue(8000);
+        view.setSideBySide(true);
+        waitUntil([&] { return before->isVisible() && !before->isFilling() && !after->isFilling(); });
+        QCOMPARE(after->verticalScrollBar()->value(), 8000);
+        QCOMPARE(before->verticalScrollBar()->value(), 8000);
     }
 
     void revealsWhatWouldHide()
@@ -217,7 +284,7 @@ private slots:
     {
         const QList<FileDiff> files{
             {.path = "f", .text = diffText({}, QByteArray("x\n").repeated(DiffRows::limit + 5))}};
-        QVERIFY_CONTAINS(layOutDiff(files, {}).right.last().text, "left out");
+        QVERIFY_CONTAINS(layOutDiff(files, {}).right.rows.last().text, "left out");
     }
 };
 

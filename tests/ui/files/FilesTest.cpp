@@ -1,3 +1,4 @@
+#include "tests/support/sandbox/DriverFixture.h"
 #include "tests/support/ui/WaitFor.h"
 #include "tests/support/ui/WindowRig.h"
 #include "ui/changes/ChangeListModel.h"
@@ -59,8 +60,6 @@ void runCommand(WindowRig &rig, const QString &command)
     rig.run("Go on");
 }
 
-const QJsonObject unattended{{"mode", "allow-all"}};
-
 } // namespace
 
 class FilesTest : public QObject {
@@ -110,14 +109,17 @@ private slots:
     void theTreeIsLazyAndFollowsChanges_data()
     {
         QTest::addColumn<QString>("driver");
-        for (const char *driver : {"bwrap", "files"})
+        for (const char *driver : {"bwrap", "files", "container", "ssh"})
             QTest::newRow(driver) << driver;
     }
 
     void theTreeIsLazyAndFollowsChanges()
     {
         QFETCH(QString, driver);
-        WindowRig rig({{"driver", driver}});
+        const DriverFixture fixture(driver);
+        if (!fixture.skipReason().isEmpty())
+            QSKIP(qPrintable(fixture.skipReason()));
+        WindowRig rig(fixture.config());
         const QAbstractItemModelTester tester(rig.find<QTreeView>("fileTree")->model());
         rig.project.write("src/a.py", "one = 1\n");
         rig.project.write("b.txt", "b");
@@ -137,11 +139,31 @@ private slots:
         QTest::keyClick(rig.find("fileTree"), Qt::Key_Return);
         rig.clickRow("fileTree", "a.py");
         QVERIFY(rig.workbench().frame().tab("file:src/new.py"));
+
+        rig.trigger("searchInFiles");
+        rig.type("searchPattern", "two");
+        rig.findRow("searchResults", "two = 2");
+        rig.trigger("goToFile");
+        rig.findRow("quickOpenList", "src/new.py");
+        QTest::keyClick(rig.find("quickOpenInput"), Qt::Key_Escape);
+    }
+
+    void marksChangesAndShowsThePast_data()
+    {
+        QTest::addColumn<QString>("driver");
+        for (const char *driver : {"container", "ssh", "bwrap"})
+            QTest::newRow(driver) << driver;
     }
 
     void marksChangesAndShowsThePast()
     {
-        WindowRig rig(unattended);
+        QFETCH(QString, driver);
+        const DriverFixture fixture(driver);
+        if (!fixture.skipReason().isEmpty())
+            QSKIP(qPrintable(fixture.skipReason()));
+        QJsonObject config = fixture.config();
+        config["mode"] = "allow-all";
+        WindowRig rig(config);
         rig.project.write("a.py", "first = 1\n");
         rig.project.write("old/gone.txt", "bye\n");
         rig.project.write("node_modules/x.js", "");
@@ -193,6 +215,9 @@ private slots:
         rig.click("lastPart");
         WAIT_CONTAINS(shownText(rig), "the end");
         QVERIFY_CONTAINS(labelText(rig, "filePart"), "Part 3 of 3");
+        emit rig.workbench().requests().openFile("big.log", 30'000);
+        WAIT_EQUAL(rig.find<CodeView>("fileText")->currentLine(), 30'000);
+        QVERIFY_CONTAINS(labelText(rig, "filePart"), "Part 2 of 3");
 
         open("notes.md",
              "# Title\n\nSome `code` and a [link](wide.txt).\n\n![secret](" +
@@ -203,8 +228,10 @@ private slots:
         QVERIFY_CONTAINS(markdown->toPlainText(), "Image: secret");
         QVERIFY(!markdown->toHtml().contains("<img"));
         rig.screenshot("files-markdown");
+        QTest::keySequence(markdown, QKeySequence::Find);
+        QVERIFY(rig.isShown("fileText") && rig.isShown("findInput"));
         rig.click("showSource");
-        QVERIFY(rig.isShown("fileText"));
+        QVERIFY(markdown->isVisible());
 
         emit rig.workbench().requests().openFile("missing.txt", 0);
         waitUntil([&] {
@@ -219,9 +246,9 @@ private slots:
     void savesACopy()
     {
         WindowRig rig;
-        const QByteArray bytes("a\0\xE9\r\n", 5);
-        rig.project.write("data.bin", bytes);
-        rig.clickRow("fileTree", "data.bin");
+        const QByteArray bytes("\xEF\xBB\xBFone\r\ncaf\xE9\nend");
+        rig.project.write("data.txt", bytes);
+        rig.clickRow("fileTree", "data.txt");
         rig.click("saveFileButton");
         rig.find<QLineEdit>("fileNameEdit")->setText(rig.home.path("copy.bin"));
         static_cast<QDialog *>(rig.find<QFileDialog>("saveFileDialog"))->accept();

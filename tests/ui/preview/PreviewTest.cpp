@@ -70,6 +70,9 @@ private slots:
             "site/app.js",
             "const outside = '127.0.0.1:" + QByteArray::number(outside.serverPort()) +
                 "';"
+                "for (const rel of ['preconnect', 'prefetch'])"
+                "  document.head.append(Object.assign(document.createElement('link'), {rel, href: '//' + "
+                "outside}));"
                 "const data = await (await fetch('../data.txt')).text();"
                 "const fetched = await fetch('http://' + outside).then(() => 'open', () => 'shut');"
                 "const socket = await new Promise(done => new WebSocket('ws://' + outside).onerror = () => "

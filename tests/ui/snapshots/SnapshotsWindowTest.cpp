@@ -34,19 +34,6 @@ QString label(const WindowRig &rig, const QString &name)
     return rig.find<QLabel>(name)->text();
 }
 
-void clickUndoBanner(const WindowRig &rig)
-{
-    QAbstractButton *undo = nullptr;
-    waitUntil([&] {
-        for (QAbstractButton *button : rig.window().findChildren<QAbstractButton *>()) {
-            if (button->isVisible() && button->text() == "Undo" && button->objectName() != "undoRun")
-                undo = button;
-        }
-        return undo != nullptr;
-    });
-    QTest::mouseClick(undo, Qt::LeftButton);
-}
-
 } // namespace
 
 class SnapshotsWindowTest : public QObject {
@@ -74,7 +61,7 @@ private slots:
         QCOMPARE(dumpFolder(rig.project.path()), before);
         QCOMPARE(runShell(rig.project.path(), "git status --short; git log --format=%s"), "First\n");
 
-        clickUndoBanner(rig);
+        rig.click("restoredBannerButton0");
         WAIT_EQUAL(rig.project.has("src"), false);
     }
 
@@ -119,7 +106,7 @@ private slots:
         WAIT_EQUAL(rig.workbench().threads().size(), 2);
         rig.screenshot("rewound");
 
-        clickUndoBanner(rig);
+        rig.click("restoredBannerButton0");
         WAIT_EQUAL(rig.project.read("notes.md"), "mine");
         rig.waitForPageText("Finished: Second");
         WAIT_EQUAL(rig.workbench().threads().size(), 1);

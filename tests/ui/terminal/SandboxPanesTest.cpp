@@ -3,6 +3,7 @@
 #include "tests/support/ui/Load.h"
 #include "tests/support/ui/WaitFor.h"
 #include "tests/support/ui/WindowRig.h"
+#include "ui/changes/Moments.h"
 #include "ui/terminal/GridView.h"
 
 #include <QAbstractButton>
@@ -73,6 +74,10 @@ private slots:
         QVERIFY(view->emulator().row(view->emulator().find("warning", {}, false)->begin.row).isError);
         QVERIFY(rig.isShown("outputLegend"));
         rig.screenshot("output");
+        const QString thread = rig.workbench().currentThread().id;
+        rig.newConversation();
+        rig.openThread(thread);
+        WAIT_CONTAINS(view->text(), "linking");
 
         rig.click("cancelCommand");
         QCOMPARE(rig.waitForEnd().reason, EndReason::Finished);
@@ -142,6 +147,7 @@ private slots:
         QCOMPARE(rig.project.read("mine.txt"), "from-agent\n");
         WAIT_EQUAL(rig.workbench().timeline().snapshots().last().files.value(0).path, "mine.txt");
         QCOMPARE(rig.workbench().timeline().snapshots().last().cause, SnapshotCause::User);
+        QVERIFY(!rootsOfRun(rig.workbench(), {}).differs());
 
         QTest::keyClick(view, Qt::Key_C, Qt::ControlModifier);
         WAIT_CONTAINS(view->text(), "^C");
@@ -156,6 +162,31 @@ private slots:
         rig.click("toggleShell");
         enterLine(rig, "terminalView", "echo new$((2+2))");
         WAIT_CONTAINS(view->text(), "new4");
+    }
+
+    void theTerminalCanBeUndoneBeforeTheFirstPrompt()
+    {
+        WindowRig rig;
+        rig.project.write("only.txt", "copy");
+        rig.trigger("openTerminal");
+        enterLine(rig, "terminalView", "rm only.txt");
+        WAIT_EQUAL(rig.workbench().timeline().snapshots().size(), 2);
+        rig.trigger("restoreFiles");
+        rig.click("confirmAction");
+        WAIT_EQUAL(rig.project.read("only.txt"), "copy");
+    }
+
+    void aGrantWarnsThatItEndsTheShell()
+    {
+        WindowRig rig;
+        rig.click("sandboxStatus");
+        WAIT_EQUAL(rig.find<QLabel>("sandboxState")->text(), "Running.");
+        rig.trigger("openTerminal");
+        WAIT_CONTAINS(rig.find<QLabel>("sandboxLease")->text(), "this window");
+        choose(rig.find<QComboBox>("sandboxNetwork"), "Off");
+        rig.click("confirm");
+        WAIT_CONTAINS(rig.find<QLabel>("terminalState")->text(), "The shell has ended.");
+        WAIT_CONTAINS(rig.find<QLabel>("sandboxLease")->text(), "Free");
     }
 
     void processesTakeInputAndStop()

@@ -1,15 +1,15 @@
-#include "ui/processes/ProcessesPane.h"
+#include "ui/terminal/ProcessesPane.h"
 
 #include "core/agent/Session.h"
 #include "core/workspace/SandboxHost.h"
 #include "sandbox/client/Sandbox.h"
+#include "ui/code/PaneColumn.h"
 #include "ui/terminal/GridSearch.h"
 #include "ui/terminal/LogView.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/theme/Widgets.h"
 #include "ui/workbench/Workbench.h"
 
-#include <QBoxLayout>
 #include <QDateTime>
 #include <QHeaderView>
 #include <QPushButton>
@@ -77,6 +77,7 @@ ProcessesPane::ProcessesPane(Workbench &workbench)
     m_list->setHeaderHidden(true);
     m_list->setRootIsDecorated(false);
     m_list->setFrameShape(QFrame::NoFrame);
+    padRows(m_list);
     m_list->setMinimumSize(120, 20);
     m_list->header()->setStretchLastSection(false);
     m_list->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
@@ -85,7 +86,7 @@ ProcessesPane::ProcessesPane(Workbench &workbench)
     sides->setChildrenCollapsible(false);
     sides->addWidget(m_list);
     sides->addWidget(makeLogSide());
-    sides->setSizes({3500, 6500});
+    sides->setSizes({4500, 5500});
     addWidget(
         new EmptyState("process", "No background processes",
                        "Servers and other commands that are left running appear here, with their logs."));
@@ -113,11 +114,7 @@ QWidget *ProcessesPane::makeLogSide()
     controls->addWidget(new GridSearch(m_log, "processSearch"));
     controls->addWidget(m_stop);
     auto *side = new QWidget;
-    auto *column = new QVBoxLayout(side);
-    column->setContentsMargins({});
-    column->setSpacing(0);
-    column->addLayout(controls);
-    column->addWidget(m_log, 1);
+    paneColumn(side, controls, m_log);
     return side;
 }
 

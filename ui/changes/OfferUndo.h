@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/agent/Session.h"
+#include "core/undo/Undo.h"
+#include "ui/theme/CallSummary.h"
+#include "ui/workbench/Workbench.h"
+
+namespace paddock {
+
+// Says what a restore, rewind or revert did. Only the newest can be taken back this way.
+inline void offerUndo(Workbench &workbench, const QString &text, const Restored &restored)
+{
+    const auto undo = [&workbench, restored] {
+        workbench.inSession(
+            [restored](Session &session) { return undoRestore(session.shared_from_this(), restored); });
+    };
+    workbench.frame().showBanner({"restored", revealHidden(text), Color::Success, {{"Undo", undo}}});
+}
+
+inline void withdrawUndo(Workbench &workbench)
+{
+    workbench.frame().hideBanner("restored");
+}
+
+} // namespace paddock
