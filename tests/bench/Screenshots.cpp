@@ -3,6 +3,7 @@
 #include "tests/support/ui/WindowRig.h"
 
 #include <QApplication>
+#include <QDockWidget>
 
 using namespace paddock;
 using namespace paddock::test;
@@ -23,6 +24,8 @@ int main(int argc, char **argv)
     WindowRig rig({{"model", QJsonValue()}});
     Workbench &workbench = rig.workbench();
     rig.resize(1440, 900);
+    // Room for the last lines of the failing test, but not for its traceback, which names a temporary folder.
+    rig.window().resizeDocks({rig.find<QDockWidget>("outputDock")}, {164}, Qt::Vertical);
     rig.click("startDemo");
     while (rig.waitForEnd().reason == EndReason::Paused) {
         if (workbench.timeline().pendingInterrupts().first().name == "Edit") {
@@ -39,6 +42,7 @@ int main(int argc, char **argv)
     rig.screenshot("conversation");
 
     rig.click("reviewRun");
+    rig.window().resetLayout();
     workbench.frame().showDock("snapshots");
     rig.screenshot("changes");
 }

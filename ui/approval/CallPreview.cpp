@@ -140,13 +140,20 @@ int CallPreview::heightOfLines(qsizetype lines) const
 
 QSize CallPreview::sizeHint() const
 {
-    constexpr int usualColumns = 80;
+    constexpr int gutterColumns = 12;
     constexpr int enoughCharacters = 10'000;
     constexpr int foldedDiffLines = 2; // its two header lines show as one, and its last is empty
+    const int columns =
+        std::max(20, width() / QFontMetrics(Theme::monoFont()).averageCharWidth() - gutterColumns);
     qsizetype lines = isEditing() ? 1 : qobject_cast<DiffView *>(widget(0)) ? -foldedDiffLines : 0;
     for (const QString &line : m_shown.left(enoughCharacters).split('\n'))
-        lines += 1 + line.size() / usualColumns;
+        lines += 1 + line.size() / columns;
     return {300, std::min(heightOfLines(lines), std::max(heightOfLines(3), window()->height() * 23 / 100))};
+}
+
+void CallPreview::resizeEvent(QResizeEvent *)
+{
+    updateGeometry(); // lines wrap elsewhere now
 }
 
 QSize CallPreview::minimumSizeHint() const

@@ -28,19 +28,24 @@ void Note::say(const QString &text, Role role)
     setHidden(text.isEmpty());
 }
 
+int Note::heightOfLines(int lines) const
+{
+    return lines * qCeil(QFontMetricsF(font()).lineSpacing());
+}
+
 int Note::heightOfText() const
 {
-    return std::max(fontMetrics().height(), qCeil(document()->size().height()));
+    return std::max(heightOfLines(1), qCeil(document()->size().height()));
 }
 
 QSize Note::sizeHint() const
 {
-    return {100, std::min(heightOfText(), m_usualLines * (fontMetrics().lineSpacing() + 1))};
+    return {100, std::min(heightOfText(), heightOfLines(m_usualLines))};
 }
 
 QSize Note::minimumSizeHint() const
 {
-    return {100, std::min(sizeHint().height(), 2 * (fontMetrics().lineSpacing() + 1))};
+    return {100, std::min(sizeHint().height(), heightOfLines(2))};
 }
 
 } // namespace paddock

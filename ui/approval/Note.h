@@ -19,6 +19,7 @@ public:
     QSize minimumSizeHint() const override;
 
 private:
+    int heightOfLines(int lines) const;
     int heightOfText() const;
 
     int m_usualLines;

@@ -173,13 +173,13 @@ void Composer::switchThread()
         // Threads without events do not last, so they share one draft.
         m_drafts.insert(m_threadIsListed ? m_thread : QString(), draft());
         setDraft(m_drafts.take(listed ? id : QString()));
+        refresh(); // enables it, so that it can take the focus
+        if (!listed)
+            setFocus();
     }
     m_thread = id;
     m_threadIsListed = listed;
-    const bool wasEnabled = m_card->isEnabled();
     refresh();
-    if (!wasEnabled && !listed)
-        setFocus();
 }
 
 void Composer::refresh()

@@ -211,6 +211,7 @@ QJsonObject ConversationFeed::footer() const
             {"queued", queued},
             {"canContinue", canContinue()},
             {"unfinished", !m_workbench.timeline().end()},
+            {"failed", m_workbench.currentThread().status == ThreadStatus::Failed},
             {"running", m_workbench.isRunning()},
             {"readOnly", m_workbench.currentThread().settings.workspace.isEmpty()}};
 }

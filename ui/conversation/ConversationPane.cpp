@@ -77,6 +77,8 @@ void ConversationPane::receive(const QJsonObject &message)
         m_workbench.resume();
     else if (type == "stop")
         m_workbench.stop();
+    else if (type == "chooseModel")
+        emit m_workbench.requests().chooseModel();
     else if (type == "takeBack")
         m_workbench.takeBackQueue();
     else if (!key.isEmpty())

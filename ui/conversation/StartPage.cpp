@@ -6,7 +6,7 @@
 
 #include <QAction>
 #include <QBoxLayout>
-#include <QFileInfo>
+#include <QDir>
 #include <QLabel>
 #include <QPushButton>
 #include <QToolButton>
@@ -20,6 +20,9 @@ QString whatToExpect(const Settings &settings)
     if (settings.model.name.isEmpty())
         return "First choose a model: a server running on this machine, or a provider with your key. "
                "The demo needs neither.";
+    if (settings.workspace == "/" || settings.workspace == QDir::home().canonicalPath())
+        return "The agent would get all of your home folder, with its keys and settings. Open a project's "
+               "folder, unless you mean that.";
     const QString place = settings.origin.isEmpty() ? "this folder" : "a private copy of this folder";
     if (settings.driver == "local")
         return "The agent works in " + place +
@@ -63,8 +66,10 @@ StartPage::StartPage(Workbench &workbench)
 
     auto *buttons = new QHBoxLayout;
     buttons->setAlignment(Qt::AlignCenter);
-    for (QPushButton *button : {m_chooseModel, m_openFolder, demo})
+    for (QPushButton *button : {m_chooseModel, m_openFolder, demo}) {
+        button->setFocusPolicy(Qt::TabFocus); // a click leaves the keyboard in the composer
         buttons->addWidget(button);
+    }
     auto *column = new QVBoxLayout(this);
     column->setSizeConstraint(QLayout::SetNoConstraint);
     column->setSpacing(10);
@@ -106,7 +111,7 @@ void StartPage::showRecentFolders()
         return;
     qDeleteAll(findChildren<QToolButton *>());
     for (const QString &folder : std::as_const(m_recent)) {
-        QString name = fontMetrics().elidedText(QFileInfo(folder).fileName(), Qt::ElideMiddle, 100);
+        QString name = fontMetrics().elidedText(QFileInfo(folder).fileName(), Qt::ElideRight, 110);
         QToolButton *button = textButton("recentFolder", "folder", name.replace('&', "&&"), "Open " + folder);
         button->setToolTip(plainToolTip(button->toolTip()));
         connect(button, &QToolButton::clicked, this, [this, folder] { m_workbench.openFolder(folder); });

@@ -28,8 +28,10 @@ CommandPalette::CommandPalette(Workbench &workbench, const QList<QAction *> &com
     }
     const QIcon chat = Theme::icon("chat");
     for (const Thread &thread : workbench.threads())
-        m_choices.append({threadTitle(thread), "Conversation", chat,
-                          [&workbench, id = thread.id] { workbench.openThread(id); }});
+        m_choices.append({threadTitle(thread), "Conversation", chat, [&workbench, id = thread.id] {
+                              workbench.openThread(id);
+                              workbench.frame().showTab("conversation");
+                          }});
 
     m_input->setPlaceholderText(m_input->accessibleName());
     m_list->setItemDelegate(new TwoLineDelegate(m_list));

@@ -57,6 +57,7 @@ public:
     {
         m_text->setPlaceholderText(placeholder);
         m_text->setTabChangesFocus(true);
+        m_text->setProperty("field", true);
         if (isCode)
             m_text->setFont(Theme::monoFont());
         m_text->installEventFilter(this);

@@ -40,8 +40,8 @@ void showConfigBanners(Workbench &workbench)
                 frame.showBanner(
                     {"trust",
                      config->trust() == Trust::Changed
-                         ? "This project's configuration has changed since you trusted it, so it is not in "
-                           "use."
+                         ? "This project's configuration has changed since you trusted it. Only the "
+                           "restrictions that you trusted are still in use."
                          : "This project brings its own configuration. It is not in use until you trust it.",
                      Color::Warning,
                      {{"Review…", [&workbench] { reviewProject(workbench); }}}});
@@ -72,6 +72,8 @@ QLayout *projectViewer(const Project &project)
     auto *view = named(new CodeView, "trustContent", "Content");
     view->setRevealsHiddenCharacters(true);
     view->setWrapped(true);
+    files->setFrameShape(QFrame::NoFrame);
+    files->ensurePolished(); // or its rows are placed before they have their padding
     QStringList names = project.files.keys();
     names.move(names.indexOf("config.json"), 0);
     for (const QString &name : std::as_const(names))

@@ -19,13 +19,15 @@ struct ToolLook {
 
 constexpr int maxTargetLength = 200;
 
-QString firstTextOf(const QJsonObject &input)
+// Its first text, or else all of it.
+QString gistOf(QJsonObject input)
 {
-    for (auto entry = input.begin(); entry != input.end(); ++entry) {
+    for (auto entry = input.constBegin(); entry != input.constEnd(); ++entry) {
         if (entry->isString() && entry.key() != "label")
             return entry->toString();
     }
-    return {};
+    input.remove("label");
+    return input.isEmpty() ? QString() : QString::fromUtf8(jsonText(input));
 }
 
 QString oneLine(const QString &text)
@@ -87,7 +89,7 @@ CallSummary summarizeCall(const QString &tool, const QJsonObject &input)
     };
     const ToolLook look = looks.value(tool, {oneLine(tool), "tool"});
     const QString target = input.value(look.targetKey).toString();
-    CallSummary summary{look.verb, oneLine(target.isEmpty() ? firstTextOf(input) : target), look.icon,
+    CallSummary summary{look.verb, oneLine(target.isEmpty() ? gistOf(input) : target), look.icon,
                         oneLine(input.value("label").toString())};
     if (tool == "List") {
         summary.target = target.isEmpty() ? "." : summary.target;
@@ -158,7 +160,8 @@ QString formatAge(qint64 time)
         return QString("%1 min").arg(minutes);
     if (minutes / 60 < 24)
         return QString("%1 h").arg(minutes / 60);
-    return QLocale().toString(QDateTime::fromMSecsSinceEpoch(time).date(), "d MMM");
+    const QDate date = QDateTime::fromMSecsSinceEpoch(time).date();
+    return QLocale().toString(date, date.addYears(1) > QDate::currentDate() ? "d MMM" : "MMM yyyy");
 }
 
 QString countOf(qint64 count, const QString &noun)

@@ -13,6 +13,7 @@ CenterTabs::CenterTabs()
     named(this, "centerTabs", "Open pages");
     setMovable(true);
     setIconSize({14, 14});
+    setElideMode(Qt::ElideMiddle);
     tabBar()->setSelectionBehaviorOnRemove(QTabBar::SelectPreviousTab);
     tabBar()->setAccessibleName(accessibleName());
     tabBar()->installEventFilter(this);
@@ -43,6 +44,7 @@ void CenterTabs::add(const TabSpec &spec, QWidget *page)
         return;
     QToolButton *close = iconButton("closeTabButton", "close", "Close this tab");
     close->setIconSize({11, 11});
+    close->setFixedHeight(iconSize().height()); // or the row of tabs would grow
     close->setFocusPolicy(Qt::NoFocus);
     connect(close, &QToolButton::clicked, page, [this, page] { closePage(page); });
     tabBar()->setTabButton(index, QTabBar::RightSide, close);

@@ -95,8 +95,10 @@ MainWindow::MainWindow(CoreClient &core)
     buildMenus();
     buildStatusBar();
     addFileCommands();
+    addSeparator(Menu::File);
     buildCenter();
     installThreads(workbench());
+    addSeparator(Menu::File);
     installInbox(workbench(), d->state);
     installPanes(workbench());
     installDemo(workbench());
@@ -140,6 +142,11 @@ void MainWindow::buildMenus()
     d->panesMenu = d->menus[static_cast<int>(Menu::View)]->addMenu("Panes");
 }
 
+void MainWindow::addSeparator(Menu menu)
+{
+    d->menus[static_cast<int>(menu)]->addSeparator();
+}
+
 void MainWindow::buildCenter()
 {
     d->banners = new Banners;
@@ -174,6 +181,7 @@ void MainWindow::buildStatusBar()
     d->statusRow->addInOrder(d->message, firstRightStatusOrder - 1, 1);
     d->messageTimer.setSingleShot(true);
     d->messageTimer.callOnTimeout(d->message, &QLabel::clear);
+    items->setMinimumHeight(24); // as with a button in it, so that the first one moves nothing
     statusBar()->setSizeGripEnabled(false);
     statusBar()->addPermanentWidget(items, 1);
 }
@@ -203,11 +211,11 @@ void MainWindow::addFileCommands()
 
 void MainWindow::addViewCommands()
 {
-    d->menus[static_cast<int>(Menu::File)]->addSeparator();
+    addSeparator(Menu::File);
     addCommand({"openSettings", "Settings…", Menu::File, "Ctrl+,", "settings"}, [this] { openSettings({}); });
     addCommand({"quit", "Quit", Menu::File, "Ctrl+Q"}, [this] { close(); });
 
-    d->menus[static_cast<int>(Menu::Go)]->addSeparator();
+    addSeparator(Menu::Go);
     addCommand({"nextTab", "Next tab", Menu::Go, "Ctrl+PgDown"}, [this] { d->tabs->step(1); });
     addCommand({"previousTab", "Previous tab", Menu::Go, "Ctrl+PgUp"}, [this] { d->tabs->step(-1); });
     addCommand({"closeTab", "Close tab", Menu::Go, "Ctrl+W"},
@@ -220,7 +228,7 @@ void MainWindow::addViewCommands()
                                  workbench().paths().data});
     });
 
-    d->menus[static_cast<int>(Menu::View)]->addSeparator();
+    addSeparator(Menu::View);
     const auto addToggle = [this](const ActionSpec &spec, Qt::DockWidgetArea area) {
         addCommand(spec, [this, area] { d->docks.toggleArea(area); });
     };
@@ -231,7 +239,7 @@ void MainWindow::addViewCommands()
               Qt::BottomDockWidgetArea);
     addCommand({"resetLayout", "Reset layout", Menu::View, "Ctrl+Alt+0", "layout"},
                [this] { resetLayout(); });
-    d->menus[static_cast<int>(Menu::View)]->addSeparator();
+    addSeparator(Menu::View);
 }
 
 void MainWindow::resetLayout()

@@ -44,6 +44,7 @@ protected:
 
 private:
     void buildMenus();
+    void addSeparator(Menu menu);
     void buildCenter();
     void buildStatusBar();
     void addFileCommands();

@@ -30,6 +30,7 @@ SettingsDialog::SettingsDialog(QList<SettingsPage> pages, QWidget *parent)
         scroller->setWidgetResizable(true);
         m_stack->addWidget(scroller);
     }
+    m_list->setIconSize({18, 18});
     m_list->setFixedWidth(m_list->sizeHintForColumn(0) + 64);
 
     QLabel *title = plainLabel({}, Role::Title);

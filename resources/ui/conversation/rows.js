@@ -9,6 +9,7 @@ function markdown(html) {
     block.replaceWith(frame);
     frame.append(block, button("copyCode", "Copy this code", icon("copy")));
   }
+  for (const box of element.querySelectorAll("input")) box.closest("li")?.classList.add("task");
   return linkPaths(element);
 }
 

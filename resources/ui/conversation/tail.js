@@ -39,7 +39,8 @@ class Tail {
     else if (footer.activity) parts.unshift(make("div", "note activity", icon("running"), footer.activity));
     if (footer.canContinue) {
       const why = footer.unfinished && make("span", "", "The run ends here, unfinished.");
-      parts.push(make("div", "note continue", button("continue", "Go on from here", icon("play"), "Continue"), why));
+      const model = footer.failed && button("chooseModel", "Check the key, or try another model", "Model and key…");
+      parts.push(make("div", "note continue", button("continue", "Go on from here", icon("play"), "Continue"), model, why));
     }
     byId("footer").replaceChildren(...parts);
   }

@@ -46,6 +46,7 @@ interface Footer {
   queued: string[];
   canContinue: boolean;
   unfinished: boolean;
+  failed: boolean;
   running: boolean;
   readOnly: boolean;
 }

@@ -203,6 +203,8 @@ private slots:
         QCOMPARE(rig.run("Hello").reason, EndReason::Error);
         rig.waitForPageText("Wrong key");
         rig.screenshot("failed-run");
+        rig.clickInPage("[data-action=chooseModel]");
+        rig.click("modelCancel");
         rig.mock.say("Hello again.");
         rig.clickInPage("[data-action=continue]");
         rig.waitForPageText("Hello again.");

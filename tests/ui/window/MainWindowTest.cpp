@@ -81,6 +81,7 @@ private slots:
         QCOMPARE(rig.workbench().folder(), "");
         rig.click("recentFolder");
         waitUntil([&] { return rig.workbench().folder() == rig.project.path(); });
+        QCOMPARE(rig.window().focusWidget(), rig.find("prompt"));
     }
 
     void theDemoFixesItsBug()
