@@ -13,7 +13,7 @@ export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file
 installPackages() { "$root/packaging/install-packages" build "$@"; }
 
 configure() {
-  installPackages build
+  if [[ $preset == sanitize ]]; then installPackages sanitize; else installPackages build; fi
   "$root/packaging/build-pinned-sources" "$cacheDir/prefix"
   [[ -e $buildDir/build.ninja ]] ||
     cmake -S "$root" --preset "$preset" --log-level=WARNING -DCMAKE_PREFIX_PATH="$cacheDir/prefix" >&2
