@@ -5,6 +5,11 @@ add_custom_target(tests)
 # An empty home folder keeps a developer's own skills and settings out of the tests.
 set(home ${PROJECT_BINARY_DIR}/tests/home)
 file(MAKE_DIRECTORY ${home})
+set(environment PADDOCK_SOURCE_DIR=${PROJECT_SOURCE_DIR} QTEST_DISABLE_STACK_DUMP=1 HOME=${home})
+if(PADDOCK_SANITIZERS)
+    list(APPEND environment QTEST_FUNCTION_TIMEOUT=1200000
+         LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0)
+endif()
 
 # support/<layer> serves the tests of that layer and of those above it.
 function(paddock_test_support layer)
@@ -40,11 +45,12 @@ function(paddock_tests folder layer)
         add_dependencies(${name} ${ARGN})
         add_dependencies(tests ${name})
         add_test(NAME ${name} COMMAND ${name})
-        set_tests_properties(${name} PROPERTIES LABELS ${folder} TIMEOUT 1200
-                             ENVIRONMENT "PADDOCK_SOURCE_DIR=${PROJECT_SOURCE_DIR};QTEST_DISABLE_STACK_DUMP=1;HOME=${home}")
-        # Two windows on one display would take each other's focus.
+        set_tests_properties(${name} PROPERTIES LABELS ${folder} TIMEOUT 1200 ENVIRONMENT "${environment}")
         if(layer STREQUAL ui)
+            # Two windows on one display would take each other's focus.
             set_tests_properties(${name} PROPERTIES RESOURCE_LOCK display)
+            # Chromium deletes with wrong sizes, and it, fontconfig and Mesa keep memory until the end.
+            set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=new_delete_type_mismatch=0:detect_leaks=0)
         endif()
     endforeach()
 endfunction()

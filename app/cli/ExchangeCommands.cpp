@@ -32,7 +32,7 @@ Task<Result<int>> exportConversation(Engine &engine, Arguments arguments, Cancel
     if (arguments.has("--output"))
         co_return saveFile(arguments.value("--output"), *bytes).map([] { return int(Finished); });
     printBytes(*bytes);
-    co_return checkStandardOutput().map([] { return int(Finished); });
+    co_return Finished;
 }
 
 } // namespace

@@ -24,7 +24,9 @@ int report(const Error &error, bool json = false)
 
 Task<> runCommand(Command command, Arguments arguments, Engine &engine, Cancel cancel)
 {
-    const Result<int> status = co_await command.run(engine, arguments, cancel);
+    Result<int> status = co_await command.run(engine, arguments, cancel);
+    if (status == Finished)
+        status = checkStandardOutput().map([] { return int(Finished); });
     const int exitStatus = status ? *status : report(status.error(), arguments.has("--json"));
     co_await engine.shutDown();
     QCoreApplication::exit(exitStatus);

@@ -1,27 +1,20 @@
 #include "sandbox/snapshots/Libgit2.h"
 
-#include <QLibrary>
+#include <QtGlobal>
+#include <dlfcn.h>
 
 namespace paddock {
 
-namespace {
-
-QFunctionPointer resolveInLibgit2(const char *name)
+void *libgit2Function(const char *name)
 {
-    QLibrary library("git2", LIBGIT2_SOVERSION);
-    const QFunctionPointer function = library.resolve(name);
-    if (!function)
-        qFatal("Paddock needs libgit2 %s. %s", LIBGIT2_SOVERSION, qPrintable(library.errorString()));
-    return function;
-}
-
-} // namespace
-
-QFunctionPointer libgit2Function(const char *name)
-{
-    [[maybe_unused]] static const int started =
-        reinterpret_cast<decltype(&git_libgit2_init)>(resolveInLibgit2("git_libgit2_init"))();
-    return resolveInLibgit2(name);
+    static void *const library = [] {
+        void *const opened = dlopen("libgit2.so." LIBGIT2_SOVERSION, RTLD_LAZY);
+        if (!opened)
+            qFatal("Install libgit2 %s, which Paddock needs for diffs. %s", LIBGIT2_SOVERSION, dlerror());
+        reinterpret_cast<decltype(&git_libgit2_init)>(dlsym(opened, "git_libgit2_init"))();
+        return opened;
+    }();
+    return dlsym(library, name);
 }
 
 } // namespace paddock

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <QtGlobal>
 #include <git2.h>
 
 namespace paddock {
 
 // libgit2 and the libraries that it brings take milliseconds to load, so they wait for the first diff.
-QFunctionPointer libgit2Function(const char *name);
+void *libgit2Function(const char *name);
 
 } // namespace paddock
 

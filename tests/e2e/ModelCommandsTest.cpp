@@ -56,11 +56,15 @@ private slots:
         QVERIFY_CONTAINS(cli({"export", imported.thread(), "--format", "markdown"}).out, "## User");
         QCOMPARE(cli({"import", "missing"}).status, 1);
 
-        QProcess toFullDisk;
-        toFullDisk.setProcessEnvironment(cli.environment);
-        toFullDisk.setStandardOutputFile("/dev/full");
-        toFullDisk.start(programPath("paddock"), {"export", thread});
-        QVERIFY_CONTAINS(Cli::finish(toFullDisk).err, "free space");
+        for (const QStringList &arguments : {QStringList{"export", thread}, QStringList{"threads"}}) {
+            QProcess toFullDisk;
+            toFullDisk.setProcessEnvironment(cli.environment);
+            toFullDisk.setStandardOutputFile("/dev/full");
+            toFullDisk.start(programPath("paddock"), arguments);
+            const CliResult result = Cli::finish(toFullDisk);
+            QCOMPARE(result.status, 1);
+            QVERIFY_CONTAINS(result.err, "free space");
+        }
     }
 
     void saysWhenThereIsNoKeyring()
