@@ -36,8 +36,6 @@ Result<> checkAnswer(const QList<event::Interrupt> &pending, const event::Answer
         return misfit("is a question: answer or deny it.");
     if (answer.input && (question || interrupt->kind == InterruptKind::Network))
         return misfit("has no input to edit.");
-    if (answer.always && answer.input && answer.input != interrupt->input)
-        return misfit("was edited, and --always would allow what it was before. Give a rule with --allow.");
     return {};
 }
 
@@ -90,7 +88,11 @@ Result<> Interrupts::apply(const event::Interrupt &interrupt, event::Answer answ
         m_session.setContext(interrupt.contextKey, std::exchange(answer.text, {}));
     if (answer.input == interrupt.input)
         answer.input.reset();
-    answer.always = answer.always && answer.decision == Decision::Approve;
+    if (answer.always && answer.input)
+        emit m_session.engine().warned(m_session.id(),
+                                       "An edited call is approved only once, since the rule on offer was "
+                                       "for the call before the edit. Give a rule with --allow.");
+    answer.always = answer.always && !answer.input && answer.decision == Decision::Approve;
     return m_session.record(answer)
         .and_then([&](const Event &) { return answer.always ? remember(interrupt) : success(); })
         .and_then([&] { return deliver(interrupt, answer); });

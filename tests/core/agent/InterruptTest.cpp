@@ -89,12 +89,13 @@ private slots:
         QVERIFY_CONTAINS(
             errorOf(await(m_rig->session().resume({{id, Decision::Approve, json(R"({"comand": "ls"})")}}))),
             "still pending");
-        event::Answer edit{id, Decision::Approve, json(R"({"command": "echo edited >> f"})"), {}, true};
-        QVERIFY_CONTAINS(errorOf(await(m_rig->session().resume({edit}))), "what it was before");
-        edit.always = false;
+        const event::Answer edit{id, Decision::Approve, json(R"({"command": "echo edited >> f"})"), {}, true};
         QVERIFY_CONTAINS(errorOf(await(m_rig->session().resume({{id, Decision::Approve}, edit}))),
                          "two different answers");
+        const QSignalSpy warnings(&m_rig->engine(), &Engine::warned);
         m_rig->resume({edit});
+        QVERIFY_CONTAINS(warnings.value(0).value(1).toString(), "only once");
+        QCOMPARE(m_rig->session().settings().allow, QStringList());
         QCOMPARE(m_rig->workspace.read("f"), "edited\n");
         QVERIFY_CONTAINS(lastResult(), "echo edited >> f");
     }
