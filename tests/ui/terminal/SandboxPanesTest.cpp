@@ -119,11 +119,9 @@ private slots:
         queueBash(rig, {{"command", "yes 'a line of output' | head -c 100000000; echo; echo the end"}});
         const auto *view = rig.find<GridView>("outputView");
         rig.send("Flood");
-        const StallMeter stalls;
         spinUntil([&] { return rig.workbench().timeline().end().has_value(); });
         spinUntil(
             [&] { return !view->isCatchingUp() && view->emulator().find("Save log", {99'000}, false); });
-        qInfo("longest turn of the event loop: %.0f ms of CPU", stalls.longestCpuMs());
         QVERIFY(view->text().endsWith("the end"));
         QVERIFY(view->emulator().endRow() - view->emulator().firstRow() <= qint64(Emulator::maxLogRows));
     }
