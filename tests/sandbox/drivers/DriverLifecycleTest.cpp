@@ -172,14 +172,13 @@ private slots:
         const QString trigger = m_folder->path("work/trigger");
         runShell(m_folder->path(), "mkfifo " + trigger);
         const auto sandbox = Sandbox::create(
-            custom({{"start",
-                     QString("[ ! -p %1 ] || { cat %1; rm %1; } & exec \"$PADDOCK_GUEST\"").arg(trigger)}}));
+            custom({{"start", QString("[ ! -p %1 ] || cat %1 & exec \"$PADDOCK_GUEST\"").arg(trigger)}}));
         const auto process = must(sandbox->spawn(
             {.shellText = "read x; echo this is not a frame > trigger; sleep 600", .keepInputOpen = true},
             {}));
         process->write("\n");
         QVERIFY_CONTAINS(await(process->finished()).explanation, "unknown type");
-        waitUntil([&] { return !m_folder->has("work/trigger"); });
+        QVERIFY(QFile::remove(trigger));
         QCOMPARE(inside(sandbox, "cat file").out, "text");
         await(sandbox->stop());
     }
