@@ -1,5 +1,7 @@
 #include "tests/support/core/Rig.h"
 
+#include <QSignalSpy>
+
 using namespace paddock;
 using namespace paddock::test;
 
