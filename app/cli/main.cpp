@@ -74,7 +74,10 @@ int main(int argc, char **argv)
 {
     // Qt is not shown the arguments, since it would act on some, such as -qmljsdebugger.
     int qtArgumentCount = 1;
+    // In the C locale, Qt 6.8 would announce its switch to UTF-8 amid a command's own standard error.
+    qInstallMessageHandler([](QtMsgType, const QMessageLogContext &, const QString &) {});
     const QCoreApplication application(qtArgumentCount, argv);
+    qInstallMessageHandler(nullptr);
     QStringList words;
     for (int index = 1; index < argc; ++index)
         words.append(QString::fromLocal8Bit(argv[index]));

@@ -85,8 +85,8 @@ private slots:
     void everyReleasedFormatOpensWhole_data()
     {
         QTest::addColumn<QString>("archive");
-        for (const QFileInfo &file :
-             QDir(QFINDTESTDATA("../fixtures")).entryInfoList({"data-folder-*.tar.gz"}))
+        for (const QFileInfo &file : QDir(qEnvironmentVariable("PADDOCK_SOURCE_DIR") + "/tests/fixtures")
+                                         .entryInfoList({"data-folder-*.tar.gz"}))
             QTest::newRow(qPrintable(file.fileName())) << file.filePath();
     }
 

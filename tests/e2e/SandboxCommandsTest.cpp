@@ -36,6 +36,7 @@ private slots:
     {
         Cli cli;
         cli.environment.insert("HOST_ONLY", "leaked");
+        cli.environment.insert("LC_ALL", "C");
         const CliResult result =
             cli({"exec", "--", "printf 'a\\377'$HOST_ONLY; echo b >&2; cat; touch made; exit 7"});
         QCOMPARE(result.out, "a\xff");

@@ -35,7 +35,8 @@ Task<Result<RipgrepOutput>> collectRipgrep(Sandbox *sandbox, QStringList options
         if (unwanted.stop_requested())
             co_return cancelled();
     }
-    if (end->exitCode > 1 && run->output.bytes.isEmpty() &&
+    const bool nothingToSearch = run->complaint.contains("No files were searched");
+    if (end->exitCode > 1 && run->output.bytes.isEmpty() && !nothingToSearch &&
         !(run->complaint + end->explanation.toUtf8()).isEmpty())
         co_return fail((QString::fromUtf8(run->complaint) + end->explanation).trimmed());
     co_return run->output;

@@ -4,6 +4,7 @@
 #include "core/agent/Session.h"
 #include "core/workspace/SandboxHost.h"
 #include "sandbox/client/Sandbox.h"
+#include "ui/preview/SealedView.h"
 
 #include <QMimeDatabase>
 #include <QTcpSocket>
@@ -136,7 +137,7 @@ Task<Result<OpenGate>> openPreviewGate(PreviewGate::Route route, QString page)
         co_return fail(file.error());
     }
     auto gate = std::make_unique<PreviewGate>(route, &session->engine());
-    if (!gate->listen(QHostAddress::LocalHost))
+    if (!gate->listen(QHostAddress(gateAddress)))
         co_return fail(QObject::tr("The preview could not open a local port: %1.").arg(gate->errorString()));
     const int port = gate->serverPort();
     co_return OpenGate{gate.release(), port};

@@ -114,8 +114,16 @@ QWebEngineScript withoutDirectSockets()
 
 } // namespace
 
+// A preconnect hint passes no request interceptor, and the name that it looks up could carry data out.
+void SealedView::confineChromium()
+{
+    qputenv("QTWEBENGINE_CHROMIUM_FLAGS", qgetenv("QTWEBENGINE_CHROMIUM_FLAGS") +
+                                              " --host-resolver-rules=\"MAP * ~NOTFOUND, EXCLUDE " +
+                                              gateAddress + '"');
+}
+
 SealedView::SealedView(int gatePort, int innerPort, const QByteArray &secret)
-    : m_origin(QString("http://127.0.0.1:%1").arg(gatePort)),
+    : m_origin(QString("http://%1:%2").arg(gateAddress).arg(gatePort)),
       m_view(named(new QWebEngineView, "previewView", tr("Preview")))
 {
     auto *profile = new QWebEngineProfile(this);

@@ -7,12 +7,18 @@ class QWebEngineView;
 
 namespace paddock {
 
+// Where gates listen. It is not 127.0.0.1, so that Chromium can be kept from this machine's own servers.
+constexpr auto gateAddress = "127.80.68.75";
+
 // A web view with an off-the-record profile of its own, which loads from one gate and from nowhere else.
 // It has no channel to Paddock, opens no windows or dialogs, and downloads nothing.
 class SealedView : public QWidget {
     Q_OBJECT
 
 public:
+    // Call it before the application exists. It binds every web view.
+    static void confineChromium();
+
     // What the page asks of localhost:`innerPort` also goes to the gate. Requests carry the secret.
     SealedView(int gatePort, int innerPort, const QByteArray &secret);
     ~SealedView() override;

@@ -8,6 +8,8 @@ namespace paddock {
 
 namespace {
 
+constexpr int maxScreenRows = 2000;
+
 unsigned packedColor(const VTermColor &color)
 {
     if (color.type & VTERM_COLOR_DEFAULT_MASK)
@@ -113,7 +115,7 @@ struct Emulator::Callbacks {
 Emulator::Emulator(Kind kind, TerminalSize size)
     : m_kind(kind),
       m_size(size),
-      m_terminal(vterm_new(size.rows, size.columns)),
+      m_terminal(vterm_new(maxScreenRows, size.columns)),
       m_filters{EscapeFilter(kind == Kind::Log), EscapeFilter(kind == Kind::Log)}
 {
     static const VTermStateCallbacks callbacks{.putglyph = Callbacks::putGlyph,
@@ -122,10 +124,13 @@ Emulator::Emulator(Kind kind, TerminalSize size)
                                                .erase = Callbacks::erase,
                                                .setpenattr = Callbacks::setPen,
                                                .settermprop = Callbacks::setProperty};
-    m_rows.resize(size.rows);
+    m_size.rows = std::min(size.rows, maxScreenRows);
+    m_rows.resize(m_size.rows);
     vterm_set_utf8(m_terminal, 1);
     vterm_output_set_callback(m_terminal, Callbacks::output, this);
     VTermState *state = vterm_obtain_state(m_terminal);
+    // It starts at its highest, since libvterm 0.3 never grows its table of rows and writes past the end.
+    vterm_set_size(m_terminal, m_size.rows, m_size.columns);
     vterm_state_set_callbacks(state, &callbacks, this);
     vterm_state_reset(state, 1);
     if (kind == Kind::Log)
@@ -153,6 +158,7 @@ void Emulator::interpret(QByteArrayView bytes)
 
 void Emulator::resize(TerminalSize size)
 {
+    size.rows = std::min(size.rows, maxScreenRows);
     const Place cursor = screenCursor();
     // A lower screen loses the rows under the cursor first; the rest go into the scrollback.
     const int lost = std::max(0, m_size.rows - size.rows);

@@ -6,6 +6,7 @@
 #include "ui/conversation/ConversationPane.h"
 #include "ui/inbox/Inbox.h"
 #include "ui/palette/CommandPalette.h"
+#include "ui/preview/SealedView.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/theme/Confirm.h"
 #include "ui/theme/ElidedLabel.h"
@@ -71,6 +72,7 @@ void MainWindow::prepareApplication()
     // Chromium refuses to start as root with its sandbox on.
     if (geteuid() == 0)
         qputenv("QTWEBENGINE_DISABLE_SANDBOX", "1");
+    SealedView::confineChromium();
     // The pages are text. Drawing them in software spares the whole window a trip through OpenGL.
     if (!qEnvironmentVariableIsSet("QT_QUICK_BACKEND"))
         qputenv("QT_QUICK_BACKEND", "software");

@@ -160,7 +160,7 @@ Task<ToolOutput> grep(Invocation call, PathTest isLeftOut)
         co_return ToolOutput::failure(cancelled().value());
     if (!found->truncated && end.reason != ProcessEnd::Reason::Exited)
         co_return ToolOutput::failure({"The search did not finish. " + end.explanation});
-    const bool nothingToSearch = found->complaints.startsWith("No files were searched");
+    const bool nothingToSearch = found->complaints.contains("No files were searched");
     if (end.exitCode > 1 && found->lines.isEmpty() && !nothingToSearch)
         co_return ToolOutput::failure(
             {"The search failed: " + QString::fromUtf8(found->complaints.trimmed())});

@@ -65,7 +65,8 @@ class DriverLifecycleTest : public QObject {
     void crashWith(const DriverFixture &fixture) const
     {
         const HostCommand holder{QCoreApplication::applicationFilePath(),
-                                 {"--crash", m_folder->path(), jsonText(fixture.config())}};
+                                 {"--crash", m_folder->path(), jsonText(fixture.config())},
+                                 {"LC_ALL=C.UTF-8"}};
         QVERIFY_CONTAINS(errorOf(await(runOnHost(holder))), "killed by signal 9");
         waitUntil([&] { return !isLocked(*m_folder); });
     }

@@ -230,8 +230,8 @@ private slots:
         QVERIFY(rig.find<QAction>("restoreToCall")->isEnabled() &&
                 rig.find<QAction>("rewindToCall")->isEnabled());
         auto *menu = rig.find<QMenu>("callMenu");
-        QTest::mouseClick(menu, Qt::LeftButton, {},
-                          menu->actionGeometry(rig.find<QAction>("forkAtCall")).center());
+        menu->setActiveAction(rig.find<QAction>("forkAtCall"));
+        QTest::keyClick(menu, Qt::Key_Return);
         QCOMPARE(forks.size(), 1);
     }
 

@@ -186,8 +186,8 @@ private slots:
         QMenu *history = rig.find<QToolButton>("fileHistory")->menu();
         history->popup({});
         WAIT_EQUAL(history->actions().size(), 2);
-        QTest::mouseClick(history, Qt::LeftButton, {},
-                          history->actionGeometry(history->actions().last()).center());
+        history->setActiveAction(history->actions().last());
+        QTest::keyClick(history, Qt::Key_Return);
         WAIT_CONTAINS(rig.find<DiffView>("changesDiff")->text(), "first = 1\nsecond = 2");
     }
 

@@ -142,7 +142,8 @@ private slots:
         auto *const menu = rig.find<QMenu>("modelMenu");
         menu->popup(rig.find("modelPicker")->mapToGlobal(QPoint()));
         rig.screenshot("model-picker");
-        QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(menu->actions().at(1)).center());
+        menu->setActiveAction(menu->actions().at(1));
+        QTest::keyClick(menu, Qt::Key_Return);
         waitForText<QToolButton>(rig, "modelPicker", "mock");
         rig.mock.say("Two.");
         rig.run("Hi");

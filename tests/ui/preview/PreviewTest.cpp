@@ -96,7 +96,7 @@ private slots:
         WAIT_CONTAINS(view(rig)->title(), "second");
 
         QTcpSocket stranger;
-        stranger.connectToHost(QHostAddress::LocalHost, view(rig)->url().port());
+        stranger.connectToHost(view(rig)->url().host(), view(rig)->url().port());
         stranger.write("GET /data.txt HTTP/1.1\r\n\r\n");
         WAIT_CONTAINS(stranger.peek(100), "403");
     }
