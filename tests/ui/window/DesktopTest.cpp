@@ -1,18 +1,18 @@
 #include "tests/support/ui/WindowRig.h"
 
+#include <QApplication>
 #include <QDBusConnection>
 #include <QDBusMessage>
 #include <QDBusVariant>
 #include <QDBusVirtualObject>
-#include <QProcess>
-#include <QStandardPaths>
-#include <csignal>
-#include <sys/prctl.h>
+#include <unistd.h>
 
 using namespace paddock;
 using namespace paddock::test;
 
 namespace {
+
+constexpr auto onOwnBus = "PADDOCK_TEST_BUS";
 
 // Plays the desktop's portal and notification service, on a bus of the test's own.
 class Desktop : public QDBusVirtualObject {
@@ -42,8 +42,6 @@ public:
 class DesktopTest : public QObject {
     Q_OBJECT
 
-    Folder m_folder;
-    QProcess m_daemon;
     Desktop m_desktop;
 
     static void announce(const QString &path, const QString &name, const QVariantList &arguments)
@@ -57,29 +55,12 @@ class DesktopTest : public QObject {
 private slots:
     void initTestCase()
     {
-        if (QStandardPaths::findExecutable("dbus-daemon").isEmpty())
-            QSKIP("dbus-daemon is not installed.");
-        const QByteArray address = "unix:path=" + m_folder.path("bus").toUtf8();
-        m_folder.write("bus.conf",
-                       "<busconfig><listen>" + address +
-                           "</listen><policy context='default'><allow own='*'/>"
-                           "<allow send_destination='*'/><allow receive_sender='*'/></policy></busconfig>");
-        m_daemon.setChildProcessModifier([] { prctl(PR_SET_PDEATHSIG, SIGTERM); });
-        m_daemon.start("dbus-daemon",
-                       {"--nofork", "--print-address", "--config-file", m_folder.path("bus.conf")});
-        waitUntil([this] { return m_daemon.canReadLine(); });
-        qputenv("DBUS_SESSION_BUS_ADDRESS", address);
-        QDBusConnection::sessionBus();
-        QDBusConnection bus = QDBusConnection::connectToBus(address, "desktop");
+        if (!qEnvironmentVariableIsSet(onOwnBus))
+            QSKIP("dbus-run-session is not installed.");
+        QDBusConnection bus = QDBusConnection::connectToBus(QDBusConnection::SessionBus, "desktop");
         QVERIFY(bus.registerVirtualObject("/org", &m_desktop, QDBusConnection::SubPath));
         QVERIFY(bus.registerService("org.freedesktop.portal.Desktop"));
         QVERIFY(bus.registerService("org.freedesktop.Notifications"));
-    }
-
-    void cleanupTestCase()
-    {
-        m_daemon.terminate();
-        waitUntil([this] { return m_daemon.state() == QProcess::NotRunning; });
     }
 
     void followsTheColourScheme()
@@ -121,5 +102,20 @@ private slots:
     }
 };
 
-QTEST_MAIN(DesktopTest)
+// The bus comes first, since Qt 6.8 connects to it as the application starts.
+int main(int argc, char **argv)
+{
+    if (!qEnvironmentVariableIsSet(onOwnBus)) {
+        const QByteArray config = qgetenv("PADDOCK_SOURCE_DIR") + "/tests/ui/window/bus.conf";
+        std::vector<const char *> words{"dbus-run-session", "--config-file", config.constData(), "--"};
+        words.insert(words.end(), argv, argv + argc + 1);
+        qputenv(onOwnBus, "1");
+        execvp(words.front(), const_cast<char **>(words.data()));
+        qunsetenv(onOwnBus);
+    }
+    const QApplication application(argc, argv);
+    DesktopTest test;
+    return QTest::qExec(&test, argc, argv);
+}
+
 #include "DesktopTest.moc"
