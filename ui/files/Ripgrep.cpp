@@ -1,5 +1,6 @@
 #include "ui/files/Ripgrep.h"
 
+#include "sandbox/client/RipgrepComplaint.h"
 #include "ui/files/InSandbox.h"
 
 namespace paddock {
@@ -35,8 +36,7 @@ Task<Result<RipgrepOutput>> collectRipgrep(Sandbox *sandbox, QStringList options
         if (unwanted.stop_requested())
             co_return cancelled();
     }
-    const bool nothingToSearch = run->complaint.contains("No files were searched");
-    if (end->exitCode > 1 && run->output.bytes.isEmpty() && !nothingToSearch &&
+    if (end->exitCode > 1 && run->output.bytes.isEmpty() && !hadNothingToSearch(run->complaint) &&
         !(run->complaint + end->explanation.toUtf8()).isEmpty())
         co_return fail((QString::fromUtf8(run->complaint) + end->explanation).trimmed());
     co_return run->output;

@@ -1,4 +1,5 @@
 #include "core/tools/builtin/Executors.h"
+#include "sandbox/client/RipgrepComplaint.h"
 #include "sandbox/client/Sandbox.h"
 
 namespace paddock::builtin {
@@ -160,8 +161,7 @@ Task<ToolOutput> grep(Invocation call, PathTest isLeftOut)
         co_return ToolOutput::failure(cancelled().value());
     if (!found->truncated && end.reason != ProcessEnd::Reason::Exited)
         co_return ToolOutput::failure({"The search did not finish. " + end.explanation});
-    const bool nothingToSearch = found->complaints.contains("No files were searched");
-    if (end.exitCode > 1 && found->lines.isEmpty() && !nothingToSearch)
+    if (end.exitCode > 1 && found->lines.isEmpty() && !hadNothingToSearch(found->complaints))
         co_return ToolOutput::failure(
             {"The search failed: " + QString::fromUtf8(found->complaints.trimmed())});
     co_return grepOutput(*found, maxCharacters(call));
