@@ -41,6 +41,7 @@ struct SandboxSpec {
     QList<Mount> mounts;
     QStringList skillRoots;             // read-only
     QStringList hidden;                 // files and folders inside the above that must not be seen
+    QStringList unreadable;             // layout::PathPatterns for what no program or tool may read
     QMap<QString, QString> environment; // added to the allowlist: credentials, or a longer PATH
     Network network = Network::Off;
     Limits limits;

@@ -4,6 +4,7 @@
 #include "sandbox/client/Channel.h"
 #include "sandbox/client/Files.h"
 #include "sandbox/client/Process.h"
+#include "sandbox/protocol/Collect.h"
 
 namespace paddock {
 
@@ -55,6 +56,8 @@ public:
     // Atomic. Keeps the file's mode, writes through a symlink, and makes missing folders.
     Task<Result<WrittenFile>> write(QString path, QByteArray bytes);
     Task<Result<Listing>> list(QString path, ListOptions options = {});
+    // For finding secrets: this also reads what SandboxSpec::unreadable covers.
+    Task<Result<wire::Collect::Reply>> collect(wire::Collect request);
     // Replaces the set of folders that foldersChanged() reports on. It lasts across restarts.
     void watchFolders(const QStringList &folders);
 

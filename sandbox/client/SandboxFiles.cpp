@@ -69,4 +69,9 @@ Task<Result<Listing>> Sandbox::list(QString path, ListOptions options)
     });
 }
 
+Task<Result<wire::Collect::Reply>> Sandbox::collect(wire::Collect request)
+{
+    return d->call(std::move(request));
+}
+
 } // namespace paddock

@@ -17,6 +17,7 @@ Guest::Guest(Loop &loop, wire::Hello hello, const std::string &temporaryFolder)
       m_launcher(m_hello, m_roots, temporaryFolder, m_hello.proxy ? m_channels.listen() : 0),
       m_jobs(loop, m_channels, m_hello, m_roots, m_launcher, m_quota),
       m_files(m_roots, m_quota, m_hello.fileBytes),
+      m_collector(m_roots),
       m_watcher(loop, m_roots)
 {
 }
@@ -27,10 +28,10 @@ wire::Welcome Guest::welcome() const
 }
 
 template <typename Request>
-void Guest::serveFile(const wire::Frame &frame)
+void Guest::serve(auto &service, const wire::Frame &frame)
 {
-    inBackground([this, id = frame.id, request = std::make_shared<Request>(messageIn<Request>(frame))] {
-        attempt(id, [&] { send(Type::Reply, id, wire::encode(m_files.serve(*request))); });
+    inBackground([&service, id = frame.id, request = std::make_shared<Request>(messageIn<Request>(frame))] {
+        attempt(id, [&] { send(Type::Reply, id, wire::encode(service.serve(*request))); });
     });
 }
 
@@ -58,15 +59,17 @@ void Guest::receive(const wire::Frame &frame)
     case Type::Resize:
         return m_jobs.resize(frame.id, messageIn<wire::WindowSize>(frame));
     case Type::Stat:
-        return serveFile<wire::Stat>(frame);
+        return serve<wire::Stat>(m_files, frame);
     case Type::Read:
-        return serveFile<wire::Read>(frame);
+        return serve<wire::Read>(m_files, frame);
     case Type::ReadLines:
-        return serveFile<wire::ReadLines>(frame);
+        return serve<wire::ReadLines>(m_files, frame);
     case Type::Write:
-        return serveFile<wire::Write>(frame);
+        return serve<wire::Write>(m_files, frame);
     case Type::List:
-        return serveFile<wire::List>(frame);
+        return serve<wire::List>(m_files, frame);
+    case Type::Collect:
+        return serve<wire::Collect>(m_collector, frame);
     case Type::Mapped:
         return send(Type::Reply, frame.id, wire::encode(filesMappedWritable(m_roots.workspace())));
     case Type::Watch:

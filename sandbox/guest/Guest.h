@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sandbox/guest/Collector.h"
 #include "sandbox/guest/FileService.h"
 #include "sandbox/guest/Jobs.h"
 #include "sandbox/guest/Watcher.h"
@@ -16,7 +17,7 @@ public:
 
 private:
     template <typename Request>
-    void serveFile(const wire::Frame &frame);
+    void serve(auto &service, const wire::Frame &frame);
     void serveScan(uint32_t id);
 
     const wire::Hello m_hello;
@@ -26,6 +27,7 @@ private:
     const Launcher m_launcher;
     Jobs m_jobs;
     const FileService m_files;
+    Collector m_collector;
     Watcher m_watcher;
 };
 

@@ -9,7 +9,7 @@ namespace paddock::wire {
 
 // The guest's first line. What precedes it, such as a login shell's chatter, is skipped.
 constexpr std::string_view greetingStart = "paddock-guest protocol ";
-constexpr std::string_view greeting = "paddock-guest protocol 2\n";
+constexpr std::string_view greeting = "paddock-guest protocol 3\n";
 constexpr size_t maxBytesBeforeGreeting = 64 << 10;
 
 constexpr size_t maxTransferBytes = 64 << 20;
@@ -33,6 +33,7 @@ enum class Type : uint8_t {
     Mapped,
     Connect,
     Scan,
+    Collect,
     Reply,
     Failure,
     // From the host, unanswered.
