@@ -37,7 +37,8 @@ struct SandboxSpec {
     QString driver = "bwrap";
     QJsonObject options; // the driver's entry under `drivers`
     QString workspace;
-    QString home; // the private HOME, made when missing; empty for one that ends with the sandbox
+    QString origin; // of a private copy, on the same machine
+    QString home;   // the private HOME, made when missing; empty for one that ends with the sandbox
     QList<Mount> mounts;
     QStringList skillRoots;             // read-only
     QStringList hidden;                 // files and folders inside the above that must not be seen

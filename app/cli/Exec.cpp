@@ -6,6 +6,7 @@
 #include "core/policy/Shell.h"
 #include "core/tools/builtin/StreamCapture.h"
 #include "core/tools/builtin/StreamScrubber.h"
+#include "core/workspace/HeldReport.h"
 #include "core/workspace/SandboxHost.h"
 #include "sandbox/client/Sandbox.h"
 #include "sandbox/network/Addresses.h"
@@ -122,9 +123,6 @@ void explainRefusedHost(const QString &, const Event &event)
 
 void reportExit(const ProcessEnd &end, int status, bool json)
 {
-    if (!end.createdProtectedPaths.isEmpty())
-        printWarning("The command created " + end.createdProtectedPaths.join(", ") +
-                     ". Programs outside the sandbox may run what is there: check it.");
     if (json)
         printJson({{"type", "end"},
                    {"reason", end.reason == ProcessEnd::Reason::Stopped ? "cancelled" : "finished"},
@@ -143,6 +141,8 @@ Task<Result<int>> runInSandbox(std::shared_ptr<Session> session, ProcessSpec com
     if (!sandbox)
         co_return fail(sandbox.error());
 
+    // There is no thread in which to ask, so what is held is named at the end.
+    QObject::disconnect(sandbox->get(), &Sandbox::guardedChange, nullptr, nullptr);
     const std::stop_source done;
     const std::stop_callback onCancel(cancel, [done] { done.request_stop(); });
     const auto printers = std::make_shared<std::array<StreamPrinter, 2>>(
@@ -161,6 +161,10 @@ Task<Result<int>> runInSandbox(std::shared_ptr<Session> session, ProcessSpec com
     done.request_stop();
     for (StreamPrinter &printer : *printers)
         printer.finish();
+
+    if (const auto held = co_await (*sandbox)->takeHeld(); held && !held->isEmpty())
+        printWarning("Not changed, because it would run on your machine, outside the sandbox: " +
+                     HeldReport::of(*held, (*sandbox)->info().workspace).causes + '.');
 
     const int status = cancel.stop_requested() ? int(Cancelled)
                        : std::ferror(stdout)   ? brokenPipeStatus

@@ -49,7 +49,7 @@ QString choicesFor(const event::Interrupt &interrupt, const QStringList &rules)
 {
     QString choices =
         interrupt.kind == InterruptKind::UnknownOutcome ? "[y] run again, [n] go on without" : "[y]es, [n]o";
-    if (interrupt.kind == InterruptKind::Approval)
+    if (interrupt.isEditable())
         choices += ", [e]dit";
     if (!rules.isEmpty())
         choices += ", [a]lways allow " + rules.join(" and ");
@@ -120,7 +120,7 @@ Task<std::optional<event::Answer>> askOnTerminal(event::Interrupt interrupt, Can
             const auto reason = co_await readTerminalLine("Reason for the agent (optional): ", cancel);
             co_return event::Answer{interrupt.id, Decision::Deny, {}, reason.value_or(QString())};
         }
-        if (chose("edit") && interrupt.kind == InterruptKind::Approval) {
+        if (chose("edit") && interrupt.isEditable()) {
             if (const auto input = co_await readEditedInput(interrupt.input, cancel))
                 co_return event::Answer{interrupt.id, Decision::Approve, input};
         }

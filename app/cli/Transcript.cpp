@@ -47,6 +47,8 @@ QString describe(const event::Interrupt &interrupt)
             lines << "  - " + choice.toString();
     } else if (interrupt.kind == InterruptKind::Question) {
         lines << interrupt.name + " needs you to supply its result.";
+    } else if (interrupt.isForHeldChanges()) {
+        lines << "A command's changes need approval:";
     } else {
         const QString folder = interrupt.preview["folder"].toString();
         lines << interrupt.name +

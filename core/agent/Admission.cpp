@@ -9,6 +9,7 @@
 #include "core/tools/Validation.h"
 #include "core/undo/Checkpoints.h"
 #include "core/workspace/SandboxHost.h"
+#include "sandbox/client/Sandbox.h"
 
 namespace paddock {
 
@@ -44,6 +45,18 @@ ToolOutput suppliedResult(const Tool &tool, const QString &text)
     const bool isAsk = tool.outputSchema["properties"].toObject().contains("answer");
     return {Outcome::Done, text,
             isAsk ? QJsonObject{{"answer", text}} : parseJson(text.toUtf8()).value_or(text)};
+}
+
+// No mode or rule lets this run unasked.
+Verdict verdictOn(const GuardedFile &file, Mode mode)
+{
+    if (mode != Mode::AllowAll)
+        return {.reason =
+                    QString("This file has effect on your machine, outside the sandbox: %1.").arg(file.why)};
+    return {Verdict::Action::Deny, "guarded file",
+            QString("%1 has effect on the user's machine, outside the sandbox: %2. A change needs the user's "
+                    "approval, and in this mode nobody is asked. Tell the user what to change.")
+                .arg(file.path, file.why)};
 }
 
 // What a person's answer, or the lack of one, already settles.
@@ -165,7 +178,12 @@ Task<Admission::Ruling> Admission::applyPolicy(Call call, Tool tool, QJsonObject
                                                bool ahead)
 {
     SandboxHost &sandbox = m_session.sandbox();
-    const Verdict verdict = decide(m_session.settings(), m_session.config(), sandbox.info(), tool, input);
+    Verdict verdict = decide(m_session.settings(), m_session.config(), sandbox.info(), tool, input);
+    const auto guarded =
+        verdict.action == Verdict::Action::Deny ? std::nullopt : co_await guardedTarget(tool, input, cancel);
+    if (guarded)
+        verdict = verdictOn(*guarded, m_session.settings().mode);
+    const QString guardedPath = guarded ? guarded->path : QString();
     if (verdict.action == Verdict::Action::Deny)
         co_return settledWith({Outcome::Denied,
                                "This call was denied, so it did not run. " + verdict.reason,
@@ -182,8 +200,9 @@ Task<Admission::Ruling> Admission::applyPolicy(Call call, Tool tool, QJsonObject
     if (call.interrupt && (call.input() != input || (call.answer && call.answer->decision == Decision::Deny)))
         co_return stillPaused();
     const bool approved = call.answer && call.answer->decision == Decision::Approve;
-    if (approved && call.interrupt->sandbox == sandbox.fingerprint())
-        co_return Permit{input, "you"};
+    if (approved && call.interrupt->sandbox == sandbox.fingerprint() &&
+        (!guarded || call.interrupt->preview.value("guarded") == guardedPath))
+        co_return Permit{input, "you", guardedPath};
     const bool asked = call.interrupt && !call.answer;
     if (verdict.action == Verdict::Action::Allow) {
         if (asked)
@@ -199,6 +218,8 @@ Task<Admission::Ruling> Admission::applyPolicy(Call call, Tool tool, QJsonObject
         co_return settledWith(ToolOutput::failure(shown ? cancelled().value() : shown.error()));
     QJsonObject details = shown.value_or(QJsonObject());
     details["rules"] = toJsonValue(verdict.rules);
+    if (guarded)
+        details["guarded"] = guardedPath;
     co_return pauseOn(
         {.kind = InterruptKind::Approval,
          .key = key,
@@ -207,6 +228,18 @@ Task<Admission::Ruling> Admission::applyPolicy(Call call, Tool tool, QJsonObject
          .reason = approved ? "The sandbox has changed since this was approved." : verdict.reason,
          .sandbox = sandbox.fingerprint(),
          .preview = details});
+}
+
+// A path that cannot be resolved fails the call itself, with a better message.
+Task<std::optional<GuardedFile>> Admission::guardedTarget(Tool tool, QJsonObject input, Cancel cancel)
+{
+    if (tool.effect != Effect::Writes || tool.needs != Needs::Files || !input.contains("path"))
+        co_return std::nullopt;
+    const auto sandbox = co_await unlessCancelled(m_session.sandbox().acquire(), cancel);
+    if (!sandbox)
+        co_return std::nullopt;
+    co_return (co_await unlessCancelled((*sandbox)->guardOf(input.value("path").toString()), cancel))
+        .value_or(std::nullopt);
 }
 
 Task<Result<QJsonObject>> Admission::preview(QString key, Tool tool, QJsonObject input, Cancel cancel)

@@ -2,6 +2,7 @@
 
 #include "core/journal/Timeline.h"
 #include "core/tools/Tool.h"
+#include "sandbox/client/Files.h"
 
 namespace paddock {
 
@@ -15,6 +16,7 @@ public:
     struct Permit {
         QJsonObject input;
         QString allowedBy;
+        QString approvedFile;
     };
     // In place of a permit: the call's result, or `paused` while it waits for a person.
     using Ruling = tl::expected<Permit, ToolOutput>;
@@ -33,6 +35,7 @@ private:
     Task<Ruling> askAboutCutOff(Call call);
     Task<Ruling> checkedInput(Call call, Tool tool, Cancel cancel);
     Task<Ruling> applyPolicy(Call call, Tool tool, QJsonObject input, Cancel cancel, bool ahead = false);
+    Task<std::optional<GuardedFile>> guardedTarget(Tool tool, QJsonObject input, Cancel cancel);
     Task<Result<QJsonObject>> preview(QString key, Tool tool, QJsonObject input, Cancel cancel);
     Ruling requireContext(const Call &call, const Tool &tool, const Permit &permit);
     Ruling pauseOn(const event::Interrupt &interrupt);

@@ -2,11 +2,13 @@
 
 #include "core/agent/Cancellation.h"
 #include "core/agent/Engine.h"
+#include "core/agent/HeldChanges.h"
 #include "core/agent/Interrupts.h"
 #include "core/agent/LiveOutput.h"
 #include "core/agent/Session.h"
 #include "core/script/Hooks.h"
 #include "core/tools/Toolbox.h"
+#include "core/tools/builtin/Executors.h"
 #include "core/undo/Checkpoints.h"
 #include "core/workspace/SandboxHost.h"
 
@@ -66,6 +68,8 @@ Task<> CallRunner::settle(ToolSet tools, Cancel cancel)
     for (const QString &key : keys) {
         if (callFor(key).result || cancel.stop_requested())
             continue;
+        // What follows may rely on the held changes.
+        blocked = blocked || m_session.heldChanges().isWaiting();
         if (!blocked && onlyReads(callFor(key))) {
             auto read = run(key, cancel, reads.isEmpty() ? Turn() : reads.last());
             resolveWith(std::move(read), reads.emplace_back());
@@ -146,12 +150,19 @@ Task<ToolOutput> CallRunner::execute(Call call, Tool tool, Admission::Permit per
     if (ready && !(effect == Effect::Script && call.started))
         ready = m_session.record(intent).map([](const Event &) {});
 
-    ToolOutput output =
-        !ready ? ToolOutput::failure(ready.error())
-               : co_await invoke(tool,
-                                 {.key = key, .input = permit.input, .sandbox = *sandbox, .cancel = cancel});
+    ToolOutput output = !ready ? ToolOutput::failure(ready.error())
+                               : co_await invoke(tool, {.key = key,
+                                                        .input = permit.input,
+                                                        .approvedFile = permit.approvedFile,
+                                                        .sandbox = *sandbox,
+                                                        .cancel = cancel});
     if (output.paused || (m_closing && effect == Effect::Script && waitsForPerson(key)))
         co_return ToolOutput{.paused = true};
+    if (const auto used = ready && effect != Effect::Reads ? m_session.sandbox().current() : nullptr) {
+        if (const QString note = co_await m_session.heldChanges().collect(used, key); !note.isEmpty()) {
+            builtin::addNote(output.text, note);
+        }
+    }
     if (ready && call.answer && call.answer->input) {
         const QString edit = QString("The user edited this %1 call before approving it. It ran with: %2")
                                  .arg(tool.name, jsonText(permit.input));

@@ -1,6 +1,7 @@
 #include "core/agent/Interrupts.h"
 
 #include "core/agent/Engine.h"
+#include "core/agent/HeldChanges.h"
 #include "core/agent/Session.h"
 #include "sandbox/base/System.h"
 
@@ -34,7 +35,8 @@ Result<> checkAnswer(const QList<event::Interrupt> &pending, const event::Answer
         return misfit("is not a question: approve or deny it.");
     if (answer.decision == Decision::Approve && question && !interrupt->key.isEmpty())
         return misfit("is a question: answer or deny it.");
-    if (answer.input && (question || interrupt->kind == InterruptKind::Network))
+    if (answer.input &&
+        (question || interrupt->kind == InterruptKind::Network || interrupt->isForHeldChanges()))
         return misfit("has no input to edit.");
     return {};
 }
@@ -43,7 +45,8 @@ Result<> checkAnswer(const QList<event::Interrupt> &pending, const event::Answer
 
 Result<event::Interrupt> Interrupts::raise(event::Interrupt interrupt)
 {
-    interrupt.id = randomId();
+    if (interrupt.id.isEmpty())
+        interrupt.id = randomId();
     return m_session.record(interrupt).map([&](const Event &) { return interrupt; });
 }
 
@@ -93,7 +96,8 @@ Result<> Interrupts::apply(const event::Interrupt &interrupt, event::Answer answ
                                        "An edited call is approved only once, since the rule on offer was "
                                        "for the call before the edit. Give a rule with --allow.");
     answer.always = answer.always && !answer.input && answer.decision == Decision::Approve;
-    return m_session.record(answer)
+    return (interrupt.isForHeldChanges() ? m_session.heldChanges().noteAnswer(interrupt, answer) : success())
+        .and_then([&] { return m_session.record(answer); })
         .and_then([&](const Event &) { return answer.always ? remember(interrupt) : success(); })
         .and_then([&] { return deliver(interrupt, answer); });
 }
@@ -118,7 +122,7 @@ Result<> Interrupts::deliver(const event::Interrupt &interrupt, const event::Ans
         heard = heard || !waiter.isResolved();
         waiter.resolve(answer.decision == Decision::Withdraw ? std::nullopt : std::optional(answer));
     }
-    if (heard || answer.decision == Decision::Withdraw)
+    if (heard || (answer.decision == Decision::Withdraw && !interrupt.isForHeldChanges()))
         return {};
 
     QString text;
@@ -130,6 +134,9 @@ Result<> Interrupts::deliver(const event::Interrupt &interrupt, const event::Ans
                    ? QString("The user has allowed %1. The request that failed can be made again.")
                          .arg(hostAndPort(interrupt))
                    : QString("The user denied access to %1. %2").arg(hostAndPort(interrupt), answer.text);
+    } else if (interrupt.isForHeldChanges() && !approved) {
+        text = QString("The user did not approve the changes to %1, so they were not made. %2")
+                   .arg(fromJson<QStringList>(interrupt.input["paths"]).join(", "), answer.text);
     } else if (interrupt.key.isEmpty() && answer.decision == Decision::Reply) {
         return m_session.record(event::Prompt{answer.text}).map([](const Event &) {});
     } else if (interrupt.key.isEmpty() && !approved) {

@@ -1,6 +1,7 @@
 #include "core/agent/Run.h"
 
 #include "core/agent/CallRunner.h"
+#include "core/agent/HeldChanges.h"
 #include "core/agent/Interrupts.h"
 #include "core/agent/Session.h"
 #include "core/agent/Workspace.h"
@@ -70,6 +71,7 @@ bool Run::hasMoreToDo(const event::End &end) const
 Task<Result<>> Run::settleCalls()
 {
     m_answered = false;
+    co_await m_session.heldChanges().release();
     if (!m_calls.hasOpenCalls())
         co_return success();
     if (!m_tools) {

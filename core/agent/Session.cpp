@@ -30,6 +30,7 @@ Session::Private::Private(Session &session, Engine &engine, Thread thread, Confi
       config(std::move(config)),
       settings(log.thread().settings),
       interrupts(session),
+      heldChanges(session, interrupts),
       calls(session, interrupts)
 {
     QObject::connect(&engine, &Engine::mailArrived, &connections, [this] { readMail(); });
@@ -250,6 +251,11 @@ SandboxHost &Session::sandbox()
 Checkpoints &Session::checkpoints()
 {
     return *d->checkpoints;
+}
+
+HeldChanges &Session::heldChanges()
+{
+    return d->heldChanges;
 }
 
 Toolbox &Session::toolbox()

@@ -10,6 +10,7 @@ namespace paddock {
 
 class Checkpoints;
 class Engine;
+class HeldChanges;
 class Hooks;
 class ModelLink;
 class SandboxHost;
@@ -57,6 +58,7 @@ public:
     Engine &engine() const;
     SandboxHost &sandbox();
     Checkpoints &checkpoints();
+    HeldChanges &heldChanges();
     Toolbox &toolbox();
     Hooks &hooks();
     ModelLink &model();

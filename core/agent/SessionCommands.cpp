@@ -120,16 +120,18 @@ Task<Result<event::End>> Session::resume(QList<event::Answer> answers)
     if (ready)
         ready = co_await d->checkAnswers(answers);
     co_await d->exclusiveWorkDone();
-    const bool onlyNetwork =
+    const bool onlyForDaemons =
         !answers.isEmpty() && std::ranges::all_of(answers, [&](const event::Answer &answer) {
-            return d->interrupts.pending(answer.interrupt).value_or(event::Interrupt()).kind ==
-                   InterruptKind::Network;
+            const auto interrupt = d->interrupts.pending(answer.interrupt);
+            return interrupt && (interrupt->kind == InterruptKind::Network || interrupt->isForHeldChanges());
         });
     ready = ready.and_then([&] { return d->interrupts.answer(answers); });
     if (!ready)
         co_return fail(ready.error());
-    if (d->run) {
+    if (d->run)
         d->run->noteAnswer();
+    co_await d->heldChanges.release();
+    if (d->run) {
         held->reset();
         co_return co_await Deferred(d->runEnded);
     }
@@ -137,7 +139,7 @@ Task<Result<event::End>> Session::resume(QList<event::Answer> answers)
     // Answering a daemon's request must not restart a run that has ended.
     const std::optional<event::End> last = timeline().end();
     const bool nothingToDo = !timeline().awaitsModel() && !d->calls.hasOpenCalls();
-    if (last && (onlyNetwork || (nothingToDo && last->reason == EndReason::Finished)))
+    if (last && (onlyForDaemons || (nothingToDo && last->reason == EndReason::Finished)))
         co_return *last;
     if (nothingToDo && timeline().lastFinish() == Finish::Length)
         record(event::Prompt{"Your last reply was cut off at the output limit. Go on, in smaller pieces."});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/agent/CallRunner.h"
+#include "core/agent/HeldChanges.h"
 #include "core/agent/Interrupts.h"
 #include "core/agent/Leftovers.h"
 #include "core/agent/ModelLink.h"
@@ -41,6 +42,7 @@ struct Session::Private {
     Secrets secrets;
     Leftovers leftovers;
     Interrupts interrupts;
+    HeldChanges heldChanges;
     CallRunner calls;
 
     // Made once the session can be used, since they may look at it.

@@ -242,6 +242,8 @@ struct ToolResult {
 
 struct Interrupt {
     static constexpr auto type = "interrupt";
+    // The name of an approval that is for no call, but for changes to files that the host would run.
+    static constexpr auto heldChanges = "HeldChanges";
     QString id;
     InterruptKind kind = InterruptKind::Approval;
     QString key;
@@ -250,10 +252,15 @@ struct Interrupt {
     QString reason;     // why a person is asked
     QString sandbox;    // the driver and grants that an approval holds for
     QString contextKey; // a question for this per-run value, whose answer is never stored
-    // What the call would do (diff, folder), the rules that "always" would add (rules),
+    // What the call would do (diff, folder, guarded), the rules that "always" would add (rules),
     // or what an unknown outcome left on disk (changes).
     QJsonObject preview;
 
+    bool isForHeldChanges() const
+    {
+        return kind == InterruptKind::Approval && name == heldChanges && key.isEmpty();
+    }
+    bool isEditable() const { return kind == InterruptKind::Approval && !isForHeldChanges(); }
     void fields(auto &field)
     {
         field("id", id);

@@ -42,6 +42,7 @@ struct Invocation {
     QString key;
     QJsonObject input;                // already valid
     QJsonObject context;              // only this tool's part of the per-run context
+    QString approvedFile;             // a guarded one, which a person has let this call change
     std::shared_ptr<Sandbox> sandbox; // running; null for a tool that needs none
     Cancel cancel;
     QString logFile; // where a command's capped log belongs

@@ -5,8 +5,10 @@
 #include "core/policy/Policy.h"
 #include "core/tools/Validation.h"
 #include "core/tools/builtin/BuiltinTools.h"
+#include "core/tools/builtin/Executors.h"
 #include "core/undo/Checkpoints.h"
 #include "core/undo/PrivateCopy.h"
+#include "core/workspace/HeldReport.h"
 #include "core/workspace/SandboxHost.h"
 #include "sandbox/base/System.h"
 #include "sandbox/client/Sandbox.h"
@@ -89,7 +91,10 @@ Task<Result<Trial>> runIn(std::shared_ptr<Sandbox> sandbox, TrialSetUp setUp)
         co_return fail(before.error());
 
     setUp.call.sandbox = sandbox;
-    const ToolOutput output = co_await setUp.tool.execute(setUp.call);
+    ToolOutput output = co_await setUp.tool.execute(setUp.call);
+    if (const auto held = co_await sandbox->takeHeld(); held && !held->isEmpty())
+        builtin::addNote(output.text, "These would wait for a further approval: " +
+                                          HeldReport::of(*held, sandbox->info().workspace).causes + '.');
     if (setUp.call.cancel.stop_requested())
         co_return cancelled();
     Trial trial{setUp.call.input.value("command").toString(), setUp.session->secrets().scrub(output.text)};

@@ -1,6 +1,7 @@
 #include "core/workspace/SandboxHost.h"
 
 #include "core/agent/Engine.h"
+#include "core/agent/HeldChanges.h"
 #include "core/agent/Session.h"
 #include "core/tools/Toolbox.h"
 #include "core/workspace/Credentials.h"
@@ -117,6 +118,7 @@ const SandboxHost::Private::Wanted &SandboxHost::Private::wanted()
 
     Wanted next{settings, session.config().serial(), specWithoutCredentials(session)};
     next.origin = locateCopy(next.spec, settings, session.engine().paths());
+    next.spec.origin = next.origin.value_or(QString());
     if (!settings.scope.isEmpty() && settings.driver == "ssh" && next.spec.options.contains("workspace"))
         next.warnings.append(
             "All threads work in drivers.ssh.workspace, so the scope does not keep them apart.");
@@ -143,6 +145,10 @@ void SandboxHost::Private::create()
     const auto announce = [&engine, id = session.id()] { emit engine.sandboxChanged(id); };
     QObject::connect(sandbox.get(), &Sandbox::runChanged, &engine, announce);
     QObject::connect(sandbox.get(), &Sandbox::daemonsChanged, &engine, announce);
+    QObject::connect(sandbox.get(), &Sandbox::guardedChange, &engine, [weak = session.weak_from_this()] {
+        if (const auto owner = weak.lock())
+            owner->heldChanges().collectSoon();
+    });
     if (sandbox->spec().network == Network::Ask) {
         gate = std::make_shared<NetworkGate>(session.weak_from_this());
         sandbox->setProxyHandler([proxy = gate->makeProxy()](std::shared_ptr<Channel> client) {
@@ -202,6 +208,11 @@ QString SandboxHost::runId() const
 std::shared_ptr<Sandbox> SandboxHost::running() const
 {
     return runId().isEmpty() ? nullptr : d->sandbox;
+}
+
+std::shared_ptr<Sandbox> SandboxHost::current() const
+{
+    return d->sandbox;
 }
 
 bool SandboxHost::isOutdated() const

@@ -27,6 +27,8 @@ public:
     Task<Result<std::shared_ptr<Sandbox>>> browse();
     // Null when none runs.
     std::shared_ptr<Sandbox> running() const;
+    // Also when its guest has died.
+    std::shared_ptr<Sandbox> current() const;
     // The running sandbox has other grants than the settings, so the next call will restart it.
     bool isOutdated() const;
 

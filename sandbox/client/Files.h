@@ -35,7 +35,12 @@ struct WrittenFile {
     qint64 lines = 0;
     QString sha256;
     bool created = false;
-    QStringList createdProtectedPaths;
+};
+
+// A file that the host runs or obeys by itself, and that changes only with a person's approval.
+struct GuardedFile {
+    QString path; // absolute, without symlinks
+    QString why;  // such as "direnv runs it"
 };
 
 struct ListOptions {

@@ -17,7 +17,7 @@ public:
     virtual void lose(const QString &why) = 0;
 };
 
-// The connection to one run of the guest. Nothing that arrives on it is trusted.
+// The connection to one run of the guest, or of its warden. Nothing that arrives on it is trusted.
 class Link : public std::enable_shared_from_this<Link> {
 public:
     using Answer = tl::expected<std::string, wire::Failure>;
@@ -39,7 +39,7 @@ public:
     void closeForRubbish(const QString &fault);
     Deferred<bool> exited() const { return m_exited; }
 
-    std::function<bool(const wire::Frame &)> onEvent; // Changed and Accepted
+    std::function<bool(const wire::Frame &)> onEvent; // what the guest sends unasked, but for channels
     std::function<void()> onClosed;
 
 private:

@@ -45,7 +45,6 @@ struct ProcessEnd {
     int exitCode = 0;    // 124 after a timeout, 128 plus the number after a signal
     QString explanation; // a sentence that names the signal or the bound; empty for a plain exit
     QString daemonId;    // set when background children live on, as the daemon of this id
-    QStringList createdProtectedPaths; // such as ".git/hooks": the host may later run what they hold
 };
 
 // One command in a sandbox. Dropping the last handle stops it, unless it has become a daemon.

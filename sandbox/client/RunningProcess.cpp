@@ -1,7 +1,6 @@
 #include "sandbox/client/RunningProcess.h"
 
 #include "sandbox/base/System.h"
-#include "sandbox/client/WireText.h"
 
 #include <QLocale>
 #include <csignal>
@@ -199,7 +198,7 @@ ProcessEnd RunningProcess::interpret(const wire::Ended &report) const
     constexpr int killed = signalStatus + SIGKILL;
     const int status = report.signal != 0 ? signalStatus + report.signal : report.exitCode;
     const auto because = [&](Reason reason, int exitCode, const QString &explanation) {
-        return ProcessEnd{reason, exitCode, explanation, {}, fromWire(report.createdProtected)};
+        return ProcessEnd{reason, exitCode, explanation};
     };
     if (report.bound == Bound::WorkspaceSize)
         return because(Reason::WorkspaceSize, killed,

@@ -13,10 +13,21 @@ constexpr qsizetype maxFailureLength = 8000;
 constexpr int maxRestartsForOneCall = 2;
 const char *const stoppedText = "The sandbox was stopped.";
 
+const char *const replacedText =
+    "The sandbox was restarted because its workspace folder was removed or replaced.";
+
+bool changesFiles(wire::Type type)
+{
+    return type == wire::Type::Spawn || type == wire::Type::Write || type == wire::Type::Inspect ||
+           type == wire::Type::Release;
+}
+
 Error errorFrom(const wire::Failure &failure)
 {
     return {QString::fromStdString(failure.message).left(maxFailureLength),
-            failure.kind == wire::Failure::Kind::NotFound ? Error::Kind::NotFound : Error::Kind::Failed};
+            failure.kind == wire::Failure::Kind::NotFound ? Error::Kind::NotFound
+            : failure.kind == wire::Failure::Kind::Denied ? Error::Kind::Usage
+                                                          : Error::Kind::Failed};
 }
 
 // The guest holds the folder open, so a new one cannot get the same inode.
@@ -28,19 +39,16 @@ std::pair<quint64, quint64> identityOfWorkspace(const SandboxInfo &info)
     return {status.st_dev, status.st_ino};
 }
 
-Task<> windUp(std::shared_ptr<Link> link, std::shared_ptr<Driver> driver)
+// The warden goes last, and so finds all that the guest's commands did.
+Task<> windUp(std::shared_ptr<Link> link, std::shared_ptr<Link> warden, std::shared_ptr<Driver> driver)
 {
-    if (link) {
-        link->close(stoppedText);
-        co_await link->exited();
+    for (const std::shared_ptr<Link> &next : std::array{link, warden}) {
+        if (next) {
+            next->close(stoppedText);
+            co_await next->exited();
+        }
     }
     co_await driver->release();
-}
-
-template <typename T>
-Task<> forward(Deferred<T> from, Deferred<T> to)
-{
-    to.resolve(co_await from);
 }
 
 } // namespace
@@ -54,7 +62,7 @@ Sandbox::Private::Private(Sandbox &owner, SandboxSpec given)
 Task<Sandbox::Private::Connection> Sandbox::Private::connection(Cancel cancel)
 {
     if (!runId.isEmpty() && workspaceIdentity != identityOfWorkspace(info))
-        link->close("The sandbox was restarted because its workspace folder was removed or replaced.");
+        link->close(replacedText);
     if (!runId.isEmpty())
         co_return std::as_const(link);
     if (stopped.stop_requested())
@@ -94,7 +102,7 @@ Task<Sandbox::Private::Connection> Sandbox::Private::launch(Cancel cancel)
             adopt(*plan, *welcome);
             co_return std::as_const(link);
         }
-        co_await windUp(link, driver);
+        co_await windUp(link, warden, driver);
         // An instance from before may have vanished; a new one gets one try.
         if (!cancel.stop_requested() && !(plan && plan->reusesInstance))
             co_return fail(welcome ? Error{link->whyClosed()} : welcome.error());
@@ -104,6 +112,7 @@ Task<Sandbox::Private::Connection> Sandbox::Private::launch(Cancel cancel)
 
 Task<Result<wire::Welcome>> Sandbox::Private::greet(GuestLaunch plan, Cancel cancel)
 {
+    appointWarden(plan);
     link = Link::open(plan.command);
     link->onEvent = [this](const wire::Frame &frame) { return takeEvent(frame); };
     QTimer patience;
@@ -152,6 +161,10 @@ bool Sandbox::Private::takeEvent(const wire::Frame &frame)
             emit q.foldersChanged(folders);
         return named.has_value();
     }
+    if (frame.type != wire::Type::Accepted) {
+        relay(frame);
+        return true;
+    }
     std::erase_if(proxied, [](const auto &entry) { return entry.second.expired(); });
     if ((frame.id & wire::guestIdBit) == 0 || proxied.contains(frame.id))
         return false;
@@ -178,6 +191,8 @@ Task<Result<>> Sandbox::Private::exchange(wire::Type type, std::string payload,
         if (!connected || cancel.stop_requested())
             co_return connected ? cancelled() : fail(connected.error());
         const std::shared_ptr<Link> &guest = *connected;
+        if (const Result<> briefed = changesFiles(type) ? co_await brief(guest, cancel) : success(); !briefed)
+            co_return briefed;
         const uint32_t id = guest->nextId();
         const std::shared_ptr<LinkEndpoint> endpoint = attach ? attach(guest, id) : nullptr;
         const Link::Answer answer = co_await guest->request(type, id, payload);
@@ -190,8 +205,7 @@ Task<Result<>> Sandbox::Private::exchange(wire::Type type, std::string payload,
         }
         if (answer.error().kind != wire::Failure::Kind::Stale || restarts == maxRestartsForOneCall)
             co_return fail(errorFrom(answer.error()));
-        guest->close("The sandbox was restarted because the workspace, or a read-only path in it such as "
-                     ".git/config, was created or replaced.");
+        guest->close(replacedText);
     }
 }
 
@@ -218,7 +232,7 @@ Sandbox::~Sandbox()
 {
     blockSignals(true);
     // Closing the link is the first thing this does, and a closed link calls back no more.
-    windUp(d->link, d->driver);
+    windUp(d->link, d->warden, d->driver);
 }
 
 const SandboxSpec &Sandbox::spec() const
@@ -252,7 +266,7 @@ Task<> Sandbox::stop()
         d->link->close(stoppedText);
     const Deferred<bool> turn;
     co_await std::exchange(d->lastTurn, turn);
-    co_await windUp(d->link, d->driver);
+    co_await windUp(d->link, d->warden, d->driver);
     turn.resolve(true);
 }
 

@@ -5,6 +5,7 @@
 #include "sandbox/client/Files.h"
 #include "sandbox/client/Process.h"
 #include "sandbox/protocol/Collect.h"
+#include "sandbox/protocol/Guarding.h"
 
 namespace paddock {
 
@@ -53,13 +54,22 @@ public:
     Task<Result<FileBytes>> read(QString path, qint64 offset = 0, qint64 maxBytes = maxTransferBytes);
     // Whole lines from startLine to endLine (from 1, inclusive; 0 for the last), as many as fit in maxBytes.
     Task<Result<FileLines>> readLines(QString path, qint64 startLine, qint64 endLine, qint64 maxBytes);
-    // Atomic. Keeps the file's mode, writes through a symlink, and makes missing folders.
-    Task<Result<WrittenFile>> write(QString path, QByteArray bytes);
+    // Atomic. Keeps the file's mode, writes through a symlink, and makes missing folders. A guarded file is
+    // refused unless it is the `approved` one.
+    Task<Result<WrittenFile>> write(QString path, QByteArray bytes, QString approved = {});
     Task<Result<Listing>> list(QString path, ListOptions options = {});
     // For finding secrets: this also reads what SandboxSpec::unreadable covers.
     Task<Result<wire::Collect::Reply>> collect(wire::Collect request);
     // Replaces the set of folders that foldersChanged() reports on. It lasts across restarts.
     void watchFolders(const QStringList &folders);
+
+    // Nothing for an ordinary file.
+    Task<Result<std::optional<GuardedFile>>> guardOf(QString path);
+    // The changes to guarded files that commands have wanted since this was last asked. Ask when a command
+    // has ended: that is also when their commits are checked. Free unless there has been a guardedChange().
+    Task<Result<wire::Held>> takeHeld();
+    // Makes those changes, which a person has approved. They may be from an earlier sandbox.
+    Task<Result<>> release(wire::Held held);
 
     Task<Result<std::shared_ptr<Channel>>> connectToPort(int port); // on the sandbox's loopback
     Task<Result<std::shared_ptr<Channel>>> openScanService();
@@ -67,7 +77,8 @@ public:
     void setProxyHandler(std::function<void(std::shared_ptr<Channel>)> handler);
 
 signals:
-    void runChanged(); // the guest started or ended
+    void runChanged();    // the guest started or ended
+    void guardedChange(); // a command has gone at a guarded file or a repository
     void daemonsChanged();
     void daemonOutput(const QString &id);            // daemonLog() has more
     void foldersChanged(const QStringList &folders); // as they were given to watchFolders()

@@ -46,14 +46,14 @@ Task<Result<FileLines>> Sandbox::readLines(QString path, qint64 startLine, qint6
     });
 }
 
-Task<Result<WrittenFile>> Sandbox::write(QString path, QByteArray bytes)
+Task<Result<WrittenFile>> Sandbox::write(QString path, QByteArray bytes, QString approved)
 {
     if (bytes.size() > maxTransferBytes)
         co_return fail(QString("Cannot write %1: one write takes at most 64 MiB.").arg(path));
-    co_return (co_await d->call(wire::Write{path.toStdString(), bytes.toStdString()}))
+    co_return (co_await d->call(wire::Write{path.toStdString(), bytes.toStdString(), approved.toStdString()}))
         .map([](const wire::Write::Reply &file) {
             return WrittenFile{file.size, file.lines, QByteArray::fromStdString(file.sha256).toHex(),
-                               file.created, fromWire(file.createdProtected)};
+                               file.created};
         });
 }
 

@@ -6,6 +6,12 @@
 
 namespace paddock {
 
+template <typename T>
+Task<> forward(Deferred<T> from, Deferred<T> to)
+{
+    to.resolve(co_await from);
+}
+
 struct Sandbox::Private {
     using Connection = Result<std::shared_ptr<Link>>;
     // Makes the endpoint that gets the frames which follow a request's reply.
@@ -19,6 +25,11 @@ struct Sandbox::Private {
     Task<Result<wire::Welcome>> greet(GuestLaunch plan, Cancel cancel);
     void adopt(const GuestLaunch &plan, const wire::Welcome &welcome);
     bool takeEvent(const wire::Frame &frame);
+
+    void appointWarden(const GuestLaunch &plan);
+    // Hands the guest the warden's news.
+    Task<Result<>> brief(std::shared_ptr<Link> guest, Cancel cancel);
+    Task<> relay(wire::Frame question);
 
     // `accepts` decodes the reply, and is false when it is malformed.
     Task<Result<>> exchange(wire::Type type, std::string payload,
@@ -47,7 +58,10 @@ struct Sandbox::Private {
     const SandboxSpec spec;
     SandboxInfo info;
     const std::shared_ptr<Driver> driver;
-    std::shared_ptr<Link> link; // the latest, which may be starting or closed
+    std::shared_ptr<Link> link;   // the latest, which may be starting or closed
+    std::shared_ptr<Link> warden; // outlives its guest until the next start, for what it holds
+    uint64_t briefing = 0;        // the serial of the last one that the guest was sent
+    bool isUnsettled = false;
     QString runId;
     std::pair<quint64, quint64> workspaceIdentity;
     std::optional<Deferred<Connection>> starting;

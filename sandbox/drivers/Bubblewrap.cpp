@@ -72,8 +72,6 @@ GuestLaunch bubblewrapLaunch(const SandboxSpec &spec, const layout::Layout &layo
     GuestLaunch launch = isolatedLaunch(layout);
     launch.command = {QString::fromStdString(layout.bubblewrap), bubblewrapArguments(spec, layout, brought)};
     launch.hello.environment = {"PATH=" + layout.visibleSearchPath};
-    // A restart would lose the overlay, and nothing in it reaches the host.
-    launch.hello.protectedByMounts = !spec.throwAway;
     return launch;
 }
 

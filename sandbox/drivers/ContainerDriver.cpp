@@ -75,7 +75,7 @@ private:
         if (findHostProgram(m_options.engine).isEmpty())
             co_return fail(cannotStart("the container engine " + m_options.engine + " is not installed",
                                        "Install Podman or Docker, or set drivers.container.engine."));
-        const Result<layout::Layout> layout = surveyHere();
+        const Result<layout::Layout> layout = co_await surveyHere();
         const Result<QString> bundle = layout ? co_await m_bundle.folder(cancel) : fail(layout.error());
         const Result<QString> image = bundle ? co_await imageId(cancel) : fail(bundle.error());
         if (!image)
@@ -141,6 +141,8 @@ private:
             arguments << "--network=none";
         if (isPodman())
             arguments << "--http-proxy=false" << "--stop-timeout=0";
+        else // Docker's filter has pidfd_getfd, which the gate needs, only along with this.
+            arguments << "--cap-add=SYS_PTRACE";
 
         arguments << mountOption({bundleInside, Kind::ReadOnly, bundle.toStdString()});
         if (!m_spec.home.isEmpty())

@@ -1,5 +1,6 @@
 #include "sandbox/drivers/Bundle.h"
 #include "sandbox/drivers/Driver.h"
+#include "sandbox/layout/HostPaths.h"
 #include "sandbox/lifecycle/Instances.h"
 
 #include <QSysInfo>
@@ -105,6 +106,12 @@ private:
         launch.hello.roots = {{m_info.workspace.toStdString(), m_info.workspace.toStdString(), true}};
         for (const layout::Grant &grant : wanted.grants)
             launch.hello.roots.push_back({grant.path, grant.path, grant.writable});
+        for (const wire::Root &root : launch.hello.roots) {
+            if (root.writable)
+                launch.hello.areas.push_back(root.path);
+        }
+        const std::string local = layout::realPath(wanted.workspace);
+        launch.appointment = {.areas = {local.empty() ? wanted.workspace : local}, .hidden = wanted.hidden};
         launch.hello.hidden = wanted.hidden;
         launch.hello.home = m_options.home.toStdString();
         co_return launch;

@@ -1,7 +1,11 @@
 #include "sandbox/drivers/Driver.h"
 
+#include "sandbox/base/System.h"
 #include "sandbox/client/WireText.h"
 #include "sandbox/drivers/HostPrograms.h"
+#include "sandbox/layout/HostPaths.h"
+#include "sandbox/layout/PathPatterns.h"
+#include "sandbox/warden/PersonalSettings.h"
 
 #include <QDir>
 #include <QFileInfo>
@@ -11,19 +15,13 @@ namespace paddock {
 
 namespace {
 
-// The user's name and address, and nothing else of their git configuration, which may hold credentials.
-Task<std::string> gitIdentity(Cancel cancel)
+// A remote machine's own settings come after these, and win.
+std::vector<wire::NamedFile> personalGitFiles(const std::string &workspace, const std::string &searchPath)
 {
-    const HostCommand git{
-        "git", {"config", "--global", "--includes", "--null", "--get-regexp", "^user\\.(name|email)$"}};
-    const Result<QByteArray> found = co_await runOnHost(git, cancel);
-    QByteArray config = "[user]\n";
-    for (QByteArray entry : found.value_or(QByteArray()).split('\0')) {
-        entry.replace('\\', "\\\\").replace('"', "\\\"");
-        if (const QByteArrayList lines = entry.split('\n'); lines.size() > 1)
-            config += '\t' + lines[0].mid(qstrlen("user.")) + " = \"" + lines[1] + "\"\n";
-    }
-    co_return config.toStdString();
+    const std::string folder = layout::isFolder(workspace) ? workspace : "/";
+    return warden::PersonalSettings(warden::settingsIn(layout::Git(searchPath), folder), folder,
+                                    folder + "/.git/config")
+        .files("local");
 }
 
 } // namespace
@@ -46,18 +44,25 @@ Task<Result<GuestLaunch>> Driver::prepare(Cancel cancel)
     if (m_spec.throwAway && !usesBubblewrap)
         co_return fail(QString("The %1 driver has no throw-away overlay.").arg(m_spec.driver),
                        Error::Kind::Usage);
-    // The question to git runs beside the driver's own work.
-    std::optional<Task<std::string>> identity;
-    if (m_spec.driver != "files" &&
-        (m_spec.home.isEmpty() || !QFileInfo::exists(m_spec.home + "/.gitconfig")))
-        identity.emplace(gitIdentity(cancel));
     Result<GuestLaunch> launch = co_await plan(cancel);
     if (!launch)
         co_return launch;
 
     wire::Hello &hello = launch->hello;
-    if (identity)
-        hello.gitConfig = co_await *identity;
+    wire::Appoint &appointment = launch->appointment;
+    const std::string searchPath = trustedSearchPath().toStdString();
+    if (launch->warden.program.isEmpty()) {
+        launch->warden = {programPath("paddock-guest"), {"--warden"}};
+        appointment.home = m_spec.home.toStdString();
+        appointment.searchPath = searchPath;
+    } else {
+        const std::string workspace = m_spec.workspace.toStdString();
+        appointment.gitFiles = co_await onWorker([&] { return personalGitFiles(workspace, searchPath); });
+    }
+    appointment.origin = m_spec.origin.toStdString();
+    appointment.throwAway = m_spec.throwAway;
+    hello.homeName = appointment.home.substr(appointment.home.rfind('/') + 1);
+    std::ranges::copy(toWire(m_spec.unreadable), std::back_inserter(hello.unreadable));
     if (qEnvironmentVariableIsSet("TZ"))
         hello.environment.push_back("TZ=" + qgetenv("TZ").toStdString());
     std::ranges::copy(toWire(m_spec.environment), std::back_inserter(hello.environment));
@@ -89,32 +94,43 @@ layout::Request Driver::layoutRequest() const
     return request;
 }
 
-Result<layout::Layout> Driver::surveyHere() const
+Task<Result<layout::Layout>> Driver::surveyHere() const
 {
     if (!m_spec.home.isEmpty() && !QDir().mkpath(m_spec.home))
-        return fail(
+        co_return fail(
             cannotStart("the folder " + m_spec.home + " cannot be made", "Check its parent's permissions."));
-    layout::Layout layout = layout::survey(layoutRequest());
+    layout::Request request = layoutRequest();
+    request.searchPath = trustedSearchPath().toStdString();
+    const layout::Layout layout = co_await onWorker([&] { return layout::survey(request); });
     if (!layout.error.empty())
-        return fail(QString::fromStdString(layout.error));
-    return layout;
+        co_return fail(QString::fromStdString(layout.error));
+    co_return layout;
 }
 
 GuestLaunch isolatedLaunch(const layout::Layout &layout)
 {
-    return {.hello = {.roots = layout.roots,
-                      .hidden = layout.hidden,
-                      .privateTmp = true,
-                      .protectedByMounts = true},
-            .isolating = true,
-            .limitsNetwork = true};
+    GuestLaunch launch{.hello = {.roots = layout.roots,
+                                 .hidden = layout.hidden,
+                                 .areas = layout.areas,
+                                 .privateTmp = true,
+                                 .gated = true},
+                       .appointment = {.areas = layout.areas, .hidden = layout.hidden},
+                       .isolating = true,
+                       .limitsNetwork = true};
+    for (const std::string &path : layout.unreadable) {
+        launch.hello.unreadable.push_back(layout::literalPattern(path));
+        launch.appointment.hidden.push_back(path);
+    }
+    return launch;
 }
 
 GuestLaunch bareLaunch(const layout::Layout &layout)
 {
     return {.hello = {.roots = layout.roots,
                       .hidden = layout.hidden,
-                      .environment = {"PATH=" + layout.searchPath}}};
+                      .areas = layout.areas,
+                      .environment = {"PATH=" + layout.searchPath}},
+            .appointment = {.areas = layout.areas, .hidden = layout.hidden}};
 }
 
 Result<> checkArchitecture(const QString &subject, const QString &name)

@@ -3,6 +3,7 @@
 #include "sandbox/SandboxSpec.h"
 #include "sandbox/drivers/HostCommand.h"
 #include "sandbox/layout/Layout.h"
+#include "sandbox/protocol/Guarding.h"
 
 namespace paddock {
 
@@ -10,6 +11,8 @@ namespace paddock {
 struct GuestLaunch {
     HostCommand command;
     wire::Hello hello;
+    HostCommand warden; // runs outside the sandbox, where the files are; on this machine unless set
+    wire::Appoint appointment;
     bool isolating = false;
     bool limitsNetwork = false;
     bool reusesInstance = false;
@@ -36,7 +39,7 @@ protected:
     Error cannotStart(const QString &cause, const QString &advice = {}) const;
     layout::Request layoutRequest() const;
     // Surveys this machine, and makes the private HOME.
-    Result<layout::Layout> surveyHere() const;
+    Task<Result<layout::Layout>> surveyHere() const;
 
     const SandboxSpec m_spec;
 };

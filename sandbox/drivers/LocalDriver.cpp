@@ -24,7 +24,7 @@ private:
         const QString guest = programPath("paddock-guest");
         if (!QFileInfo::exists(guest))
             co_return fail(cannotStart(guest + " is missing", "Install Paddock again."));
-        Result<layout::Layout> layout = surveyHere();
+        Result<layout::Layout> layout = co_await surveyHere();
         if (!layout)
             co_return fail(layout.error());
         layout->bubblewrap = findHostProgram("bwrap").toStdString();

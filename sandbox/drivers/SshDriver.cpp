@@ -131,18 +131,20 @@ private:
         const std::string bundle = layout::joined(host.folder, bundleName.toStdString());
         const std::string home =
             m_homeName.isEmpty() ? "" : host.folder + "/homes/" + m_homeName.toStdString();
-        if (host.layout->bubblewrap.empty() || m_options.bubblewrap == "off") {
-            GuestLaunch launch = bareLaunch(*host.layout);
-            launch.command = m_options.command({QString::fromStdString(bundle + "/paddock-guest")});
-            launch.hello.home = home;
-            return launch;
+        const QString guest = QString::fromStdString(bundle + "/paddock-guest");
+        GuestLaunch launch = bareLaunch(*host.layout);
+        launch.command = {guest};
+        launch.hello.home = home;
+        if (!host.layout->bubblewrap.empty() && m_options.bubblewrap != "off") {
+            std::vector<layout::Place> brought{{bundleInside, Kind::ReadOnly, bundle}};
+            if (!home.empty())
+                brought.push_back({layout::homeInside, Kind::Writable, home});
+            launch = bubblewrapLaunch(m_spec, *host.layout, brought);
+            launch.hello.home = home.empty() ? "" : layout::homeInside;
         }
-        std::vector<layout::Place> brought{{bundleInside, Kind::ReadOnly, bundle}};
-        if (!home.empty())
-            brought.push_back({layout::homeInside, Kind::Writable, home});
-        GuestLaunch launch = bubblewrapLaunch(m_spec, *host.layout, brought);
         launch.command = m_options.command(QStringList(launch.command.program) + launch.command.arguments);
-        launch.hello.home = home.empty() ? "" : layout::homeInside;
+        launch.warden = m_options.command({guest, "--warden"});
+        launch.appointment.home = home;
         return launch;
     }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <deque>
 #include <fcntl.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -104,46 +103,27 @@ private:
     size_t m_lineOffset = 0;
 };
 
-Descriptor makeFoldersOf(const Location &location)
-{
-    Descriptor folder = openBeneath(location.root->folder, "", O_PATH | O_DIRECTORY);
-    for (const std::string &name : layout::split(layout::parentOf(location.relative), '/')) {
-        if (mkdirat(*folder, name.c_str(), 0777) != 0 && errno != EEXIST)
-            refuseWithErrno("make the folders of", location.given);
-        folder = openBeneath(folder, name, O_PATH | O_DIRECTORY);
-        if (!folder)
-            refuseWithErrno("make the folders of", location.given);
-    }
-    return folder;
-}
-
 std::string nameIn(const Location &location)
 {
     return location.relative.substr(location.relative.rfind('/') + 1);
 }
 
 // Gives the new file, still open.
-Descriptor replaceFile(const Location &location, std::string_view bytes, const struct stat *old)
+Descriptor replaceFile(const Descriptor &folder, const Location &location, std::string_view bytes,
+                       const struct stat *old)
 {
-    const Descriptor folder = makeFoldersOf(location);
-    uint64_t unique = 0;
-    if (getrandom(&unique, sizeof unique, GRND_INSECURE) < 0)
+    Descriptor file;
+    const auto write = [&](const char *draft) {
+        file = openBeneath(folder, draft, O_RDWR | O_CREAT | O_EXCL, old ? 0600 : 0666);
+        if (file && old) {
+            // Only root can keep another user's ownership.
+            [[maybe_unused]] const int kept = fchown(*file, old->st_uid, old->st_gid);
+            fchmod(*file, old->st_mode & 0777);
+        }
+        return file && writeAll(*file, bytes) && fdatasync(*file) == 0;
+    };
+    if (!layout::replaceName(*folder, nameIn(location), write))
         refuseWithErrno("write", location.given);
-    const std::string draft = ".paddock-write-" + std::to_string(unique);
-    Descriptor file = openBeneath(folder, draft, O_RDWR | O_CREAT | O_EXCL, old ? 0600 : 0666);
-    if (!file)
-        refuseWithErrno("write", location.given);
-    if (old) {
-        // Only root can keep another user's ownership.
-        [[maybe_unused]] const int kept = fchown(*file, old->st_uid, old->st_gid);
-        fchmod(*file, old->st_mode & 0777);
-    }
-    if (!writeAll(*file, bytes) || fdatasync(*file) != 0 ||
-        renameat(*folder, draft.c_str(), *folder, nameIn(location).c_str()) != 0) {
-        const int error = errno;
-        unlinkat(*folder, draft.c_str(), 0);
-        refuseWithErrno("write", location.given, error);
-    }
     return file;
 }
 
@@ -157,7 +137,7 @@ wire::Entry FileService::serve(const wire::Stat &request) const
 
 wire::Read::Reply FileService::serve(const wire::Read &request) const
 {
-    const Descriptor file = openRegular(m_roots.locate(request.path));
+    const Descriptor file = openRegular(m_roots.locateForReading(request.path));
     const int64_t size = statusOf(file).st_size;
     const int64_t offset = std::clamp<int64_t>(request.offset, 0, size);
     return {readRange(file, offset, std::min(request.maxBytes, size - offset), request.path), size};
@@ -165,7 +145,7 @@ wire::Read::Reply FileService::serve(const wire::Read &request) const
 
 wire::ReadLines::Reply FileService::serve(const wire::ReadLines &request) const
 {
-    const Descriptor file = openRegular(m_roots.locate(request.path));
+    const Descriptor file = openRegular(m_roots.locateForReading(request.path));
     const int64_t size = statusOf(file).st_size;
     if (size > m_fileBytes)
         refuse(request.path + " is larger than the file size limit of " + std::to_string(m_fileBytes) +
@@ -214,9 +194,59 @@ wire::List::Reply FileService::serve(const wire::List &request) const
     return listing;
 }
 
+Descriptor FileService::makeFoldersOf(const Location &location) const
+{
+    umask(m_creationMask);
+    Descriptor folder = openBeneath(location.root->folder, "", O_PATH | O_DIRECTORY);
+    std::string path = location.root->base;
+    for (const std::string &name : layout::split(layout::parentOf(location.relative), '/')) {
+        path = joined(path, name);
+        m_guard.prepare(path);
+        if (mkdirat(*folder, name.c_str(), 0777) != 0 && errno != EEXIST)
+            refuseWithErrno("make the folders of", location.given);
+        folder = openBeneath(folder, name, O_PATH | O_DIRECTORY);
+        if (!folder)
+            refuseWithErrno("make the folders of", location.given);
+    }
+    m_guard.prepare(location.absolute());
+    return folder;
+}
+
+wire::Inspect::Reply FileService::serve(const wire::Inspect &request) const
+{
+    const auto lock = m_guard.lock();
+    const std::string path = m_roots.locateForChange(request.path).absolute();
+    return {path, m_guard.code().guards(path) ? m_guard.code().why(path) : ""};
+}
+
+// All are checked before any is placed, since a person approved them together.
+wire::Nothing FileService::serve(const wire::Release &request) const
+{
+    const auto lock = m_guard.lock();
+    for (const wire::HeldFile &file : request.held.files) {
+        const Content present = guard::contentAt(file.path).value_or(Content());
+        const Content &shown = file.onlyShown && !file.before ? file.after : file.before;
+        if (!m_guard.code().isInArea(file.path) && !file.onlyShown)
+            refuse(file.path + " is no longer writable in the sandbox.");
+        if (present && present.bytes != shown.bytes && present.bytes != file.after.bytes)
+            refuse(m_roots.shown(file.path) + " has changed since it was shown.");
+    }
+    const OpenRoot everything{.folder = Descriptor(open("/", O_PATH | O_CLOEXEC)), .base = "/"};
+    for (const wire::HeldFile &file : request.held.files) {
+        const Location location{&everything, file.path.substr(1), m_roots.shown(file.path)};
+        if (!file.onlyShown && !guard::place(*makeFoldersOf(location), nameIn(location), file.after))
+            refuseWithErrno("write", location.given);
+    }
+    return {};
+}
+
 wire::Write::Reply FileService::serve(const wire::Write &request) const
 {
+    const auto lock = m_guard.lock();
     const Location location = m_roots.locateForChange(request.path);
+    if (const std::string path = location.absolute(); path != request.approved && m_guard.code().guards(path))
+        refuse(m_roots.shown(path) + " changes only with the user's approval, because " +
+               m_guard.code().why(path) + '.');
     const auto size = static_cast<int64_t>(request.bytes.size());
     if (request.path.ends_with('/'))
         refuse(request.path + " names a folder, not a file.");
@@ -237,16 +267,15 @@ wire::Write::Reply FileService::serve(const wire::Write &request) const
     if (isWithin(location.absolute(), m_roots.workspace()))
         m_quota.admit(size - old.st_size);
 
-    const Strings guarded = m_roots.protectedPaths();
-    const Descriptor file = replaceFile(location, request.bytes, existing ? &old : nullptr);
+    const Descriptor file =
+        replaceFile(makeFoldersOf(location), location, request.bytes, existing ? &old : nullptr);
     const std::string stored = readRange(file, 0, statusOf(file).st_size, request.path);
 
     const scan::Hash hash = scan::hashOf(stored);
     return {.size = static_cast<int64_t>(stored.size()),
             .lines = std::ranges::count(stored, '\n') + (!stored.empty() && stored.back() != '\n'),
             .sha256 = {hash.begin(), hash.end()},
-            .created = !existing,
-            .createdProtected = m_roots.protectedSince(guarded)};
+            .created = !existing};
 }
 
 } // namespace paddock::guest

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sandbox/guest/Guard.h"
 #include "sandbox/guest/Quota.h"
 
 namespace paddock::guest {
@@ -7,8 +8,8 @@ namespace paddock::guest {
 // File operations. They block, and any thread may call them.
 class FileService {
 public:
-    FileService(const Roots &roots, Quota &quota, int64_t fileBytes)
-        : m_roots(roots), m_quota(quota), m_fileBytes(fileBytes)
+    FileService(const Roots &roots, Quota &quota, Guard &guard, int64_t fileBytes, mode_t creationMask)
+        : m_roots(roots), m_quota(quota), m_guard(guard), m_fileBytes(fileBytes), m_creationMask(creationMask)
     {
     }
 
@@ -17,11 +18,17 @@ public:
     wire::ReadLines::Reply serve(const wire::ReadLines &request) const;
     wire::List::Reply serve(const wire::List &request) const;
     wire::Write::Reply serve(const wire::Write &request) const;
+    wire::Inspect::Reply serve(const wire::Inspect &request) const;
+    wire::Nothing serve(const wire::Release &request) const;
 
 private:
+    Descriptor makeFoldersOf(const Location &location) const;
+
     const Roots &m_roots;
     Quota &m_quota;
+    Guard &m_guard;
     int64_t m_fileBytes;
+    mode_t m_creationMask;
 };
 
 } // namespace paddock::guest

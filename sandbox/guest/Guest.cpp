@@ -15,8 +15,10 @@ Guest::Guest(Loop &loop, wire::Hello hello, const std::string &temporaryFolder)
       m_quota(m_roots, m_hello.workspaceBytes),
       m_channels(loop),
       m_launcher(m_hello, m_roots, temporaryFolder, m_hello.proxy ? m_channels.listen() : 0),
-      m_jobs(loop, m_channels, m_hello, m_roots, m_launcher, m_quota),
-      m_files(m_roots, m_quota, m_hello.fileBytes),
+      m_warden(m_launcher.home()),
+      m_guard(m_hello, m_warden),
+      m_jobs(loop, m_channels, m_hello, m_launcher, m_quota, m_guard),
+      m_files(m_roots, m_quota, m_guard, m_hello.fileBytes, m_launcher.creationMask()),
       m_collector(m_roots),
       m_watcher(loop, m_roots)
 {
@@ -68,6 +70,17 @@ void Guest::receive(const wire::Frame &frame)
         return serve<wire::Write>(m_files, frame);
     case Type::List:
         return serve<wire::List>(m_files, frame);
+    case Type::Inspect:
+        return serve<wire::Inspect>(m_files, frame);
+    case Type::Release:
+        return serve<wire::Release>(m_files, frame);
+    case Type::Brief:
+        return m_warden.receiveBriefing(messageIn<wire::Briefing>(frame));
+    case Type::Settle:
+        return m_warden.receiveSettled();
+    case Type::Reply:
+    case Type::Failure:
+        return m_warden.receiveAnswer(frame);
     case Type::Collect:
         return serve<wire::Collect>(m_collector, frame);
     case Type::Mapped:

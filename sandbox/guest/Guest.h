@@ -25,6 +25,8 @@ private:
     Quota m_quota;
     Channels m_channels;
     const Launcher m_launcher;
+    WardenLine m_warden;
+    Guard m_guard;
     Jobs m_jobs;
     const FileService m_files;
     Collector m_collector;

@@ -26,7 +26,7 @@ Descriptor duplicate(const Descriptor &fd)
 
 } // namespace
 
-Job::Job(Loop &loop, Channels &channels, uint32_t id, const wire::Spawn &request, Launch launch)
+Job::Job(Loop &loop, Channels &channels, uint32_t id, const wire::Spawn &request, Launch launch, Gate *gate)
     : program(launch.arguments.front()),
       hasTerminal(launch.terminal),
       m_loop(loop),
@@ -38,7 +38,8 @@ Job::Job(Loop &loop, Channels &channels, uint32_t id, const wire::Spawn &request
     else
         openPipes(launch, request.input == wire::Spawn::Input::Pipe);
     auto [ours, theirs] = socketPair(SOCK_SEQPACKET);
-    supervisor = startSupervisor(launch, theirs);
+    const Action start = [&] { supervisor = startSupervisor(launch, theirs); };
+    gate ? gate->behind(start) : start();
     reports = std::move(ours);
     reports.makeNonBlocking();
 

@@ -2,6 +2,7 @@
 
 #include "sandbox/guest/Channels.h"
 #include "sandbox/guest/Supervisor.h"
+#include "sandbox/guest/gate/Gate.h"
 
 #include <array>
 
@@ -10,7 +11,7 @@ namespace paddock::guest {
 // One command's supervisor and streams.
 class Job {
 public:
-    Job(Loop &loop, Channels &channels, uint32_t id, const wire::Spawn &request, Launch launch);
+    Job(Loop &loop, Channels &channels, uint32_t id, const wire::Spawn &request, Launch launch, Gate *gate);
     ~Job();
 
     // Passes on all output written so far, without waiting for a background child to close the pipe.
@@ -27,7 +28,6 @@ public:
     bool endReported = false;
     bool allEnded = false;
     wire::Ended end;
-    Strings protectedBefore;
     int64_t oomKillsBefore = 0;
     int64_t bytesWritten = 0; // by its live processes, when last looked at
 

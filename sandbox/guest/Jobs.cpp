@@ -22,15 +22,20 @@ constexpr size_t maxJobs = 128;
 
 } // namespace
 
-Jobs::Jobs(Loop &loop, Channels &channels, const wire::Hello &hello, const Roots &roots,
-           const Launcher &launcher, Quota &quota)
-    : m_loop(loop), m_channels(channels), m_hello(hello), m_roots(roots), m_launcher(launcher), m_quota(quota)
+Jobs::Jobs(Loop &loop, Channels &channels, const wire::Hello &hello, const Launcher &launcher, Quota &quota,
+           Guard &guard)
+    : m_loop(loop),
+      m_channels(channels),
+      m_hello(hello),
+      m_launcher(launcher),
+      m_quota(quota),
+      m_guard(guard),
+      m_gate(hello.gated ? std::make_unique<Gate>(hello, guard) : nullptr)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &signals, nullptr);
     m_childSignals = Descriptor(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
     m_loop.watch(*m_childSignals, POLLIN, [this] {
         readChunk(*m_childSignals);
@@ -59,14 +64,11 @@ void Jobs::start(uint32_t id, const wire::Spawn &request)
 {
     if (m_jobs.size() >= maxJobs)
         refuse("A sandbox runs at most " + std::to_string(maxJobs) + " commands at once. Stop some first.");
-    const bool changesFiles = request.kind != wire::Spawn::Kind::Ripgrep;
-    Strings guarded = changesFiles ? m_roots.protectedPaths() : Strings();
-    m_roots.requireProtection(guarded);
     const int64_t oomKillsBefore = oomKills();
 
-    auto job = std::make_unique<Job>(m_loop, m_channels, id, request, m_launcher.prepare(request));
-    job->changesFiles = changesFiles;
-    job->protectedBefore = std::move(guarded);
+    auto job =
+        std::make_unique<Job>(m_loop, m_channels, id, request, m_launcher.prepare(request), m_gate.get());
+    job->changesFiles = request.kind != wire::Spawn::Kind::Ripgrep;
     job->oomKillsBefore = oomKillsBefore;
     m_loop.watch(*job->reports, POLLIN, [this, id] { readReport(id); });
     m_jobs[id] = std::move(job);
@@ -117,9 +119,19 @@ void Jobs::shellEnded(uint32_t id, const Report &report)
     // Further reports wait their turn, so that Ended always comes before Gone.
     m_loop.watch(*job.reports, 0);
     if (job.changesFiles)
-        checkQuota(id, [this, id] { reportEnd(id); });
+        checkQuota(id, [this, id] { settleFiles(id); });
     else
         reportEnd(id);
+}
+
+void Jobs::settleFiles(uint32_t id)
+{
+    if (!m_guard.hasLeftovers())
+        return reportEnd(id);
+    inBackground([this, id] {
+        m_guard.finishCommand();
+        m_loop.post([this, id] { reportEnd(id); });
+    });
 }
 
 void Jobs::reportEnd(uint32_t id)
@@ -128,8 +140,6 @@ void Jobs::reportEnd(uint32_t id)
     job.drain();
     // A command that is being stopped has ended only when its whole tree has.
     if (job.allEnded || !job.stopping) {
-        if (job.changesFiles && !job.endReported)
-            job.end.createdProtected = m_roots.protectedSince(job.protectedBefore);
         send(job.allEnded ? wire::Type::Gone : wire::Type::Ended, id, wire::encode(job.end));
         job.endReported = true;
     }
@@ -202,6 +212,9 @@ void Jobs::patrol()
     m_patrolScheduled = false;
     if (m_jobs.empty())
         return;
+    // Nothing else may call on the gate after a daemon has written a guarded file.
+    if (m_guard.hasLeftovers())
+        inBackground([this] { std::ignore = m_guard.lock(); });
     const ProcessTable table;
     for (const auto &[id, job] : m_jobs) {
         if (std::cmp_greater(table.descendantsOf(job->supervisor).size(), m_hello.processes))

@@ -12,8 +12,8 @@ namespace paddock::guest {
 // Starts, stops and reports on commands, and ends those that pass a bound which no rlimit can hold.
 class Jobs {
 public:
-    Jobs(Loop &loop, Channels &channels, const wire::Hello &hello, const Roots &roots,
-         const Launcher &launcher, Quota &quota);
+    Jobs(Loop &loop, Channels &channels, const wire::Hello &hello, const Launcher &launcher, Quota &quota,
+         Guard &guard);
 
     void spawn(uint32_t id, const wire::Spawn &request);
     void stop(uint32_t id);
@@ -24,6 +24,7 @@ private:
     void start(uint32_t id, const wire::Spawn &request);
     void readReport(uint32_t id);
     void shellEnded(uint32_t id, const Report &report);
+    void settleFiles(uint32_t id);
     void reportEnd(uint32_t id);
     void killTree(uint32_t id);
     void killStrays(pid_t dyingSupervisor);
@@ -39,9 +40,10 @@ private:
     Loop &m_loop;
     Channels &m_channels;
     const wire::Hello &m_hello;
-    const Roots &m_roots;
     const Launcher &m_launcher;
     Quota &m_quota;
+    Guard &m_guard;
+    const std::unique_ptr<Gate> m_gate; // null where commands are not isolated
     Descriptor m_childSignals;
     std::map<uint32_t, std::unique_ptr<Job>> m_jobs;
     bool m_patrolScheduled = false;

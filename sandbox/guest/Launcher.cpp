@@ -29,18 +29,21 @@ std::string literalGlob(std::string_view path)
 
 Launcher::Launcher(const wire::Hello &hello, const Roots &roots, const std::string &temporaryFolder,
                    int proxyPort)
-    : m_hello(hello), m_roots(roots)
+    : m_hello(hello), m_roots(roots), m_creationMask(umask(0))
 {
+    umask(m_creationMask);
     m_variables = {{"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"},
                    {"LANG", "C.UTF-8"},
-                   {"PYTHONUNBUFFERED", "1"}};
+                   {"PYTHONUNBUFFERED", "1"},
+                   {"GIT_DISCOVERY_ACROSS_FILESYSTEM", "1"}};
     for (char **assignment = environ; *assignment; ++assignment) {
         if (hello.inheritsEnvironment || std::string_view(*assignment).starts_with("PATH="))
             assign(m_variables, *assignment);
     }
     m_variables.erase("TERM");
     m_variables["TMPDIR"] = temporaryFolder;
-    prepareHome(hello.home.empty() ? joined(temporaryFolder, ".home") : hello.home);
+    m_variables["HOME"] = hello.home.empty() ? joined(temporaryFolder, ".home") : hello.home;
+    mkdir(home().c_str(), 0700);
     if (proxyPort != 0) {
         for (const char *name : {"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"})
             m_variables[name] = "http://127.0.0.1:" + std::to_string(proxyPort);
@@ -56,20 +59,9 @@ Launcher::Launcher(const wire::Hello &hello, const Roots &roots, const std::stri
     m_variables["SHELL"] = m_shell;
 }
 
-void Launcher::prepareHome(const std::string &home)
-{
-    m_variables["HOME"] = home;
-    mkdir(home.c_str(), 0700);
-    if (m_hello.gitConfig.empty())
-        return;
-    const Descriptor config(
-        open(joined(home, ".gitconfig").c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
-    writeAll(*config, m_hello.gitConfig);
-}
-
 Strings Launcher::ripgrepArguments(const wire::Spawn &request) const
 {
-    const Location location = m_roots.locate(request.path);
+    const Location location = m_roots.locateForReading(request.path);
     struct stat status{};
     fstat(*location.open(O_PATH, "search"), &status);
     if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode))
@@ -92,6 +84,12 @@ Strings Launcher::ripgrepArguments(const wire::Spawn &request) const
         if (isWithin(hidden, location.absolute()))
             arguments.push_back("--glob=!" + std::string(name == hidden ? "**" : "/") + literalGlob(name));
     }
+    // Otherwise it would complain of each file that it cannot open.
+    for (const std::string &pattern : m_hello.unreadable) {
+        const std::string start = layout::literalPattern(m_roots.workspace()) + '/';
+        if (pattern.starts_with(start) && pattern.find_first_of("{}[") == std::string::npos)
+            arguments.push_back("--glob=!/" + pattern.substr(start.size()));
+    }
     // Without a path, and with no pipe for input, ripgrep searches its folder and prints no "./".
     if (const std::string path = m_roots.shown(location.absolute()); path != ".")
         arguments.insert(arguments.end(), {"--", path == "-" ? "./-" : path});
@@ -104,7 +102,8 @@ Launch Launcher::prepare(const wire::Spawn &request) const
     Launch launch{.arguments = searches ? ripgrepArguments(request) : request.arguments,
                   .terminal = request.input == wire::Spawn::Input::Terminal,
                   .fileBytes = m_hello.fileBytes,
-                  .processes = m_hello.processes};
+                  .processes = m_hello.processes,
+                  .creationMask = m_creationMask};
     if (request.kind == wire::Spawn::Kind::Shell)
         launch.arguments.insert(launch.arguments.begin(), m_shell);
     if (launch.arguments.empty() || (!searches && !m_hello.runsCommands))

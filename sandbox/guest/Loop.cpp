@@ -77,10 +77,15 @@ void Loop::run()
 
 void inBackground(const Action &work)
 {
+    static Loop *const reserve = [] {
+        auto *const loop = new Loop;
+        std::thread([loop] { loop->run(); }).detach();
+        return loop;
+    }();
     try {
         std::thread(work).detach();
     } catch (const std::system_error &) {
-        work();
+        reserve->post(work);
     }
 }
 

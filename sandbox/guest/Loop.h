@@ -40,7 +40,8 @@ private:
     std::vector<Action> m_posted;
 };
 
-// Runs blocking work on a thread of its own, or right here when commands have used up the processes.
+// Runs blocking work on a thread of its own, or on one kept in reserve when commands have used up the
+// processes. The first call makes that one.
 void inBackground(const Action &work);
 
 // Sends a frame to the host, from any thread. It blocks while the host is behind, and that in turn

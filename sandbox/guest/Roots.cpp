@@ -1,11 +1,9 @@
 #include "sandbox/guest/Roots.h"
 
 #include <algorithm>
-#include <array>
 #include <climits>
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 namespace paddock::guest {
@@ -26,30 +24,14 @@ Strings partsOf(const std::string &path)
 std::optional<std::string> linkTarget(const Location &location)
 {
     const Descriptor link = openBeneath(location.root->folder, location.relative, O_PATH | O_NOFOLLOW);
-    std::array<char, PATH_MAX> buffer;
-    const ssize_t length = link ? readlinkat(*link, "", buffer.data(), buffer.size()) : -1;
-    return length < 0 ? std::nullopt : std::optional(std::string(buffer.data(), length));
+    const std::string target = layout::linkTarget(*link, "");
+    return target.empty() ? std::nullopt : std::optional(target);
 }
 
 bool hasLinks(const Descriptor &folder)
 {
     struct stat status{};
     return fstat(*folder, &status) == 0 && status.st_nlink > 0;
-}
-
-Strings writableAmong(Strings paths)
-{
-    std::erase_if(paths, [](const std::string &path) {
-        struct statvfs status{};
-        return statvfs(path.c_str(), &status) != 0 || (status.f_flag & ST_RDONLY) != 0;
-    });
-    return paths;
-}
-
-Strings without(Strings paths, const Strings &others)
-{
-    std::erase_if(paths, [&](const std::string &path) { return std::ranges::count(others, path) > 0; });
-    return paths;
 }
 
 } // namespace
@@ -64,7 +46,7 @@ Descriptor Location::open(int flags, std::string_view action) const
     return fd;
 }
 
-Roots::Roots(const wire::Hello &hello) : m_hidden(hello.hidden)
+Roots::Roots(const wire::Hello &hello) : m_hidden(hello.hidden), m_unreadable(hello.unreadable)
 {
     for (wire::Root root : hello.roots) {
         root.path = layout::realPath(root.path);
@@ -80,9 +62,6 @@ Roots::Roots(const wire::Hello &hello) : m_hidden(hello.hidden)
     if (m_roots.empty())
         refuse("The sandbox was given no workspace.");
     m_countsLinks = hasLinks(m_roots.front().folder);
-    m_outsideGit = layout::outsideGitFolders(workspace());
-    if (hello.protectedByMounts)
-        m_neverMounted = writableAmong(protectedPaths());
 }
 
 std::string Roots::shown(const std::string &absolute) const
@@ -175,46 +154,20 @@ Location Roots::locate(const std::string &path) const
     return location;
 }
 
-Location Roots::locateForChange(const std::string &path) const
+Location Roots::locateForReading(const std::string &path) const
 {
     Location location = locate(path);
-    const std::string absolute = location.absolute();
-    if (!innermost(absolute).writable)
-        refuse(path + " lies in a read-only mount. Work on a copy in the workspace.");
-    const Strings guarded = protectedPaths();
-    requireProtection(guarded);
-    for (const std::string &name : guarded) {
-        for (const std::string &place : {name, layout::realPath(name)}) {
-            if (!place.empty() && isWithin(absolute, place))
-                refuse(shown(name) + " is read-only, because the host would later run what it holds. "
-                                     "Ask the user to make this change.");
-        }
-    }
+    if (m_unreadable.covers(location.absolute()))
+        refuse("A Read rule denies " + path + '.', wire::Failure::Kind::Denied);
     return location;
 }
 
-Strings Roots::protectedPaths() const
+Location Roots::locateForChange(const std::string &path) const
 {
-    return layout::protectedPaths(workspace(), m_outsideGit);
-}
-
-Strings Roots::protectedSince(const Strings &before) const
-{
-    Strings created = without(protectedPaths(), before);
-    for (std::string &path : created)
-        path = shown(path);
-    return created;
-}
-
-// Asks for the mount itself and does not compare inodes: a file system hands a freed inode straight out
-// again.
-void Roots::requireProtection(const Strings &paths) const
-{
-    if (!m_neverMounted)
-        return;
-    if (const Strings exposed = without(writableAmong(paths), *m_neverMounted); !exposed.empty())
-        refuse(shown(exposed.front()) + " keeps changing, so it cannot be kept read-only. Try again.",
-               wire::Failure::Kind::Stale);
+    Location location = locate(path);
+    if (!innermost(location.absolute()).writable)
+        refuse(path + " lies in a read-only mount. Work on a copy in the workspace.");
+    return location;
 }
 
 } // namespace paddock::guest

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sandbox/guest/Posix.h"
-#include "sandbox/layout/Protection.h"
+#include "sandbox/layout/PathPatterns.h"
 
 namespace paddock::guest {
 
@@ -33,12 +33,8 @@ public:
     bool isHidden(const std::string &absolute) const;
 
     Location locate(const std::string &path) const;
+    Location locateForReading(const std::string &path) const;
     Location locateForChange(const std::string &path) const;
-
-    Strings protectedPaths() const;
-    Strings protectedSince(const Strings &before) const;
-    // Refuses as Stale when a protected path has appeared, or a rename on the host has dropped its mount.
-    void requireProtection(const Strings &paths) const;
 
 private:
     const OpenRoot &enter(Strings &pending, const std::string &given) const;
@@ -48,8 +44,7 @@ private:
     std::vector<OpenRoot> m_roots;
     Strings m_hidden;
     bool m_countsLinks = false; // some network file systems report none for any folder
-    layout::GitFolders m_outsideGit;
-    std::optional<Strings> m_neverMounted; // protected but writable from the start; unset without mounts
+    layout::PathPatterns m_unreadable;
 };
 
 } // namespace paddock::guest

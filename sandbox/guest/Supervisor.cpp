@@ -1,15 +1,18 @@
 #include "sandbox/guest/Supervisor.h"
 
 #include "sandbox/guest/ProcessTable.h"
+#include "sandbox/layout/Git.h"
 
 #include <array>
 #include <csignal>
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,14 +37,24 @@ void lowerLimit(int resource, rlim_t value)
     setrlimit(resource, &limit);
 }
 
-std::vector<char *> pointersTo(const Strings &strings)
+// The first terminal that a session's leader opens would become its controlling one, but behind the gate it
+// is the guest that opens files.
+int spawnOnTerminal(const std::vector<char *> &arguments, pid_t &pid)
 {
-    std::vector<char *> pointers;
-    pointers.reserve(strings.size() + 1);
-    for (const std::string &text : strings)
-        pointers.push_back(const_cast<char *>(text.c_str()));
-    pointers.push_back(nullptr);
-    return pointers;
+    pid = fork();
+    if (pid != 0)
+        return pid < 0 ? errno : 0;
+    sigset_t none;
+    sigemptyset(&none);
+    for (int signal = 1; signal < NSIG; ++signal)
+        std::signal(signal, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &none, nullptr);
+    close(reportFd);
+    setsid();
+    ioctl(STDIN_FILENO, TIOCSCTTY, 0);
+    execvp(arguments[0], arguments.data());
+    perror(arguments[0]);
+    _exit(127);
 }
 
 // Gives 0 or an errno.
@@ -65,15 +78,14 @@ int spawnCommand(const Launch &launch, pid_t &pid)
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addclose(&actions, reportFd);
-    // The first terminal that a session's leader opens becomes its controlling one.
-    if (const char *name = launch.terminal ? ttyname(STDIN_FILENO) : nullptr)
-        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, name, O_RDWR, 0);
 
-    const std::vector<char *> arguments = pointersTo(launch.arguments);
-    std::vector<char *> environment = pointersTo(launch.environment);
+    const std::vector<char *> arguments = layout::pointersTo(launch.arguments);
+    std::vector<char *> environment = layout::pointersTo(launch.environment);
     // posix_spawnp searches the caller's PATH.
     char **const own = std::exchange(environ, environment.data());
-    const int error = posix_spawnp(&pid, arguments[0], &actions, &attributes, arguments.data(), environ);
+    const int error =
+        launch.terminal ? spawnOnTerminal(arguments, pid)
+                        : posix_spawnp(&pid, arguments[0], &actions, &attributes, arguments.data(), environ);
     environ = own;
     return error;
 }
@@ -138,6 +150,7 @@ pid_t startSupervisor(const Launch &launch, const Descriptor &reports)
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, nullptr);
     setsid();
+    umask(launch.creationMask);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     int error = fchdir(*launch.folder) == 0 ? 0 : errno;
     dup2(*launch.input, STDIN_FILENO);

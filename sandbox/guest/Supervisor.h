@@ -17,6 +17,7 @@ struct Launch {
     bool terminal = false; // `input` is a pseudo-terminal, and becomes the controlling one
     int64_t fileBytes = 0;
     int64_t processes = 0;
+    mode_t creationMask = 0;
 };
 
 // What a supervisor tells the guest, one to a packet.

@@ -1,6 +1,8 @@
 #include "sandbox/guest/Guest.h"
 #include "sandbox/layout/Layout.h"
+#include "sandbox/warden/Service.h"
 
+#include <algorithm>
 #include <csignal>
 #include <ftw.h>
 #include <poll.h>
@@ -44,6 +46,8 @@ private:
         }
         const std::string temporary = hello.privateTmp ? "/tmp" : m_ownTemporaryFolder;
         hello.roots.push_back({temporary, temporary, true});
+        std::ranges::transform(hello.areas, hello.areas.begin(), layout::realPath);
+        std::erase(hello.areas, "");
         try {
             m_guest.emplace(m_loop, std::move(hello), temporary);
         } catch (const Refusal &refusal) {
@@ -90,8 +94,8 @@ int answerSurvey()
 int main(int argc, char **argv)
 {
     using namespace paddock;
-    const bool surveys = argc == 2 && std::string_view(argv[1]) == "--survey";
-    if ((argc > 1 && !surveys) || isatty(STDIN_FILENO)) {
+    const std::string_view role = argc == 2 ? argv[1] : "";
+    if ((argc > 1 && role != "--survey" && role != "--warden") || isatty(STDIN_FILENO)) {
         guest::writeAll(STDERR_FILENO,
                         "Paddock starts paddock-guest inside a sandbox, and talks to it over its "
                         "standard streams, which must not be a terminal.\n");
@@ -102,7 +106,13 @@ int main(int argc, char **argv)
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGCHLD, SIG_DFL);
     guest::writeAll(STDOUT_FILENO, wire::greeting);
-    if (surveys)
-        return guest::answerSurvey();
+    if (!role.empty())
+        return role == "--survey" ? guest::answerSurvey() : warden::serveStandardStreams();
+    // Before there are threads, of which any might take the signal from the loop.
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &signals, nullptr);
+    guest::inBackground([] {});
     guest::Connection().run();
 }

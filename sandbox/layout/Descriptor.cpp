@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
+#include <cstdio>
 #include <dirent.h>
 #include <fcntl.h>
 #include <memory>
 #include <poll.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 namespace paddock::layout {
@@ -86,6 +89,27 @@ bool writeAll(int file, std::string_view bytes)
         }
     }
     return true;
+}
+
+std::string linkTarget(int folder, const std::string &name)
+{
+    std::array<char, PATH_MAX> buffer;
+    const ssize_t length = readlinkat(folder, name.c_str(), buffer.data(), buffer.size());
+    return {buffer.data(), static_cast<size_t>(std::max<ssize_t>(length, 0))};
+}
+
+bool replaceName(int folder, const std::string &name, const std::function<bool(const char *)> &make)
+{
+    uint64_t unique = 0;
+    if (getrandom(&unique, sizeof unique, GRND_INSECURE) < 0)
+        return false;
+    const std::string draft = ".paddock-write-" + std::to_string(unique);
+    if (make(draft.c_str()) && renameat(folder, draft.c_str(), folder, name.c_str()) == 0)
+        return true;
+    const int error = errno;
+    unlinkat(folder, draft.c_str(), 0);
+    errno = error;
+    return false;
 }
 
 } // namespace paddock::layout

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -39,5 +40,9 @@ std::optional<std::string> readAt(int file, uint64_t offset, size_t size);
 // One read of at most 64 KiB: empty at the end or after an error, nothing when it is to be tried again.
 std::optional<std::string> readChunk(int file, size_t maxBytes = SIZE_MAX);
 bool writeAll(int file, std::string_view bytes);
+// Empty for anything but a symlink.
+std::string linkTarget(int folder, const std::string &name);
+// Has `make` create a file under a draft name in the folder, and renames that over `name`.
+bool replaceName(int folder, const std::string &name, const std::function<bool(const char *draft)> &make);
 
 } // namespace paddock::layout

@@ -1,7 +1,7 @@
 #include "sandbox/layout/Layout.h"
 
 #include "sandbox/layout/HostPaths.h"
-#include "sandbox/layout/Protection.h"
+#include "sandbox/layout/Repository.h"
 
 #include <algorithm>
 #include <map>
@@ -14,6 +14,8 @@ namespace {
 using Kind = Place::Kind;
 
 constexpr const char *standardSearchPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+constexpr size_t maxHiddenMounts = 200;
 
 std::string variable(const char *name)
 {
@@ -51,7 +53,7 @@ public:
                                  " cannot be a workspace or a mount, since it would cover "
                                  "the sandbox's own folders. Choose a folder inside it."};
         }
-        protectRepository();
+        addRepository(Git(request.searchPath));
         for (const std::string &path : request.hidden)
             hide(realPath(path));
         hideSystemSecrets();
@@ -101,8 +103,11 @@ private:
     void addRoot(const std::string &name, const std::string &path, bool writable)
     {
         // A read-only grant of the workspace itself changes nothing.
-        if (m_places.emplace(path, writable ? Kind::Writable : Kind::ReadOnly).second)
-            m_layout.roots.push_back({name, path, writable});
+        if (!m_places.emplace(path, writable ? Kind::Writable : Kind::ReadOnly).second)
+            return;
+        m_layout.roots.push_back({name, path, writable});
+        if (writable)
+            m_layout.areas.push_back(path);
     }
 
     void overmount(const std::string &path, Kind kind)
@@ -112,19 +117,27 @@ private:
             m_places.emplace(folder, Kind::Pinned);
     }
 
-    void protectRepository()
+    void addRepository(const Git &git)
     {
-        const GitFolders outside = outsideGitFolders(m_workspace);
-        if (!outside.common.empty())
-            m_places[outside.common] = Kind::Writable;
-        if (outside.own != outside.common) {
-            m_places[parentOf(outside.own)] = Kind::ReadOnly;
-            m_places[outside.own] = Kind::Writable;
+        OutsideRepository outside = outsideRepository(m_workspace, git);
+        if (outside.gitFolder.empty())
+            return;
+        if (!isWritable(outside.gitFolder)) {
+            m_places[outside.gitFolder] = Kind::Writable;
+            m_layout.areas.push_back(outside.gitFolder);
         }
-        // A protected path may be a symlink, and what it leads to must not become visible by being mounted.
-        for (const std::string &name : protectedPaths(m_workspace, outside)) {
-            if (const std::string path = realPath(name); isWritable(path) && !isWithin(m_workspace, path))
-                overmount(path, Kind::ReadOnly);
+        if (outside.tree.empty() || kindAt(outside.tree))
+            return;
+        // Git needs the tracked files around the workspace, and no others were granted.
+        std::erase_if(outside.untracked,
+                      [this](const std::string &path) { return kindAt(path).has_value(); });
+        m_places[outside.tree] = Kind::ReadOnly;
+        std::ranges::partition(outside.untracked, isFolder);
+        for (const std::string &path : outside.untracked) {
+            if (m_layout.hidden.size() < maxHiddenMounts || isWithin(m_workspace, path))
+                hide(path);
+            else
+                m_layout.unreadable.push_back(path);
         }
     }
 

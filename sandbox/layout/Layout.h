@@ -20,7 +20,8 @@ struct Request {
     std::string workspace;
     std::vector<Grant> grants;
     wire::Strings hidden;
-    void fields(auto &each) { each(workspace, grants, hidden); }
+    std::string searchPath; // where git may be taken from; that machine's PATH when empty
+    void fields(auto &each) { each(workspace, grants, hidden, searchPath); }
 };
 
 struct Place {
@@ -36,7 +37,9 @@ struct Place {
 struct Layout {
     std::string error;             // why there can be no sandbox; the rest is then incomplete
     std::vector<wire::Root> roots; // the workspace first
+    wire::Strings areas;           // the writable ones, and a repository that lies outside them
     wire::Strings hidden;
+    wire::Strings unreadable;      // to be hidden too, but too many for a mount each
     std::vector<Place> system;     // for a sandbox that has no image of its own
     std::vector<Place> places;     // each folder before what is in it
     std::string resolverFile;      // what /etc/resolv.conf links to, when outside the system folders
@@ -45,7 +48,8 @@ struct Layout {
     std::string bubblewrap;        // empty when not installed
     void fields(auto &each)
     {
-        each(error, roots, hidden, system, places, resolverFile, searchPath, visibleSearchPath, bubblewrap);
+        each(error, roots, areas, hidden, unreadable, system, places, resolverFile, searchPath,
+             visibleSearchPath, bubblewrap);
     }
 };
 

@@ -34,6 +34,13 @@ enum class Type : uint8_t {
     Connect,
     Scan,
     Collect,
+    Inspect,
+    Release,
+    // Guarding.h says who sends these to whom.
+    Brief,
+    Settle,
+    Judge,
+    Touch,
     Reply,
     Failure,
     // From the host, unanswered.

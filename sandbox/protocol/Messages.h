@@ -14,8 +14,8 @@ struct Nothing {
 };
 
 struct Failure {
-    // Stale: nothing was done, because the workspace is gone or a protected path has lost its mount.
-    enum class Kind : uint8_t { Failed, NotFound, Stale };
+    // Stale: nothing was done, because the workspace is gone.
+    enum class Kind : uint8_t { Failed, NotFound, Stale, Denied };
 
     std::string message;
     Kind kind = Kind::Failed;
@@ -41,13 +41,15 @@ struct Hello {
 
     std::vector<Root> roots; // the workspace first
     Strings hidden;
+    Strings areas;                    // the folders of the host that can be written to
+    Strings unreadable;               // patterns
     Strings environment;              // NAME=value; the guest's own PATH serves when none is here
     bool inheritsEnvironment = false; // a container image's variables
     std::string home;                 // a temporary one when empty
-    std::string gitConfig;            // for a home that has none
+    std::string homeName;             // the last name of its path on the host
     std::string ripgrep;              // the bundled one, beside the guest, when empty
     bool privateTmp = false;
-    bool protectedByMounts = false;
+    bool gated = false; // commands run behind the gate
     bool runsCommands = true;
     bool proxy = false;
     bool limitsMemory = false;
@@ -57,8 +59,8 @@ struct Hello {
 
     void fields(auto &each)
     {
-        each(roots, hidden, environment, inheritsEnvironment, home, gitConfig, ripgrep, privateTmp,
-             protectedByMounts, runsCommands, proxy, limitsMemory, fileBytes, workspaceBytes, processes);
+        each(roots, hidden, areas, unreadable, environment, inheritsEnvironment, home, homeName, ripgrep,
+             privateTmp, gated, runsCommands, proxy, limitsMemory, fileBytes, workspaceBytes, processes);
     }
 };
 
@@ -90,8 +92,7 @@ struct Ended {
     int32_t exitCode = 0;
     int32_t signal = 0;
     Bound bound = Bound::None;
-    Strings createdProtected;
-    void fields(auto &each) { each(exitCode, signal, bound, createdProtected); }
+    void fields(auto &each) { each(exitCode, signal, bound); }
 };
 
 struct Entry {
@@ -159,13 +160,13 @@ struct Write {
         int64_t lines = 0;
         std::string sha256; // 32 bytes
         bool created = false;
-        Strings createdProtected;
-        void fields(auto &each) { each(size, lines, sha256, created, createdProtected); }
+        void fields(auto &each) { each(size, lines, sha256, created); }
     };
 
     std::string path;
     std::string bytes;
-    void fields(auto &each) { each(path, bytes); }
+    std::string approved; // the guarded file that a person has let this write change
+    void fields(auto &each) { each(path, bytes, approved); }
 };
 
 struct List {

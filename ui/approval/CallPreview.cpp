@@ -25,7 +25,7 @@ CallPreview::CallPreview(const event::Interrupt &interrupt)
     if (otherInputs().size() > maxOtherInputsLength || (m_key != "command" && diff.isEmpty()))
         m_key.clear();
 
-    m_shown = m_key.isEmpty() || diff.isEmpty() ? editableText() : diff;
+    m_shown = (m_key.isEmpty() && !interrupt.isForHeldChanges()) || diff.isEmpty() ? editableText() : diff;
     if (m_shown == diff) {
         auto *view = named(new DiffView, "approvalDiff", "What would change");
         view->setRevealsHiddenCharacters(true);

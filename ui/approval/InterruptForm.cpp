@@ -244,7 +244,7 @@ void InterruptForm::addDecisionRow()
     m_always = addButton(row, "alwaysAllow", "Always allow");
     m_always->setVisible(!alwaysMeans().isEmpty());
     connect(m_always, &QPushButton::clicked, this, [this] { approve(true); });
-    if (m_interrupt.kind == InterruptKind::Approval) {
+    if (m_interrupt.isEditable()) {
         m_edit = addButton(row, "editCall", "Edit");
         connect(m_edit, &QPushButton::clicked, this, [this] {
             showEdit(m_preview->edit() ? std::nullopt : std::optional(m_preview->editableText()));

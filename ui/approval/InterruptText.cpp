@@ -25,6 +25,13 @@ InterruptText interruptText(const event::Interrupt &interrupt)
     const QString line = call.verb + ' ' + call.target;
     switch (interrupt.kind) {
     case InterruptKind::Approval:
+        if (interrupt.isForHeldChanges()) {
+            const auto paths = fromJson<QStringList>(interrupt.input.value("paths"));
+            const QString what =
+                paths.size() == 1 ? revealHidden(paths.first()) : QString("%1 files").arg(paths.size());
+            return {"warning", "Let a command change " + what + "?", "Change " + what, "Make the change",
+                    "Deny"};
+        }
         break;
     case InterruptKind::Network: {
         const QString host = revealHidden(interrupt.input.value("host").toString()) + ':' +

@@ -27,7 +27,9 @@ QString describeReach(const SandboxInfo &sandbox)
         return "There is NO isolation: commands act on the user's machine, so stay inside the workspace.";
     QString text =
         "Commands run in a sandbox, where the workspace, a private /tmp and a private HOME are writable "
-        "and the user's home folder is absent. ";
+        "and the user's home folder is absent. Git works as usual, but a change to a file that the user's "
+        "machine "
+        "runs by itself (git's hooks and such settings, .envrc, editors' tasks) waits for their approval. ";
     for (const Mount &mount : sandbox.mounts)
         text += QString("%1 is mounted %2. ").arg(mount.path, mount.writable ? "writable" : "read-only");
     return text +

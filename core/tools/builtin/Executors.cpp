@@ -25,16 +25,6 @@ QString counted(qint64 count, const QString &one, const QString &many)
     return QString::number(count) + ' ' + (count == 1 ? one : many.isEmpty() ? one + 's' : many);
 }
 
-void flagProtectedPaths(ToolOutput &output, const QStringList &paths)
-{
-    if (paths.isEmpty())
-        return;
-    output.details["protectedPaths"] = QJsonArray::fromStringList(paths);
-    addNote(output.text, QString("Warning: this call created %1. Programs outside the sandbox may run what "
-                                 "is there, so the user should check it.")
-                             .arg(paths.join(", ")));
-}
-
 void addNote(QString &text, const QString &note)
 {
     if (!text.isEmpty() && !text.endsWith('\n'))

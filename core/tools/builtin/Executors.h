@@ -30,8 +30,6 @@ qsizetype maxCharacters(const Invocation &call);
 QString shownPath(const Invocation &call, const QString &path);
 // "1 line", "2 lines".
 QString counted(qint64 count, const QString &one, const QString &many = {});
-// Warns of new files whose content the host may later run.
-void flagProtectedPaths(ToolOutput &output, const QStringList &paths);
 // Adds a line in brackets, which sets Paddock's words apart from a file's or a command's.
 void addNote(QString &text, const QString &note);
 

@@ -101,7 +101,6 @@ void reportEnd(ToolOutput &output, const ProcessEnd &end, bool wasCancelled)
                 QString("Background children live on with processId %1. Use Process to read or stop them.")
                     .arg(end.daemonId));
     }
-    builtin::flagProtectedPaths(output, end.createdProtectedPaths);
 }
 
 } // namespace

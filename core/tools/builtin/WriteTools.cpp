@@ -105,7 +105,7 @@ Task<ToolOutput> carryOut(Invocation call, Result<PlannedWrite> plan)
         co_return ToolOutput::failure(plan.error());
     if (call.cancel.stop_requested())
         co_return ToolOutput::failure(cancelled().value());
-    const auto file = co_await call.sandbox->write(plan->path, plan->after);
+    const auto file = co_await call.sandbox->write(plan->path, plan->after, call.approvedFile);
     if (!file)
         co_return ToolOutput::failure(file.error());
 
@@ -124,7 +124,6 @@ Task<ToolOutput> carryOut(Invocation call, Result<PlannedWrite> plan)
                       .value = value};
     output.details = co_await onWorker([&] { return describeChange(path, *plan, maxResultDiff); });
     output.details["created"] = file->created;
-    flagProtectedPaths(output, file->createdProtectedPaths);
     co_return output;
 }
 

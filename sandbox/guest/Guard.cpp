@@ -1,0 +1,229 @@
+#include "sandbox/guest/Guard.h"
+
+#include "sandbox/layout/Repository.h"
+#include "sandbox/layout/Walk.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace paddock::guest {
+
+namespace {
+
+using layout::parentOf;
+
+constexpr size_t maxDrafts = 256;
+constexpr size_t maxRemembered = 1024;
+
+std::string nameIn(const std::string &path)
+{
+    return path.substr(path.rfind('/') + 1);
+}
+
+Descriptor openFolder(const std::string &path)
+{
+    return openBeneath(Descriptor(open("/", O_PATH | O_CLOEXEC)), path.substr(1), O_PATH | O_DIRECTORY);
+}
+
+bool exists(const std::string &path)
+{
+    return access(path.c_str(), F_OK) == 0;
+}
+
+} // namespace
+
+Guard::Guard(const wire::Hello &hello, WardenLine &warden)
+    : m_warden(warden), m_areas(hello.areas), m_code(m_areas)
+{
+}
+
+std::unique_lock<std::mutex> Guard::lock()
+{
+    std::unique_lock held(m_mutex);
+    announceRepositories();
+    if (const std::optional<wire::Briefing> news = m_warden.takeNews()) {
+        m_code = guard::HostCode(m_areas, news->named);
+        m_kept = layout::PathPatterns(news->kept, layout::PathPatterns::Case::Ignored);
+    }
+    if (m_warden.takeSettled())
+        m_touched.clear();
+    submitDrafts(false);
+    return held;
+}
+
+void Guard::finishCommand()
+{
+    const auto held = lock();
+    submitDrafts(true);
+    for (const auto &[path, content] : std::exchange(m_held, {}))
+        guard::removeStandIn(*openFolder(parentOf(path)), nameIn(path));
+    m_removed.clear();
+    m_unfinishedRepositories.clear();
+    m_hasLeftovers = !m_drafts.empty();
+}
+
+const Content *Guard::held(const std::string &path) const
+{
+    const auto found = m_held.find(path);
+    return found == m_held.end() ? nullptr : &found->second;
+}
+
+bool Guard::submit(int folder, const std::string &path, const Content &wanted)
+{
+    return submit(folder, path, wanted, {});
+}
+
+bool Guard::submit(int folder, const std::string &path, const Content &wanted, const Descriptor &draft)
+{
+    const std::string name = nameIn(path);
+    const std::optional<Content> present = guard::contentAt(folder, name);
+    if (!present || faccessat(folder, ".", W_OK, 0) != 0)
+        return false;
+    const Content before = !*present && m_removed.contains(path) ? m_removed[path] : *present;
+    const auto verdict = m_warden.ask(wire::Judge{path, before, wanted});
+    if (!verdict) {
+        errno = EPERM;
+        return false;
+    }
+    m_hasLeftovers = true;
+    m_removed.erase(path);
+    if (m_held.erase(path) > 0)
+        guard::removeStandIn(folder, name);
+    if (verdict->held && m_held.size() < maxRemembered) {
+        m_held[path] = wanted;
+        if (!verdict->content)
+            guard::placeStandIn(folder, name, wanted.mode);
+    }
+    if (!wanted && before && before.bytes.size() <= wire::maxGuardedBytes && m_removed.size() < maxRemembered)
+        m_removed[path] = before;
+    if (verdict->content == *present)
+        return true;
+    if (guard::isNamed(path, ".git") || guard::isNamed(path, "config"))
+        m_unfinishedRepositories.insert(guard::isNamed(path, ".git") ? path : parentOf(path));
+    // The draft itself has the inode and time that git has noted in its index.
+    const auto link = [&](const char *temporary) {
+        return linkat(AT_FDCWD, pathOf(*draft).c_str(), folder, temporary, AT_SYMLINK_FOLLOW) == 0;
+    };
+    return (draft && verdict->content == wanted && layout::replaceName(folder, name, link)) ||
+           guard::place(folder, name, verdict->content);
+}
+
+void Guard::submitTaken(const std::string &path, const Content &content)
+{
+    m_removed.erase(path);
+    submit(*openFolder(parentOf(path)), path, content);
+}
+
+Descriptor Guard::openDraft(int folder, const std::string &path, const Content &start, int flags)
+{
+    if (m_drafts.size() >= maxDrafts) {
+        errno = EMFILE;
+        return {};
+    }
+    Descriptor file(openat(folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
+    // Network file systems have no nameless files.
+    if (!file && errno == EOPNOTSUPP)
+        file = Descriptor(memfd_create("draft", MFD_CLOEXEC));
+    if (!file || !writeAll(*file, start.bytes))
+        return {};
+    Descriptor theirs(open(pathOf(*file).c_str(), flags | O_CLOEXEC));
+    m_drafts.push_back({path, Descriptor(fcntl(folder, F_DUPFD_CLOEXEC, 0)),
+                        Descriptor(open(pathOf(*file).c_str(), O_RDONLY | O_CLOEXEC))});
+    m_hasLeftovers = true;
+    fchmod(*file, start.mode);
+    return theirs;
+}
+
+void Guard::submitDrafts(bool commandEnded)
+{
+    for (Draft &draft : std::exchange(m_drafts, {})) {
+        // The kernel grants this lease only when nobody has the file open or mapped for writing.
+        const bool isClosed = fcntl(*draft.file, F_SETLEASE, F_RDLCK) == 0;
+        if (!isClosed && (errno == EAGAIN || !commandEnded)) {
+            m_drafts.push_back(std::move(draft));
+            continue;
+        }
+        fcntl(*draft.file, F_SETLEASE, F_UNLCK);
+        const std::string path =
+            joined(layout::linkTarget(AT_FDCWD, pathOf(*draft.folder)), nameIn(draft.path));
+        if (const std::optional<Content> wanted = guard::contentOf(*draft.file))
+            submit(*draft.folder, path, *wanted, isClosed ? std::move(draft.file) : Descriptor());
+    }
+}
+
+void Guard::followFolder(const std::string &from, const std::string &to)
+{
+    std::erase_if(m_removed, [&](const auto &entry) { return isWithin(entry.first, from); });
+    std::erase_if(m_touched, [&](const std::string &folder) { return isWithin(folder, from); });
+    for (const auto &[path, content] : std::map(m_held)) {
+        if (!isWithin(path, from))
+            continue;
+        m_warden.ask(wire::Judge{path});
+        m_held.erase(path);
+        const std::string moved = joined(to, below(path, from));
+        if (to.empty())
+            continue;
+        guard::removeStandIn(*openFolder(parentOf(moved)), nameIn(moved));
+        if (m_code.guardsLink(moved))
+            submitTaken(moved, content);
+        else
+            guard::place(*openFolder(parentOf(moved)), nameIn(moved), content);
+    }
+}
+
+void Guard::touch(const std::string &gitFolder)
+{
+    if (m_touched.insert(gitFolder).second)
+        m_warden.tell(wire::Touch{gitFolder});
+}
+
+// The warden can ask git about a repository only once git has finished making it.
+void Guard::announceRepositories()
+{
+    for (const std::string &entry : std::exchange(m_unfinishedRepositories, {})) {
+        const bool isFolder = layout::isFolder(entry);
+        const std::string folder = isFolder ? entry : layout::pointedTo(parentOf(entry), ".git", "gitdir:");
+        if (exists(folder + "/HEAD") && (exists(folder + "/objects") || exists(folder + "/commondir")))
+            m_warden.tell(wire::Touch{folder});
+        else
+            m_unfinishedRepositories.insert(entry);
+    }
+}
+
+void Guard::adoptRepository(const std::string &folder, const guard::Move &move)
+{
+    touch(folder);
+    const bool whole = layout::walk(*openFolder(folder), [&](const layout::WalkedName &entry) {
+        const std::string path = joined(folder, entry.path);
+        if (entry.type == DT_DIR)
+            return guard::isNamed(entry.path.substr(0, entry.path.find('/')), "hooks");
+        if (m_code.guards(path, move) && !m_code.guards(path)) {
+            const std::optional<Content> content = guard::contentAt(entry.folder, entry.name);
+            if (!content || unlinkat(entry.folder, entry.name.c_str(), 0) != 0)
+                refuseWithErrno("guard", path);
+            submitTaken(path, *content);
+        }
+        return false;
+    });
+    if (!whole)
+        refuseWithErrno("guard", folder, EACCES);
+}
+
+void Guard::prepare(const std::string &path)
+{
+    if (!m_code.isInArea(path))
+        return;
+    if (guard::isNamed(path, "objects") || guard::isNamed(path, "refs")) {
+        const guard::Move making{.to = path};
+        if (guard::isRepository(parentOf(path), making) && !guard::isRepository(parentOf(path)))
+            adoptRepository(parentOf(path), making);
+    }
+    if (const std::string folder = path.ends_with(".lock") ? "" : guard::gitFolderRecording(path);
+        !folder.empty())
+        touch(folder);
+}
+
+} // namespace paddock::guest
