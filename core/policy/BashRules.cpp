@@ -98,11 +98,14 @@ struct Coverage {
         suggestions << suggestedCommandRule(command);
     }
 
-    void addFile(const QList<Rule> &allow, const RulePath &path, const ShellRedirect &redirect)
+    void addFile(const QList<Rule> &allow, const SandboxInfo &sandbox, const QString &file,
+                 const ShellRedirect &redirect)
     {
+        const RulePath path(sandbox, file);
         const QString tool = redirect.writes ? "Write" : "Read";
         for (const Rule &rule : rulesNaming(allow, tool)) {
-            if (rule.pattern ? path.isAllowedBy(*rule.pattern) : path.isInWorkspace()) {
+            if (rule.pattern ? PathRule(sandbox, *rule.pattern, PathRule::Kind::Allow).matches(path)
+                             : path.isInWorkspace()) {
                 used << rule.text;
                 return;
             }
@@ -203,11 +206,14 @@ std::optional<Verdict> doubtAboutOperands(const QList<Rule> &deny, const Sandbox
         foldersOf(parts, input).value_or(QStringList{input["workingDirectory"].toString()});
     if (operands.size() * folders.size() > maxPaths)
         return mayBeDeniedBy(rules.first());
+    QList<std::pair<Rule, PathRule>> patterns;
+    for (const Rule &rule : rules)
+        patterns.emplace_back(rule, PathRule(sandbox, *rule.pattern, PathRule::Kind::Deny));
     for (const QString &folder : folders) {
         for (const QString &operand : std::as_const(operands)) {
             const RulePath path(sandbox, pathFrom(folder, operand));
-            for (const Rule &rule : rules) {
-                if (path.isDeniedBy(*rule.pattern) && (writes || path.mayExist()))
+            for (const auto &[rule, pattern] : std::as_const(patterns)) {
+                if (pattern.matches(path) && (writes || path.mayExist()))
                     return Verdict{Verdict::Action::Ask, "rule " + rule.text,
                                    QString("The command names %1, which the deny rule %2 protects.")
                                        .arg(operand, rule.text)};
@@ -240,7 +246,7 @@ std::optional<Verdict> denialOfPath(const QList<Rule> &deny, const SandboxInfo &
         return std::nullopt;
     const RulePath target(sandbox, path);
     for (const Rule &rule : rules) {
-        if (target.isDeniedBy(*rule.pattern))
+        if (PathRule(sandbox, *rule.pattern, PathRule::Kind::Deny).matches(target))
             return deniedBy(rule);
     }
     return std::nullopt;
@@ -297,7 +303,7 @@ Verdict allowanceOfCommand(const QList<Rule> &allow, const SandboxInfo &sandbox,
             continue;
         }
         for (const QString &folder : *folders)
-            coverage.addFile(allow, RulePath(sandbox, pathFrom(folder, redirect.file.text)), redirect);
+            coverage.addFile(allow, sandbox, pathFrom(folder, redirect.file.text), redirect);
     }
 
     for (QStringList *list : {&coverage.used, &coverage.uncovered, &coverage.suggestions})

@@ -22,6 +22,17 @@ QList<Rule> gatherRules(const QStringList &own, const Settings &settings, const 
     return rules;
 }
 
+QStringList readPatterns(const QList<Rule> &rules, const SandboxInfo &sandbox, PathRule::Kind kind)
+{
+    QStringList patterns;
+    for (const Rule &rule : rulesNaming(rules, "Read")) {
+        if (rule.pattern && !sandbox.workspace.isEmpty())
+            patterns += PathRule(sandbox, *rule.pattern, kind).sandboxPatterns();
+    }
+    patterns.removeDuplicates();
+    return patterns;
+}
+
 struct JudgedCall {
     const SandboxInfo &sandbox;
     const Tool &tool;
@@ -39,6 +50,12 @@ struct JudgedCall {
         return value.isString() ? value.toString() : QString(jsonText(value));
     }
 
+    bool matches(const QString &pattern, PathRule::Kind kind) const
+    {
+        return hasPath() ? PathRule(sandbox, pattern, kind).matches(RulePath(sandbox, path()))
+                         : Wildcard(pattern).matches(subject());
+    }
+
     std::optional<Verdict> denial(const QList<Rule> &deny) const
     {
         if (deny.isEmpty())
@@ -46,8 +63,7 @@ struct JudgedCall {
         if (isCommand())
             return denialOfCommand(deny, sandbox, input);
         for (const Rule &rule : rulesNaming(deny, tool.name)) {
-            if (!rule.pattern || (hasPath() ? RulePath(sandbox, path()).isDeniedBy(*rule.pattern)
-                                            : Wildcard(*rule.pattern).matches(subject())))
+            if (!rule.pattern || matches(*rule.pattern, PathRule::Kind::Deny))
                 return deniedBy(rule);
         }
         if (!hasPath() || tool.needs == Needs::Nothing)
@@ -63,8 +79,7 @@ struct JudgedCall {
         if (isCommand())
             return allowanceOfCommand(allow, sandbox, input);
         for (const Rule &rule : rulesNaming(allow, tool.name)) {
-            if (!rule.pattern || (hasPath() ? RulePath(sandbox, path()).isAllowedBy(*rule.pattern)
-                                            : Wildcard(*rule.pattern).matches(subject())))
+            if (!rule.pattern || matches(*rule.pattern, PathRule::Kind::Allow))
                 return {Action::Allow, "rule " + rule.text};
         }
         QString suggestion = Rule::parse(tool.name) ? tool.name : tool.wireName();
@@ -132,12 +147,26 @@ std::function<bool(const QString &path)> unsearchedPaths(const Settings &setting
                                                          const SandboxInfo &sandbox)
 {
     const QList<Rule> deny = gatherRules(settings.deny, settings, config, "deny");
-    QList<Rule> rules = rulesNaming(deny, "Read") + rulesNaming(deny, "Grep");
-    rules.removeIf([](const Rule &rule) { return !rule.pattern; });
+    QList<PathRule> rules;
+    for (const Rule &rule : rulesNaming(deny, "Read") + rulesNaming(deny, "Grep")) {
+        if (rule.pattern)
+            rules.emplace_back(sandbox, *rule.pattern, PathRule::Kind::Deny);
+    }
     return [rules, sandbox](const QString &path) {
         return std::ranges::any_of(
-            rules, [&](const Rule &rule) { return RulePath(sandbox, path).isDeniedBy(*rule.pattern); });
+            rules, [&](const PathRule &rule) { return rule.matches(RulePath(sandbox, path)); });
     };
+}
+
+QStringList unreadablePatterns(const Settings &settings, const Config &config, const SandboxInfo &sandbox)
+{
+    return readPatterns(gatherRules(settings.deny, settings, config, "deny"), sandbox, PathRule::Kind::Deny);
+}
+
+QStringList revealedPatterns(const Settings &settings, const Config &config, const SandboxInfo &sandbox)
+{
+    return readPatterns(gatherRules(settings.allow, settings, config, "allow"), sandbox,
+                        PathRule::Kind::Reveal);
 }
 
 Result<> checkRule(const QString &rule)

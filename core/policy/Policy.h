@@ -22,6 +22,11 @@ Verdict decide(const Settings &settings, const Config &config, const SandboxInfo
 std::function<bool(const QString &path)> unsearchedPaths(const Settings &settings, const Config &config,
                                                          const SandboxInfo &sandbox);
 
+// What Read(...) deny rules keep from every program, as absolute patterns for layout::PathPatterns::covers().
+QStringList unreadablePatterns(const Settings &settings, const Config &config, const SandboxInfo &sandbox);
+// Likewise, the files whose secrets Read(...) allow rules let through.
+QStringList revealedPatterns(const Settings &settings, const Config &config, const SandboxInfo &sandbox);
+
 // Checks the form of one rule.
 Result<> checkRule(const QString &rule);
 

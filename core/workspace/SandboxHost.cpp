@@ -2,6 +2,7 @@
 
 #include "core/agent/Engine.h"
 #include "core/agent/Session.h"
+#include "core/policy/Policy.h"
 #include "core/tools/Toolbox.h"
 #include "core/workspace/Credentials.h"
 #include "core/workspace/NetworkGate.h"
@@ -132,6 +133,7 @@ const SandboxHost::Private::Wanted &SandboxHost::Private::wanted()
         next.spec.environment[credential->variable] = *value;
     }
     next.info = describe(next.spec);
+    next.spec.unreadable = unreadablePatterns(settings, session.config(), next.info);
     next.fingerprint = fingerprintOf(next.spec, settings.credentials);
     return cached.emplace(std::move(next));
 }
@@ -244,6 +246,7 @@ SandboxSpec SandboxHost::throwAwaySpec() const
 {
     SandboxSpec spec = specWithoutCredentials(d->session);
     spec.options = d->wanted().spec.options;
+    spec.unreadable = d->wanted().spec.unreadable;
     spec.options.remove("home");
     if (spec.driver == "ssh" && spec.options.value("bubblewrap") != "off")
         spec.options["bubblewrap"] = "required";
