@@ -3,6 +3,7 @@
 #include "core/agent/Secrets.h"
 #include "core/config/ConfigFile.h"
 #include "core/config/Project.h"
+#include "core/policy/IdleRules.h"
 #include "core/policy/Shell.h"
 #include "core/tools/ToolNames.h"
 #include "core/tools/mcp/McpSpec.h"
@@ -37,12 +38,13 @@ QStringList unusableServers(const Config &config)
     return sentences;
 }
 
-Result<int> checkConfiguration(const Config &config, bool json)
+Result<int> checkConfiguration(const Config &config, const QString &workspace, bool json)
 {
-    const auto idle = checkToolsOf(config);
-    if (!idle)
-        return fail(idle.error());
-    const QStringList warnings = config.warnings() + *idle + unusableServers(config);
+    const auto settings =
+        checkToolsOf(config).and_then([&] { return config.settingsFor({{"workspace", workspace}}); });
+    if (!settings)
+        return fail(settings.error());
+    const QStringList warnings = config.warnings() + idleRules(*settings, config) + unusableServers(config);
     if (json) {
         printJson({{"type", "config"},
                    {"files", toJsonValue(config.files())},
@@ -74,13 +76,14 @@ Task<Result<int>> configCommand(Engine &engine, Arguments arguments, Cancel)
         json ? printJson({{"type", "config"}, {"path", file}}) : printLine(file);
         co_return Finished;
     }
-    const auto config = existingFolder(arguments.value("--workspace")).and_then([&](const QString &folder) {
+    const Result<QString> workspace = existingFolder(arguments.value("--workspace"));
+    const auto config = workspace.and_then([&](const QString &folder) {
         return Config::load(engine.paths(), folder, arguments.value("--config"));
     });
     if (!config)
         co_return fail(config.error());
     if (action != "show")
-        co_return checkConfiguration(*config, json);
+        co_return checkConfiguration(*config, *workspace, json);
     for (const QString &warning : config->warnings())
         printWarning(warning);
     co_return print(config->values());

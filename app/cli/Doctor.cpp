@@ -1,6 +1,7 @@
 #include "app/cli/Doctor.h"
 
 #include "app/cli/Output.h"
+#include "core/policy/IdleRules.h"
 #include "core/providers/ServerCheck.h"
 #include "core/script/Program.h"
 #include "core/tools/ToolNames.h"
@@ -81,10 +82,10 @@ void checkDataFolder(Checkup &checkup, Engine &engine)
 
 Result<QString> checkConfig(Checkup &checkup, const Config &config)
 {
-    return config.settingsFor({})
-        .and_then([&](const Settings &) { return checkToolsOf(config); })
-        .map([&](const QStringList &idle) {
-            for (const QString &warning : config.warnings() + idle)
+    return checkToolsOf(config)
+        .and_then([&] { return config.settingsFor({{"workspace", QDir::current().canonicalPath()}}); })
+        .map([&](const Settings &settings) {
+            for (const QString &warning : config.warnings() + idleRules(settings, config))
                 checkup.report("configuration", Health::Warning, warning);
             return config.files().isEmpty() ? QString("no file, so the defaults apply")
                                             : config.files().join(", ");

@@ -281,7 +281,7 @@ Verdict allowanceOfCommand(const QList<Rule> &allow, const SandboxInfo &sandbox,
 {
     QList<std::pair<Rule, CommandPattern>> patterns;
     for (const Rule &rule : rulesNaming(allow, "Bash")) {
-        if (!rule.pattern || rule.pattern == "*")
+        if (!rule.pattern)
             return {Verdict::Action::Allow, "rule " + rule.text};
         patterns.emplace_back(rule, CommandPattern(*rule.pattern));
     }

@@ -231,6 +231,15 @@ bool PathRule::matches(const RulePath &path) const
     });
 }
 
+bool PathRule::reaches(const QStringList &otherFolders) const
+{
+    return std::ranges::any_of(m_workspaces + m_mounts + otherFolders, [&](const QString &folder) {
+        return (m_kind != Kind::Allow && m_matcher.covers(folder.toStdString())) ||
+               std::ranges::any_of(
+                   m_patterns, [&](const QString &pattern) { return !confined(pattern, folder).isEmpty(); });
+    });
+}
+
 QStringList PathRule::sandboxPatterns() const
 {
     const auto coversWorkspace = [&](const QString &pattern) {

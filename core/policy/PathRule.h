@@ -38,6 +38,8 @@ public:
     PathRule(const SandboxInfo &sandbox, const QString &pattern, Kind kind);
 
     bool matches(const RulePath &path) const;
+    // Whether it could match in the workspace, a mount or one of these folders.
+    bool reaches(const QStringList &otherFolders) const;
     // Absolute patterns, for layout::PathPatterns::covers(). They spare what programs need in order to run.
     QStringList sandboxPatterns() const;
 

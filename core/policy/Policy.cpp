@@ -2,25 +2,15 @@
 
 #include "core/policy/BashRules.h"
 #include "core/policy/PathRule.h"
+#include "core/policy/RuleSources.h"
+
+#include <QUrl>
 
 namespace paddock {
 
 namespace {
 
 using Action = Verdict::Action;
-
-// Every source of rules has checked their form.
-QList<Rule> gatherRules(const QStringList &own, const Settings &settings, const Config &config,
-                        const char *key)
-{
-    QList<Rule> rules;
-    for (const QString &text : own + fromJson<QStringList>(config.agent(settings.agent).value(key)) +
-                                   fromJson<QStringList>(config.section(key))) {
-        if (const auto rule = Rule::parse(text))
-            rules << *rule;
-    }
-    return rules;
-}
 
 QStringList readPatterns(const QList<Rule> &rules, const SandboxInfo &sandbox, PathRule::Kind kind)
 {
@@ -50,10 +40,14 @@ struct JudgedCall {
         return value.isString() ? value.toString() : QString(jsonText(value));
     }
 
-    bool matches(const QString &pattern, PathRule::Kind kind) const
+    bool matches(const Rule &rule, PathRule::Kind kind) const
     {
-        return hasPath() ? PathRule(sandbox, pattern, kind).matches(RulePath(sandbox, path()))
-                         : Wildcard(pattern).matches(subject());
+        if (!rule.pattern)
+            return true;
+        if (hasPath())
+            return PathRule(sandbox, *rule.pattern, kind).matches(RulePath(sandbox, path()));
+        return Wildcard(*rule.pattern).matches(subject()) ||
+               (rule.domain() && rule.namesHost(QUrl(subject()).host()));
     }
 
     std::optional<Verdict> denial(const QList<Rule> &deny) const
@@ -63,7 +57,7 @@ struct JudgedCall {
         if (isCommand())
             return denialOfCommand(deny, sandbox, input);
         for (const Rule &rule : rulesNaming(deny, tool.name)) {
-            if (!rule.pattern || matches(*rule.pattern, PathRule::Kind::Deny))
+            if (matches(rule, PathRule::Kind::Deny))
                 return deniedBy(rule);
         }
         if (!hasPath() || tool.needs == Needs::Nothing)
@@ -79,7 +73,7 @@ struct JudgedCall {
         if (isCommand())
             return allowanceOfCommand(allow, sandbox, input);
         for (const Rule &rule : rulesNaming(allow, tool.name)) {
-            if (!rule.pattern || matches(*rule.pattern, PathRule::Kind::Allow))
+            if (matches(rule, PathRule::Kind::Allow))
                 return {Action::Allow, "rule " + rule.text};
         }
         QString suggestion = Rule::parse(tool.name) ? tool.name : tool.wireName();
@@ -118,7 +112,7 @@ Verdict decide(const Settings &settings, const Config &config, const SandboxInfo
     const JudgedCall call{sandbox, tool, input, tool.effectOf ? tool.effectOf(input) : tool.effect};
     const QString byMode = "mode " + nameOf(settings.mode);
 
-    auto denial = call.denial(gatherRules(settings.deny, settings, config, "deny"));
+    auto denial = call.denial(denyRules(settings, config));
     if (denial && denial->action == Action::Deny)
         return *denial;
     if (settings.mode == Mode::ReadOnly && call.effect != Effect::Reads && call.effect != Effect::Script)
@@ -134,7 +128,7 @@ Verdict decide(const Settings &settings, const Config &config, const SandboxInfo
     const QString reason = call.whyModeAsks(settings.mode);
     if (reason.isEmpty())
         return {Action::Allow, byMode};
-    Verdict verdict = call.allowance(gatherRules(settings.allow, settings, config, "allow"));
+    Verdict verdict = call.allowance(allowRules(settings, config));
     if (verdict.action == Action::Ask) {
         verdict.by = byMode;
         if (verdict.reason.isEmpty())
@@ -146,7 +140,7 @@ Verdict decide(const Settings &settings, const Config &config, const SandboxInfo
 std::function<bool(const QString &path)> unsearchedPaths(const Settings &settings, const Config &config,
                                                          const SandboxInfo &sandbox)
 {
-    const QList<Rule> deny = gatherRules(settings.deny, settings, config, "deny");
+    const QList<Rule> deny = denyRules(settings, config);
     QList<PathRule> rules;
     for (const Rule &rule : rulesNaming(deny, "Read") + rulesNaming(deny, "Grep")) {
         if (rule.pattern)
@@ -160,13 +154,21 @@ std::function<bool(const QString &path)> unsearchedPaths(const Settings &setting
 
 QStringList unreadablePatterns(const Settings &settings, const Config &config, const SandboxInfo &sandbox)
 {
-    return readPatterns(gatherRules(settings.deny, settings, config, "deny"), sandbox, PathRule::Kind::Deny);
+    return readPatterns(denyRules(settings, config), sandbox, PathRule::Kind::Deny);
 }
 
 QStringList revealedPatterns(const Settings &settings, const Config &config, const SandboxInfo &sandbox)
 {
-    return readPatterns(gatherRules(settings.allow, settings, config, "allow"), sandbox,
-                        PathRule::Kind::Reveal);
+    return readPatterns(allowRules(settings, config), sandbox, PathRule::Kind::Reveal);
+}
+
+std::optional<Verdict> denialOfHost(const Settings &settings, const Config &config, const QString &host)
+{
+    for (const Rule &rule : rulesNaming(denyRules(settings, config), "WebFetch")) {
+        if (rule.namesHost(host))
+            return deniedBy(rule);
+    }
+    return std::nullopt;
 }
 
 Result<> checkRule(const QString &rule)

@@ -85,10 +85,28 @@ Result<Rule> Rule::parse(const QString &text)
     rule.pattern = rule.text.sliced(bracket + 1).chopped(1).trimmed();
     if (rule.pattern->isEmpty())
         return refuse("has an empty pattern. Leave out the brackets to mean every call.");
-    if (rule.tool.compare("Bash", Qt::CaseInsensitive) == 0 && !CommandPattern(*rule.pattern).isOneCommand())
+    const bool isBash = rule.tool.compare("Bash", Qt::CaseInsensitive) == 0;
+    if (isBash && rule.pattern == "*")
+        rule.pattern.reset();
+    else if (isBash && !CommandPattern(*rule.pattern).isOneCommand())
         return refuse("must hold one simple command. Write a rule for each part, and a Write rule for a "
                       "redirection.");
     return rule;
+}
+
+std::optional<QString> Rule::domain() const
+{
+    const QLatin1String label("domain:");
+    if (!pattern || !pattern->startsWith(label))
+        return std::nullopt;
+    return pattern->mid(label.size()).trimmed();
+}
+
+bool Rule::namesHost(const QString &host) const
+{
+    const auto plain = [](const QString &name) { return name.chopped(name.endsWith('.') ? 1 : 0).toLower(); };
+    const std::optional<QString> wanted = domain();
+    return wanted && !host.isEmpty() && Wildcard(plain(*wanted)).matches(plain(host));
 }
 
 CommandPattern::CommandPattern(const QString &pattern)
@@ -102,6 +120,12 @@ CommandPattern::CommandPattern(const QString &pattern)
     m_forms << Wildcard(words);
     if (words.size() > 1 && words.last().text == "*" && !words.last().quoted)
         m_forms << Wildcard(words.first(words.size() - 1));
+    // `rm:*` is `rm *`. After a sign, as in `curl https://host/:*`, the same word may go on.
+    if (const QString start = pattern.chopped(std::min<qsizetype>(2, pattern.size()));
+        pattern.endsWith(":*") && !start.isEmpty()) {
+        const bool isMidWord = start.endsWith('/') || start.endsWith('=');
+        m_forms += CommandPattern(start + (isMidWord ? "*" : " *")).m_forms;
+    }
 }
 
 bool CommandPattern::matches(const ShellCommand &command) const

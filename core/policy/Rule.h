@@ -37,6 +37,10 @@ struct Rule {
     std::optional<QString> pattern;
 
     static Result<Rule> parse(const QString &text);
+
+    // What follows `domain:` in the pattern.
+    std::optional<QString> domain() const;
+    bool namesHost(const QString &host) const;
 };
 
 // The pattern of a Bash rule.

@@ -48,40 +48,21 @@ Result<> checkToolNames(const QStringList &names, const Config &config)
     return {};
 }
 
-QStringList idleRules(const QStringList &rules, const Config &config)
+Result<> checkToolsOf(const Config &config)
 {
-    QStringList sentences;
-    for (const QString &text : rules) {
-        if (const auto rule = Rule::parse(text); rule && !meansSomeTool(rule->tool, config))
-            sentences << QString("The rule %1 names no tool, so it never applies.%2")
-                             .arg(text, didYouMean(rule->tool, knownToolNames(config)));
-    }
-    return sentences;
-}
-
-Result<QStringList> checkToolsOf(const Config &config)
-{
-    QStringList warnings;
-    const auto checkOwner = [&](const QJsonValue &owner, const QString &agent) -> Result<> {
-        const auto placeOf = [&](const QString &key) {
-            return agent.isEmpty()
-                       ? QString("%1: `%2`: ").arg(config.sourceOf(key), key)
-                       : QString("%1: `agents.%2.%3`: ").arg(config.sourceOf("agents", agent), agent, key);
-        };
-        for (const char *key : {"allow", "deny"}) {
-            for (const QString &sentence : idleRules(fromJson<QStringList>(owner[key]), config))
-                warnings << placeOf(key) + sentence;
-        }
+    const auto checkOwner = [&](const QJsonValue &owner, const QString &agent) {
+        const QString place =
+            agent.isEmpty() ? config.sourceOf("tools") + ": `tools`: "
+                            : QString("%1: `agents.%2.tools`: ").arg(config.sourceOf("agents", agent), agent);
         return checkToolNames(fromJson<QStringList>(owner["tools"]), config)
-            .map_error(
-                [&](const Error &error) { return Error{placeOf("tools") + error.message, error.kind}; });
+            .map_error([&](const Error &error) { return Error{place + error.message, error.kind}; });
     };
     Result<> checked = config.settingsFor({})
                            .and_then([&](const Settings &) { return checkCustomTools(config); })
                            .and_then([&] { return checkOwner(config.values(), {}); });
     for (const QString &agent : config.section("agents").toObject().keys())
         checked = checked.and_then([&] { return checkOwner(config.agent(agent), agent); });
-    return checked.map([&] { return warnings; });
+    return checked;
 }
 
 } // namespace paddock

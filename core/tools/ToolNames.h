@@ -10,10 +10,8 @@ QStringList knownToolNames(const Config &config);
 
 // Refuses a list of active tools with a name that means none.
 Result<> checkToolNames(const QStringList &names, const Config &config);
-// A sentence for each rule that names no tool, and so can never apply.
-QStringList idleRules(const QStringList &rules, const Config &config);
 
-// The checks of a loaded configuration that need to know the tools. Gives further warnings.
-Result<QStringList> checkToolsOf(const Config &config);
+// The checks of a loaded configuration that need to know the tools.
+Result<> checkToolsOf(const Config &config);
 
 } // namespace paddock

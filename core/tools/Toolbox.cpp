@@ -3,6 +3,7 @@
 #include "core/agent/Cancellation.h"
 #include "core/agent/Engine.h"
 #include "core/agent/Session.h"
+#include "core/policy/IdleRules.h"
 #include "core/policy/Policy.h"
 #include "core/policy/Rule.h"
 #include "core/script/ScriptTools.h"
@@ -108,11 +109,8 @@ struct Toolbox::Private {
         const Config &config = session.config();
         if (toolsSerial == config.serial())
             return {};
-        const auto checked = checkToolsOf(config);
-        if (!checked)
-            return fail(checked.error());
-        for (const QString &warning : *checked)
-            warn(warning);
+        if (auto checked = checkToolsOf(config); !checked)
+            return checked;
         tools = builtinTools() + customTools(session);
         std::ranges::find(tools, "Grep", &Tool::name)->execute = [&owner = session](Invocation call) {
             return builtin::grep(std::move(call),
@@ -217,7 +215,7 @@ Result<> Toolbox::checkContext()
     const Settings &settings = d->session.settings();
     const Config &config = d->session.config();
     return d->checkSettings().and_then([&] {
-        for (const QString &sentence : idleRules(settings.allow + settings.deny, config))
+        for (const QString &sentence : idleRules(settings, config))
             d->warn(sentence);
         const ToolFilter filter(settings, config);
         for (const QString &name : settings.tools.value_or(QStringList())) {
@@ -243,8 +241,14 @@ Task<Result<ToolSet>> Toolbox::activeTools(Cancel cancel)
     QList<Tool> active = d->tools;
     if (!d->guidance->skills.byName.isEmpty() || filter.asksFor({"Skill"}))
         active << skillTool(d->guidance->skills);
-    if (filter.mayAdmitMcpTools())
-        active << co_await d->servers.tools(cancel);
+    if (filter.mayAdmitMcpTools()) {
+        const QList<Tool> served = co_await d->servers.tools(cancel);
+        if (!served.isEmpty() && d->session.timeline().runTotals().steps == 0) {
+            for (const QString &sentence : idleMcpRules(d->session.settings(), d->session.config(), served))
+                d->warn(sentence);
+        }
+        active << served;
+    }
     active.removeIf([&](const Tool &tool) {
         return !filter.admits(tool) || (tool.needs == Needs::Commands && !info.runsCommands);
     });

@@ -1,6 +1,7 @@
 #include "core/workspace/NetworkGate.h"
 
 #include "core/agent/Session.h"
+#include "core/policy/Policy.h"
 #include "sandbox/network/Proxy.h"
 
 namespace paddock {
@@ -55,7 +56,9 @@ Task<Result<>> NetworkGate::admit(Destination destination, QString name)
     followCall(key);
 
     Ruling ruling;
-    if (const QString grant = grantFor(session->settings().allowHosts, destination); !grant.isEmpty())
+    if (const auto denial = denialOfHost(session->settings(), session->config(), destination.host))
+        ruling = {false, denial->by, denial->reason};
+    else if (const QString grant = grantFor(session->settings().allowHosts, destination); !grant.isEmpty())
         ruling = {true, "allowed host " + grant};
     else if (m_answered.contains(where))
         ruling = m_answered.value(where);

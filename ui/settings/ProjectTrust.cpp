@@ -4,6 +4,7 @@
 #include "core/agent/Workspace.h"
 #include "core/config/ConfigFile.h"
 #include "core/config/Project.h"
+#include "core/policy/IdleRules.h"
 #include "ui/code/CodeView.h"
 #include "ui/settings/Store.h"
 #include "ui/theme/CallSummary.h"
@@ -24,22 +25,30 @@ void reviewProject(Workbench &workbench);
 
 void showConfigBanners(Workbench &workbench)
 {
+    struct Findings {
+        Trust trust;
+        QStringList warnings;
+    };
     if (!workbench.hasThread())
         return;
     workbench.inSession(
-        [](Session &session) { return session.config(); }, &workbench,
-        [&workbench](const Result<Config> &config) {
+        [](Session &session) {
+            const Config &config = session.config();
+            return Findings{config.trust(), config.warnings() + idleRules(session.settings(), config)};
+        },
+        &workbench,
+        [&workbench](const Result<Findings> &found) {
             Frame &frame = workbench.frame();
             frame.hideBanner("trust");
             frame.hideBanner("configWarnings");
-            if (!config)
-                return workbench.showError(config.error());
-            QStringList warnings = config->warnings();
-            if (config->trust() == Trust::Untrusted || config->trust() == Trust::Changed) {
+            if (!found)
+                return workbench.showError(found.error());
+            QStringList warnings = found->warnings;
+            if (found->trust == Trust::Untrusted || found->trust == Trust::Changed) {
                 warnings.removeFirst();
                 frame.showBanner(
                     {"trust",
-                     config->trust() == Trust::Changed
+                     found->trust == Trust::Changed
                          ? "This project's configuration has changed since you trusted it. Only the "
                            "restrictions that you trusted are still in use."
                          : "This project brings its own configuration. It is not in use until you trust it.",

@@ -11,8 +11,7 @@ namespace {
 
 Result<> checkUserValues(const Paths &paths, const QJsonObject &values)
 {
-    return Config::fromValues(paths.configFile(), values).and_then(checkToolsOf).map([](const QStringList &) {
-    });
+    return Config::fromValues(paths.configFile(), values).and_then(checkToolsOf);
 }
 
 Result<> storeSetting(Engine &engine, const QString &key, const QJsonValue &value)

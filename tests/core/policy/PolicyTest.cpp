@@ -1,8 +1,11 @@
 #include "core/policy/Policy.h"
 
+#include "core/policy/IdleRules.h"
 #include "core/policy/Wrappers.h"
+#include "sandbox/layout/PathPatterns.h"
 #include "tests/support/sandbox/Check.h"
 
+#include <QDir>
 #include <QProcess>
 #include <QRandomGenerator>
 
@@ -27,6 +30,8 @@ struct Judge {
     Config config;
     SandboxInfo sandbox{.driver = "bwrap", .workspace = folder.path(), .isolating = true};
 
+    void configure(const QByteArray &text) { config = must(Config::fromValues("config.json", json(text))); }
+
     Verdict bash(const QString &command, QJsonObject input = {}) const
     {
         input["command"] = command;
@@ -36,7 +41,8 @@ struct Judge {
 
     Verdict file(const QString &tool, const QString &path) const
     {
-        const Effect effect = tool == "Read" || tool == "Grep" ? Effect::Reads : Effect::Writes;
+        const Effect effect =
+            tool == "Read" || tool == "Grep" || tool == "List" ? Effect::Reads : Effect::Writes;
         return decide(settings, config, sandbox, toolLike(tool, effect, Needs::Files, "path"),
                       {{"path", path}});
     }
@@ -51,6 +57,13 @@ struct Judge {
 QString wordFor(const Verdict &verdict)
 {
     return QStringList{"allow", "ask", "deny"}[int(verdict.action)];
+}
+
+bool covers(const QStringList &patterns, const QString &path)
+{
+    return std::ranges::any_of(patterns, [&](const QString &pattern) {
+        return layout::PathPatterns({pattern.toStdString()}).covers(path.toStdString());
+    });
 }
 
 void addCommandRows(const char *expected, const QStringList &commands)
@@ -300,12 +313,12 @@ private slots:
             QCOMPARE(wordFor(judge.file("Edit", path)), "deny");
             QCOMPARE(judge.file("Write", path).by, "rule Edit(secret/**)");
         }
-        QCOMPARE(wordFor(judge.file("Write", "src/a")), "ask");
+        QCOMPARE(judge.file("Write", "src/a").by, "rule Edit(src/**)");
         QCOMPARE(wordFor(judge.file("Read", "secret/key")), "allow");
         QCOMPARE(wordFor(judge.file("Read", "a/b/.env")), "deny");
         QCOMPARE(wordFor(judge.file("Grep", ".env")), "deny");
         QCOMPARE(wordFor(judge.file("Edit", "src/.env")), "deny");
-        QCOMPARE(wordFor(judge.file("Write", "src/.env")), "ask");
+        QCOMPARE(wordFor(judge.file("Write", "lib/.env")), "ask");
     }
 
     void namingADeniedPathAsks_data()
@@ -344,6 +357,184 @@ private slots:
         QCOMPARE(wordFor(judge.other("Deploy", Effect::Outside, "staging")), "allow");
         QCOMPARE(wordFor(judge.other("Deploy", Effect::Outside, "production")), "deny");
         QCOMPARE(wordFor(judge.other("mcp__docs__find", Effect::Outside)), "allow");
+    }
+
+    void otherAgentsSpellings_data()
+    {
+        QTest::addColumn<bool>("denies");
+        QTest::addColumn<QString>("rule");
+        QTest::addColumn<QString>("tool");
+        QTest::addColumn<QStringList>("matched");
+        QTest::addColumn<QStringList>("unmatched");
+        const auto row = [](bool denies, const char *rule, const char *tool, const QStringList &matched,
+                            const QStringList &unmatched) {
+            QTest::addRow("%s %s %s", denies ? "deny" : "allow", rule, tool)
+                << denies << rule << tool << matched << unmatched;
+        };
+        const QString home = QDir::homePath();
+        for (const bool denies : {true, false}) {
+            row(denies, "Bash(rm:*)", "Bash", {"rm", "rm -rf x"}, {"rmdir x"});
+            row(denies, "Bash(npm run test:*)", "Bash",
+                {"npm run test", "npm run test -- a", "npm run test:unit"},
+                {"npm run testx", "npm run build"});
+            row(denies, "Bash(curl http://a.test/:*)", "Bash", {"curl http://a.test/x"},
+                {"curl http://a.test.b/"});
+            row(denies, "Bash(*)", "Bash", {"ls", "> x"}, {});
+            row(denies, "Edit(/src/x)", "Write", {"src/x", "/src/x"}, {"a/src/x", "src/y"});
+            row(denies, "Edit(/lib/**)", "Edit", {"lib/a"}, {"a/lib/a"});
+            row(denies, "Edit(//src/**)", "Edit", {"/src/x"}, {"src/x"});
+            row(denies, "Edit(./x)", "Edit", {"x"}, {"a/x"});
+            row(denies, "Edit(~/notes/*.md)", "Edit", {home + "/notes/a.md"}, {"notes/a.md"});
+            row(denies, "Edit(src/*.[ch])", "Edit", {"src/a.c", "src/a.h"}, {"src/a.o"});
+            row(denies, "Edit(log/[0-9]?.txt)", "Edit", {"log/1a.txt"}, {"log/a1.txt"});
+            row(denies, "Edit([Mm]akefile)", "Edit", {"Makefile", "makefile"}, {"Rakefile"});
+            row(denies, "Edit({src,lib/{a,b}}/**)", "Edit", {"src/x", "lib/b/x"}, {"lib/c/x"});
+            row(denies, "Edit(app/[id]/**)", "Edit", {"app/[id]/page.tsx"}, {"app/x/page.tsx"});
+            row(denies, "Edit(a\\[1\\].txt)", "Edit", {"a[1].txt"}, {"a1.txt"});
+            row(denies, "Edit", "Write", {"a"}, {});
+            row(denies, "MultiEdit(src/**)", "Edit", {"src/a"}, {"a"});
+            row(denies, "NotebookEdit", "Write", {"a/b.ipynb"}, {"a/b.py"});
+            row(denies, "NotebookEdit(nb/**)", "Edit", {"nb/b.ipynb"}, {"nb/b.py", "b.ipynb"});
+            row(denies, "mcp__docs", "mcp__docs__find", {"x"}, {});
+            row(denies, "mcp__docs", "mcp__docs2__find", {}, {"x"});
+            row(denies, "mcp__docs__*", "mcp__docs__find", {"x"}, {});
+            row(denies, "WebFetch(domain:a.test)", "WebFetch", {"https://A.test./x"},
+                {"https://a.test.b/", "https://a.test@b/"});
+        }
+        row(true, "Read(*.{pem,key})", "Read", {"a.pem", "x/y/b.key"}, {"a.pub"});
+        row(true, "Read(/secrets)", "Grep", {"secrets/a"}, {"a/secrets"});
+        row(true, "Glob(private/**)", "List", {"private"}, {"public"});
+        row(true, "LS", "List", {"."}, {});
+        row(true, "Edit(/tmp/**)", "Edit", {"/tmp/a", "tmp/a"}, {});
+        row(false, "Edit(/tmp/**)", "Edit", {"/tmp/a"}, {"tmp/a"});
+        row(false, "Edit(app/[id]/*)", "Edit", {}, {"app/i/x"});
+        row(false, "Edit(app/[[...slug]]/[post-id].tsx)", "Edit", {"app/[[...slug]]/[post-id].tsx"},
+            {"app/s]/p.tsx", "app/[[...slug]]/p.tsx"});
+        row(false, "Edit({..,a}/**)", "Edit", {"a/x"}, {"../x"});
+        row(false, "Edit(/tmp/?)", "Edit", {"/tmp/?"}, {"/tmp/a"});
+        row(false, "Edit(./*)", "Edit", {"a"}, {"a/b"});
+        row(false, "Write(src/**)", "Edit", {}, {"src/a"});
+    }
+
+    void otherAgentsSpellings()
+    {
+        QFETCH(bool, denies);
+        QFETCH(QString, rule);
+        QFETCH(QString, tool);
+        QFETCH(QStringList, matched);
+        QFETCH(QStringList, unmatched);
+        Judge judge;
+        judge.sandbox.workspace = judge.folder.path("my [own] {a,b}*");
+        judge.configure("{\"mcpServers\": {\"docs\": {\"command\": \"x\"}}}");
+        (denies ? judge.settings.deny : judge.settings.allow) << rule;
+        for (const QString &subject : matched + unmatched) {
+            const bool isOutside = tool.startsWith("mcp__") || tool == "WebFetch";
+            const Verdict verdict = tool == "Bash" ? judge.bash(subject)
+                                    : isOutside    ? judge.other(tool, Effect::Outside, subject)
+                                                   : judge.file(tool, subject);
+            QVERIFY2((verdict.by == "rule " + rule) == matched.contains(subject), qPrintable(subject));
+        }
+    }
+
+    void suggestedPathsMatchWhatTheyShow()
+    {
+        const QList<QStringList> rows{{"app/[id]/a", "Write(app/[id]/**)", "app/i/a"},
+                                      {"v[12]/a", "Write(v\\[12\\]/**)", "v1/a"},
+                                      {"{a,b}/c", "Write(\\{a,b\\}/**)", "a/c"},
+                                      {"why?/a", "Write(why\\?/**)", "whys/a"},
+                                      {"/tmp/x/a", "Write(/tmp/x/**)", "tmp/x/a"},
+                                      {"/nowhere/a", "Write(//nowhere/**)", "nowhere/a"}};
+        for (const QStringList &row : rows) {
+            Judge judge;
+            judge.settings.allow = judge.file("Write", row[0]).rules;
+            QCOMPARE(judge.settings.allow, QStringList{row[1]});
+            QCOMPARE(wordFor(judge.file("Write", row[0])), "allow");
+            QCOMPARE(wordFor(judge.file("Write", row[2])), "ask");
+        }
+    }
+
+    void theSandboxHidesWhatIsDeniedAndSparesTheSystem()
+    {
+        Judge judge;
+        judge.folder.write("re[a]l/a", "");
+        QVERIFY(QFile::link("re[a]l", judge.folder.path("link")));
+        judge.sandbox.workspace = judge.folder.path("link");
+        judge.sandbox.mounts = {{"/srv/data"}};
+        judge.settings.deny = {"Read(*.{pem,key})", "Read(lib)",          "Read(/bin/**)", "Read(//**/*.so)",
+                               "Read(//usr/**)",    "Read(//etc/shadow)", "Read",          "Edit(src/**)"};
+        const QStringList patterns = unreadablePatterns(judge.settings, judge.config, judge.sandbox);
+        for (const QString &path :
+             QStringList{judge.folder.path("link/a/b.pem"), judge.folder.path("re[a]l/b.key"),
+                         judge.folder.path("link/bin/x"), judge.folder.path("re[a]l/a/x.so"),
+                         "/srv/data/x/lib/y", "/srv/data/x.so", "/etc/shadow"})
+            QVERIFY2(covers(patterns, path), qPrintable(path));
+        for (const QString &path :
+             QStringList{"/etc/ssl/a.pem", "/usr/lib/libc.so", "/bin/sh", judge.folder.path("link/src/a"),
+                         judge.folder.path("real/b.key")})
+            QVERIFY2(!covers(patterns, path), qPrintable(path));
+    }
+
+    void onlyARuleThatSinglesFilesOutReveals()
+    {
+        Judge judge;
+        judge.settings.allow = {"Read",       "Read(*)",    "Read(./**)",
+                                "Read(//**)", "Read(.env)", "Edit(.env.local)"};
+        const QStringList patterns = revealedPatterns(judge.settings, judge.config, judge.sandbox);
+        QVERIFY(covers(patterns, judge.folder.path(".env")));
+        QVERIFY(covers(patterns, judge.folder.path("web/.env")));
+        QVERIFY(!covers(patterns, judge.folder.path(".env.local")));
+    }
+
+    void aDeniedDomainIsDeniedToCommands()
+    {
+        Judge judge;
+        judge.settings.deny = {"WebFetch(domain:*.a.test)"};
+        QCOMPARE(denialOfHost(judge.settings, judge.config, "x.a.test").value_or(Verdict()).by,
+                 "rule WebFetch(domain:*.a.test)");
+        QVERIFY(!denialOfHost(judge.settings, judge.config, "xa.test"));
+    }
+
+    void rulesThatCanMatchNothingAreNamed()
+    {
+        Judge judge;
+        judge.configure("{\"mcpServers\": {\"docs\": {\"command\": \"x\"}}, \"customTools\": {\"Now\": "
+                        "{\"description\": \"x\", \"command\": [\"date\"]}}}");
+        judge.settings.workspace = judge.folder.path();
+        judge.settings.mounts = {{"/srv/data"}};
+        judge.settings.deny = {"Bash(rm:*)",
+                               "mcp__docs",
+                               "mcp__docs__x",
+                               "mcp__*",
+                               "*",
+                               "Glob",
+                               "Now",
+                               "Read(.env)",
+                               "Edit(/src/x)",
+                               "Read(//srv)",
+                               "Read(//etc/hosts)",
+                               "WebFetch(domain:a.test)",
+                               "Process(stop)",
+                               "Skill(x)"};
+        QCOMPARE(idleRules(judge.settings, judge.config), QStringList());
+        const QList<QStringList> rows{{"Wirte", "Did you mean"},
+                                      {"Web*", "names no tool"},
+                                      {"mcp__doc", "names no server"},
+                                      {"mcp__wiki__*", "names no server"},
+                                      {"Now(x)", "no input of Now"},
+                                      {"Process(rm *)", "no input of Process"},
+                                      {"Read(//srv/other/**)", "outside all that the sandbox sees"},
+                                      {"Read(../x)", "outside all that the sandbox sees"},
+                                      {"Read(!.env.example)", "no exception"},
+                                      {"WebFetch", "WebFetch(domain:HOST)"}};
+        for (const QStringList &row : rows) {
+            judge.settings.deny = {row[0]};
+            QVERIFY_CONTAINS(idleRules(judge.settings, judge.config).join('\n'), row[1]);
+        }
+        judge.settings.deny = {"mcp__docs__fnd", "mcp__docs__find", "mcp__docs", "mcp__docs__find(x)"};
+        const QStringList sentences = idleMcpRules(judge.settings, judge.config, {Tool{"mcp__docs__find"}});
+        QCOMPARE(sentences.size(), 2);
+        QVERIFY_CONTAINS(sentences[0], "mcp__docs__fnd names no tool of that server");
+        QVERIFY_CONTAINS(sentences[1], "no input of mcp__docs__find");
     }
 
     void malformedRulesAreRefused()

@@ -1,4 +1,5 @@
 #include "core/config/SavedText.h"
+#include "core/policy/IdleRules.h"
 #include "core/tools/ToolNames.h"
 #include "core/tools/skills/Skills.h"
 #include "core/workspace/SandboxHost.h"
@@ -101,7 +102,8 @@ private slots:
         QVERIFY(files.hasNext());
         while (files.hasNext()) {
             const Config config = must(Config::load({home.path(), home.path()}, {}, files.next()));
-            QCOMPARE(config.warnings() + must(checkToolsOf(config)), QStringList());
+            must(checkToolsOf(config));
+            QCOMPARE(config.warnings() + idleRules({}, config), QStringList());
         }
     }
 

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/config/Config.h"
+#include "core/policy/Rule.h"
+
+namespace paddock {
+
+// The rule, and the further ones that it stands for: Edit also for Write, Glob for List, mcp__docs for
+// mcp__docs__*. All keep its text.
+QList<Rule> meaningsOf(const Rule &rule, const Config &config);
+
+// The meanings of the thread's rules, its agent's and the configuration's.
+QList<Rule> allowRules(const Settings &settings, const Config &config);
+QList<Rule> denyRules(const Settings &settings, const Config &config);
+
+// How the names of a server's tools start.
+QString mcpPrefix(const QString &server);
+
+} // namespace paddock
