@@ -2,6 +2,7 @@
 
 #include "core/agent/Session.h"
 #include "core/agent/context/Compaction.h"
+#include "core/providers/Passwords.h"
 #include "core/providers/Wire.h"
 #include "sandbox/base/System.h"
 
@@ -132,7 +133,7 @@ Result<> ModelLink::Private::record(const Attempt &attempt, const QByteArray &bo
                                     const QJsonObject &overrides)
 {
     event::Assistant response = attempt.reply.response;
-    response.overrides = overrides;
+    response.overrides = holdPasswords(overrides, PasswordSource::Given).toObject();
     for (ToolCall &call : response.toolCalls)
         adoptCall(call, preamble.tools);
     const Exchange exchange{body, attempt.responseBytes};

@@ -4,6 +4,7 @@
 #include "core/config/Project.h"
 #include "core/policy/Policy.h"
 #include "core/providers/Catalog.h"
+#include "core/providers/Passwords.h"
 #include "core/tools/Validation.h"
 #include "sandbox/base/System.h"
 
@@ -141,11 +142,15 @@ Result<> Config::addProject(const Paths &paths, const QString &workspace)
 
 Result<> Config::add(const QString &path, const QByteArray &bytes, const QString &projectFolder)
 {
-    const auto checked = parseConfig(path, bytes).and_then([&](const QJsonObject &values) {
+    auto checked = parseConfig(path, bytes).and_then([&](const QJsonObject &values) {
         return checkConfig(path, values, projectFolder);
     });
     if (!checked)
         return fail(checked.error());
+    for (const char *key : {"model", "providers", "agents"}) {
+        if (checked->values.contains(key))
+            checked->values[key] = holdPasswords(checked->values[key], PasswordSource::Configured);
+    }
     overlay(*this, m_values, checked->values);
     for (auto member = checked->values.begin(); member != checked->values.end(); ++member) {
         m_sources[member.key() + '/'] = path;
@@ -197,6 +202,7 @@ Result<Settings> Config::settingsFor(const QJsonObject &options) const
 
     auto settings = fromJson<Settings>(values);
     settings.agent = name;
+    settings.model.baseUrl = holdPassword(settings.model.baseUrl, PasswordSource::Given);
     for (const QString &rule : settings.allow + settings.deny) {
         if (const auto checked = checkRule(rule); !checked)
             return fail(checked.error());

@@ -1,5 +1,6 @@
 // The part of Journal that keeps the table of threads.
 #include "core/journal/Journal.h"
+#include "core/providers/Passwords.h"
 #include "sandbox/base/System.h"
 #include "sandbox/lifecycle/Leases.h"
 
@@ -18,6 +19,8 @@ Thread threadFrom(Database &database, const Database::Row &row)
                   row.integer(6),
                   row.integer(7),
                   fromJson<ThreadStatus>(row.text(8))};
+    // The first release stored it.
+    thread.settings.model.baseUrl = holdPassword(thread.settings.model.baseUrl, PasswordSource::Stored);
     if (thread.status == ThreadStatus::Running && !readLease(database, thread.id).value_or(Lease()).isHeld())
         thread.status = ThreadStatus::Stopped;
     if (thread.status != ThreadStatus::Running && row.integer(9))

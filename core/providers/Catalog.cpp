@@ -1,6 +1,7 @@
 #include "core/providers/Catalog.h"
 
 #include "core/providers/Http.h"
+#include "core/providers/Passwords.h"
 #include "sandbox/base/System.h"
 
 #include <QRegularExpression>
@@ -150,7 +151,7 @@ Result<Endpoint> endpointFor(const Config &config, const ModelChoice &choice)
     const QUrl url = endpoint.url();
     if ((url.scheme() != "http" && url.scheme() != "https") || url.host().isEmpty()) {
         return fail(QString("\"%1\" is not a base URL. Write it like http://localhost:8080/v1.")
-                        .arg(endpoint.provider.baseUrl),
+                        .arg(withPasswordMasked(endpoint.provider.baseUrl)),
                     Error::Kind::Usage);
     }
     return endpoint;
@@ -159,7 +160,7 @@ Result<Endpoint> endpointFor(const Config &config, const ModelChoice &choice)
 ModelChoice changedChoice(const Config &config, const ModelChoice &before, const QJsonValue &changes)
 {
     ModelChoice after = before;
-    readJson(changes, after);
+    readJson(holdPasswords(changes, PasswordSource::Given), after);
     const bool namesOnlyProtocol = after.provider.isEmpty() || enumFromName<Protocol>(after.provider);
     if (after.provider != before.provider && !namesOnlyProtocol && changes["baseUrl"].isUndefined())
         after.baseUrl.clear();

@@ -108,7 +108,9 @@ QString adviceFor(Kind kind, const Endpoint &endpoint, bool keyWasSent)
 {
     switch (kind) {
     case Kind::Key:
-        return keyAdvice(endpoint, keyWasSent);
+        return keyWasSent || endpoint.url().password().isEmpty()
+                   ? keyAdvice(endpoint, keyWasSent)
+                   : "Check the user and password in the base URL.";
     case Kind::Quota:
         return "Add credit to the account or choose another model, then continue.";
     case Kind::Unreachable:
@@ -174,10 +176,17 @@ Failure Failure::missingKey(const Endpoint &endpoint)
     return {Kind::Key, QString("There is no API key for %1.").arg(endpoint.provider.title)};
 }
 
+Failure Failure::missingPassword(const Error &error)
+{
+    return {error.kind == Error::Kind::Cancelled ? Kind::Cancelled : Kind::Password, error.message};
+}
+
 Error Failure::explain(const Endpoint &endpoint, bool keyWasSent) const
 {
     if (kind == Kind::Cancelled)
         return cancelled().value();
+    if (kind == Kind::Password)
+        return {cause};
     return {cause + ' ' + adviceFor(kind, endpoint, keyWasSent)};
 }
 

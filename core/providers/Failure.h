@@ -16,6 +16,7 @@ struct Failure {
         Transient,
         Unreachable,
         Key,
+        Password, // of the base URL, which this process was not given
         Quota,
         NotFound,
         Overflow,
@@ -32,6 +33,7 @@ struct Failure {
     static Failure fromResponse(const HttpResponse &response);
     static Failure fromTransport(const Error &error);
     static Failure missingKey(const Endpoint &endpoint);
+    static Failure missingPassword(const Error &error);
 
     // The cause, and what to do next.
     Error explain(const Endpoint &endpoint, bool keyWasSent) const;

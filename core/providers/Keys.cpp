@@ -1,6 +1,7 @@
 #include "core/providers/Keys.h"
 
 #include "core/providers/Http.h"
+#include "core/providers/Passwords.h"
 #include "sandbox/base/System.h"
 
 #include <QFile>
@@ -29,7 +30,7 @@ void markStoredKey(const QUrl &server, bool isStored)
         saveFile(markOf(server), {}); // without it, the key is still found when the server asks for one
 }
 
-Task<Result<QString>> askKeyring(QString action, QUrl server, QString input, Cancel cancel)
+Task<Result<QString>> askKeyring(QString action, QString entry, QString input, Cancel cancel)
 {
     const Deferred<bool> succeeded;
     QProcess helper;
@@ -40,17 +41,14 @@ Task<Result<QString>> askKeyring(QString action, QUrl server, QString input, Can
         if (error == QProcess::FailedToStart)
             succeeded.resolve(false);
     });
-    helper.start(programPath("paddock-keyring"), {action, originOf(server)});
+    helper.start(programPath("paddock-keyring"), {action, entry});
     helper.write(input.toUtf8());
     helper.closeWriteChannel();
     QTimer::singleShot(unlockTime, &helper, &QProcess::kill);
     const std::stop_callback onCancel(cancel, [&helper] { helper.kill(); });
 
-    if (co_await succeeded) {
-        const QString key = QString::fromUtf8(helper.readAll());
-        markStoredKey(server, !key.isEmpty() || !input.isEmpty());
-        co_return key;
-    }
+    if (co_await succeeded)
+        co_return QString::fromUtf8(helper.readAll());
     if (cancel.stop_requested())
         co_return cancelled();
     const QString cause = QString::fromUtf8(helper.readAll());
@@ -59,26 +57,58 @@ Task<Result<QString>> askKeyring(QString action, QUrl server, QString input, Can
                        .arg(cause.isEmpty() ? helper.errorString() : cause));
 }
 
+Task<Result<QString>> askAboutKey(QString action, QUrl server, QString input, Cancel cancel)
+{
+    const Result<QString> key = co_await askKeyring(action, originOf(server), input, cancel);
+    if (key)
+        markStoredKey(server, !key->isEmpty() || !input.isEmpty());
+    co_return key;
+}
+
 } // namespace
 
 Task<Result<QString>> readStoredKey(QUrl server, Cancel cancel)
 {
-    return askKeyring("read", server, {}, cancel);
+    return askAboutKey("read", server, {}, cancel);
 }
 
 Task<Result<>> storeKey(QUrl server, QString key, Cancel cancel)
 {
-    co_return (co_await askKeyring("write", server, key.trimmed(), cancel)).map([](const QString &) {});
+    co_return (co_await askAboutKey("write", server, key.trimmed(), cancel)).map([](const QString &) {});
 }
 
 Task<Result<>> forgetKey(QUrl server, Cancel cancel)
 {
-    co_return (co_await askKeyring("delete", server, {}, cancel)).map([](const QString &) {});
+    co_return (co_await askAboutKey("delete", server, {}, cancel)).map([](const QString &) {});
 }
 
 void holdKeyInMemory(const QUrl &server, const QString &key)
 {
     keysInMemory.insert(originOf(server), key);
+}
+
+Task<Result<>> storePassword(QUrl server, QString password, Cancel cancel)
+{
+    co_return (co_await askKeyring("write", accountOf(server), password, cancel)).map([](const QString &) {});
+}
+
+Task<Result<QUrl>> withPassword(QUrl url, Cancel cancel)
+{
+    if (!isPasswordMasked(url))
+        co_return url;
+    QString password = knownPassword(url);
+    if (password.isEmpty())
+        password = (co_await askKeyring("read", accountOf(url), {}, cancel)).value_or(QString());
+    if (cancel.stop_requested())
+        co_return cancelled();
+    if (password.isEmpty())
+        co_return fail(
+            QString("The password of %1 for %2 is not stored with the thread. Pass --base-url again "
+                    "with the password in it, or enter that URL in Settings > Models.")
+                .arg(url.userName(), originOf(url)));
+    url.setPassword(password);
+    holdPassword(url.toString(), PasswordSource::Stored);
+    co_return url;
 }
 
 QString keyFromEnvironment(const Endpoint &endpoint)

@@ -13,6 +13,11 @@ Task<Result<>> forgetKey(QUrl server, Cancel cancel);
 // For a machine without a keyring: the calling thread knows the key until the process ends.
 void holdKeyInMemory(const QUrl &server, const QString &key);
 
+// The keyring also holds one password for each user of an origin.
+Task<Result<>> storePassword(QUrl server, QString password, Cancel cancel);
+// The URL with its real password in place of the mask, from memory or else from the keyring.
+Task<Result<QUrl>> withPassword(QUrl url, Cancel cancel);
+
 QString keyFromEnvironment(const Endpoint &endpoint);
 // The environment's key, else one held in memory, else the keyring's; empty when there is none.
 Task<QString> findKey(Endpoint endpoint, Cancel cancel);

@@ -1,5 +1,6 @@
 #include "core/providers/ModelRequest.h"
 
+#include "core/providers/Keys.h"
 #include "core/providers/Wire.h"
 #include "sandbox/base/System.h"
 
@@ -49,7 +50,12 @@ Task<Attempt> requestReply(Endpoint endpoint, QString key, QByteArray body, Text
     const qint64 startedAt = now();
     Attempt attempt;
 
-    HttpRequest request{.url = endpoint.url(wire.path), .headers = wire.headers(key.toUtf8()), .body = body};
+    const Result<QUrl> url = co_await withPassword(endpoint.url(wire.path), cancel);
+    if (!url) {
+        attempt.reply.failure = Failure::missingPassword(url.error());
+        co_return attempt;
+    }
+    HttpRequest request{.url = *url, .headers = wire.headers(key.toUtf8()), .body = body};
     request.headers.append(
         {{"Content-Type", "application/json"}, {"Accept", "text/event-stream, application/json"}});
     request.stallTimeout = std::chrono::milliseconds(qint64(endpoint.provider.stallSeconds * 1000));

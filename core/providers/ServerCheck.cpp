@@ -3,6 +3,7 @@
 #include "core/agent/Secrets.h"
 #include "core/providers/Keys.h"
 #include "core/providers/ModelRequest.h"
+#include "core/providers/Passwords.h"
 #include "core/providers/Wire.h"
 #include "sandbox/base/System.h"
 
@@ -35,8 +36,11 @@ ListedModel listedModel(const QJsonValue &entry)
 
 Task<Listing> fetchList(Endpoint endpoint, QString key, std::chrono::milliseconds patience, Cancel cancel)
 {
+    const Result<QUrl> url = co_await withPassword(endpoint.url("/models"), cancel);
+    if (!url)
+        co_return tl::make_unexpected(Failure::missingPassword(url.error()));
     HttpRequest request{.method = "GET",
-                        .url = endpoint.url("/models"),
+                        .url = *url,
                         .headers = wireOf(endpoint.provider.protocol).headers(key.toUtf8()),
                         .stallTimeout = patience,
                         .isRepeatable = true};
@@ -72,6 +76,7 @@ tl::unexpected<Error> explained(const Failure &failure, const Endpoint &endpoint
         error.message = failure.cause + " Check the API key.";
     Secrets secrets;
     secrets.add(key);
+    secrets.add(knownPassword(endpoint.url()));
     error.message = secrets.scrub(error.message);
     return fail(error);
 }

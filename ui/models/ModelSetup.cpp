@@ -3,6 +3,7 @@
 #include "core/agent/Engine.h"
 #include "core/config/ConfigFile.h"
 #include "core/providers/Keys.h"
+#include "core/providers/Passwords.h"
 #include "ui/settings/Store.h"
 
 namespace paddock {
@@ -16,6 +17,12 @@ QJsonObject configChanges(const QJsonObject &current, const ModelSetup &setup)
         if (choice[key].isNull() || choice[key] == "")
             choice.remove(key);
     }
+    // A password that the user wrote into the file stays there, unless another was typed.
+    const QString written = current["model"]["baseUrl"].toString();
+    if (choice.contains("baseUrl"))
+        choice["baseUrl"] = withPasswordMasked(written) == setup.choice.baseUrl
+                                ? written
+                                : withPasswordMasked(setup.choice.baseUrl);
     QJsonObject changes{{"model", choice}};
     if (!setup.facts.isEmpty()) {
         QJsonObject models = current["models"].toObject();
@@ -33,6 +40,7 @@ QJsonObject configChanges(const QJsonObject &current, const ModelSetup &setup)
 
 Task<Result<SavedSetup>> saveModelSetup(Engine &engine, ModelSetup setup, Cancel cancel)
 {
+    const QString address = holdPassword(setup.choice.baseUrl, PasswordSource::Given);
     const auto endpoint = Config::load(engine.paths(), {}, {}).and_then([&](const Config &config) {
         return endpointFor(config, setup.choice);
     });
@@ -46,6 +54,10 @@ Task<Result<SavedSetup>> saveModelSetup(Engine &engine, ModelSetup setup, Cancel
         holdKeyInMemory(endpoint->url(), setup.key);
         if (const Result<> stored = co_await storeKey(endpoint->url(), setup.key, cancel); !stored)
             warning = "The key is kept only until Paddock quits. " + stored.error().message;
+    }
+    if (address != setup.choice.baseUrl) {
+        if (const Result<> stored = co_await storePassword(address, knownPassword(address), cancel); !stored)
+            warning = "The password is kept only until Paddock quits. " + stored.error().message;
     }
     if (cancel.stop_requested())
         co_return cancelled();

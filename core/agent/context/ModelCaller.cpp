@@ -2,6 +2,7 @@
 
 #include "core/agent/Session.h"
 #include "core/providers/Keys.h"
+#include "core/providers/Passwords.h"
 #include "sandbox/base/System.h"
 
 #include <QRandomGenerator>
@@ -76,6 +77,7 @@ Task<Attempt> ModelCaller::call(Request request, Cancel cancel)
     bool hasLookedAgain = false;
     for (int retry = 1;; ++retry) {
         Attempt attempt = co_await requestReply(m_endpoint, m_key, request.body, request.onText, cancel);
+        m_session.secrets().add(knownPassword(m_endpoint.url())); // a server may quote it
         std::optional<Failure> &failure = attempt.reply.failure;
         m_hasAnswered |= attempt.beganStreaming;
         if (attempt.beganStreaming && request.onAttempt) {
