@@ -1,6 +1,7 @@
 #include "core/undo/Garbage.h"
 
 #include "core/agent/Engine.h"
+#include "core/journal/Purge.h"
 #include "core/undo/PendingChange.h"
 #include "core/undo/PrivateCopy.h"
 #include "core/workspace/PrivateHome.h"
@@ -66,9 +67,11 @@ public:
             co_return fail(copies.error());
         for (const QFileInfo &copy : *copies)
             co_await judgeCopy(copy);
-        co_return (co_await attemptOnWorker([this] { collectObjects(); })).map([this] {
-            return m_collected;
-        });
+        // The database comes last, since its rewrite needs the room that the rest has freed.
+        co_return (co_await attemptOnWorker([this] {
+            collectObjects();
+            collectPages();
+        })).map([this] { return m_collected; });
     }
 
 private:
@@ -167,6 +170,8 @@ private:
     void collectObjects()
     {
         const auto journal = orThrow(Journal::open(m_paths.database()));
+        if (!m_dryRun) // on a full disk this fails, and collectPages() tries again
+            deleteOrphanRows(journal->database());
         Store store(m_paths.snapshots().toStdString(), snapshots::FileLock::Mode::Exclusive);
         for (const Event &event : orThrow(journal->eventsOfType(event::Snapshot::type)))
             m_roots.append(event.data["root"].toString());
@@ -182,14 +187,29 @@ private:
         for (const QString &root : std::as_const(m_roots))
             roots.push_back(snapshots::attempt([&] { return rootHash(root); }).value_or(Hash()));
 
-        const Store::Freed freed = store.keepOnly(reachableFrom(store, roots), m_dryRun);
+        const std::vector<Hash> live = reachableFrom(store, roots);
+        const Store::Freed freed = store.keepOnly(live, true);
         m_collected.objects = static_cast<qint64>(freed.objects);
         m_collected.bytes += static_cast<qint64>(freed.bytes);
-        // The stat caches name objects of the epoch that has just ended.
-        for (const QFileInfo &cache : QDir(m_paths.snapshots()).entryInfoList({"*.cache"}, QDir::Files)) {
-            if (freed.bytes > 0 && !m_dryRun)
-                QFile::remove(cache.filePath());
-        }
+        if (m_dryRun || freed.bytes == 0)
+            return;
+        // The stat caches name files, and objects of the epoch that now ends. They go first, since the gc
+        // after a kill may find nothing left to free.
+        for (const QFileInfo &cache : QDir(m_paths.snapshots()).entryInfoList({"*.cache*"}, QDir::Files))
+            QFile::remove(cache.filePath());
+        store.keepOnly(live, false);
+    }
+
+    void collectPages()
+    {
+        const auto journal = orThrow(Journal::open(m_paths.database()));
+        m_collected.bytes += orThrow(unusedBytes(journal->database()));
+        if (m_dryRun)
+            return;
+        orThrow(purgeDeleted(journal->database()).map_error([](Error error) {
+            error.message += " Until gc succeeds, the text of deleted conversations may remain in that file.";
+            return error;
+        }));
     }
 
     Engine &m_engine;

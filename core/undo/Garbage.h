@@ -14,7 +14,8 @@ struct Collected {
     QStringList kept;    // workspaces that no thread uses, but that hold work not applied
 };
 
-// Frees what no thread refers to; with `dryRun`, only counts it. Safe beside running agents.
+// Frees what no thread refers to, and erases deleted conversations from the database;
+// with `dryRun`, only counts it. Safe beside running agents.
 Task<Result<Collected>> collectGarbage(Engine &engine, bool dryRun = false);
 
 } // namespace paddock

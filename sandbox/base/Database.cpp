@@ -1,14 +1,26 @@
 #include "sandbox/base/Database.h"
 
+#include "sandbox/layout/Descriptor.h"
+
 #include <QFileInfo>
 #include <QScopeGuard>
+#include <fcntl.h>
 #include <sqlite3.h>
+#include <sys/file.h>
 
 namespace paddock {
 
 namespace {
 
 constexpr int busyTimeoutMs = 20'000;
+
+// A lock on the folder says that a compaction is under way. Opening the file itself would drop SQLite's
+// locks.
+layout::Descriptor folderOf(const QString &path)
+{
+    return layout::Descriptor(
+        ::open(QFile::encodeName(QFileInfo(path).absolutePath()), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+}
 
 void bindValue(sqlite3_stmt *statement, int index, const Database::Value &value)
 {
@@ -68,7 +80,10 @@ Result<std::unique_ptr<Database>> Database::open(const QString &path)
     constexpr int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(path.toUtf8().constData(), &database->m_connection, flags, nullptr) != SQLITE_OK)
         return fail(database->lastError());
-    sqlite3_busy_timeout(database->m_connection, busyTimeoutMs);
+    sqlite3_busy_handler(
+        database->m_connection,
+        [](void *self, int attempts) -> int { return static_cast<Database *>(self)->awaitLock(attempts); },
+        database.get());
 
     // Switching a new file to WAL does not wait for another process that is doing the same.
     Result<> ready;
@@ -141,6 +156,44 @@ Result<> Database::transaction(const std::function<Result<>()> &body)
     if (result && m_afterCommit)
         m_afterCommit();
     return result;
+}
+
+// False when it is time to give up.
+bool Database::awaitLock(int attempts)
+{
+    constexpr int longestSleepMs = 20;
+    const auto isAnotherCompacting = [this] {
+        return !m_isCompacting && flock(*folderOf(m_path), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    };
+    if (attempts == 0 || (attempts >= longestSleepMs && isAnotherCompacting()))
+        m_patience.setRemainingTime(busyTimeoutMs);
+    sqlite3_sleep(std::min(attempts + 1, longestSleepMs));
+    return !m_patience.hasExpired();
+}
+
+Result<> Database::compact(const std::function<Result<>()> &prepare)
+{
+    const layout::Descriptor folder = folderOf(m_path);
+    flock(*folder, LOCK_EX);
+    m_isCompacting = true;
+    const Result<> rewritten = transaction(prepare).and_then([this] { return runScript("VACUUM"); });
+    // Also after a failure, when the log may be what fills the disk.
+    const Result<> emptied = emptyLog();
+    m_isCompacting = false;
+    return rewritten ? emptied : rewritten;
+}
+
+Result<> Database::emptyLog()
+{
+    // It does not wait for another connection's checkpoint, as it does for readers and writers.
+    for (const QDeadlineTimer deadline(busyTimeoutMs);; sqlite3_sleep(5)) {
+        const int status =
+            sqlite3_wal_checkpoint_v2(m_connection, nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+        if (status == SQLITE_OK)
+            return {};
+        if (status != SQLITE_BUSY || deadline.hasExpired())
+            return fail(lastError());
+    }
 }
 
 qint64 Database::lastInsertedId() const

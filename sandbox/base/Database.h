@@ -2,6 +2,7 @@
 
 #include "sandbox/base/Result.h"
 
+#include <QDeadlineTimer>
 #include <QHash>
 #include <functional>
 #include <memory>
@@ -42,6 +43,10 @@ public:
     // Takes the write lock, and commits if the body succeeds. One inside another joins it.
     Result<> transaction(const std::function<Result<>()> &body);
 
+    // Runs `prepare`, then rewrites the file and empties its log, so that nothing deleted is left in either.
+    // Other connections wait for as long as that takes.
+    Result<> compact(const std::function<Result<>()> &prepare);
+
     void setAfterCommit(std::function<void()> function) { m_afterCommit = std::move(function); }
 
     qint64 lastInsertedId() const;
@@ -51,9 +56,13 @@ public:
 private:
     Database() = default;
     Error lastError() const;
+    bool awaitLock(int attempts);
+    Result<> emptyLog();
 
     QString m_path;
     std::function<void()> m_afterCommit;
+    QDeadlineTimer m_patience;
+    bool m_isCompacting = false;
     sqlite3 *m_connection = nullptr;
     QHash<const void *, sqlite3_stmt *> m_idleStatements;
 };

@@ -60,7 +60,7 @@ void askToFreeStorage(Workbench &workbench)
             if (!unused->kept.isEmpty())
                 dialog->setWarnings(QStringList("These hold work that was never applied, and stay:") +
                                     unused->kept);
-            dialog->confirmButton()->setEnabled(unused->bytes > 0 || !unused->folders.isEmpty());
+            dialog->confirmButton()->setEnabled(true); // deleted text can remain even where no byte is freed
         });
     QObject::connect(dialog->confirmButton(), &QPushButton::clicked, dialog, [dialog, &workbench] {
         workbench.core().inEngine([](Engine &engine) { return collectGarbage(engine); }, &workbench,
