@@ -151,7 +151,7 @@ private slots:
         const WarningLog warnings(rig);
         rig.start({{"configFile", example("rules")}, {"deny", QJsonArray{"Wirte"}}});
         callOnce(rig, "Write", {{"path", "src/a"}, {"content", "x"}});
-        QCOMPARE(rig.all<event::CallStarted>().last().allowedBy, "rule Write(src/**)");
+        QCOMPARE(rig.all<event::CallStarted>().last().allowedBy, "rule Edit(src/**)");
         QVERIFY_CONTAINS(callOnce(rig, "Bash", {{"command", "cd src && git push"}}),
                          "deny rule Bash(git push *)");
         QVERIFY_CONTAINS(callOnce(rig, "Bash", {{"command", "cd src && touch x"}}), "paused");

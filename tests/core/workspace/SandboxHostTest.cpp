@@ -169,6 +169,19 @@ private slots:
         QCOMPARE(server.connections(), 2);
     }
 
+    void aDeniedDomainOutweighsAnAllowedHost()
+    {
+        Rig rig;
+        const EchoServer server;
+        const QString rule = "WebFetch(domain:" + server.hostAndPort().section(':', 0, 0) + ')';
+        rig.start({{"mode", "auto"},
+                   {"network", "ask"},
+                   {"allowHosts", QJsonArray{server.hostAndPort()}},
+                   {"deny", QJsonArray{rule}}});
+        QVERIFY_CONTAINS(agentRuns(rig, fetch(server)), rule);
+        QCOMPARE(server.connections(), 0);
+    }
+
     void packageManagersWorkThroughTheProxy_data()
     {
         QTest::addColumn<QString>("command");

@@ -103,6 +103,26 @@ private slots:
         QVERIFY(!rig.home.read("config.json").contains("sk-typed"));
     }
 
+    void aTypedPasswordIsUsedAndNotWritten()
+    {
+        MockModel local;
+        local.requireKey("not-this-one");
+        WindowRig rig(firstRun(local));
+        rig.click("modelPicker");
+        waitForText(rig, "localServers", "No Ollama");
+        rig.type("modelBaseUrl", rig.mock.baseUrl().replace("://", "://ann:swordfish@"));
+        rig.click("listModels");
+        waitForText(rig, "modelStatus", "1 model");
+        rig.click("useModel");
+        waitForText<QToolButton>(rig, "modelPicker", "mock");
+
+        rig.mock.say("Hello.");
+        QCOMPARE(rig.run("Hi").reason, EndReason::Finished);
+        QCOMPARE(rig.mock.lastRequest().headers["authorization"],
+                 "Basic " + QByteArray("ann:swordfish").toBase64());
+        QVERIFY_CONTAINS(rig.home.read("config.json"), "://ann:***@");
+    }
+
     void showsUsageAndCompacts()
     {
         WindowRig rig;
