@@ -15,7 +15,7 @@ struct Limits {
     qint64 fileBytes = 2LL << 30;       // of any one file that is written
     qint64 workspaceBytes = 20LL << 30; // of the whole workspace
     qint64 processes = 512;             // of one command, with its descendants
-    qint64 memoryBytes = 4LL << 30;     // containers only
+    qint64 memoryBytes = 0;             // of the whole sandbox; 0 is layout::memoryLimit()
     double cpus = 0;                    // containers only; 0 is all of them
 
     bool operator==(const Limits &) const = default;

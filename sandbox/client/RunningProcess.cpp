@@ -212,10 +212,10 @@ ProcessEnd RunningProcess::interpret(const wire::Ended &report) const
             QString("The command was ended for passing the limit of %1 processes (limits.processes).")
                 .arg(m_limits.processes));
     if (report.bound == Bound::Memory)
-        return because(
-            Reason::Memory, killed,
-            QString("A process was killed for passing the memory limit of %1 (limits.memoryBytes).")
-                .arg(sizeText(m_limits.memoryBytes)));
+        return because(Reason::Memory, killed,
+                       QString("A process was killed for passing the memory limit of %1 "
+                               "(limits.memoryBytes). Files in /tmp and /dev/shm count.")
+                           .arg(sizeText(report.memoryBytes)));
     if (m_stopReason == Reason::TimedOut)
         return because(
             Reason::TimedOut, timeoutStatus,

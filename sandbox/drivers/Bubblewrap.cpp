@@ -32,30 +32,23 @@ QStringList mountArguments(const layout::Place &place, bool throwAway)
 QStringList bubblewrapArguments(const SandboxSpec &spec, const layout::Layout &layout,
                                 const std::vector<layout::Place> &brought)
 {
-    QStringList arguments{"--unshare-all",
-                          "--die-with-parent",
-                          "--as-pid-1",
-                          "--new-session",
-                          "--cap-drop",
-                          "ALL",
-                          "--clearenv",
-                          "--proc",
-                          "/proc",
-                          "--dev",
-                          "/dev",
-                          "--perms",
-                          "1777",
-                          "--size",
-                          QString::number(spec.limits.memoryBytes),
-                          "--tmpfs",
-                          "/tmp"};
+    QStringList arguments{"--unshare-all", "--die-with-parent", "--as-pid-1", "--new-session", "--cap-drop",
+                          "ALL",           "--clearenv",        "--proc",     "/proc",         "--dev",
+                          "/dev"};
+    // Without a size, each can take half of the memory of the machine that it is on.
+    for (const char *folder : {"/tmp", "/dev/shm"}) {
+        arguments << "--perms" << "1777";
+        if (spec.limits.memoryBytes > 0)
+            arguments << "--size" << QString::number(spec.limits.memoryBytes);
+        arguments << "--tmpfs" << folder;
+    }
     if (spec.network == Network::On) {
         arguments << "--share-net";
         if (!layout.resolverFile.empty())
             arguments += mountArguments({layout.resolverFile}, false);
     }
     // A hidden folder becomes read-only last, since a later mount may need a place in it.
-    QStringList sealed{"--remount-ro", "/"};
+    QStringList sealed{"--remount-ro", "/", "--remount-ro", "/dev"};
     for (const auto *places : {&brought, &layout.system, &layout.places}) {
         for (const layout::Place &place : *places) {
             arguments += mountArguments(place, spec.throwAway);

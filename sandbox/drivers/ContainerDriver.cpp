@@ -1,6 +1,7 @@
 #include "sandbox/drivers/Bubblewrap.h"
 #include "sandbox/drivers/Bundle.h"
 #include "sandbox/drivers/HostPrograms.h"
+#include "sandbox/layout/MachineMemory.h"
 #include "sandbox/lifecycle/Instances.h"
 
 #include <unistd.h>
@@ -131,8 +132,8 @@ private:
             "--interactive", "--log-driver=none", "--label=paddock", "--cap-drop=ALL",
             "--security-opt=no-new-privileges", "--security-opt=label=disable", "--no-healthcheck",
             "--user=" + user, "--workdir=/", QString("--entrypoint=%1/paddock-guest").arg(bundleInside),
-            QString("--memory=%1").arg(limits.memoryBytes),
-            QString("--memory-swap=%1").arg(limits.memoryBytes),
+            QString("--memory=%1").arg(layout::memoryLimit(limits.memoryBytes)),
+            QString("--memory-swap=%1").arg(layout::memoryLimit(limits.memoryBytes)),
             // This counts threads and all commands together; the guest holds each to its own limit.
             QString("--pids-limit=%1").arg(2 * limits.processes + 64), "--tmpfs=/tmp:rw,exec,mode=1777"};
         if (limits.cpus > 0)

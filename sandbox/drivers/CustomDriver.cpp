@@ -55,12 +55,14 @@ private:
     // Values travel as variables, so no path is ever read as shell text.
     QStringList variables(const QString &bundle) const
     {
+        // Its machine is unknown here, so no share of it can be the default.
+        const qint64 memoryBytes = m_spec.limits.memoryBytes > 0 ? m_spec.limits.memoryBytes : 4LL << 30;
         return {"PADDOCK_BUNDLE=" + bundle,
                 "PADDOCK_GUEST=" + bundle + "/paddock-guest",
                 "PADDOCK_WORKSPACE=" + m_info.workspace,
                 "PADDOCK_LOCAL_WORKSPACE=" + m_spec.workspace,
                 "PADDOCK_NETWORK=" + nameOf(m_spec.network),
-                QString("PADDOCK_MEMORY_BYTES=%1").arg(m_spec.limits.memoryBytes),
+                QString("PADDOCK_MEMORY_BYTES=%1").arg(memoryBytes),
                 QString("PADDOCK_CPUS=%1").arg(m_spec.limits.cpus)};
     }
 

@@ -65,6 +65,7 @@ Task<Result<GuestLaunch>> Driver::prepare(Cancel cancel)
     hello.fileBytes = m_spec.limits.fileBytes;
     hello.workspaceBytes = m_spec.limits.workspaceBytes;
     hello.processes = m_spec.limits.processes;
+    hello.memoryBytes = m_spec.limits.memoryBytes;
     co_return launch;
 }
 

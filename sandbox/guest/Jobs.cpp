@@ -70,6 +70,7 @@ void Jobs::start(uint32_t id, const wire::Spawn &request)
     job->oomKillsBefore = oomKillsBefore;
     m_loop.watch(*job->reports, POLLIN, [this, id] { readReport(id); });
     m_jobs[id] = std::move(job);
+    scheduleMemoryCheck();
     schedulePatrol();
 }
 
@@ -114,6 +115,7 @@ void Jobs::shellEnded(uint32_t id, const Report &report)
         if (report.value != 0 && job.end.bound == Bound::None && oomKills() > job.oomKillsBefore)
             job.end.bound = Bound::Memory;
     }
+    settleMemory(job, report.kind == Report::Kind::ShellEnded && report.value != 0);
     // Further reports wait their turn, so that Ended always comes before Gone.
     m_loop.watch(*job.reports, 0);
     if (job.changesFiles)
@@ -189,6 +191,49 @@ int64_t Jobs::oomKills() const
         return 0;
     return counterIn("/sys/fs/cgroup/memory.events", "\noom_kill ") +
            counterIn("/sys/fs/cgroup/memory/memory.oom_control", "\noom_kill ");
+}
+
+// Only a sandbox with namespaces of its own can tell its memory from the machine's.
+void Jobs::scheduleMemoryCheck()
+{
+    if (m_hello.privateTmp && !m_jobs.empty() && !std::exchange(m_memoryCheckScheduled, true))
+        m_loop.after(m_memory.untilNextLook(), [this] {
+            m_memoryCheckScheduled = false;
+            checkMemory();
+            scheduleMemoryCheck();
+        });
+}
+
+void Jobs::checkMemory()
+{
+    std::vector<pid_t> supervisors;
+    for (const auto &[id, job] : m_jobs) {
+        if (job->stopping && job->end.bound == Bound::Memory)
+            return; // what it holds must not cost another command its life
+        supervisors.push_back(job->supervisor);
+    }
+    const auto excess = supervisors.empty() ? std::nullopt : m_memory.measure(supervisors);
+    if (!excess)
+        return;
+    uint32_t culprit = excess->isInFiles ? busiestWriter() : 0;
+    if (excess->isInFiles && culprit == 0)
+        culprit = newestInForeground();
+    for (const auto &[id, job] : m_jobs) {
+        if (culprit == 0 && job->supervisor == excess->largest)
+            culprit = id;
+    }
+    endForBound(culprit, Bound::Memory);
+}
+
+void Jobs::settleMemory(Job &job, bool failed)
+{
+    // A full /tmp can fail a command between two looks.
+    if (failed && m_hello.privateTmp && job.end.bound == Bound::None && m_memory.isFullOfFiles())
+        job.end.bound = Bound::Memory;
+    if (job.end.bound != Bound::Memory)
+        return;
+    job.end.memoryBytes = m_memory.limit();
+    m_memory.excuseFiles();
 }
 
 void Jobs::schedulePatrol()

@@ -2,6 +2,7 @@
 
 #include "sandbox/guest/Job.h"
 #include "sandbox/guest/Launcher.h"
+#include "sandbox/guest/Memory.h"
 #include "sandbox/guest/ProcessTable.h"
 #include "sandbox/guest/Quota.h"
 
@@ -28,6 +29,9 @@ private:
     void killTree(uint32_t id);
     void killStrays(pid_t dyingSupervisor);
     int64_t oomKills() const;
+    void scheduleMemoryCheck();
+    void checkMemory();
+    void settleMemory(Job &job, bool failed);
 
     void schedulePatrol();
     void patrol();
@@ -44,6 +48,8 @@ private:
     Quota &m_quota;
     Descriptor m_childSignals;
     std::map<uint32_t, std::unique_ptr<Job>> m_jobs;
+    Memory m_memory{m_hello.memoryBytes};
+    bool m_memoryCheckScheduled = false;
     bool m_patrolScheduled = false;
     Clock::time_point m_nextMeasurement;
 };

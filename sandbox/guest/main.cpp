@@ -1,4 +1,5 @@
 #include "sandbox/guest/Guest.h"
+#include "sandbox/guest/Memory.h"
 #include "sandbox/layout/Layout.h"
 
 #include <csignal>
@@ -97,6 +98,7 @@ int main(int argc, char **argv)
                         "standard streams, which must not be a terminal.\n");
         return 2;
     }
+    guest::volunteerForOomKiller(); // not possible after the next call
     // Commands run as the same user, and must not be able to read this process's memory or descriptors.
     prctl(PR_SET_DUMPABLE, 0);
     std::signal(SIGPIPE, SIG_IGN);

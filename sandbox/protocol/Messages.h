@@ -54,11 +54,13 @@ struct Hello {
     int64_t fileBytes = 0;
     int64_t workspaceBytes = 0;
     int64_t processes = 0;
+    int64_t memoryBytes = 0; // 0 for a share of the guest's machine
 
     void fields(auto &each)
     {
         each(roots, hidden, environment, inheritsEnvironment, home, gitConfig, ripgrep, privateTmp,
-             protectedByMounts, runsCommands, proxy, limitsMemory, fileBytes, workspaceBytes, processes);
+             protectedByMounts, runsCommands, proxy, limitsMemory, fileBytes, workspaceBytes, processes,
+             memoryBytes);
     }
 };
 
@@ -91,7 +93,8 @@ struct Ended {
     int32_t signal = 0;
     Bound bound = Bound::None;
     Strings createdProtected;
-    void fields(auto &each) { each(exitCode, signal, bound, createdProtected); }
+    int64_t memoryBytes = 0; // the limit, with Bound::Memory
+    void fields(auto &each) { each(exitCode, signal, bound, createdProtected, memoryBytes); }
 };
 
 struct Entry {

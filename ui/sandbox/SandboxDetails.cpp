@@ -59,9 +59,12 @@ QString limitsText(const SandboxState &state)
                        .arg(QString("%1 s").arg(limits.commandTimeoutMs / 1000.0),
                             QString::number(limits.processes), QLocale().toString(limits.outputCharacters),
                             size(limits.logBytes), size(limits.fileBytes), size(limits.workspaceBytes));
-    if (state.info.driver == "container")
-        text += QString(" Memory: %1. CPUs: %2.")
-                    .arg(size(limits.memoryBytes), limits.cpus > 0 ? QString::number(limits.cpus) : "all");
+    const QString &driver = state.info.driver;
+    if (driver == "container" || driver == "bwrap" || (driver == "ssh" && state.info.isolating))
+        text += QString(" Memory: %1.")
+                    .arg(limits.memoryBytes > 0 ? size(limits.memoryBytes) : "two thirds of the machine's");
+    if (driver == "container")
+        text += QString(" CPUs: %1.").arg(limits.cpus > 0 ? QString::number(limits.cpus) : "all");
     return text;
 }
 

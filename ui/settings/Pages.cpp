@@ -45,7 +45,8 @@ void fillSandboxPage(SettingsForm &form, Workbench &workbench)
     addLimit("processes", "Processes", "at once", 1);
     addLimit("fileBytes", "File size", "MiB", 1 << 20);
     addLimit("workspaceBytes", "Workspace size", "GiB", 1 << 30);
-    addLimit("memoryBytes", "Memory", "GiB, of a container and of the private /tmp", 1 << 30);
+    form.add("limits.memoryBytes", "Memory",
+             numberEditor("2/3 of RAM", "GiB, of all commands together, with /tmp", 1 << 30));
 
     form.addHeading("Limits of a run");
     addRunLimitFields(form);

@@ -294,6 +294,7 @@ private slots:
         const QString file =
             qEnvironmentVariable("PADDOCK_SOURCE_DIR") + "/resources/core/schema/limits.json";
         QJsonObject stated = json(must(loadFile(file)))["properties"].toObject();
+        stated["memoryBytes"] = QJsonObject{{"default", 0}}; // it depends on the machine
         for (QJsonValueRef property : stated)
             property = property.toObject().value("default");
         QCOMPARE(stated, toJson(Limits()));
@@ -307,9 +308,9 @@ private slots:
         QCOMPARE(
             bubblewrapArguments({.limits = {.memoryBytes = 1000}}, layout, {}).join(' '),
             "--unshare-all --die-with-parent --as-pid-1 --new-session --cap-drop ALL --clearenv --proc /proc "
-            "--dev /dev --perms 1777 --size 1000 --tmpfs /tmp --ro-bind /usr /usr --bind /w /w --tmpfs "
-            "/w/data "
-            "--remount-ro / --remount-ro /w/data --chdir / -- /run/paddock/paddock-guest");
+            "--dev /dev --perms 1777 --size 1000 --tmpfs /tmp --perms 1777 --size 1000 --tmpfs /dev/shm "
+            "--ro-bind /usr /usr --bind /w /w --tmpfs /w/data "
+            "--remount-ro / --remount-ro /dev --remount-ro /w/data --chdir / -- /run/paddock/paddock-guest");
         QVERIFY(bubblewrapArguments({.network = Network::On}, layout, {}).contains("--share-net"));
         QVERIFY(!bubblewrapArguments({.network = Network::Ask}, layout, {}).contains("--share-net"));
     }
