@@ -2,6 +2,9 @@
 
 #include "core/policy/BashRules.h"
 #include "core/policy/PathRule.h"
+#include "core/policy/RuleSources.h"
+
+#include <QUrl>
 
 namespace paddock {
 
@@ -9,17 +12,15 @@ namespace {
 
 using Action = Verdict::Action;
 
-// Every source of rules has checked their form.
-QList<Rule> gatherRules(const QStringList &own, const Settings &settings, const Config &config,
-                        const char *key)
+QStringList readPatterns(const QList<Rule> &rules, const SandboxInfo &sandbox, PathRule::Kind kind)
 {
-    QList<Rule> rules;
-    for (const QString &text : own + fromJson<QStringList>(config.agent(settings.agent).value(key)) +
-                                   fromJson<QStringList>(config.section(key))) {
-        if (const auto rule = Rule::parse(text))
-            rules << *rule;
+    QStringList patterns;
+    for (const Rule &rule : rulesNaming(rules, "Read")) {
+        if (rule.pattern && !sandbox.workspace.isEmpty())
+            patterns += PathRule(sandbox, *rule.pattern, kind).sandboxPatterns();
     }
-    return rules;
+    patterns.removeDuplicates();
+    return patterns;
 }
 
 struct JudgedCall {
@@ -39,6 +40,16 @@ struct JudgedCall {
         return value.isString() ? value.toString() : QString(jsonText(value));
     }
 
+    bool matches(const Rule &rule, PathRule::Kind kind) const
+    {
+        if (!rule.pattern)
+            return true;
+        if (hasPath())
+            return PathRule(sandbox, *rule.pattern, kind).matches(RulePath(sandbox, path()));
+        return Wildcard(*rule.pattern).matches(subject()) ||
+               (rule.domain() && rule.namesHost(QUrl(subject()).host()));
+    }
+
     std::optional<Verdict> denial(const QList<Rule> &deny) const
     {
         if (deny.isEmpty())
@@ -46,8 +57,7 @@ struct JudgedCall {
         if (isCommand())
             return denialOfCommand(deny, sandbox, input);
         for (const Rule &rule : rulesNaming(deny, tool.name)) {
-            if (!rule.pattern || (hasPath() ? RulePath(sandbox, path()).isDeniedBy(*rule.pattern)
-                                            : Wildcard(*rule.pattern).matches(subject())))
+            if (matches(rule, PathRule::Kind::Deny))
                 return deniedBy(rule);
         }
         if (!hasPath() || tool.needs == Needs::Nothing)
@@ -63,8 +73,7 @@ struct JudgedCall {
         if (isCommand())
             return allowanceOfCommand(allow, sandbox, input);
         for (const Rule &rule : rulesNaming(allow, tool.name)) {
-            if (!rule.pattern || (hasPath() ? RulePath(sandbox, path()).isAllowedBy(*rule.pattern)
-                                            : Wildcard(*rule.pattern).matches(subject())))
+            if (matches(rule, PathRule::Kind::Allow))
                 return {Action::Allow, "rule " + rule.text};
         }
         QString suggestion = Rule::parse(tool.name) ? tool.name : tool.wireName();
@@ -103,7 +112,7 @@ Verdict decide(const Settings &settings, const Config &config, const SandboxInfo
     const JudgedCall call{sandbox, tool, input, tool.effectOf ? tool.effectOf(input) : tool.effect};
     const QString byMode = "mode " + nameOf(settings.mode);
 
-    auto denial = call.denial(gatherRules(settings.deny, settings, config, "deny"));
+    auto denial = call.denial(denyRules(settings, config));
     if (denial && denial->action == Action::Deny)
         return *denial;
     if (settings.mode == Mode::ReadOnly && call.effect != Effect::Reads && call.effect != Effect::Script)
@@ -119,7 +128,7 @@ Verdict decide(const Settings &settings, const Config &config, const SandboxInfo
     const QString reason = call.whyModeAsks(settings.mode);
     if (reason.isEmpty())
         return {Action::Allow, byMode};
-    Verdict verdict = call.allowance(gatherRules(settings.allow, settings, config, "allow"));
+    Verdict verdict = call.allowance(allowRules(settings, config));
     if (verdict.action == Action::Ask) {
         verdict.by = byMode;
         if (verdict.reason.isEmpty())
@@ -131,13 +140,35 @@ Verdict decide(const Settings &settings, const Config &config, const SandboxInfo
 std::function<bool(const QString &path)> unsearchedPaths(const Settings &settings, const Config &config,
                                                          const SandboxInfo &sandbox)
 {
-    const QList<Rule> deny = gatherRules(settings.deny, settings, config, "deny");
-    QList<Rule> rules = rulesNaming(deny, "Read") + rulesNaming(deny, "Grep");
-    rules.removeIf([](const Rule &rule) { return !rule.pattern; });
+    const QList<Rule> deny = denyRules(settings, config);
+    QList<PathRule> rules;
+    for (const Rule &rule : rulesNaming(deny, "Read") + rulesNaming(deny, "Grep")) {
+        if (rule.pattern)
+            rules.emplace_back(sandbox, *rule.pattern, PathRule::Kind::Deny);
+    }
     return [rules, sandbox](const QString &path) {
         return std::ranges::any_of(
-            rules, [&](const Rule &rule) { return RulePath(sandbox, path).isDeniedBy(*rule.pattern); });
+            rules, [&](const PathRule &rule) { return rule.matches(RulePath(sandbox, path)); });
     };
+}
+
+QStringList unreadablePatterns(const Settings &settings, const Config &config, const SandboxInfo &sandbox)
+{
+    return readPatterns(denyRules(settings, config), sandbox, PathRule::Kind::Deny);
+}
+
+QStringList revealedPatterns(const Settings &settings, const Config &config, const SandboxInfo &sandbox)
+{
+    return readPatterns(allowRules(settings, config), sandbox, PathRule::Kind::Reveal);
+}
+
+std::optional<Verdict> denialOfHost(const Settings &settings, const Config &config, const QString &host)
+{
+    for (const Rule &rule : rulesNaming(denyRules(settings, config), "WebFetch")) {
+        if (rule.namesHost(host))
+            return deniedBy(rule);
+    }
+    return std::nullopt;
 }
 
 Result<> checkRule(const QString &rule)

@@ -56,11 +56,13 @@ struct Hello {
     int64_t fileBytes = 0;
     int64_t workspaceBytes = 0;
     int64_t processes = 0;
+    int64_t memoryBytes = 0; // 0 for a share of the guest's machine
 
     void fields(auto &each)
     {
         each(roots, hidden, areas, unreadable, environment, inheritsEnvironment, home, homeName, ripgrep,
-             privateTmp, gated, runsCommands, proxy, limitsMemory, fileBytes, workspaceBytes, processes);
+             privateTmp, gated, runsCommands, proxy, limitsMemory, fileBytes, workspaceBytes, processes,
+             memoryBytes);
     }
 };
 
@@ -92,7 +94,8 @@ struct Ended {
     int32_t exitCode = 0;
     int32_t signal = 0;
     Bound bound = Bound::None;
-    void fields(auto &each) { each(exitCode, signal, bound); }
+    int64_t memoryBytes = 0; // the limit, with Bound::Memory
+    void fields(auto &each) { each(exitCode, signal, bound, memoryBytes); }
 };
 
 struct Entry {
