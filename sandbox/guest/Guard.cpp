@@ -90,8 +90,8 @@ bool Guard::submit(int folder, const std::string &path, const Content &wanted, c
     }
     m_hasLeftovers = true;
     m_removed.erase(path);
-    if (m_held.erase(path) > 0)
-        guard::removeStandIn(folder, name);
+    m_held.erase(path);
+    guard::removeStandIn(folder, name);
     if (verdict->held && m_held.size() < maxRemembered) {
         m_held[path] = wanted;
         if (!verdict->content)
@@ -134,6 +134,7 @@ Descriptor Guard::openDraft(int folder, const std::string &path, const Content &
                         Descriptor(open(pathOf(*file).c_str(), O_RDONLY | O_CLOEXEC))});
     m_hasLeftovers = true;
     fchmod(*file, start.mode);
+    guard::placeStandIn(folder, nameIn(path), start.mode);
     return theirs;
 }
 

@@ -25,9 +25,8 @@ constexpr size_t maxOutputBytes = 1 << 30;
 
 std::vector<std::string> environmentFor(const std::string &searchPath)
 {
-    std::vector<std::string> variables{"PATH=" + searchPath,       "GIT_OPTIONAL_LOCKS=0",
-                                       "GIT_NO_LAZY_FETCH=1",      "GIT_ALLOW_PROTOCOL=none",
-                                       "GIT_NO_REPLACE_OBJECTS=1", "GIT_LITERAL_PATHSPECS=1"};
+    std::vector<std::string> variables{"PATH=" + searchPath, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1",
+                                       "GIT_ALLOW_PROTOCOL=none", "GIT_NO_REPLACE_OBJECTS=1"};
     for (char **entry = environ; *entry; ++entry) {
         // The other GIT_ variables would point it at another repository, as they do in a hook.
         const std::string_view variable = *entry;

@@ -25,7 +25,8 @@ std::string asLines(const Strings &texts, std::string_view before = {}, std::str
 
 Strings Checkout::command(Strings arguments) const
 {
-    arguments.insert(arguments.begin(), {"-C", top.empty() ? gitFolder : top, "--git-dir", gitFolder});
+    arguments.insert(arguments.begin(),
+                     {"-C", top.empty() ? gitFolder : top, "--git-dir", gitFolder, "--literal-pathspecs"});
     return arguments;
 }
 

@@ -110,7 +110,9 @@ void Survey::examine(const std::string &top)
 {
     Folder &folder = m_folders[top];
     const Strings found =
-        hasGitEntry(top) ? m_git.lines({"-C", top, "rev-parse", "--git-dir", "--git-common-dir"}) : Strings();
+        hasGitEntry(top)
+            ? m_git.lines({"-C", top, "--git-dir=.git", "rev-parse", "--git-dir", "--git-common-dir"})
+            : Strings();
     folder.gitFolder = found.size() == 2 ? resolved(expanded(found[0], top)) : "";
     folder.commonFolder = found.size() == 2 ? resolved(expanded(found[1], top)) : "";
     const std::string own = found.size() == 2 ? folder.commonFolder : joined(top, ".git");

@@ -126,15 +126,18 @@ void FileCalls::prepareSpecial(const Place &place)
 Outcome FileCalls::open(const Caller &caller, int folder, const std::string &path, int flags, mode_t mode)
 {
     const bool mustBeNew = (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
-    const bool follows = path.ends_with('/') || !(mustBeNew || (flags & O_NOFOLLOW) != 0);
+    const bool follows =
+        (path.ends_with('/') && (flags & O_CREAT) == 0) || !(mustBeNew || (flags & O_NOFOLLOW) != 0);
     Place place = caller.place(folder, path, follows ? Last::Follow : Last::Keep);
+    if ((flags & O_CREAT) != 0 && place.wantsFolder)
+        throw CallFailed{EISDIR};
+    if (S_ISSOCK(place.status.st_mode) && isGuarded(place))
+        place.file = {};
     if (mustBeNew && exists(place))
         throw CallFailed{EEXIST};
-    if (m_guard.held(place.path) && S_ISSOCK(place.status.st_mode))
-        place.file = {};
     if (place.isLink())
         throw CallFailed{(flags & O_DIRECTORY) != 0 ? ENOTDIR : ELOOP};
-    if ((flags & O_CREAT) != 0 && (place.isFolder() || place.wantsFolder))
+    if ((flags & O_CREAT) != 0 && place.isFolder())
         throw CallFailed{EISDIR};
     if ((flags & O_ACCMODE) != O_WRONLY && !m_unreadable.isEmpty() && place.file && !place.isFolder() &&
         (place.path.empty() || m_unreadable.covers(place.path)))
@@ -233,7 +236,7 @@ void FileCalls::makeHardLink(const Place &from, const Place &to)
     from.requireFile();
     if (from.path.empty() || m_unreadable.covers(from.path))
         throw CallFailed{EACCES};
-    if (from.isLink())
+    if (from.isLink() && m_guard.code().guardsLink(to.path))
         return makeLink(layout::linkTarget(*from.file, ""), to);
     if (!from.isRegular() && !m_guard.held(from.path))
         prepareSpecial(to);

@@ -32,10 +32,12 @@ void FileCalls::rename(Place from, Place to, unsigned flags)
         throw CallFailed{ENOENT};
     if ((flags & RENAME_NOREPLACE) != 0 && exists(to))
         throw CallFailed{EEXIST};
-    if (to.wantsFolder && !from.isFolder())
+    if (to.wantsFolder && !from.isFolder() && (flags & RENAME_EXCHANGE) == 0)
         throw CallFailed{ENOTDIR};
     if (mountOf(from.folder) != mountOf(to.folder))
         throw CallFailed{EXDEV};
+    if (from.name == "." || from.name == ".." || to.name == "." || to.name == "..")
+        throw CallFailed{EBUSY};
     if (from.path == to.path && !from.path.empty() && from.name == to.name)
         return;
     if (isKept(from))

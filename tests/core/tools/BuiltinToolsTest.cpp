@@ -158,7 +158,7 @@ private slots:
             call("Write", {{"path", "big"}, {"content", QString("line\n").repeated(50'000)}});
         QVERIFY(big.details["diffTruncated"].toBool() && big.details["diff"].toString().size() < 21'000);
         QVERIFY_CONTAINS(call("Write", {{"path", ".paddock/config.json"}, {"content", "{}"}}).text,
-                         "Warning");
+                         "approval");
     }
 
     void editKeepsModeLinkAndBytes()

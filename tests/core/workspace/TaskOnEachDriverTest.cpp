@@ -81,8 +81,7 @@ private slots:
                                        "seq 200000 > d/big; chmod 750 d/big; ln -s d/big link");
         const QStringList before = dumpFolder(rig.workspace.path());
         rig.start({{"mode", "allow-all"}});
-        // From the second call on, the new .paddock is read-only in the sandbox.
-        callOnce(rig, "Bash", {{"command", "rm -rf d link .git; mkdir .paddock; echo x > .paddock/note"}});
+        callOnce(rig, "Bash", {{"command", "rm -rf d link .git; mkdir new; echo x > new/note"}});
         callOnce(rig, "Bash", {{"command", "touch later"}});
         const QStringList wrecked = dumpFolder(rig.workspace.path());
 

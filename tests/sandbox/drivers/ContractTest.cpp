@@ -192,7 +192,7 @@ private slots:
     {
         QFile::link(".git", path("alias"));
         for (const char *name : {".git/config", "alias/config"})
-            QVERIFY_CONTAINS(errorOf(await(m_sandbox->write(name, "x"))), "read-only");
+            QVERIFY_CONTAINS(errorOf(await(m_sandbox->write(name, "x"))), "approval");
         QVERIFY_CONTAINS(errorOf(await(m_sandbox->read("data/journal"))), "hidden");
         QVERIFY(!pathsIn(must(m_sandbox->list(""))).contains("data"));
 

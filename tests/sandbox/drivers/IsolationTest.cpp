@@ -40,7 +40,7 @@ private slots:
         m_folder = std::make_unique<Folder>();
         m_folder->write("work/file", "old");
         m_spec = fixture.spec(m_folder->path("work"));
-        m_spec.home = m_folder->path("home");
+        m_spec.home = m_folder->path("private-home");
     }
 
     void cleanup()
@@ -116,24 +116,6 @@ private slots:
         QCOMPARE(must(std::move(fetch)).out.size(), 2'000'000);
     }
 
-    void keepsWhatTheHostWouldRunReadOnly()
-    {
-        git("git init -q work");
-        m_folder->write("work/.paddock/config.json", "{}");
-        for (const char *command :
-             {"echo x >> .git/config", "touch .git/hooks/pre-commit", "touch .paddock/x"})
-            QVERIFY2(!succeeds(command), command);
-        QVERIFY(succeeds("touch .git/other"));
-        run("mv .git aside");
-        QVERIFY(m_folder->has("work/.git/config"));
-
-        // Twice, since the second new file may get the first one's inode back.
-        const QString before = m_sandbox->runId();
-        git("git -C work config a.b c; git -C work config a.b d");
-        QVERIFY(!succeeds("echo x >> .git/config"));
-        QVERIFY(m_sandbox->runId() != before);
-    }
-
     void programsInTheWorkspaceNeverRunOnTheHost()
     {
         if (m_spec.driver == "ssh")
@@ -158,43 +140,10 @@ private slots:
         QVERIFY_CONTAINS(errorOf(await(m_sandbox->read("file"))), "is not a folder");
     }
 
-    void flagsAndThenProtectsANewProtectedPath()
-    {
-        QCOMPARE(run("true").end.createdProtectedPaths, QStringList());
-        QVERIFY(!m_folder->has("work/.git") && !m_folder->has("work/.paddock"));
-        QCOMPARE(run("mkdir -p .git/hooks").end.createdProtectedPaths, QStringList(".git/hooks"));
-        QVERIFY(!succeeds("touch .git/hooks/pre-commit"));
-        QCOMPARE(must(m_sandbox->write(".paddock/config.json", "{}")).createdProtectedPaths,
-                 QStringList(".paddock"));
-    }
-
-    void aProtectedPathCannotPullInAnotherFolder()
+    void aLinkInTheWorkspaceCannotPullInAnotherFolder()
     {
         git("git init -q other; echo 'gitdir: ../other/.git' > work/.git; ln -s ../other work/.paddock");
         QCOMPARE(run("ls ..; ls .paddock/").out, "work\n");
-    }
-
-    void gitWorksInWorktreesAndSubmodules()
-    {
-        if (m_spec.driver == "container")
-            QSKIP("the image has no git");
-        git("git init -q lib; git -C lib commit -q --allow-empty -m lib; git init -q main; cd main; "
-            "git -c protocol.file.allow=always submodule -q add ../lib deps/lib; git commit -q -m main; git "
-            "worktree add -q ../tree");
-        const QString commit =
-            "touch new && git add new && git -c user.name=T -c user.email=t@example.org commit -qm inside";
-        for (const QString workspace : {"tree", "main/deps/lib"}) {
-            cleanup();
-            m_spec.workspace = m_folder->path(workspace);
-            QCOMPARE(run(commit).err, "");
-            QCOMPARE(runShell(m_spec.workspace, "git log -1 --format=%s"), "inside\n");
-            QVERIFY(!succeeds("echo x >> .git"));
-            QVERIFY(!succeeds("touch \"$(git rev-parse --git-common-dir)/hooks/pre-commit\""));
-        }
-        cleanup();
-        m_spec.workspace = m_folder->path("main");
-        QVERIFY(succeeds("git -C deps/lib status"));
-        QVERIFY(!succeeds("echo x >> .git/modules/deps/lib/config"));
     }
 
     void aThrowAwayOverlayLeavesNoTrace()
@@ -209,7 +158,7 @@ private slots:
         }
         QCOMPARE(run("echo new > file; touch .git/x ~/x; cat file").out, "new\n");
         QCOMPARE(m_folder->read("work/file"), "old");
-        QVERIFY(!m_folder->has("work/.git/x") && !m_folder->has("home/x"));
+        QVERIFY(!m_folder->has("work/.git/x") && !m_folder->has("private-home/x"));
     }
 };
 

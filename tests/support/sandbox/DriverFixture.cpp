@@ -130,7 +130,23 @@ QJsonObject DriverFixture::config() const
 
 SandboxSpec DriverFixture::spec(const QString &workspace) const
 {
-    return {.driver = m_driver, .options = m_options, .workspace = workspace, .home = m_folder.path("home")};
+    return {.driver = m_driver,
+            .options = m_options,
+            .workspace = workspace,
+            .home = m_folder.path("private-home")};
+}
+
+SandboxSpec DriverFixture::specWithHostPrograms(const QString &workspace) const
+{
+    SandboxSpec made = spec(workspace);
+    QStringList arguments = createArguments;
+    for (const QString folder : {"/usr", "/lib", "/lib32", "/lib64", "/etc/alternatives"}) {
+        if (QFileInfo::exists(folder))
+            arguments << QString("--volume=%1:%1:ro").arg(folder);
+    }
+    if (m_driver == "container")
+        made.options["arguments"] = QJsonArray::fromStringList(arguments);
+    return made;
 }
 
 QString DriverFixture::podman(const QStringList &arguments) const

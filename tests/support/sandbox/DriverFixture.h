@@ -23,6 +23,8 @@ public:
     const QJsonObject &options() const { return m_options; }
     QJsonObject config() const; // the keys `driver` and `drivers` of a configuration file
     SandboxSpec spec(const QString &workspace) const;
+    // A container then has this machine's git, Python and compilers too.
+    SandboxSpec specWithHostPrograms(const QString &workspace) const;
 
     // For container: runs Podman, and lists the containers of this fixture's image, running or not.
     QString podman(const QStringList &arguments) const;
