@@ -2,6 +2,7 @@
 
 #include "app/cli/Output.h"
 #include "core/agent/Session.h"
+#include "core/secrets/Finder.h"
 #include "core/undo/Fork.h"
 #include "core/undo/Garbage.h"
 #include "core/undo/Naming.h"
@@ -134,13 +135,21 @@ Task<Result<int>> printDiff(SessionPointer session, Arguments arguments)
             return int(Finished);
         });
     }
-    const auto written = co_await writeSnapshotPatch(paths, from->root, *to, [json](const QByteArray &patch) {
+    const auto screen = co_await session->secretFinder().updateIfNear();
+    if (!screen)
+        co_return fail(screen.error());
+    const auto print = [json](const QByteArray &patch) {
         if (!json)
             printBytes(patch);
         else if (!patch.isEmpty())
             printJson({{"type", "diff"}, {"patch", QString::fromUtf8(patch)}});
-    });
-    co_return written.map([] { return int(Finished); });
+    };
+    const bool reveals = arguments.has("--show-secrets");
+    const auto hidden = co_await writeSnapshotPatch(paths, reveals ? screen->revealingAll() : *screen, from->root, *to, print);
+    if (hidden && !hidden->isEmpty())
+        printWarning(QString("`git apply` will skip %1: a part that has something hidden is only a comment.%2")
+                         .arg(undo::fewOf(*hidden), reveals ? "" : " --show-secrets hides only what a Read rule denies."));
+    co_return hidden.map([](const QStringList &) { return int(Finished); });
 }
 
 Task<Result<int>> goBack(SessionPointer session, Arguments arguments, bool rewind)
@@ -267,7 +276,7 @@ Task<Result<>> printTrial(std::shared_ptr<Session> session, event::Answer approv
         co_return fail(trial.error());
     QByteArray patch;
     const auto written =
-        co_await writeSnapshotPatch(session->engine().paths(), trial->beforeRoot, trial->afterRoot,
+        co_await writeSnapshotPatch(session->engine().paths(), session->secretFinder().screen(), trial->beforeRoot, trial->afterRoot,
                                     [&](const QByteArray &part) { patch += part; });
     if (json)
         printJson({{"type", "trial"},
@@ -282,7 +291,7 @@ Task<Result<>> printTrial(std::shared_ptr<Session> session, event::Answer approv
     printChanges(trial->changes, json);
     if (!json)
         printBytes(patch);
-    co_return written;
+    co_return written.map([](const QStringList &) {});
 }
 
 QList<Command> snapshotCommands()
@@ -303,7 +312,8 @@ QList<Command> snapshotCommands()
              {thread,
               {"FROM", {}, "A snapshot; by default the first"},
               {"TO", {}, "A snapshot, or \"now\"; by default the last snapshot"},
-              {"--names", {}, "Only name the files"}},
+              {"--names", {}, "Only name the files"},
+              {"--show-secrets", {}, "Do not blank out secret values, so that the whole patch applies"}},
              onThread(printDiff)},
             {"restore",
              "Put the files back as they were at a snapshot",

@@ -220,6 +220,7 @@ Task<Result<QJsonObject>> Admission::preview(QString key, Tool tool, QJsonObject
         if (!sandbox)
             co_return fail(sandbox.error());
         invocation.sandbox = *sandbox;
+        invocation.finder = &m_session.secretFinder();
     }
     co_return co_await tool.preview(invocation);
 }

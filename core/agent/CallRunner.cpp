@@ -6,7 +6,9 @@
 #include "core/agent/LiveOutput.h"
 #include "core/agent/Session.h"
 #include "core/script/Hooks.h"
+#include "core/secrets/Finder.h"
 #include "core/tools/Toolbox.h"
+#include "core/tools/builtin/CommandLog.h"
 #include "core/undo/Checkpoints.h"
 #include "core/workspace/SandboxHost.h"
 
@@ -141,6 +143,10 @@ Task<ToolOutput> CallRunner::execute(Call call, Tool tool, Admission::Permit per
     }
 
     Result<> ready = sandbox.map([](const auto &) {});
+    if (ready && tool.needs != Needs::Nothing) {
+        const bool followsSnapshot = intent.changesFiles && intent.noSnapshot.isEmpty();
+        ready = (co_await m_session.secretFinder().updateBeforeCall(followsSnapshot, cancel)).map([](auto) {});
+    }
     if (ready && cancel.stop_requested())
         ready = fail("Cancelled before it ran.", Error::Kind::Cancelled);
     if (ready && !(effect == Effect::Script && call.started))
@@ -168,12 +174,16 @@ Task<ToolOutput> CallRunner::invoke(Tool tool, Invocation invocation)
 {
     Engine &engine = m_session.engine();
     const QString key = invocation.key;
+    secrets::Finder &finder = m_session.secretFinder();
+    bool foundNewSecrets = false;
     LiveOutput live([&](OutputStream stream, const QByteArray &bytes) {
-        emit engine.outputStreamed(m_session.id(), key, stream, bytes);
+        emit engine.outputStreamed(m_session.id(), key, stream,
+                                   foundNewSecrets ? finder.screen().secrets().scrub(bytes) : bytes);
     });
     invocation.context = m_session.toolbox().contextFor(tool);
     invocation.logFile = engine.paths().logs(m_session.thread().conversation) + '/' + key + ".log";
-    invocation.secrets = m_session.secrets();
+    invocation.secrets = finder.screen().secrets();
+    invocation.finder = &finder;
     invocation.showOutput = [&live](OutputStream stream, const QByteArray &bytes) {
         live.add(stream, bytes);
     };
@@ -188,6 +198,12 @@ Task<ToolOutput> CallRunner::invoke(Tool tool, Invocation invocation)
 
     const ToolOutput output = co_await tool.execute(invocation);
     m_running.removeOne(key);
+    if (tool.needs == Needs::Commands && effectFor(tool, invocation.input) != Effect::Reads) {
+        live.pause();
+        foundNewSecrets = co_await finder.updateAfterCommand(key, output.text);
+    }
+    if (foundNewSecrets)
+        CommandLog::scrub(invocation.logFile, finder.screen().secrets());
     live.flush();
     if (output.paused)
         co_return output;

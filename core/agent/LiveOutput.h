@@ -15,6 +15,7 @@ public:
     explicit LiveOutput(Sink sink);
     void add(OutputStream stream, const QByteArray &bytes);
     void flush();
+    void pause() { m_timer.stop(); } // until the next add() or flush()
 
 private:
     Sink m_sink;

@@ -5,6 +5,7 @@
 #include "core/agent/Session.h"
 #include "core/agent/Workspace.h"
 #include "core/script/Hooks.h"
+#include "core/secrets/Finder.h"
 #include "core/tools/Toolbox.h"
 #include "core/undo/Checkpoints.h"
 #include "core/workspace/SandboxHost.h"
@@ -27,6 +28,10 @@ Task<Result<event::End>> Run::loop()
         if (m_calls.hasOpenCalls())
             continue; // answered while they settled
 
+        for (const event::Prompt &queued : m_session.queuedPrompts()) {
+            if (const auto found = co_await m_session.secretFinder().updateFor(queued.text, cancel()); !found)
+                co_return fail(found.error());
+        }
         deliverQueuedPrompts();
         if (!timeline.awaitsModel())
             co_return modelDone();
@@ -127,8 +132,13 @@ Task<Result<StepPlan>> Run::prepareStep()
     if (const auto resolved = co_await resolveTools(); !resolved)
         co_return fail(resolved.error());
     const auto prompt = co_await m_session.toolbox().systemPrompt(cancel());
-    co_return prompt.map([&](const QString &text) {
-        return StepPlan{m_session.secrets().scrub(text), m_tools->offered, changes->settings};
+    if (!prompt)
+        co_return fail(prompt.error());
+    // Up to the workspace's name the words are Paddock's own, and no reason to wait for a search.
+    const QString given = prompt->section(m_session.sandbox().info().workspace, 1);
+    const auto screen = co_await m_session.secretFinder().updateFor(given, cancel());
+    co_return screen.map([&](const secrets::Screen &found) {
+        return StepPlan{found.secrets().scrub(*prompt), m_tools->offered, changes->settings};
     });
 }
 
@@ -160,6 +170,8 @@ Task<> Run::startSandbox(Deferred<Result<>> started)
     const auto sandbox = co_await m_session.sandbox().acquire();
     if (!sandbox)
         failWith(sandbox.error());
+    else
+        m_session.secretFinder().update();
     started.resolve(success());
 }
 

@@ -67,10 +67,15 @@ Result<Event> Session::record(const Event &event, const Exchange *exchange)
     static const QSet<QString> structural{"id",        "key",     "parentKey", "call",    "parent", "root",
                                           "interrupt", "kind",    "decision",  "outcome", "finish", "cause",
                                           "reason",    "sandbox", "images",    "provider"};
+    // The workspace's secrets are blanked on their way to the model. What comes from the model stays as it
+    // is: calls run from the journal's copy, and a value in one is not news to it.
+    const bool goesToModel = event.is<event::Prompt>() || event.is<event::ToolResult>() ||
+                             event.is<event::Notice>() || event.is<event::Answer>() || event.is<event::End>();
+    const Secrets all = goesToModel ? d->finder.screen().secrets() : d->secrets;
     Event clean = event;
-    for (const QString &key : d->secrets.values().isEmpty() ? QStringList() : event.data.keys()) {
+    for (const QString &key : all.isEmpty() ? QStringList() : event.data.keys()) {
         if (!structural.contains(key))
-            clean.data[key] = d->secrets.scrub(event.data[key]);
+            clean.data[key] = (key == "input" ? d->secrets : all).scrub(event.data[key]);
     }
     if (!exchange)
         return d->log.append(clean, nullptr);
@@ -235,6 +240,11 @@ const Config &Session::config() const
 Secrets &Session::secrets()
 {
     return d->secrets;
+}
+
+secrets::Finder &Session::secretFinder()
+{
+    return d->finder;
 }
 
 Engine &Session::engine() const

@@ -15,6 +15,10 @@ class ModelLink;
 class SandboxHost;
 class Toolbox;
 
+namespace secrets {
+class Finder;
+}
+
 // One open thread: the commands that clients give it, and what the parts of a run share.
 class Session : public std::enable_shared_from_this<Session> {
 public:
@@ -53,7 +57,8 @@ public:
     const Settings &settings() const; // with what a hook changed for this step
     const Config &config() const;
     QJsonObject context() const; // per-run values, never stored
-    Secrets &secrets();
+    Secrets &secrets(); // those that Paddock was given: keys, credentials and context
+    secrets::Finder &secretFinder(); // adds those of the workspace
     Engine &engine() const;
     SandboxHost &sandbox();
     Checkpoints &checkpoints();

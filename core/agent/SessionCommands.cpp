@@ -93,6 +93,10 @@ Task<Result<event::End>> Session::prompt(event::Prompt prompt)
         co_return fail(ready.error());
     {
         const auto exclusive = beginExclusive(d->exclusiveWork);
+        d->finder.expire();
+        if (const auto found = co_await d->finder.updateFor(prompt.text, d->stopExclusiveWork.get_token());
+            !found)
+            co_return fail(found.error());
         co_await d->calls.recoverSnapshot();
         if (const auto closed =
                 co_await d->calls.abandon("This call did not run: the user sent a new message instead.");
@@ -159,6 +163,8 @@ Result<> Session::Private::checkContextAnswer(const QString &key, const QString 
 Task<Result<>> Session::Private::checkAnswers(QList<event::Answer> answers)
 {
     for (const event::Answer &answer : answers) {
+        if (const auto found = co_await finder.updateFor(answer.text, {}); !found)
+            co_return fail(found.error());
         const auto interrupt = interrupts.pending(answer.interrupt);
         if (interrupt && !interrupt->contextKey.isEmpty() && answer.decision == Decision::Reply) {
             if (auto valid = checkContextAnswer(interrupt->contextKey, answer.text); !valid)
@@ -210,7 +216,10 @@ Task<Result<event::End>> Session::Private::answerElsewhere(QList<event::Answer> 
             co_return fail("Another Paddock is running this thread, and this answer cannot be stored for it. "
                            "Give it once that one has paused.",
                            Error::Kind::Busy);
-        answer.text = secrets.scrub(answer.text); // mail is stored too
+        const auto screen = co_await finder.updateFor(answer.text, {});
+        if (!screen)
+            co_return fail(screen.error());
+        answer.text = screen->secrets().scrub(answer.text); // mail is stored too
         if (answer.input)
             answer.input = secrets.scrub(QJsonValue(*answer.input)).toObject();
     }
@@ -300,6 +309,7 @@ Task<> Session::close()
     const auto self = shared_from_this();
     d->closing = true;
     d->calls.prepareToClose();
+    d->finder.close();
     d->stopExclusiveWork.request_stop();
     co_await d->exclusiveWorkDone();
     if (const auto run = d->run) {

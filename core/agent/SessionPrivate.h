@@ -8,6 +8,7 @@
 #include "core/agent/Session.h"
 #include "core/agent/ThreadLog.h"
 #include "core/script/Hooks.h"
+#include "core/secrets/Finder.h"
 #include "core/tools/Toolbox.h"
 #include "core/undo/Checkpoints.h"
 #include "core/workspace/SandboxHost.h"
@@ -39,6 +40,7 @@ struct Session::Private {
     QJsonObject context;
     QJsonObject stepContext;
     Secrets secrets;
+    secrets::Finder finder{session};
     Leftovers leftovers;
     Interrupts interrupts;
     CallRunner calls;

@@ -10,6 +10,10 @@ namespace paddock {
 
 class Sandbox;
 
+namespace secrets {
+class Finder;
+}
+
 enum class Effect {
     Reads,
     Writes,  // may change the workspace or run commands in the sandbox
@@ -46,6 +50,7 @@ struct Invocation {
     Cancel cancel;
     QString logFile; // where a command's capped log belongs
     Secrets secrets; // to be blanked out of that log
+    secrets::Finder *finder = nullptr; // of the secrets in the files that the call reads
     std::function<void(OutputStream, const QByteArray &)> showOutput;
     // For Effect::Script: makes the script's nth call, from 0, through the same validation, hooks and
     // policy as the model's own. A call that the journal has settled gives its stored result again.

@@ -142,6 +142,14 @@ Task<> Checkpoints::afterCall(QString key)
     }
 }
 
+Task<bool> Checkpoints::noteChangesSoFar(QString key)
+{
+    if (!d->covered.contains(key))
+        co_return false;
+    const auto access = co_await workspace()->access();
+    co_return access && (co_await notePresent(d->session, *access)).has_value();
+}
+
 Task<Result<QList<FileChange>>> Checkpoints::recover(QString key)
 {
     if (!d->isEnabled() || d->session.timeline().snapshots().isEmpty())

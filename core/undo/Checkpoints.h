@@ -28,6 +28,8 @@ public:
     // says why there is no snapshot. Each is followed by afterCall; a script's calls may overlap.
     Task<Result<>> beforeCall(QString key, Cancel cancel);
     Task<> afterCall(QString key);
+    // Tells the finder of secrets what the call has changed, ahead of its snapshot. False if it cannot.
+    Task<bool> noteChangesSoFar(QString key);
 
     // After a crash cut the call off: records the present as its snapshot, and lists what changed.
     Task<Result<QList<FileChange>>> recover(QString key);

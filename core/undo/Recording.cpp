@@ -2,6 +2,7 @@
 
 #include "core/agent/Engine.h"
 #include "core/agent/Session.h"
+#include "core/secrets/Finder.h"
 #include "sandbox/base/System.h"
 
 namespace paddock::undo {
@@ -10,13 +11,32 @@ namespace {
 
 constexpr qsizetype filesPerEvent = 20;
 
-event::Snapshot withChanges(Store &store, event::Snapshot snapshot, const QString &previous, const Hash &root)
+// The changed files in which there may be new secrets.
+struct Suspects {
+    secrets::Screen screen;
+    wire::Strings paths;
+    bool areAll = false;
+
+    void report(secrets::Finder &finder) const { areAll ? finder.noteChanged(paths) : finder.expire(); }
+};
+
+QString lastRoot(const Session &session)
+{
+    const QList<event::Snapshot> &earlier = session.timeline().snapshots();
+    return earlier.isEmpty() ? QString() : earlier.last().root;
+}
+
+event::Snapshot withChanges(Store &store, event::Snapshot snapshot, const QString &previous, const Hash &root,
+                            Suspects &suspects)
 {
     snapshot.id = randomId();
     snapshot.root = rootText(root);
+    suspects.areAll = previous == snapshot.root;
     if (previous.isEmpty() || previous == snapshot.root)
         return snapshot;
     const auto count = [&](const std::string &path, const auto &before, const auto &after) {
+        if (after && suspects.screen.isOfInterest(path))
+            suspects.paths.push_back(path);
         ++(!before ? snapshot.added : after ? snapshot.changed : snapshot.deleted);
         if (snapshot.files.size() < filesPerEvent)
             snapshot.files.append({QString::fromStdString(path), !before ? "added"
@@ -24,8 +44,10 @@ event::Snapshot withChanges(Store &store, event::Snapshot snapshot, const QStrin
                                                                          : "deleted"});
     };
     try {
-        if (store.has(rootHash(previous)))
+        if (store.has(rootHash(previous))) {
             forEachChange(store, rootHash(previous), root, snapshots::GitFolders::PassOver, count);
+            suspects.areAll = true;
+        }
     } catch (const scan::Damage &) {
         return snapshot; // an older snapshot's damage must not cost this one
     }
@@ -39,27 +61,39 @@ event::Snapshot describeSnapshot(Store &store, event::Snapshot snapshot, const Q
 {
     for (const snapshots::Entry &entry : entriesOf(store, root))
         snapshot.leftOut += static_cast<qint64>(entry.leftOutCount());
-    return withChanges(store, std::move(snapshot), previous, root);
+    Suspects unused;
+    return withChanges(store, std::move(snapshot), previous, root, unused);
 }
 
 Task<Result<event::Snapshot>> recordPresent(Session &session, std::shared_ptr<Access> access,
                                             event::Snapshot snapshot, bool fullScan)
 {
-    const QList<event::Snapshot> &earlier = session.timeline().snapshots();
-    const QString previous = earlier.isEmpty() ? QString() : earlier.last().root;
-    if (earlier.isEmpty())
+    const QString previous = lastRoot(session);
+    if (session.timeline().snapshots().isEmpty())
         snapshot = {.cause = SnapshotCause::First, .label = snapshot.label};
+    Suspects suspects{session.secretFinder().screen()};
     const auto taken = co_await snapshots::attemptOnWorker([&] {
         const scan::Scanned scanned = access->scan(fullScan);
         snapshot.leftOut = static_cast<qint64>(scanned.leftOut);
-        return withChanges(access->store(), snapshot, previous, scanned.root);
+        return withChanges(access->store(), snapshot, previous, scanned.root, suspects);
     });
+    suspects.report(session.secretFinder());
     if (!taken || (taken->cause == SnapshotCause::User && taken->root == previous))
         co_return taken;
     const auto recorded = session.record(*taken);
     if (taken->root != previous)
         emit session.engine().filesChanged(session.id());
     co_return recorded.map([&](const Event &) { return *taken; });
+}
+
+Task<Result<>> notePresent(Session &session, std::shared_ptr<Access> access)
+{
+    Suspects suspects{session.secretFinder().screen()};
+    const auto scanned = co_await snapshots::attemptOnWorker([&, previous = lastRoot(session)] {
+        withChanges(access->store(), {}, previous, access->scan().root, suspects);
+    });
+    suspects.report(session.secretFinder());
+    co_return scanned;
 }
 
 } // namespace paddock::undo

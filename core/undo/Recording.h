@@ -13,4 +13,7 @@ event::Snapshot describeSnapshot(Store &store, event::Snapshot snapshot, const Q
 Task<Result<event::Snapshot>> recordPresent(Session &session, std::shared_ptr<Access> access,
                                             event::Snapshot snapshot, bool fullScan = false);
 
+// Scans, and only tells the finder of secrets what changed since the last snapshot.
+Task<Result<>> notePresent(Session &session, std::shared_ptr<Access> access);
+
 } // namespace paddock::undo

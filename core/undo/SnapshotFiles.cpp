@@ -1,6 +1,8 @@
 #include "core/undo/SnapshotFiles.h"
 
+#include "core/secrets/ScreenedDiff.h"
 #include "core/undo/Naming.h"
+#include "sandbox/layout/Collection.h"
 #include "sandbox/snapshots/Attempt.h"
 #include "sandbox/snapshots/Patch.h"
 
@@ -35,6 +37,30 @@ Entry entryOfKind(Store &store, const QString &root, const QString &path, bool f
     return *entry;
 }
 
+secrets::Screen screenWith(Store &store, const secrets::Screen &screen, const Hash &from, const Hash &to)
+{
+    constexpr size_t maxBytes = 32 << 20;
+    wire::Collect::Reply files;
+    size_t bytes = 0;
+    const auto add = [&](const std::string &path, const MaybeEntry &entry) {
+        const bool hasRoom = bytes < maxBytes || screen.holdsSecrets(path);
+        if (isKind(entry, Kind::File) && hasRoom && screen.isOfInterest(path)) {
+            files.push_back({path, contentOf(store, *entry, layout::maxCollectedFileBytes)});
+            bytes += files.back().bytes.size();
+        }
+    };
+    for (const Hash &root : {from, to}) {
+        for (const Entry &entry : entriesOf(store, root))
+            add(entry.name, entry);
+    }
+    forEachChange(store, from, to, snapshots::GitFolders::PassOver,
+                  [&](const std::string &path, const MaybeEntry &before, const MaybeEntry &after) {
+                      add(path, before);
+                      add(path, after);
+                  });
+    return screen.withFiles(files);
+}
+
 } // namespace
 
 Task<Result<QList<SnapshotEntry>>> listSnapshotFolder(Paths paths, QString root, QString folder)
@@ -61,11 +87,28 @@ Task<Result<QList<SnapshotChange>>> snapshotChanges(Paths paths, QString fromRoo
     });
 }
 
-Task<Result<>> writeSnapshotPatch(Paths paths, QString fromRoot, QString toRoot,
+Task<Result<secrets::Screen>> screenBetween(Paths paths, secrets::Screen screen, QString fromRoot, QString toRoot)
+{
+    return readingStore(paths, [=](Store &store) {
+        return screenWith(store, screen, storedRoot(store, fromRoot), storedRoot(store, toRoot));
+    });
+}
+
+Task<Result<QStringList>> writeSnapshotPatch(Paths paths, secrets::Screen screen, QString fromRoot, QString toRoot,
                                   std::function<void(const QByteArray &)> write)
 {
     return readingStore(paths, [=](Store &store) {
-        writePatch(store, storedRoot(store, fromRoot), storedRoot(store, toRoot), write);
+        const Hash from = storedRoot(store, fromRoot);
+        const Hash to = storedRoot(store, toRoot);
+        const secrets::Screen whole = screenWith(store, screen, from, to);
+        QStringList hidden;
+        writePatch(store, from, to, write, [&](const std::string &path, const auto &...sidesAndPatch) {
+            const QByteArray shown = secrets::screenedPatch(whole, path, sidesAndPatch...);
+            if (shown.startsWith('#'))
+                hidden.append(pathText(path));
+            return shown;
+        });
+        return hidden;
     });
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/config/Paths.h"
 #include "core/journal/Events.h"
+#include "core/secrets/Screen.h"
 #include "sandbox/base/Async.h"
 
 // Reads snapshots without touching a workspace. Each function works on a worker and resumes on the thread
@@ -44,8 +45,12 @@ Task<Result<QByteArray>> readSnapshotFile(Paths paths, QString root, QString pat
 // The files, links and empty folders that differ, in the order of a walk. `.git` folders are passed over.
 Task<Result<QList<SnapshotChange>>> snapshotChanges(Paths paths, QString fromRoot, QString toRoot);
 
-// The same as a patch for `git apply`, handed over file by file on the worker.
-Task<Result<>> writeSnapshotPatch(Paths paths, QString fromRoot, QString toRoot,
+// The screen, once it also knows the secrets in the changed files and at the top of either snapshot.
+Task<Result<secrets::Screen>> screenBetween(Paths paths, secrets::Screen screen, QString fromRoot, QString toRoot);
+
+// The changes as a patch for `git apply`, handed over file by file on the worker. It gives the paths whose
+// part is only a comment, since the screen hides some of it.
+Task<Result<QStringList>> writeSnapshotPatch(Paths paths, secrets::Screen screen, QString fromRoot, QString toRoot,
                                   std::function<void(const QByteArray &)> write);
 
 Task<Result<QList<SnapshotEntry>>> leftOutOfSnapshot(Paths paths, QString root);

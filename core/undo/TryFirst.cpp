@@ -3,6 +3,7 @@
 #include "core/agent/Engine.h"
 #include "core/agent/Session.h"
 #include "core/policy/Policy.h"
+#include "core/secrets/Finder.h"
 #include "core/tools/Validation.h"
 #include "core/tools/builtin/BuiltinTools.h"
 #include "core/undo/Checkpoints.h"
@@ -92,7 +93,7 @@ Task<Result<Trial>> runIn(std::shared_ptr<Sandbox> sandbox, TrialSetUp setUp)
     const ToolOutput output = co_await setUp.tool.execute(setUp.call);
     if (setUp.call.cancel.stop_requested())
         co_return cancelled();
-    Trial trial{setUp.call.input.value("command").toString(), setUp.session->secrets().scrub(output.text)};
+    Trial trial{setUp.call.input.value("command").toString(), output.text};
     if (output.value["exitCode"].isDouble())
         trial.exitCode = output.value["exitCode"].toInt();
     co_return co_await attemptOnWorker([&] {
@@ -163,6 +164,11 @@ Task<Result<Trial>> tryFirst(std::shared_ptr<Session> session, QString interrupt
     if (!prepared)
         co_return fail(prepared.error());
 
+    session->secretFinder().expire();
+    const auto screen = co_await session->secretFinder().update({}, cancel);
+    if (!screen)
+        co_return fail(screen.error());
+
     const QString scratch = session->engine().paths().workspaces() + "/trial-" + randomId();
     QDir().mkpath(scratch);
     const TrialSetUp setUp{session,
@@ -171,7 +177,7 @@ Task<Result<Trial>> tryFirst(std::shared_ptr<Session> session, QString interrupt
                             .input = *checked,
                             .cancel = cancel,
                             .logFile = scratch + "/log",
-                            .secrets = session->secrets(),
+                            .secrets = screen->secrets(),
                             .showOutput = [](OutputStream, const QByteArray &) {}},
                            workspace->place()};
     const SandboxSpec spec = session->sandbox().throwAwaySpec();
@@ -179,7 +185,14 @@ Task<Result<Trial>> tryFirst(std::shared_ptr<Session> session, QString interrupt
     if (!trial && trial.error().kind == Error::Kind::Usage) // this driver has no overlay
         trial = co_await runOnCopy(spec, setUp, QFileInfo(scratch).canonicalFilePath() + "-files");
     co_await onWorker([&] { return measureFolder(scratch, true); });
-    co_return trial;
+    if (!trial)
+        co_return trial;
+    // The command may have printed a secret that it made.
+    const auto whole = co_await screenBetween(session->engine().paths(), *screen, trial->beforeRoot, trial->afterRoot);
+    co_return whole.map([&](const secrets::Screen &after) {
+        trial->output = after.secrets().scrub(trial->output);
+        return *trial;
+    });
 }
 
 } // namespace paddock

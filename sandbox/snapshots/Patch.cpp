@@ -42,7 +42,7 @@ QByteArray modeLines(const MaybeEntry &before, const MaybeEntry &after)
     return {};
 }
 
-QByteArray filePatch(Store &store, const std::string &path, const MaybeEntry &before, const MaybeEntry &after)
+QByteArray filePatch(Store &store, const std::string &path, const MaybeEntry &before, const MaybeEntry &after, const PatchFilter &filter)
 {
     const QByteArray oldName = patchName("a/", path);
     const QByteArray newName = patchName("b/", path);
@@ -61,13 +61,13 @@ QByteArray filePatch(Store &store, const std::string &path, const MaybeEntry &be
     if (body.startsWith("@@"))
         patch += "--- " + (before ? oldName + nameEnd : "/dev/null\n") + "+++ " +
                  (after ? newName + nameEnd : "/dev/null\n");
-    return patch + body;
+    return filter ? filter(path, oldBytes, newBytes, patch + body) : patch + body;
 }
 
 } // namespace
 
 void writePatch(Store &store, const Hash &before, const Hash &after,
-                const std::function<void(const QByteArray &)> &write)
+                const std::function<void(const QByteArray &)> &write, const PatchFilter &filter)
 {
     forEachChange(store, before, after, GitFolders::PassOver,
                   [&](const std::string &path, const MaybeEntry &old, const MaybeEntry &fresh) {
@@ -76,9 +76,9 @@ void writePatch(Store &store, const Hash &before, const Hash &after,
                           (old ? old : fresh)->name == gitName)
                           return;
                       if (old && fresh && old->kind != fresh->kind)
-                          write(filePatch(store, path, old, {}) + filePatch(store, path, {}, fresh));
+                          write(filePatch(store, path, old, {}, filter) + filePatch(store, path, {}, fresh, filter));
                       else
-                          write(filePatch(store, path, old, fresh));
+                          write(filePatch(store, path, old, fresh, filter));
                   });
 }
 

@@ -1,5 +1,6 @@
 #include "core/tools/builtin/CommandLog.h"
 
+#include "core/tools/builtin/StreamScrubber.h"
 #include "sandbox/base/System.h"
 
 #include <QDir>
@@ -81,6 +82,17 @@ Result<QList<LogChunk>> CommandLog::read(const QString &path)
         }
         return chunks;
     });
+}
+
+void CommandLog::scrub(const QString &path, const Secrets &secrets)
+{
+    const QList<LogChunk> chunks = read(path).value_or(QList<LogChunk>());
+    CommandLog log(path, std::numeric_limits<qint64>::max());
+    std::array scrubbers{StreamScrubber(secrets), StreamScrubber(secrets)};
+    for (const LogChunk &chunk : chunks)
+        log.add(chunk.stream, scrubbers.at(size_t(chunk.stream)).add(chunk.bytes));
+    for (const OutputStream stream : {OutputStream::Out, OutputStream::Err})
+        log.add(stream, scrubbers.at(size_t(stream)).finish());
 }
 
 } // namespace paddock

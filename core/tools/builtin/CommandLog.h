@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/agent/Secrets.h"
 #include "sandbox/base/Result.h"
 #include "sandbox/client/Process.h"
 
@@ -25,6 +26,8 @@ public:
 
     // A log that a crash cut short gives what it has.
     static Result<QList<LogChunk>> read(const QString &path);
+    // For secrets that became known only after the log was written.
+    static void scrub(const QString &path, const Secrets &secrets);
 
 private:
     void write(OutputStream stream, const QByteArray &bytes);

@@ -1,5 +1,6 @@
 #include "core/tools/builtin/Executors.h"
 
+#include "core/secrets/Finder.h"
 #include "sandbox/client/Sandbox.h"
 
 #include <QDir>
@@ -18,6 +19,19 @@ QString shownPath(const Invocation &call, const QString &path)
     if (clean.isEmpty() || clean == workspace)
         return ".";
     return clean.startsWith(workspace + '/') ? clean.mid(workspace.size() + 1) : clean;
+}
+
+Task<Result<secrets::Screen>> screenFor(Invocation call, QStringList paths, bool all)
+{
+    if (!call.finder)
+        co_return secrets::Screen().withGiven(call.secrets);
+    const secrets::Screen known = call.finder->screen();
+    wire::Strings wanted;
+    for (const QString &path : paths) {
+        if (std::string shown = shownPath(call, path).toStdString(); all || known.isOfInterest(shown) || known.isRevealed(shown))
+            wanted.push_back(std::move(shown));
+    }
+    co_return co_await call.finder->update(std::move(wanted), call.cancel);
 }
 
 QString counted(qint64 count, const QString &one, const QString &many)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/secrets/Screen.h"
 #include "core/tools/Tool.h"
 
 // What the built-in tools do. resources/core/builtin-tools.json says what they take and give.
@@ -28,6 +29,8 @@ Effect processEffect(const QJsonObject &input);
 qsizetype maxCharacters(const Invocation &call);
 // A path that the model gave, relative to the workspace when it lies there. Only for showing.
 QString shownPath(const Invocation &call, const QString &path);
+// What may be shown, once those of the files that are named like secret ones, or with `all` any, were read.
+Task<Result<secrets::Screen>> screenFor(Invocation call, QStringList paths, bool all = false);
 // "1 line", "2 lines".
 QString counted(qint64 count, const QString &one, const QString &many = {});
 // Warns of new files whose content the host may later run.

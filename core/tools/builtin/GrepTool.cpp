@@ -104,6 +104,20 @@ QStringList ripgrepOptions(const QJsonObject &input)
     return options << "--glob=!.git";
 }
 
+// Ripgrep's cut can go through a secret, whose beginning then matches nothing.
+QString withoutCutSecret(const QString &line, const Secrets &secrets)
+{
+    constexpr qsizetype shortestTelling = 4;
+    const qsizetype cut = line.lastIndexOf(" [... ");
+    if (cut < 0 || line.toUtf8().size() < maxColumns)
+        return line;
+    const QByteArray kept = line.first(cut).toUtf8();
+    const qsizetype settled = secrets.scan(kept, true).settled;
+    if (kept.size() - settled < shortestTelling)
+        return line;
+    return QString::fromUtf8(kept.first(settled)) + line.sliced(cut);
+}
+
 ToolOutput grepOutput(Findings found, qsizetype maxLength)
 {
     std::ranges::sort(found.lines, {},
@@ -164,6 +178,16 @@ Task<ToolOutput> grep(Invocation call, PathTest isLeftOut)
     if (end.exitCode > 1 && found->lines.isEmpty() && !hadNothingToSearch(found->complaints))
         co_return ToolOutput::failure(
             {"The search failed: " + QString::fromUtf8(found->complaints.trimmed())});
+    QStringList paths;
+    for (const FoundLine &line : std::as_const(found->lines))
+        paths.append(line.path);
+    paths.removeDuplicates();
+    const auto screen = co_await screenFor(call, paths);
+    if (!screen)
+        co_return ToolOutput::failure(screen.error());
+    const Secrets secrets = screen->secrets();
+    for (FoundLine &line : found->lines)
+        line.text = withoutCutSecret(line.text, secrets);
     co_return grepOutput(*found, maxCharacters(call));
 }
 

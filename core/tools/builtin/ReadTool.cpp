@@ -169,6 +169,10 @@ Task<ToolOutput> read(Invocation call)
     if (!format || !imageType(file->head).isEmpty())
         co_return co_await readNonText(call, path, *file);
 
+    // The result is blanked as it is recorded. Some lines of a key show what they are only by the rest.
+    if (const auto screen = co_await screenFor(call, {path}, file->head.contains("PRIVATE KEY-----")); !screen)
+        co_return ToolOutput::failure(screen.error());
+
     if (format->isWide()) {
         if (file->size > maxEditedBytes)
             co_return ToolOutput::failure(

@@ -2,27 +2,14 @@
 
 namespace paddock {
 
-StreamScrubber::StreamScrubber(const Secrets &secrets) : m_secrets(secrets)
-{
-    for (const QString &value : secrets.values())
-        m_values.append(value.toUtf8());
-}
-
 QByteArray StreamScrubber::add(const QByteArray &bytes)
 {
-    if (m_values.isEmpty())
-        return bytes;
-    QByteArray clean = m_secrets.scrub(QByteArray(m_held + bytes));
-    qsizetype held = 0;
-    for (const QByteArray &value : m_values) {
-        for (qsizetype length = std::min(value.size() - 1, clean.size()); length > held; --length) {
-            if (clean.endsWith(QByteArrayView(value).first(length)))
-                held = length;
-        }
-    }
-    m_held = clean.right(held);
-    clean.chop(held);
-    return clean;
+    const QByteArray text = m_held.isEmpty() ? bytes : m_held + bytes;
+    const secrets::Scan scan = m_secrets.scan(text, true);
+    m_held = text.sliced(scan.settled);
+    if (scan.spans.isEmpty() && m_held.isEmpty())
+        return text;
+    return Secrets::blanked(QByteArrayView(text).first(scan.settled), scan.spans);
 }
 
 } // namespace paddock

@@ -1,3 +1,5 @@
+#include "core/secrets/KeptValues.h"
+#include "core/secrets/ScreenedDiff.h"
 #include "core/tools/builtin/Executors.h"
 #include "core/tools/builtin/TextFile.h"
 #include "sandbox/base/Text.h"
@@ -18,6 +20,8 @@ struct PlannedWrite {
     std::optional<QByteArray> before;
     QByteArray after;
     std::optional<int> replacements;
+    secrets::Screen screen;
+    std::string screenedAs; // the path, or where it leads if that is unreadable
 };
 
 Result<PlannedWrite> unchanged(const QString &path, const Error &why)
@@ -25,27 +29,48 @@ Result<PlannedWrite> unchanged(const QString &path, const Error &why)
     return fail(QString("%1 was not changed. %2").arg(path, why.message));
 }
 
+// Starts a plan with what may be shown of the file.
+Task<Result<PlannedWrite>> planFor(Invocation call, std::optional<QByteArray> before)
+{
+    PlannedWrite plan{.path = call.input.value("path").toString(), .before = before};
+    const auto screen = co_await screenFor(call, {plan.path}, before && before->contains("PRIVATE KEY-----"));
+    if (!screen)
+        co_return fail(screen.error());
+    plan.screen = *screen;
+    plan.screenedAs = shownPath(call, plan.path).toStdString();
+    if (before && !screen->rules().unreadable.isEmpty()) {
+        const auto target = co_await call.sandbox->stat(plan.path);
+        if (target && screen->isUnreadable(target->path.toStdString()))
+            plan.screenedAs = target->path.toStdString();
+    }
+    co_return plan;
+}
+
+secrets::SeenFile asSeen(const PlannedWrite &plan)
+{
+    if (plan.screen.isUnreadable(plan.screenedAs))
+        return {.isForSecrets = true};
+    return {plan.screen.secrets(), textOf(plan.before.value_or(QByteArray())).value_or(QString()),
+            plan.screen.isOfInterest(plan.screenedAs)};
+}
+
 Task<Result<PlannedWrite>> planWrite(Invocation call)
 {
-    PlannedWrite plan{call.input.value("path").toString()};
-    const auto file = co_await call.sandbox->read(plan.path, 0, maxEditedBytes);
-    if (file)
-        plan.before = file->bytes;
-    else if (file.error().kind != Error::Kind::NotFound)
+    const auto file = co_await call.sandbox->read(call.input.value("path").toString(), 0, maxEditedBytes);
+    if (!file && file.error().kind != Error::Kind::NotFound)
         co_return fail(file.error());
-    const auto after = co_await onWorker([&]() -> Result<QByteArray> {
-        const QByteArray before = plan.before.value_or(QByteArray());
-        const QString content = call.input.value("content").toString();
-        if (content.contains(Secrets::blank) && call.secrets.scrub(before) != before)
-            return fail(
-                QString("It holds a secret, which Read shows as %1, and this would replace it with that "
-                        "word. Use Edit on the text around it.")
-                    .arg(Secrets::blank));
-        return overwritten(before, content);
+    auto plan = co_await planFor(call, file ? std::optional(file->bytes) : std::nullopt);
+    if (!plan)
+        co_return plan;
+    const auto after = co_await onWorker([&] {
+        return secrets::contentKeepingValues(asSeen(*plan), call.input.value("content").toString())
+            .and_then([&](const QString &content) {
+                return overwritten(plan->before.value_or(QByteArray()), content);
+            });
     });
     if (!after)
-        co_return unchanged(plan.path, after.error());
-    plan.after = *after;
+        co_return unchanged(plan->path, after.error());
+    plan->after = *after;
     co_return plan;
 }
 
@@ -59,13 +84,21 @@ Task<Result<PlannedWrite>> planEdit(Invocation call)
     if (file->size > maxEditedBytes)
         co_return fail(QString("%1 is over the %2 MiB that Edit takes. Change it with a command such as sed.")
                            .arg(path, QString::number(maxEditedBytes >> 20)));
+    auto plan = co_await planFor(call, file->bytes);
+    if (!plan)
+        co_return plan;
     const auto result = co_await onWorker([&] {
-        return edited(file->bytes, input["oldString"].toString(), input["newString"].toString(),
-                      input["replaceAll"].toBool());
+        const bool all = input["replaceAll"].toBool();
+        return secrets::editKeepingValues(asSeen(*plan), {input["oldString"].toString(), input["newString"].toString()}, all)
+            .and_then([&](const secrets::Replacement &real) {
+                return edited(file->bytes, real.oldText, real.newText, all);
+            });
     });
     if (!result)
         co_return unchanged(path, result.error());
-    co_return PlannedWrite{path, file->bytes, result->bytes, result->replacements};
+    plan->after = result->bytes;
+    plan->replacements = result->replacements;
+    co_return plan;
 }
 
 QByteArray asUtf8(const QByteArray &bytes)
@@ -74,10 +107,22 @@ QByteArray asUtf8(const QByteArray &bytes)
     return text ? text->toUtf8() : bytes;
 }
 
-QJsonObject describeChange(const QString &path, const PlannedWrite &plan, qsizetype maxLength)
+QByteArray shownDiff(const QString &path, const PlannedWrite &plan)
 {
     const auto before = plan.before ? std::optional(asUtf8(*plan.before)) : std::nullopt;
-    const QByteArray whole = unifiedDiff(path, before, asUtf8(plan.after));
+    const QByteArray after = asUtf8(plan.after);
+    // A person who approves must see all that the model wrote, also where nobody may read what it replaces.
+    if (plan.screen.isUnreadable(plan.screenedAs) && before)
+        return "A Read rule denies this file, so only what replaces its content is shown.\n" + unifiedDiff(path, "", after);
+    const TextDiff diff = secrets::screenedDiff(plan.screen, plan.screenedAs, before.value_or(""), after).shown;
+    if (diff.hunks.isEmpty())
+        return unifiedDiff(path, before, after);
+    return "--- " + (before ? "a/" + path.toUtf8() : "/dev/null") + "\n+++ b/" + path.toUtf8() + '\n' + secrets::hunksText(diff);
+}
+
+QJsonObject describeChange(const QString &path, const PlannedWrite &plan, qsizetype maxLength)
+{
+    const QByteArray whole = shownDiff(path, plan);
     const QByteArray hunks = whole.contains("\n@@") ? whole.mid(whole.indexOf("\n@@")) : QByteArray();
     QJsonObject change{{"added", hunks.count("\n+")}, {"removed", hunks.count("\n-")}};
     QString diff = QString::fromUtf8(whole);
@@ -124,6 +169,8 @@ Task<ToolOutput> carryOut(Invocation call, Result<PlannedWrite> plan)
                       .value = value};
     output.details = co_await onWorker([&] { return describeChange(path, *plan, maxResultDiff); });
     output.details["created"] = file->created;
+    if (plan->after.count(Secrets::blank) > plan->before.value_or(QByteArray()).count(Secrets::blank))
+        addNote(output.text, QString("%1 was written as that very word. A secret is kept only in the file that has it.").arg(Secrets::blank));
     flagProtectedPaths(output, file->createdProtectedPaths);
     co_return output;
 }

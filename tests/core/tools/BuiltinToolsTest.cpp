@@ -197,8 +197,9 @@ private slots:
     {
         m_secrets.add("kept-on-disk");
         m_folder->write("f", "KEY=kept-on-disk\n");
-        QVERIFY_CONTAINS(failure("Write", {{"path", "f"}, {"content", "KEY=[secret]\nA=1\n"}}), "Use Edit");
-        QCOMPARE(m_folder->read("f"), "KEY=kept-on-disk\n");
+        QVERIFY_CONTAINS(failure("Write", {{"path", "f"}, {"content", "B=[secret]\n"}}), "use Edit");
+        call("Write", {{"path", "f"}, {"content", "KEY=[secret]\nA=1\n"}});
+        QCOMPARE(m_folder->read("f"), "KEY=kept-on-disk\nA=1\n");
     }
 
     void fileToolsStayInsideTheWorkspace()

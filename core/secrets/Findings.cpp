@@ -1,0 +1,251 @@
+#include "core/secrets/Findings.h"
+
+#include "core/secrets/Likeness.h"
+#include "core/secrets/Shapes.h"
+#include "core/tools/builtin/TextFile.h"
+#include "sandbox/base/Json.h"
+
+#include <QRegularExpression>
+#include <QUuid>
+
+namespace paddock::secrets {
+
+using layout::SecretFile;
+
+namespace {
+
+constexpr qsizetype valuePiece = 12;
+// Longer than what a private key shares with every certificate.
+constexpr qsizetype keyPiece = 24;
+
+QRegularExpression expression(const char *pattern)
+{
+    return QRegularExpression(pattern, QRegularExpression::MultilineOption);
+}
+
+// Latin-1 keeps each byte as one character, whatever the encoding.
+auto matchesIn(const QByteArray &text, const QRegularExpression &pattern)
+{
+    return pattern.globalMatch(QString::fromLatin1(text));
+}
+
+QByteArray part(const QRegularExpressionMatch &match, int group)
+{
+    return match.captured(group).toLatin1();
+}
+
+QByteArray unescaped(QByteArray quoted)
+{
+    for (qsizetype at = 0; (at = quoted.indexOf('\\', at)) >= 0 && at + 1 < quoted.size(); ++at) {
+        if (const qsizetype known = QByteArrayView("nr\"\\$/").indexOf(quoted[at + 1]); known >= 0)
+            quoted.replace(at, 2, QByteArrayView("\n\r\"\\$/").sliced(known, 1));
+    }
+    return quoted;
+}
+
+// Paths, URLs and host names hold no secret as a whole.
+bool isLocation(const QByteArray &value)
+{
+    static const auto location =
+        expression(R"(\A(?:[\w+.:-]+://|[.~]{0,2}/[a-z._-]+(?:/|\z)|[a-z\d-]+(?:\.[a-z\d-]+)*\.[a-z]{2,6}(?::\d+)?\z))");
+    return location.match(QString::fromLatin1(value)).hasMatch();
+}
+
+bool hasVendorPrefix(const QByteArray &value)
+{
+    static const auto prefixed =
+        expression(R"(\A(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|whsec_|A[KS]IA|AIza)\S{12,}\z)");
+    return prefixed.match(QString::fromLatin1(value)).hasMatch();
+}
+
+class Reader {
+public:
+    QList<Finding> findings;
+
+    void read(SecretFile kind, const QByteArray &text)
+    {
+        readShapes(text);
+        if (kind == SecretFile::Settings || kind == SecretFile::Example) {
+            readAssignments(text);
+        } else if (kind == SecretFile::Netrc) {
+            static const auto password = expression(R"re((\bpassword\s+"?)((?<=")[^"\r\n]+|[^\s"]+))re");
+            readPasswords(text, password);
+        } else if (kind == SecretFile::Pgpass) {
+            static const auto password = expression(R"(^((?:[^:#\r\n]*:){4})([^\r\n]+))");
+            readPasswords(text, password);
+        } else if (kind == SecretFile::GitConfig && text.toLower().contains("authorization:")) {
+            static const auto header = expression(R"re((?i)(authorization: *\w+ +)([^\s"]+))re");
+            readPasswords(text, header);
+        } else if (const QByteArray token = text.trimmed();
+                   kind == SecretFile::Key && !token.contains(' ') && !token.contains('\n')) {
+            add({}, token);
+        }
+    }
+
+private:
+    // A value that could be any word is blanked only after one of its `leads`.
+    void add(const QByteArrayList &leads, const QByteArray &value, bool mayStandAlone = true)
+    {
+        if (isPlaceholder(value))
+            return;
+        Finding finding{value};
+        if (mayStandAlone && isDistinctive(value)) {
+            const QByteArray inJson = jsonText(QString::fromUtf8(value)).sliced(1).chopped(1);
+            finding.needles = {{.text = value, .pieceSize = valuePiece}, {inJson}, {value.toPercentEncoding()}};
+        } else {
+            for (const QByteArray &lead : leads)
+                finding.needles.push_back({lead + value, lead.size(), true});
+        }
+        findings.append(finding);
+    }
+
+    void readShapes(const QByteArray &text)
+    {
+        const auto textOf = [&](qsizetype begin, qsizetype end) { return text.sliced(begin, end - begin); };
+        Sightings urls;
+        findUrlPasswords(text, urls);
+        for (const auto &[from, span] : std::as_const(urls.list)) {
+            add({textOf(from, span.begin)}, textOf(span.begin, span.end));
+            add({}, QByteArray::fromPercentEncoding(textOf(span.begin, span.end)));
+        }
+        Sightings keys;
+        findKeyLines(text, keys);
+        for (const auto &[from, span] : std::as_const(keys.list)) {
+            const QByteArray line = textOf(span.begin, span.end);
+            findings.append({line, {{.text = line, .pieceSize = keyPiece}}});
+        }
+    }
+
+    void readPasswords(const QByteArray &text, const QRegularExpression &leadAndValue)
+    {
+        for (const QRegularExpressionMatch &match : matchesIn(text, leadAndValue))
+            add({part(match, 1)}, part(match, 2));
+    }
+
+    // The syntax of .env, which also covers INI, TOML and most of YAML, and then that of JSON.
+    void readAssignments(const QByteArray &text)
+    {
+        static const auto line = expression(
+            R"re(^[ \t]*(#+[ \t]*)?(?:export[ \t]+|-[ \t]+)?(?://\S*:)?(([\w.-]+)[ \t]*(?:=|:(?=[ \t]))[ \t]*))re"
+            R"re((?:("(?:\\[\s\S]|[^"\\])*+"|'[^']*+'|`[^`]*+`)(?=[ \t;,]*(?:#|\r?$))|([^\r\n]*)))re");
+        static const auto comment = expression(R"([ \t]+#.*|^#.*)");
+        static const auto member = expression(R"re(("([\w.-]+)"\s*:\s*)("(?:\\.|[^"\\\n])*+"))re");
+        for (const QRegularExpressionMatch &match : matchesIn(text, line)) {
+            const QByteArray bare = match.captured(5).remove(comment).toLatin1().trimmed();
+            const bool isProse = match.hasCaptured(1) && (bare.contains(' ') || !part(match, 2).contains('='));
+            if (match.hasCaptured(4))
+                readQuoted(part(match, 3), part(match, 2), part(match, 4));
+            else if (!isProse)
+                readValue(part(match, 3), part(match, 2), bare);
+        }
+        for (const QRegularExpressionMatch &match : matchesIn(text, member))
+            readQuoted(part(match, 2), part(match, 1), part(match, 3));
+    }
+
+    void readQuoted(const QByteArray &name, const QByteArray &lead, const QByteArray &quoted)
+    {
+        const QByteArray written = quoted.sliced(1).chopped(1);
+        const QByteArray meant = quoted.startsWith('"') ? unescaped(written) : written;
+        if (meant.contains("-----BEGIN "))
+            return; // a private key is known by its shape, and a certificate is public
+        QByteArrayList lines = written.split('\n');
+        if (meant != written)
+            lines += meant.split('\n');
+        for (const QByteArray &line : std::as_const(lines)) {
+            const bool isJson = line.contains("\":");
+            if (!isJson)
+                readValue(name, lead + quoted.front(), line.trimmed());
+        }
+    }
+
+    void readValue(const QByteArray &name, const QByteArray &lead, const QByteArray &value)
+    {
+        const NameHint hint = hintOf(name);
+        if (hint == NameHint::Public || value.isEmpty())
+            return;
+        // As programs print their environment, too.
+        const QByteArrayList leads{lead, name + '=', name + ": '", name + "': '", name + "\": \""};
+        const bool isGenerated = !generatedParts(value).isEmpty() || hasVendorPrefix(value);
+        const bool isSmallNumber = value.size() <= 5 && value.toInt() > 0;
+        const bool isUrl = value.contains("://");
+        if (isUrl || (hint == NameHint::None && value.contains(';'))) {
+            readParameters(value);
+        } else if (hint == NameHint::Secret) {
+            add(leads, value, isGenerated || !isLocation(value));
+        } else if (isLocation(value) || isSmallNumber) {
+            return;
+        } else if (hint == NameHint::Perhaps) {
+            constexpr qsizetype longerThanNames = 20;
+            if (isDistinctive(value) || name.toLower().endsWith("key"))
+                add(leads, value, value.size() >= longerThanNames || value.toLower() != value ||
+                                      std::ranges::any_of(value, [](char byte) { return QChar::isDigit(uchar(byte)); }));
+        } else if (isGenerated && !value.contains(' ') && QUuid::fromString(QLatin1String(value)).isNull()) {
+            add(leads, value);
+        } else if (value.contains(' ')) {
+            readParameters(value);
+        }
+    }
+
+    // Of a URL, a connection string or a command line.
+    void readParameters(const QByteArray &value)
+    {
+        static const auto parameter = expression(R"((?:^|[;&? ])(([\w-]+)=)([^;&\s]+))");
+        for (const QRegularExpressionMatch &match : matchesIn(value, parameter)) {
+            if (hintOf(part(match, 2)) == NameHint::Secret || !generatedParts(part(match, 3)).isEmpty())
+                add({part(match, 1)}, part(match, 3));
+        }
+        // A web hook's token is in its path.
+        const qsizetype scheme = value.indexOf("://");
+        const qsizetype path = scheme < 0 ? 0 : value.indexOf('/', scheme + 3);
+        for (const QByteArray &token : path < 0 ? QByteArrayList() : generatedParts(value.sliced(path)))
+            add({}, token);
+    }
+};
+
+// As Read shows it, and as a program prints it.
+QByteArrayList textsOf(const QByteArray &file)
+{
+    const auto format = TextFormat::of(file);
+    if (!format)
+        return {};
+    QByteArrayList texts{textOf(file).value_or(QString()).toUtf8()};
+    if (format->encoding == TextFormat::Encoding::Latin1)
+        texts.append(file);
+    return texts;
+}
+
+bool couldBeAnywhere(const QByteArray &line)
+{
+    constexpr qsizetype shortestLine = 8;
+    constexpr qsizetype shortestCode = 40;
+    static const auto code = expression(
+        R"([;{}()\[\]:>]$|[})\]],$|^(?:import|from|use|package|return|export|#include|#!|#pragma|-----|//|/?\*))");
+    const qsizetype wordBytes = std::ranges::count_if(line, [](char byte) { return isWordByte(byte) || uchar(byte) > 127; });
+    if (wordBytes < shortestLine || (!line.contains(' ') && !isDistinctive(line)) || line.startsWith("-----"))
+        return true;
+    return line.size() < shortestCode && code.match(QString::fromLatin1(line)).hasMatch();
+}
+
+} // namespace
+
+QList<Finding> secretsIn(SecretFile kind, const QByteArray &file)
+{
+    Reader reader;
+    for (const QByteArray &text : textsOf(file))
+        reader.read(kind, text);
+    return reader.findings;
+}
+
+QList<Finding> linesOf(const QByteArray &file)
+{
+    QList<Finding> findings;
+    for (const QByteArray &text : textsOf(file)) {
+        for (const QByteArray &padded : text.split('\n')) {
+            if (const QByteArray line = padded.trimmed(); !couldBeAnywhere(line))
+                findings.append({line, {{.text = line, .endsWord = true}}});
+        }
+    }
+    return findings;
+}
+
+} // namespace paddock::secrets

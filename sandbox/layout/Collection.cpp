@@ -1,0 +1,115 @@
+#include "sandbox/layout/Collection.h"
+
+#include "sandbox/layout/Descriptor.h"
+#include "sandbox/layout/HostPaths.h"
+#include "sandbox/layout/PathPatterns.h"
+#include "sandbox/layout/SecretNames.h"
+#include "sandbox/layout/TrackedFiles.h"
+#include "sandbox/layout/Walk.h"
+
+#include <algorithm>
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+namespace paddock::layout {
+
+namespace {
+
+constexpr size_t maxFiles = 10'000;
+constexpr size_t maxBytes = 16 << 20;
+// A denied folder can be of any size, and must not crowd out the usual places.
+constexpr size_t maxBytesWithUnreadable = 4 << 20;
+
+class Collection {
+public:
+    Collection(const std::string &workspace, const wire::Strings &hidden, const wire::Collect &request)
+        : m_workspace(workspace), m_hidden(hidden), m_roots{realPath(workspace)}
+    {
+        for (const std::string &mount : request.mounts)
+            m_roots.push_back(realPath(mount));
+    }
+
+    void add(const std::string &path, bool asksGit, size_t budget = maxBytes)
+    {
+        if (m_files.size() >= maxFiles || m_bytes >= budget)
+            return;
+        const std::string absolute = path.starts_with('/') ? path : joined(m_roots.front(), path);
+        // O_PATH pins the file without opening it, so what is checked is what is read.
+        const Descriptor pinned(open(absolute.c_str(), O_PATH | O_CLOEXEC));
+        struct stat status{};
+        if (!pinned || fstat(*pinned, &status) != 0 || !S_ISREG(status.st_mode))
+            return;
+        const std::string real = realPath(pathOf(*pinned));
+        if (!isReachable(real))
+            return;
+        const Descriptor file(open(pathOf(*pinned).c_str(), O_RDONLY | O_CLOEXEC));
+        auto bytes = readAt(*file, 0, std::min<size_t>(status.st_size, maxCollectedFileBytes));
+        if (!bytes)
+            return;
+        m_bytes += bytes->size();
+        m_files.push_back(
+            {path, std::move(*bytes), real != absolute, asksGit && m_tracked.tracksExample(real)});
+    }
+
+    void addAll(const PathPatterns &unreadable, const std::stop_token &stop)
+    {
+        wire::Strings denied;
+        const Descriptor top(open(m_roots.front().c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+        walk(*top, [&](const WalkedName &entry) {
+            if (entry.type == DT_DIR && entry.name == ".git") {
+                add(entry.path + "/config", false);
+                return false;
+            }
+            if (entry.type == DT_DIR)
+                return !stop.stop_requested() && !holdsPackages(entry.name) &&
+                       isReachable(joined(m_roots.front(), entry.path));
+            if (secretFileAt(entry.path) != SecretFile::None)
+                add(entry.path, true);
+            else if (!unreadable.isEmpty() && denied.size() < maxFiles &&
+                     unreadable.covers(joined(m_workspace, entry.path)) && !isGenerated(entry.path))
+                denied.push_back(entry.path);
+            return false;
+        });
+        for (const std::string &path : denied)
+            add(path, false, maxBytesWithUnreadable);
+    }
+
+    wire::Collect::Reply take() { return std::move(m_files); }
+
+private:
+    // A root that lies inside a hidden folder stays visible.
+    bool isReachable(const std::string &real) const
+    {
+        return std::ranges::any_of(m_roots, [&](const std::string &root) {
+            return !root.empty() && isWithin(real, root) &&
+                   std::ranges::none_of(m_hidden, [&](const std::string &hidden) {
+                       return isWithin(real, hidden) && isWithin(hidden, root);
+                   });
+        });
+    }
+
+    const std::string &m_workspace;
+    const wire::Strings &m_hidden;
+    wire::Strings m_roots;
+    TrackedFiles m_tracked;
+    wire::Collect::Reply m_files;
+    size_t m_bytes = 0;
+};
+
+} // namespace
+
+wire::Collect::Reply collect(const std::string &workspace, const wire::Strings &hidden,
+                             const wire::Collect &request, const std::stop_token &stop)
+{
+    Collection collection(workspace, hidden, request);
+    for (const std::string &path : request.paths)
+        collection.add(path, true);
+    for (const std::string &path : request.known)
+        collection.add(path, false);
+    if (request.walks)
+        collection.addAll(PathPatterns(request.unreadable), stop);
+    return collection.take();
+}
+
+} // namespace paddock::layout
