@@ -1,7 +1,9 @@
 #include "app/cli/Command.h"
 #include "app/cli/Output.h"
+#include "core/agent/Session.h"
 #include "core/exchange/Export.h"
 #include "core/exchange/Import.h"
+#include "core/secrets/Finder.h"
 #include "sandbox/base/System.h"
 
 namespace paddock::cli {
@@ -26,7 +28,11 @@ Task<Result<int>> importConversation(Engine &engine, Arguments arguments, Cancel
 Task<Result<int>> exportConversation(Engine &engine, Arguments arguments, Cancel)
 {
     const auto format = enumFromName<ExportFormat>(arguments.value("--format")).value_or(ExportFormat::Json);
-    const Result<QByteArray> bytes = exportThread(engine.journal(), arguments.value("THREAD"), format);
+    // A thread that does not open, as with a broken configuration, can still be exported.
+    const auto session = engine.session(arguments.value("THREAD"));
+    const auto screen = session ? co_await (*session)->secretFinder().updateIfNear() : fail(session.error());
+    const Result<QByteArray> bytes = exportThread(engine.journal(), arguments.value("THREAD"), format,
+                                                  screen.value_or(secrets::Screen()).secrets());
     if (!bytes)
         co_return fail(bytes.error());
     if (arguments.has("--output"))

@@ -145,10 +145,13 @@ Task<Result<int>> printDiff(SessionPointer session, Arguments arguments)
             printJson({{"type", "diff"}, {"patch", QString::fromUtf8(patch)}});
     };
     const bool reveals = arguments.has("--show-secrets");
-    const auto hidden = co_await writeSnapshotPatch(paths, reveals ? screen->revealingAll() : *screen, from->root, *to, print);
+    const auto hidden = co_await writeSnapshotPatch(paths, reveals ? screen->revealingAll() : *screen,
+                                                    from->root, *to, print);
     if (hidden && !hidden->isEmpty())
-        printWarning(QString("`git apply` will skip %1: a part that has something hidden is only a comment.%2")
-                         .arg(undo::fewOf(*hidden), reveals ? "" : " --show-secrets hides only what a Read rule denies."));
+        printWarning(
+            QString("`git apply` will skip %1: a part that has something hidden is only a comment.%2")
+                .arg(undo::fewOf(*hidden),
+                     reveals ? "" : " --show-secrets hides only what a Read rule denies."));
     co_return hidden.map([](const QStringList &) { return int(Finished); });
 }
 
@@ -275,9 +278,9 @@ Task<Result<>> printTrial(std::shared_ptr<Session> session, event::Answer approv
     if (!trial)
         co_return fail(trial.error());
     QByteArray patch;
-    const auto written =
-        co_await writeSnapshotPatch(session->engine().paths(), session->secretFinder().screen(), trial->beforeRoot, trial->afterRoot,
-                                    [&](const QByteArray &part) { patch += part; });
+    const auto written = co_await writeSnapshotPatch(
+        session->engine().paths(), session->secretFinder().screen(), trial->beforeRoot, trial->afterRoot,
+        [&](const QByteArray &part) { patch += part; });
     if (json)
         printJson({{"type", "trial"},
                    {"interrupt", approval.interrupt},

@@ -145,7 +145,8 @@ Task<ToolOutput> CallRunner::execute(Call call, Tool tool, Admission::Permit per
     Result<> ready = sandbox.map([](const auto &) {});
     if (ready && tool.needs != Needs::Nothing) {
         const bool followsSnapshot = intent.changesFiles && intent.noSnapshot.isEmpty();
-        ready = (co_await m_session.secretFinder().updateBeforeCall(followsSnapshot, cancel)).map([](auto) {});
+        ready =
+            (co_await m_session.secretFinder().updateBeforeCall(followsSnapshot, cancel)).map([](auto) {});
     }
     if (ready && cancel.stop_requested())
         ready = fail("Cancelled before it ran.", Error::Kind::Cancelled);
@@ -201,6 +202,8 @@ Task<ToolOutput> CallRunner::invoke(Tool tool, Invocation invocation)
     if (tool.needs == Needs::Commands && effectFor(tool, invocation.input) != Effect::Reads) {
         live.pause();
         foundNewSecrets = co_await finder.updateAfterCommand(key, output.text);
+    } else if (tool.needs == Needs::Nothing) {
+        co_await finder.updateFor(output.text, invocation.cancel); // a server on the host reads files too
     }
     if (foundNewSecrets)
         CommandLog::scrub(invocation.logFile, finder.screen().secrets());

@@ -56,8 +56,8 @@ public:
     const Thread &thread() const;
     const Settings &settings() const; // with what a hook changed for this step
     const Config &config() const;
-    QJsonObject context() const; // per-run values, never stored
-    Secrets &secrets(); // those that Paddock was given: keys, credentials and context
+    QJsonObject context() const;     // per-run values, never stored
+    Secrets &secrets();              // those that Paddock was given: keys, credentials and context
     secrets::Finder &secretFinder(); // adds those of the workspace
     Engine &engine() const;
     SandboxHost &sandbox();

@@ -226,17 +226,20 @@ QByteArray writePage(Page &&page, const Thread &thread, const QList<Event> &even
 
 } // namespace
 
-Result<QByteArray> exportThread(Journal &journal, const QString &threadId, ExportFormat format)
+Result<QByteArray> exportThread(Journal &journal, const QString &threadId, ExportFormat format,
+                                const Secrets &secrets)
 {
-    const Result<Thread> thread = journal.thread(threadId);
-    if (!thread)
-        return fail(thread.error());
+    Result<Thread> thread = journal.thread(threadId);
+    auto events = thread.and_then([&](const Thread &found) { return journal.events(found.id); });
+    if (!events)
+        return fail(events.error());
+    thread->title = secrets.scrub(thread->title);
+    for (Event &event : *events)
+        event.data = secrets.scrub(QJsonValue(event.data)).toObject();
     if (format == ExportFormat::Json)
-        return exportJson(journal, *thread);
-    return journal.events(thread->id).map([&](const QList<Event> &events) {
-        return format == ExportFormat::Html ? writePage(HtmlPage(), *thread, events)
-                                            : writePage(MarkdownPage(), *thread, events);
-    });
+        return exportJson(journal, *thread, *events, secrets);
+    return format == ExportFormat::Html ? writePage(HtmlPage(), *thread, *events)
+                                        : writePage(MarkdownPage(), *thread, *events);
 }
 
 } // namespace paddock

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/agent/Secrets.h"
 #include "core/journal/Journal.h"
 
 namespace paddock {
@@ -11,6 +12,8 @@ constexpr auto enumNames(ExportFormat)
 }
 
 // JSON imports back whole. HTML is one file that runs no script and loads nothing.
-Result<QByteArray> exportThread(Journal &journal, const QString &threadId, ExportFormat format);
+// The journal may hold what was not known as a secret when it was stored, or what the model made up.
+Result<QByteArray> exportThread(Journal &journal, const QString &threadId, ExportFormat format,
+                                const Secrets &secrets = {});
 
 } // namespace paddock

@@ -12,11 +12,15 @@ namespace {
 constexpr int formatVersion = 1;
 constexpr int maxCallDepth = 16;
 
-QJsonObject exportedExchange(const ExchangeReader &reader)
+QJsonObject exportedExchange(const Exchange &exchange, const Secrets &secrets, QByteArray &previousRequest)
 {
-    return {{"sharedPrefix", reader.sharedPrefix()},
-            {"request", toJsonValue(reader.exchange().request.sliced(reader.sharedPrefix()))},
-            {"response", toJsonValue(reader.exchange().response)}};
+    const QByteArray request = secrets.scrub(exchange.request);
+    const qsizetype shared =
+        std::ranges::mismatch(request, std::as_const(previousRequest)).in1 - request.begin();
+    previousRequest = request;
+    return {{"sharedPrefix", shared},
+            {"request", toJsonValue(request.sliced(shared))},
+            {"response", toJsonValue(secrets.scrub(exchange.response))}};
 }
 
 // Keeps out what the journal could not have written, since views rely on it.
@@ -53,19 +57,18 @@ private:
 
 } // namespace
 
-Result<QByteArray> exportJson(Journal &journal, const Thread &thread)
+Result<QByteArray> exportJson(Journal &journal, const Thread &thread, const QList<Event> &events,
+                              const Secrets &secrets)
 {
-    const Result<QList<Event>> events = journal.events(thread.id);
-    if (!events)
-        return fail(events.error());
+    QByteArray previousRequest;
     QByteArrayList lines;
     ExchangeReader reader(journal.database());
-    for (const Event &event : *events) {
+    for (const Event &event : events) {
         QJsonObject line{{"type", event.type}, {"time", event.time}, {"data", event.data}};
         if (event.is<event::Assistant>() || event.is<event::Compaction>()) {
             const Result<> read = reader.read(event.id);
             if (read)
-                line["exchange"] = exportedExchange(reader);
+                line["exchange"] = exportedExchange(reader.exchange(), secrets, previousRequest);
             else if (read.error().kind != Error::Kind::NotFound)
                 return fail(read.error());
         }

@@ -31,7 +31,7 @@ public:
     Task<Result<Screen>> updateBeforeCall(bool followsSnapshot, Cancel cancel);
     // For a command that may have printed a secret which it had just made. True if there are new ones.
     Task<bool> updateAfterCommand(QString key, QString output);
-    // For a diff, which is no reason to start a remote sandbox.
+    // For a diff or an export, which are no reason to start a remote sandbox.
     Task<Result<Screen>> updateIfNear();
 
     void close() { m_stop.request_stop(); }

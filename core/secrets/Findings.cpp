@@ -17,6 +17,7 @@ namespace {
 constexpr qsizetype valuePiece = 12;
 // Longer than what a private key shares with every certificate.
 constexpr qsizetype keyPiece = 24;
+constexpr qsizetype shortestLine = 8;
 
 QRegularExpression expression(const char *pattern)
 {
@@ -34,6 +35,11 @@ QByteArray part(const QRegularExpressionMatch &match, int group)
     return match.captured(group).toLatin1();
 }
 
+QByteArray inJson(const QByteArray &text)
+{
+    return jsonText(QString::fromUtf8(text)).sliced(1).chopped(1);
+}
+
 QByteArray unescaped(QByteArray quoted)
 {
     for (qsizetype at = 0; (at = quoted.indexOf('\\', at)) >= 0 && at + 1 < quoted.size(); ++at) {
@@ -46,21 +52,37 @@ QByteArray unescaped(QByteArray quoted)
 // Paths, URLs and host names hold no secret as a whole.
 bool isLocation(const QByteArray &value)
 {
-    static const auto location =
-        expression(R"(\A(?:[\w+.:-]+://|[.~]{0,2}/[a-z._-]+(?:/|\z)|[a-z\d-]+(?:\.[a-z\d-]+)*\.[a-z]{2,6}(?::\d+)?\z))");
+    static const auto location = expression(
+        R"(\A(?:[\w+.:-]+://|[.~]{0,2}/[a-z._-]+(?:/|\z)|[a-z\d-]+(?:\.[a-z\d-]+)*\.[a-z]{2,6}(?::\d+)?\z))");
     return location.match(QString::fromLatin1(value)).hasMatch();
 }
 
 bool hasVendorPrefix(const QByteArray &value)
 {
-    static const auto prefixed =
-        expression(R"(\A(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|whsec_|A[KS]IA|AIza)\S{12,}\z)");
+    static const auto prefixed = expression(
+        R"(\A(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|whsec_|A[KS]IA|AIza)\S{12,}\z)");
     return prefixed.match(QString::fromLatin1(value)).hasMatch();
 }
 
 class Reader {
 public:
-    QList<Finding> findings;
+    QList<Finding> findings() const
+    {
+        QList<Finding> all = m_keyLines;
+        for (const auto &[leads, value, mayStandAlone] : m_values) {
+            Finding &finding = all.emplace_back(Finding{value});
+            // A password that is also the database's name, say, is a word of the project.
+            if (mayStandAlone && isDistinctive(value) &&
+                (looksRandom(value) || !m_openValues.contains(value))) {
+                finding.needles = {
+                    {.text = value, .pieceSize = valuePiece}, {inJson(value)}, {value.toPercentEncoding()}};
+                continue;
+            }
+            for (const QByteArray &lead : leads)
+                finding.needles.push_back({lead + value, lead.size(), true});
+        }
+        return all;
+    }
 
     void read(SecretFile kind, const QByteArray &text)
     {
@@ -83,20 +105,16 @@ public:
     }
 
 private:
-    // A value that could be any word is blanked only after one of its `leads`.
+    struct Value {
+        QByteArrayList leads; // one that could be any word is blanked only after these
+        QByteArray text;
+        bool mayStandAlone = true;
+    };
+
     void add(const QByteArrayList &leads, const QByteArray &value, bool mayStandAlone = true)
     {
-        if (isPlaceholder(value))
-            return;
-        Finding finding{value};
-        if (mayStandAlone && isDistinctive(value)) {
-            const QByteArray inJson = jsonText(QString::fromUtf8(value)).sliced(1).chopped(1);
-            finding.needles = {{.text = value, .pieceSize = valuePiece}, {inJson}, {value.toPercentEncoding()}};
-        } else {
-            for (const QByteArray &lead : leads)
-                finding.needles.push_back({lead + value, lead.size(), true});
-        }
-        findings.append(finding);
+        if (!isPlaceholder(value))
+            m_values.push_back({leads, value, mayStandAlone});
     }
 
     void readShapes(const QByteArray &text)
@@ -105,6 +123,7 @@ private:
         Sightings urls;
         findUrlPasswords(text, urls);
         for (const auto &[from, span] : std::as_const(urls.list)) {
+            m_openValues.insert(textOf(from, span.begin).mid(3).split(':').first()); // the user's name
             add({textOf(from, span.begin)}, textOf(span.begin, span.end));
             add({}, QByteArray::fromPercentEncoding(textOf(span.begin, span.end)));
         }
@@ -112,7 +131,9 @@ private:
         findKeyLines(text, keys);
         for (const auto &[from, span] : std::as_const(keys.list)) {
             const QByteArray line = textOf(span.begin, span.end);
-            findings.append({line, {{.text = line, .pieceSize = keyPiece}}});
+            m_keyLines.append({line});
+            if (line.size() >= shortestLine)
+                m_keyLines.last().needles = {{.text = line, .pieceSize = keyPiece}};
         }
     }
 
@@ -132,7 +153,8 @@ private:
         static const auto member = expression(R"re(("([\w.-]+)"\s*:\s*)("(?:\\.|[^"\\\n])*+"))re");
         for (const QRegularExpressionMatch &match : matchesIn(text, line)) {
             const QByteArray bare = match.captured(5).remove(comment).toLatin1().trimmed();
-            const bool isProse = match.hasCaptured(1) && (bare.contains(' ') || !part(match, 2).contains('='));
+            const bool isProse =
+                match.hasCaptured(1) && (bare.contains(' ') || !part(match, 2).contains('='));
             if (match.hasCaptured(4))
                 readQuoted(part(match, 3), part(match, 2), part(match, 4));
             else if (!isProse)
@@ -176,13 +198,16 @@ private:
             return;
         } else if (hint == NameHint::Perhaps) {
             constexpr qsizetype longerThanNames = 20;
+            const bool hasDigit =
+                std::ranges::any_of(value, [](char byte) { return QChar::isDigit(uchar(byte)); });
             if (isDistinctive(value) || name.toLower().endsWith("key"))
-                add(leads, value, value.size() >= longerThanNames || value.toLower() != value ||
-                                      std::ranges::any_of(value, [](char byte) { return QChar::isDigit(uchar(byte)); }));
+                add(leads, value, hasDigit || isGenerated || value.size() >= longerThanNames);
         } else if (isGenerated && !value.contains(' ') && QUuid::fromString(QLatin1String(value)).isNull()) {
             add(leads, value);
-        } else if (value.contains(' ')) {
-            readParameters(value);
+        } else {
+            m_openValues.insert(value);
+            if (value.contains(' '))
+                readParameters(value);
         }
     }
 
@@ -200,6 +225,10 @@ private:
         for (const QByteArray &token : path < 0 ? QByteArrayList() : generatedParts(value.sliced(path)))
             add({}, token);
     }
+
+    std::vector<Value> m_values;
+    QSet<QByteArray> m_openValues;
+    QList<Finding> m_keyLines;
 };
 
 // As Read shows it, and as a program prints it.
@@ -216,13 +245,18 @@ QByteArrayList textsOf(const QByteArray &file)
 
 bool couldBeAnywhere(const QByteArray &line)
 {
-    constexpr qsizetype shortestLine = 8;
     constexpr qsizetype shortestCode = 40;
     static const auto code = expression(
         R"([;{}()\[\]:>]$|[})\]],$|^(?:import|from|use|package|return|export|#include|#!|#pragma|-----|//|/?\*))");
-    const qsizetype wordBytes = std::ranges::count_if(line, [](char byte) { return isWordByte(byte) || uchar(byte) > 127; });
+    const qsizetype wordBytes =
+        std::ranges::count_if(line, [](char byte) { return isWordByte(byte) || uchar(byte) > 127; });
     if (wordBytes < shortestLine || (!line.contains(' ') && !isDistinctive(line)) || line.startsWith("-----"))
         return true;
+    static const auto setting = expression(R"re(^[\w.-]+ ?[=:] ?["']?([\w.]*)["']?$)re");
+    if (const auto match = setting.match(QString::fromLatin1(line)); match.hasMatch()) {
+        const QByteArray value = part(match, 1);
+        return isPlaceholder(value) || value == "localhost" || (value.size() <= 5 && value.toInt() > 0);
+    }
     return line.size() < shortestCode && code.match(QString::fromLatin1(line)).hasMatch();
 }
 
@@ -233,16 +267,21 @@ QList<Finding> secretsIn(SecretFile kind, const QByteArray &file)
     Reader reader;
     for (const QByteArray &text : textsOf(file))
         reader.read(kind, text);
-    return reader.findings;
+    return reader.findings();
 }
 
 QList<Finding> linesOf(const QByteArray &file)
 {
     QList<Finding> findings;
     for (const QByteArray &text : textsOf(file)) {
-        for (const QByteArray &padded : text.split('\n')) {
-            if (const QByteArray line = padded.trimmed(); !couldBeAnywhere(line))
-                findings.append({line, {{.text = line, .endsWord = true}}});
+        const QByteArrayList lines = text.trimmed().split('\n');
+        for (const QByteArray &padded : lines) {
+            const QByteArray line = padded.trimmed();
+            const bool isWholeWord = lines.size() == 1 && line.size() >= shortestLine &&
+                                     std::ranges::all_of(line, isWordByte) && !isPlaceholder(line);
+            if (isWholeWord || !couldBeAnywhere(line))
+                findings.append(
+                    {line, {{.text = line, .endsWord = true}, {.text = inJson(line), .endsWord = true}}});
         }
     }
     return findings;

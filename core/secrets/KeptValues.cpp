@@ -37,7 +37,8 @@ View viewOf(const QByteArray &real, const QList<Span> &spans)
     View view{Secrets::blanked(real, spans)};
     qsizetype done = 0;
     for (const Span &span : spans + QList<Span>{{real.size(), real.size()}}) {
-        view.values.insert(view.values.size(), QByteArrayView(real).sliced(done, span.begin - done).count(blank),
+        view.values.insert(view.values.size(),
+                           QByteArrayView(real).sliced(done, span.begin - done).count(blank),
                            blank.toByteArray());
         view.values.append(real.sliced(span.begin, span.end - span.begin));
         done = span.end;
@@ -93,7 +94,8 @@ public:
     // A lone blank that replaces a lone blank is the same one, if `mayRename`.
     Result<QByteArray> filled(bool isStrict, bool mayRename)
     {
-        if (m_oldSlots.size() > maxBlanks || m_newSlots.size() > maxBlanks || m_oldSlots.size() != m_old.values.size())
+        if (m_oldSlots.size() > maxBlanks || m_newSlots.size() > maxBlanks ||
+            m_oldSlots.size() != m_old.values.size())
             return fail("It has too many secrets to tell apart. Use a command such as sed.");
         QByteArray result;
         qsizetype copied = 0;
@@ -101,10 +103,11 @@ public:
             const bool isLone = mayRename && m_oldSlots.size() == 1 && m_newSlots.size() == 1;
             const std::optional<QByteArray> value = isLone ? m_old.values.first() : valueOf(slot);
             if (!value && isStrict)
-                return fail(QString("%1 stands for a value that you cannot see, and in \"%2\" it is not clear "
-                                    "for which of this file's, if any. Keep each line that has it as it was, or "
-                                    "use Edit on the text around it. To copy a value, use a command.")
-                                .arg(Secrets::blank, QString::fromUtf8(slot.line).left(200)));
+                return fail(
+                    QString("%1 stands for a value that you cannot see, and in \"%2\" it is not clear "
+                            "for which of this file's, if any. Keep each line that has it as it was, or "
+                            "use Edit on the text around it. To copy a value, use a command.")
+                        .arg(Secrets::blank, QString::fromUtf8(slot.line).left(200)));
             result += m_fresh.sliced(copied, slot.position - copied) + value.value_or(blank.toByteArray());
             copied = slot.position + blank.size();
         }
@@ -127,8 +130,9 @@ private:
             return std::nullopt;
         if (!m_unchanged)
             m_unchanged = unchangedLines(m_old.text, m_fresh);
-        return soleValue(
-            [&](const Slot &old) { return isTwin(old) && old.lineNumber == m_unchanged->value(slot.lineNumber); });
+        return soleValue([&](const Slot &old) {
+            return isTwin(old) && old.lineNumber == m_unchanged->value(slot.lineNumber);
+        });
     }
 
     std::optional<QByteArray> soleValue(const auto &fits) const
@@ -161,12 +165,14 @@ Result<> checkWholeValues(const QByteArray &real, const QList<Span> &spans, cons
 {
     for (const Span &span : spans) {
         const qsizetype from = std::max<qsizetype>(0, span.begin - needle.size() + 1);
-        const QByteArrayView near = QByteArrayView(real).first(std::min(real.size(), span.end + needle.size() - 1));
+        const QByteArrayView near =
+            QByteArrayView(real).first(std::min(real.size(), span.end + needle.size() - 1));
         const qsizetype at = near.indexOf(needle, from);
         if (at >= 0 && (at > span.begin || at + needle.size() < span.end))
-            return fail(QString("oldString also matches inside a value that Read shows as %1. Include more of "
-                                "the text around it.")
-                            .arg(Secrets::blank));
+            return fail(
+                QString("oldString also matches inside a value that Read shows as %1. Include more of "
+                        "the text around it.")
+                    .arg(Secrets::blank));
     }
     return {};
 }
@@ -212,9 +218,11 @@ Result<QString> contentKeepingValues(const SeenFile &file, const QString &conten
     // Lines are compared as the new text ends them.
     const bool usesCrlf = written.contains("\r\n") && written.count("\r\n") == written.count('\n');
     const View old{usesCrlf ? QByteArray(seen.text).replace('\n', "\r\n") : seen.text, seen.values};
-    return Pairing(old, written).filled(file.isForSecrets || !spans.isEmpty(), false).and_then([&](const auto &kept) {
-        return checkStillHidden(file.secrets, kept, written).map([&] { return QString::fromUtf8(kept); });
-    });
+    return Pairing(old, written)
+        .filled(file.isForSecrets || !spans.isEmpty(), false)
+        .and_then([&](const auto &kept) {
+            return checkStillHidden(file.secrets, kept, written).map([&] { return QString::fromUtf8(kept); });
+        });
 }
 
 Result<Replacement> editKeepingValues(const SeenFile &file, const Replacement &edit, bool all)
@@ -234,7 +242,8 @@ Result<Replacement> editKeepingValues(const SeenFile &file, const Replacement &e
     const View seen = viewOf(real, spans);
     const auto meant = edited(seen.text, edit.oldText, edit.newText, all);
     const auto match = meant.and_then([&](const EditedFile &) { return matchIn(seen, needle); });
-    const auto kept = match.and_then([&](const View &old) { return Pairing(old, written).filled(true, true); });
+    const auto kept =
+        match.and_then([&](const View &old) { return Pairing(old, written).filled(true, true); });
     if (!kept)
         return fail(kept.error());
     const QByteArray realNeedle = realText(*match);

@@ -10,6 +10,7 @@ enum class Class { Digit, Small, Capital, Other };
 
 constexpr qsizetype shortestGenerated = 12;
 constexpr qsizetype shortestDistinctiveWords = 14;
+constexpr qsizetype shortestSpelledOut = 9;
 constexpr qsizetype shortestDistinctiveMix = 7;
 
 Class classOf(char byte)
@@ -104,13 +105,15 @@ bool isPlaceholder(const QByteArray &value)
     if (!isWords(value))
         return false;
     const QByteArrayList words = wordsOf(value);
-    return isAmong(words.join(), " true false yes no on off none null nil undefined required optional enabled "
-                                 "disabled password passwd pass pwd pw secret token key apikey secretkey "
-                                 "mypassword mysecret test testing dev development production local default "
-                                 "user username admin root guest postgres mysql redis foo bar xoauthbasic ") ||
+    return isAmong(words.join(),
+                   " true false yes no on off none null nil undefined required optional enabled "
+                   "disabled password passwd pass pwd pw secret token key apikey secretkey "
+                   "mypassword mysecret test testing dev development production local default "
+                   "user username admin root guest postgres mysql redis foo bar xoauthbasic ") ||
            words.value(0).startsWith("your") || std::ranges::any_of(words, [](const QByteArray &word) {
-               return isAmong(word, " your here change changeme changeit changethis replace replaceme example "
-                                    "placeholder todo tbd dummy sample redacted insert ");
+               return isAmong(word,
+                              " your here change changeme changeit changethis replace replaceme example "
+                              "placeholder todo tbd dummy sample redacted insert ");
            });
 }
 
@@ -118,12 +121,19 @@ bool isDistinctive(QByteArrayView value)
 {
     if (looksRandom(value) && value.size() >= shortestDistinctiveMix)
         return true;
+    // "supersecret" is no word, while "secret_key" is a name in code.
+    const QByteArray text = value.toByteArray().toLower();
+    if (value.size() >= shortestSpelledOut && text.contains("secret") && !text.contains('_'))
+        return true;
     const bool hasLetters = has(value, Class::Small) || has(value, Class::Capital);
-    return value.size() >= (isWords(value) || !hasLetters ? shortestDistinctiveWords : shortestDistinctiveMix);
+    return value.size() >=
+           (isWords(value) || !hasLetters ? shortestDistinctiveWords : shortestDistinctiveMix);
 }
 
 bool mayHoldSecret(const QString &text)
 {
+    if (text.contains("secret", Qt::CaseInsensitive))
+        return true;
     qsizetype length = 0;
     bool isPlain = true;
     for (const QChar character : text) {
@@ -139,12 +149,13 @@ NameHint hintOf(const QByteArray &name)
 {
     const QByteArrayList words = wordsOf(name);
     const QByteArray last = words.value(words.size() - 1);
-    if (isAmong(last, " sha commit revision version digest checksum integrity host hostname domain region bucket "
-                      "model image file path dir "))
+    if (isAmong(last,
+                " sha commit revision version digest checksum integrity host hostname domain region bucket "
+                "model image file path dir "))
         return NameHint::Public;
-    const bool isSecretKey =
-        last == "key" && isAmong(words.value(words.size() - 2), " api secret private access master encryption "
-                                                                "signing license auth app ");
+    const bool isSecretKey = last == "key" && isAmong(words.value(words.size() - 2),
+                                                      " api secret private access master encryption "
+                                                      "signing license auth app ");
     if (namesSecret(last) || isSecretKey)
         return NameHint::Secret;
     const bool describes = isAmong(last, " url uri endpoint port name user username type id ttl length size "

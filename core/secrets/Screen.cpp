@@ -84,7 +84,8 @@ struct Screen::State {
     bool covers(const layout::PathPatterns &patterns, const std::string &path) const
     {
         return !patterns.isEmpty() &&
-               patterns.covers(path.starts_with('/') ? path : layout::joined(rules.workspace.toStdString(), path));
+               patterns.covers(path.starts_with('/') ? path
+                                                     : layout::joined(rules.workspace.toStdString(), path));
     }
 
     // An unreadable file outweighs a revealed one or an example with the same value, and those any other.
@@ -169,7 +170,8 @@ Screen Screen::revealingAll() const
 bool Screen::knows(const wire::Collect::File &file) const
 {
     const auto known = m_state->files.find(file.path);
-    return known != m_state->files.end() && known->second.versions.contains(std::hash<std::string>()(file.bytes));
+    return known != m_state->files.end() &&
+           known->second.versions.contains(std::hash<std::string>()(file.bytes));
 }
 
 Secrets Screen::secrets() const

@@ -47,8 +47,8 @@ ScreenedDiff screenedDiff(const Screen &screen, const std::string &path, const Q
             const QByteArrayList &lines = isOld ? oldLines : newLines;
             if (lines.isEmpty())
                 continue;
-            const QByteArray blanked =
-                lines.value((isOld ? line.oldNumber : line.newNumber) - 1) + (line.text.endsWith('\n') ? "\n" : "");
+            const QByteArray blanked = lines.value((isOld ? line.oldNumber : line.newNumber) - 1) +
+                                       (line.text.endsWith('\n') ? "\n" : "");
             diff.differs |= std::exchange(line.text, blanked) != blanked;
         }
     }
@@ -61,7 +61,9 @@ QByteArray hunksText(const TextDiff &diff)
     for (const DiffHunk &hunk : diff.hunks) {
         text += hunk.header + '\n';
         for (const DiffLine &line : hunk.lines) {
-            text += line.kind == DiffLine::Kind::Context ? ' ' : line.kind == DiffLine::Kind::Added ? '+' : '-';
+            text += line.kind == DiffLine::Kind::Context ? ' '
+                    : line.kind == DiffLine::Kind::Added ? '+'
+                                                         : '-';
             text += line.text + (line.text.endsWith('\n') ? "" : "\n\\ No newline at end of file\n");
         }
     }

@@ -48,8 +48,8 @@ struct Invocation {
     QJsonObject context;              // only this tool's part of the per-run context
     std::shared_ptr<Sandbox> sandbox; // running; null for a tool that needs none
     Cancel cancel;
-    QString logFile; // where a command's capped log belongs
-    Secrets secrets; // to be blanked out of that log
+    QString logFile;                   // where a command's capped log belongs
+    Secrets secrets;                   // to be blanked out of that log
     secrets::Finder *finder = nullptr; // of the secrets in the files that the call reads
     std::function<void(OutputStream, const QByteArray &)> showOutput;
     // For Effect::Script: makes the script's nth call, from 0, through the same validation, hooks and

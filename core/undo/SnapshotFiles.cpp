@@ -87,15 +87,16 @@ Task<Result<QList<SnapshotChange>>> snapshotChanges(Paths paths, QString fromRoo
     });
 }
 
-Task<Result<secrets::Screen>> screenBetween(Paths paths, secrets::Screen screen, QString fromRoot, QString toRoot)
+Task<Result<secrets::Screen>> screenBetween(Paths paths, secrets::Screen screen, QString fromRoot,
+                                            QString toRoot)
 {
     return readingStore(paths, [=](Store &store) {
         return screenWith(store, screen, storedRoot(store, fromRoot), storedRoot(store, toRoot));
     });
 }
 
-Task<Result<QStringList>> writeSnapshotPatch(Paths paths, secrets::Screen screen, QString fromRoot, QString toRoot,
-                                  std::function<void(const QByteArray &)> write)
+Task<Result<QStringList>> writeSnapshotPatch(Paths paths, secrets::Screen screen, QString fromRoot,
+                                             QString toRoot, std::function<void(const QByteArray &)> write)
 {
     return readingStore(paths, [=](Store &store) {
         const Hash from = storedRoot(store, fromRoot);

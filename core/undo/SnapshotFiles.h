@@ -46,12 +46,13 @@ Task<Result<QByteArray>> readSnapshotFile(Paths paths, QString root, QString pat
 Task<Result<QList<SnapshotChange>>> snapshotChanges(Paths paths, QString fromRoot, QString toRoot);
 
 // The screen, once it also knows the secrets in the changed files and at the top of either snapshot.
-Task<Result<secrets::Screen>> screenBetween(Paths paths, secrets::Screen screen, QString fromRoot, QString toRoot);
+Task<Result<secrets::Screen>> screenBetween(Paths paths, secrets::Screen screen, QString fromRoot,
+                                            QString toRoot);
 
 // The changes as a patch for `git apply`, handed over file by file on the worker. It gives the paths whose
 // part is only a comment, since the screen hides some of it.
-Task<Result<QStringList>> writeSnapshotPatch(Paths paths, secrets::Screen screen, QString fromRoot, QString toRoot,
-                                  std::function<void(const QByteArray &)> write);
+Task<Result<QStringList>> writeSnapshotPatch(Paths paths, secrets::Screen screen, QString fromRoot,
+                                             QString toRoot, std::function<void(const QByteArray &)> write);
 
 Task<Result<QList<SnapshotEntry>>> leftOutOfSnapshot(Paths paths, QString root);
 

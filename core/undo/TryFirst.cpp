@@ -188,7 +188,8 @@ Task<Result<Trial>> tryFirst(std::shared_ptr<Session> session, QString interrupt
     if (!trial)
         co_return trial;
     // The command may have printed a secret that it made.
-    const auto whole = co_await screenBetween(session->engine().paths(), *screen, trial->beforeRoot, trial->afterRoot);
+    const auto whole =
+        co_await screenBetween(session->engine().paths(), *screen, trial->beforeRoot, trial->afterRoot);
     co_return whole.map([&](const secrets::Screen &after) {
         trial->output = after.secrets().scrub(trial->output);
         return *trial;

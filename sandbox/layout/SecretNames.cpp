@@ -25,7 +25,8 @@ SecretFile secretFileAt(std::string_view path)
         return std::ranges::any_of(ends, [&](std::string_view end) { return name.ends_with(end); });
     };
     const auto holds = [&](Texts parts) {
-        return std::ranges::any_of(parts, [&](std::string_view part) { return name.find(part) != name.npos; });
+        return std::ranges::any_of(parts,
+                                   [&](std::string_view part) { return name.find(part) != name.npos; });
     };
 
     // These stay secret when tracked, or a careless `git add -A` would reveal them.
@@ -36,7 +37,8 @@ SecretFile secretFileAt(std::string_view path)
         is({".dev.vars", "credentials", "auth.json", "token.json", "key.json", "kubeconfig"}) ||
         path.ends_with(".docker/config.json") ||
         (ends({".json", ".yml", ".yaml", ".toml"}) &&
-         holds({"credentials", "secret", "service-account", "service_account", "serviceAccount", "adminsdk"})))
+         holds(
+             {"credentials", "secret", "service-account", "service_account", "serviceAccount", "adminsdk"})))
         return SecretFile::Example;
     if (is({".netrc", "_netrc"}))
         return SecretFile::Netrc;

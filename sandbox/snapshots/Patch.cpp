@@ -42,7 +42,8 @@ QByteArray modeLines(const MaybeEntry &before, const MaybeEntry &after)
     return {};
 }
 
-QByteArray filePatch(Store &store, const std::string &path, const MaybeEntry &before, const MaybeEntry &after, const PatchFilter &filter)
+QByteArray filePatch(Store &store, const std::string &path, const MaybeEntry &before, const MaybeEntry &after,
+                     const PatchFilter &filter)
 {
     const QByteArray oldName = patchName("a/", path);
     const QByteArray newName = patchName("b/", path);
@@ -76,7 +77,8 @@ void writePatch(Store &store, const Hash &before, const Hash &after,
                           (old ? old : fresh)->name == gitName)
                           return;
                       if (old && fresh && old->kind != fresh->kind)
-                          write(filePatch(store, path, old, {}, filter) + filePatch(store, path, {}, fresh, filter));
+                          write(filePatch(store, path, old, {}, filter) +
+                                filePatch(store, path, {}, fresh, filter));
                       else
                           write(filePatch(store, path, old, fresh, filter));
                   });

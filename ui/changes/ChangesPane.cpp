@@ -35,7 +35,7 @@ ChangesPane::ChangesPane(Workbench &workbench)
       m_subject(named(new ElidedLabel, "changesSubject", tr("What is compared"))),
       m_summary(named(plainLabel({}, Role::Muted), "changesSummary", tr("Size of the changes"))),
       m_sideBySide(iconButton("sideBySide", "compare", tr("Side by side"))),
-      m_view(new ChangesView(workbench.paths())),
+      m_view(new ChangesView(workbench)),
       m_refresh(this, 30, [this] { refresh(); })
 {
     setObjectName("changesPane");
@@ -203,7 +203,7 @@ void ChangesPane::revert(int file, int hunk)
     const auto work = [diff, hunk, roots = m_view->shownRoots()](Session &session) {
         return hunk < 0
                    ? revertFile(session.shared_from_this(), roots.from, diff.path)
-                   : revertHunk(session.shared_from_this(), roots.to, diff.path, diff.text.hunks.at(hunk));
+                   : revertHunk(session.shared_from_this(), roots.to, diff.path, diff.exactHunks.at(hunk));
     };
     const QString text = (hunk < 0 ? tr("Reverted %1.") : tr("Reverted one change in %1.")).arg(diff.path);
     m_workbench.inSession(work, this, [this, text](const Result<Restored> &restored) {

@@ -6,15 +6,16 @@
 #include "ui/diff/DiffView.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/theme/Widgets.h"
+#include "ui/workbench/Workbench.h"
 
 #include <QListView>
 #include <QSplitter>
 
 namespace paddock {
 
-ChangesView::ChangesView(Paths paths, QWidget *parent)
+ChangesView::ChangesView(Workbench &workbench, QWidget *parent)
     : QStackedWidget(parent),
-      m_paths(std::move(paths)),
+      m_workbench(workbench),
       m_model(new ChangeListModel(this)),
       m_list(named(new QListView, "changeList", tr("Changed files"))),
       m_diff(named(new DiffView, "changesDiff", tr("Diff"))),
@@ -63,7 +64,7 @@ void ChangesView::setRoots(const RootPair &roots)
     m_diffing.restart();
     if (!roots.differs())
         return showEmpty(m_emptyTitle, m_emptyText);
-    m_listing.then(snapshotChanges(m_paths, roots.from, roots.to),
+    m_listing.then(snapshotChanges(m_workbench.paths(), roots.from, roots.to),
                    [this, sameStart](const Result<QList<SnapshotChange>> &changes) {
                        if (!changes)
                            return showEmpty(tr("These snapshots cannot be compared"),
@@ -90,7 +91,7 @@ void ChangesView::showEmpty(const QString &title, const QString &text)
 void ChangesView::loadFrom(int row, bool keepPosition)
 {
     const Cancel cancel = m_diffing.restart();
-    m_diffing.then(diffChanges(m_paths, m_roots, m_model->changes().mid(row, maxDiffedFiles), cancel),
+    m_diffing.then(diffChanges(&m_workbench, m_roots, m_model->changes().mid(row, maxDiffedFiles), cancel),
                    [this, row, keepPosition](QList<FileDiff> files) {
                        if (files.size() < m_model->rowCount())
                            files.append({.notes = {tr("Choose another file in the list to see more.")}});

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/config/Paths.h"
 #include "ui/changes/Moments.h"
 #include "ui/code/Latest.h"
 #include "ui/diff/FileDiff.h"
@@ -16,12 +15,13 @@ class ChangeListModel;
 class DiffView;
 class EmptyState;
 
-// The files that differ between two snapshots, beside their diff. It needs no thread and no workspace.
+// The files that differ between two snapshots, beside their diff. The current thread's rules say what is
+// hidden.
 class ChangesView : public QStackedWidget {
     Q_OBJECT
 
 public:
-    explicit ChangesView(Paths paths, QWidget *parent = nullptr);
+    explicit ChangesView(Workbench &workbench, QWidget *parent = nullptr);
 
     void setRoots(const RootPair &roots);
     const RootPair &shownRoots() const { return m_shown; } // of the diff that is on the screen
@@ -42,7 +42,7 @@ private:
     void goToRow(int row);
     void noteShown();
 
-    Paths m_paths;
+    Workbench &m_workbench;
     RootPair m_roots;
     RootPair m_loaded;
     RootPair m_shown;

@@ -1,6 +1,11 @@
 #include "ui/changes/SnapshotDiff.h"
 
+#include "core/agent/Session.h"
+#include "core/secrets/Finder.h"
+#include "core/secrets/ScreenedDiff.h"
+#include "core/undo/Naming.h"
 #include "ui/theme/CallSummary.h"
+#include "ui/workbench/Workbench.h"
 
 #include <QLocale>
 
@@ -42,10 +47,27 @@ QStringList notesOn(const SnapshotChange &change)
     return any && any->size == 0 ? QStringList(QObject::tr("An empty file.")) : QStringList();
 }
 
+Task<Result<secrets::Screen>> screenFor(Workbench *workbench, RootPair roots, Cancel cancel)
+{
+    const Paths paths = workbench->paths();
+    const Deferred<Result<secrets::Screen>> known;
+    const std::stop_callback onCancel(cancel, [known] { known.resolve(cancelled()); });
+    workbench->core().inSession(
+        workbench->currentThread().id, [](Session &session) { return session.secretFinder().updateIfNear(); },
+        workbench, [known](const Result<secrets::Screen> &screen) { known.resolve(screen); });
+    const Result<secrets::Screen> screen = co_await known;
+    co_return screen ? co_await screenBetween(paths, *screen, roots.from, roots.to) : screen;
+}
+
 } // namespace
 
-Task<QList<FileDiff>> diffChanges(Paths paths, RootPair roots, QList<SnapshotChange> changes, Cancel cancel)
+Task<QList<FileDiff>> diffChanges(Workbench *workbench, RootPair roots, QList<SnapshotChange> changes,
+                                  Cancel cancel)
 {
+    const Paths paths = workbench->paths();
+    const auto screen = co_await screenFor(workbench, roots, cancel);
+    if (!screen)
+        co_return QList{FileDiff{.notes = {screen.error().message}}};
     QList<FileDiff> files;
     qint64 lines = 0;
     for (const SnapshotChange &change : changes) {
@@ -54,22 +76,31 @@ Task<QList<FileDiff>> diffChanges(Paths paths, RootPair roots, QList<SnapshotCha
         FileDiff file{change.path, nameOf(change.kind), notesOn(change)};
         const Result<QByteArray> before = co_await readSide(paths, roots.from, change.before);
         const Result<QByteArray> after = co_await readSide(paths, roots.to, change.after);
-        if (before && after)
-            file.text = co_await onWorker([&] { return diffText(*before, *after); });
-        else
+        if (before && after) {
+            const secrets::ScreenedDiff diff = co_await onWorker([&] {
+                return secrets::screenedDiff(*screen, undo::pathBytes(change.path), *before, *after);
+            });
+            file.text = diff.shown;
+            file.exactHunks = diff.exact.hunks;
+            if (!diff.withheld.isEmpty())
+                file.notes.append(diff.withheld);
+        } else {
             file.notes.append((before ? after : before).error().message);
+        }
         lines += file.text.added + file.text.removed;
         files.append(file);
     }
     co_return files;
 }
 
-Task<QList<FileDiff>> diffSnapshots(Paths paths, RootPair roots, Cancel cancel)
+Task<QList<FileDiff>> diffSnapshots(Workbench *workbench, RootPair roots, Cancel cancel)
 {
-    const auto changes = co_await snapshotChanges(paths, roots.from, roots.to);
+    const auto changes = co_await snapshotChanges(workbench->paths(), roots.from, roots.to);
+    if (cancel.stop_requested())
+        co_return {};
     if (!changes)
         co_return QList{FileDiff{.notes = {changes.error().message}}};
-    QList<FileDiff> files = co_await diffChanges(paths, roots, changes->mid(0, maxDiffedFiles), cancel);
+    QList<FileDiff> files = co_await diffChanges(workbench, roots, changes->mid(0, maxDiffedFiles), cancel);
     if (const qsizetype rest = changes->size() - files.size(); rest > 0)
         files.append({.notes = {QObject::tr("The Changes tab has %1.").arg(countOf(rest, "more file"))}});
     co_return files;

@@ -10,10 +10,11 @@ namespace paddock {
 constexpr qsizetype maxDiffedFiles = 200;
 constexpr qint64 maxDiffedBytes = 4 << 20;
 
-// One for each change, in order. What cannot be compared says why in a note.
-Task<QList<FileDiff>> diffChanges(Paths paths, RootPair roots, QList<SnapshotChange> changes, Cancel cancel);
+// One for each change, in order, with secrets blanked out. What cannot be compared says why in a note.
+Task<QList<FileDiff>> diffChanges(Workbench *workbench, RootPair roots, QList<SnapshotChange> changes,
+                                  Cancel cancel);
 
 // All in one go, for a small view. An error, or the number of files left out, is a note.
-Task<QList<FileDiff>> diffSnapshots(Paths paths, RootPair roots, Cancel cancel);
+Task<QList<FileDiff>> diffSnapshots(Workbench *workbench, RootPair roots, Cancel cancel);
 
 } // namespace paddock

@@ -73,7 +73,7 @@ ComparePane::ComparePane(Workbench &workbench)
       m_sides{makeSide("Left"), makeSide("Right")},
       m_parting(named(new ElidedLabel(Role::Heading), "compareParting", "Where they part")),
       m_tabs(named(new QTabWidget, "compareTabs", "What to compare")),
-      m_changes(new ChangesView(workbench.paths()))
+      m_changes(new ChangesView(workbench))
 {
     auto *page = new QWidget;
     auto *steps = new QWidget;

@@ -11,6 +11,7 @@ struct FileDiff {
     QString change;    // added, changed or deleted
     QStringList notes; // what the hunks do not say, such as a new mode
     TextDiff text;
+    QList<DiffHunk> exactHunks; // of a snapshot: those of `text`, with the secrets that are blanked there
 };
 
 // Lines that it does not understand become notes, so nothing of the input goes unseen.

@@ -1,7 +1,9 @@
 #include "ui/exchange/Install.h"
 
+#include "core/agent/Session.h"
 #include "core/exchange/Export.h"
 #include "core/exchange/Import.h"
+#include "core/secrets/Finder.h"
 #include "sandbox/base/System.h"
 #include "ui/theme/Widgets.h"
 #include "ui/workbench/Workbench.h"
@@ -54,6 +56,24 @@ void chooseFileToImport(Workbench &workbench)
     dialog->open();
 }
 
+void saveExport(Workbench &workbench, const QString &thread, ExportFormat format, const QString &path,
+                const Secrets &secrets)
+{
+    workbench.core().readJournal(
+        [=](Journal &journal) {
+            return exportThread(journal, thread, format, secrets).and_then([&](const QByteArray &bytes) {
+                return saveFile(path, bytes);
+            });
+        },
+        &workbench,
+        [&workbench, path](const Result<> &saved) {
+            if (saved)
+                workbench.frame().showMessage("Exported to " + path);
+            else
+                workbench.showError(saved.error());
+        });
+}
+
 void chooseFileToExport(Workbench &workbench, ExportFormat format, const QString &suffix)
 {
     static const QRegularExpression unsuitable("\\W+", QRegularExpression::UseUnicodePropertiesOption);
@@ -66,18 +86,10 @@ void chooseFileToExport(Workbench &workbench, ExportFormat format, const QString
     QObject::connect(
         dialog, &QFileDialog::fileSelected, &workbench,
         [&workbench, id = thread.id, format](const QString &path) {
-            workbench.core().readJournal(
-                [=](Journal &journal) {
-                    return exportThread(journal, id, format).and_then([&](const QByteArray &bytes) {
-                        return saveFile(path, bytes);
-                    });
-                },
-                &workbench,
-                [&workbench, path](const Result<> &saved) {
-                    if (saved)
-                        workbench.frame().showMessage("Exported to " + path);
-                    else
-                        workbench.showError(saved.error());
+            workbench.core().inSession(
+                id, [](Session &session) { return session.secretFinder().updateIfNear(); }, &workbench,
+                [=, &workbench](const Result<secrets::Screen> &screen) {
+                    saveExport(workbench, id, format, path, screen.value_or(secrets::Screen()).secrets());
                 });
         });
     dialog->open();

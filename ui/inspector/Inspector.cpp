@@ -196,7 +196,7 @@ void Inspector::present(const Result<Report> &report)
 
     m_diff->setPlaceholderText(report->diffPlaceholder);
     if (report->roots.differs())
-        m_work.then(diffSnapshots(m_workbench.paths(), report->roots, m_work.token()),
+        m_work.then(diffSnapshots(&m_workbench, report->roots, m_work.token()),
                     [this](const QList<FileDiff> &files) { m_diff->setFiles(files); });
     else
         m_diff->setFiles(report->diff);

@@ -118,7 +118,7 @@ void askToApply(Workbench &workbench)
                                     "Apply changes");
     dialog->setExplanation(
         QString("Merges this thread's changes into %1. Changes made there meanwhile stay.").arg(origin));
-    auto *changes = new ChangesView(workbench.paths());
+    auto *changes = new ChangesView(workbench);
     changes->setEmptyText("Comparing…", "Looking at both folders as they are now.");
     dialog->body()->addWidget(framed(changes));
     dialog->makeRoomy();

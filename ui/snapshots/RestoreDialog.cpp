@@ -57,7 +57,7 @@ public:
           m_request(request),
           m_beforePrompt(beforePrompt),
           m_then(std::move(then)),
-          m_changes(new ChangesView(workbench.paths())),
+          m_changes(new ChangesView(workbench)),
           m_files(new ChangeListModel(this)),
           m_chooser(named(new QListView, "restoreChooser", "Files to restore")),
           m_pages(new QStackedWidget)

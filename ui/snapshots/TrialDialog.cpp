@@ -53,7 +53,7 @@ void showTrial(Workbench &workbench, const event::Interrupt &interrupt, const QJ
     output->setWrapped(true);
     output->setRevealsHiddenCharacters(true);
     output->setText("$ " + input["command"].toString());
-    auto *changes = new ChangesView(workbench.paths());
+    auto *changes = new ChangesView(workbench);
     changes->setEmptyText("Running…", "What the command changes will appear here.");
     auto *splitter = new QSplitter(Qt::Vertical);
     splitter->addWidget(framed(output));

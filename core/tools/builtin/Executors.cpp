@@ -28,7 +28,8 @@ Task<Result<secrets::Screen>> screenFor(Invocation call, QStringList paths, bool
     const secrets::Screen known = call.finder->screen();
     wire::Strings wanted;
     for (const QString &path : paths) {
-        if (std::string shown = shownPath(call, path).toStdString(); all || known.isOfInterest(shown) || known.isRevealed(shown))
+        if (std::string shown = shownPath(call, path).toStdString();
+            all || known.isOfInterest(shown) || known.isRevealed(shown))
             wanted.push_back(std::move(shown));
     }
     co_return co_await call.finder->update(std::move(wanted), call.cancel);

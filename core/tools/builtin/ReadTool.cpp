@@ -170,7 +170,8 @@ Task<ToolOutput> read(Invocation call)
         co_return co_await readNonText(call, path, *file);
 
     // The result is blanked as it is recorded. Some lines of a key show what they are only by the rest.
-    if (const auto screen = co_await screenFor(call, {path}, file->head.contains("PRIVATE KEY-----")); !screen)
+    if (const auto screen = co_await screenFor(call, {path}, file->head.contains("PRIVATE KEY-----"));
+        !screen)
         co_return ToolOutput::failure(screen.error());
 
     if (format->isWide()) {

@@ -89,7 +89,8 @@ Task<Result<PlannedWrite>> planEdit(Invocation call)
         co_return plan;
     const auto result = co_await onWorker([&] {
         const bool all = input["replaceAll"].toBool();
-        return secrets::editKeepingValues(asSeen(*plan), {input["oldString"].toString(), input["newString"].toString()}, all)
+        return secrets::editKeepingValues(asSeen(*plan),
+                                          {input["oldString"].toString(), input["newString"].toString()}, all)
             .and_then([&](const secrets::Replacement &real) {
                 return edited(file->bytes, real.oldText, real.newText, all);
             });
@@ -113,11 +114,14 @@ QByteArray shownDiff(const QString &path, const PlannedWrite &plan)
     const QByteArray after = asUtf8(plan.after);
     // A person who approves must see all that the model wrote, also where nobody may read what it replaces.
     if (plan.screen.isUnreadable(plan.screenedAs) && before)
-        return "A Read rule denies this file, so only what replaces its content is shown.\n" + unifiedDiff(path, "", after);
-    const TextDiff diff = secrets::screenedDiff(plan.screen, plan.screenedAs, before.value_or(""), after).shown;
+        return "A Read rule denies this file, so only what replaces its content is shown.\n" +
+               unifiedDiff(path, "", after);
+    const TextDiff diff =
+        secrets::screenedDiff(plan.screen, plan.screenedAs, before.value_or(""), after).shown;
     if (diff.hunks.isEmpty())
         return unifiedDiff(path, before, after);
-    return "--- " + (before ? "a/" + path.toUtf8() : "/dev/null") + "\n+++ b/" + path.toUtf8() + '\n' + secrets::hunksText(diff);
+    return "--- " + (before ? "a/" + path.toUtf8() : "/dev/null") + "\n+++ b/" + path.toUtf8() + '\n' +
+           secrets::hunksText(diff);
 }
 
 QJsonObject describeChange(const QString &path, const PlannedWrite &plan, qsizetype maxLength)
@@ -170,7 +174,9 @@ Task<ToolOutput> carryOut(Invocation call, Result<PlannedWrite> plan)
     output.details = co_await onWorker([&] { return describeChange(path, *plan, maxResultDiff); });
     output.details["created"] = file->created;
     if (plan->after.count(Secrets::blank) > plan->before.value_or(QByteArray()).count(Secrets::blank))
-        addNote(output.text, QString("%1 was written as that very word. A secret is kept only in the file that has it.").arg(Secrets::blank));
+        addNote(output.text,
+                QString("%1 was written as that very word. A secret is kept only in the file that has it.")
+                    .arg(Secrets::blank));
     flagProtectedPaths(output, file->createdProtectedPaths);
     co_return output;
 }

@@ -39,32 +39,39 @@ private slots:
         const auto row = [](const char *name, const QString &marked, const QString &path = ".env") {
             QTest::newRow(name) << path << marked;
         };
-        row("settings", "NODE_ENV=development\nPORT=3000\nDEBUG=true\nDB_HOST=db1.eu-west-1.example.com\n"
-                        "MODEL=claude-3-5-sonnet-20241022\nAPI_URL=https://api.example.com/v1\nTOKEN_TTL=3600\n"
-                        "KEY_FILE=/etc/ssl/a.key\nGIT_SHA=3f2a9c1d8e7b6a5f4c3d\nAUTH_ENABLED=true\nMAX_TOKENS=4096\n"
-                        "APP_NAME=\"My Fine Application\"\nS3_BUCKET=my-app-uploads-2024\nAUTH_TYPE=client_credentials\n");
-        row("placeholders", "API_KEY=your-api-key-here\nSECRET=changeme\nTOKEN=<token>\nPASSWORD=\nA_TOKEN=${B}\n"
-                            "B_KEY=sk-xxxxxxxx\nDB=postgres://user:pass@localhost/db\nC_SECRET=$(pass show c)\n");
+        row("settings",
+            "NODE_ENV=development\nPORT=3000\nDEBUG=true\nDB_HOST=db1.eu-west-1.example.com\n"
+            "MODEL=claude-3-5-sonnet-20241022\nAPI_URL=https://api.example.com/v1\nTOKEN_TTL=3600\n"
+            "KEY_FILE=/etc/ssl/a.key\nGIT_SHA=3f2a9c1d8e7b6a5f4c3d\nAUTH_ENABLED=true\nMAX_TOKENS=4096\n"
+            "APP_NAME=\"My Fine "
+            "Application\"\nS3_BUCKET=my-app-uploads-2024\nAUTH_TYPE=client_credentials\n");
+        row("placeholders",
+            "API_KEY=your-api-key-here\nSECRET=changeme\nTOKEN=<token>\nPASSWORD=\nA_TOKEN=${B}\n"
+            "B_KEY=sk-xxxxxxxx\nDB=postgres://user:pass@localhost/db\nC_SECRET=$(pass show c)\n");
         row("plain", "API_KEY=«abc123def456»\nDB_PASSWORD=«sunshine»\nPIN_PASSWORD=«4711»\n");
-        row("syntax", "\ufeffexport A_TOKEN = «t0ken-value» # ours\r\nB_SECRET=\"«two words # 2»\"\r\n"
-                      "C_SECRET='«it$5\"x»' # c\r\n# OLD_KEY=«0ld-k3y-value»\r\n# password: see the wiki\r\n");
+        row("syntax",
+            "\ufeffexport A_TOKEN = «t0ken-value» # ours\r\nB_SECRET=\"«two words # 2»\"\r\n"
+            "C_SECRET='«it$5\"x»' # c\r\n# OLD_KEY=«0ld-k3y-value»\r\n# password: see the wiki\r\n");
         row("lines", "SECRET=\"«first-l1ne»\n«second-l1ne»\"\nA=1\n");
         row("open quote", "A=\"oops\nB_TOKEN=«b0b0b0b0b0»\nC=\"x\"\n");
         row("any name", "STRIPE=«sk_live_abcdefghijklmnop»\nTHING=«a8F3kL9qW2xZ7pR4»\n");
         row("urls", "DATABASE_URL=postgres://app:«p@ss%21w0rd»@db:5432/app\nR=redis://:«sunshine»@r\n"
                     "HOOK=https://hooks.example.com/services/«a8F3kL9qW2xZ7pR4»\n"
                     "C=Server=db;Password=«hunter2!»;Port=1\n");
-        row("npmrc", "registry=https://r.example.com/\n//r.example.com:4873/:_authToken=«npm_a8F3kL9qW2»\n", ".npmrc");
+        row("npmrc", "registry=https://r.example.com/\n//r.example.com:4873/:_authToken=«npm_a8F3kL9qW2»\n",
+            ".npmrc");
         row("netrc", "machine example.com login me password «sunshine»\n", "a/.netrc");
         row("pypirc", "[pypi]\nusername = __token__\npassword = «pypi-AgEIcHlwaS5vcmc»\n", ".pypirc");
         row("pgpass", "db:5432:app:me:«sunshine»\n", ".pgpass");
-        row("git", "https://«ghp_a8F3kL9qW2xZ7pR4»@example.com\nhttps://me:«sunshine»@example.com\n", ".git-credentials");
+        row("git", "https://«ghp_a8F3kL9qW2xZ7pR4»@example.com\nhttps://me:«sunshine»@example.com\n",
+            ".git-credentials");
         row("token", "«3f2a9c1d8e7b6a5f4c3d»\n", "config/master.key");
         const QByteArrayList lines = keyLines(1);
         row("key", pem({"«" + lines.join("»\n«") + "»"}), "id_rsa");
         row("certificate", pem(lines, "CERTIFICATE"), "a.pem");
         row("account",
-            "{\"type\": \"service_account\", \"private_key\": \"" + pem({"«" + lines.join("»\n«") + "»"}).replace("\n", "\\n") +
+            "{\"type\": \"service_account\", \"private_key\": \"" +
+                pem({"«" + lines.join("»\n«") + "»"}).replace("\n", "\\n") +
                 "\", \"client_secret\": \"«s3cr3t-value»\"}",
             "service-account.json");
     }
@@ -80,13 +87,30 @@ private slots:
 
     void wordsAndCodeStay()
     {
-        const Secrets secrets = secretsOf("DB_PASSWORD=sunshine\nSORT_KEY=created_at\nJWT_SECRET=development\n");
-        for (const QString &text : QStringList{
-                 "sunshine, created_at and development", "DB_PASSWORD=sunshines", "f\"pg://{user}:{pw}@{host}\"",
-                 "`pg://${u}:${p}@h`", "\"pg://%s:%s@h\"", "pg://$USER:$PASS@h", "http://localhost:8080?to=a@b.c",
-                 "ssh://git@example.com:22/a", "https://example.com/@me:x@y", "^\\w+://[^:]+:[^@]+@",
-                 "if (text.startsWith(\"-----BEGIN PRIVATE KEY-----\")) return parsePrivateKeyFromText(text);"})
+        const Secrets secrets =
+            secretsOf("DB_PASSWORD=sunshine\nSORT_KEY=created_at\nJWT_SECRET=development\n"
+                      "DB_USER=acme-storefront\nDB_PASS=acme-storefront\n");
+        for (const QString &text :
+             QStringList{"sunshine, created_at and development in acme-storefront", "DB_PASSWORD=sunshines",
+                         "f\"pg://{user}:{pw}@{host}\"", "`pg://${u}:${p}@h`", "\"pg://%s:%s@h\"",
+                         "pg://$USER:$PASS@h", "http://localhost:8080?to=a@b.c", "ssh://git@example.com:22/a",
+                         "https://example.com/@me:x@y", "^\\w+://[^:]+:[^@]+@",
+                         "if (text.startsWith(\"-----BEGIN PRIVATE KEY-----\")) return "
+                         "parsePrivateKeyFromText(text);"})
             QCOMPARE(secrets.scrub(text), text);
+    }
+
+    void ofADeniedFileOnlyCommonLinesStay()
+    {
+        const auto screen = secrets::Screen().withRules({"/w", {"/w/a", "/w/dist"}});
+        const std::string common = "NODE_ENV=development\nPORT=3000\nimport os\nreturn None;\n";
+        const Secrets secrets = screen
+                                    .withFiles({{"a", common + "CLIENT=Initech\n  We buy in May.\n"},
+                                                {"dist/b", "A line of the source\n"}})
+                                    .secrets();
+        QCOMPARE(secrets.scrub(QString::fromStdString(
+                     common + "+CLIENT=Initech\nWe buy in May.\nA line of the source")),
+                 QString::fromStdString(common + "+[secret]\n[secret]\nA line of the source"));
     }
 
     void partsOfASecretAreBlanked()
@@ -103,7 +127,8 @@ private slots:
     void aStreamIsBlankedLikeItsWhole()
     {
         QByteArray file = "DB_PASSWORD=sunshine\n";
-        QByteArray stream = "DB_PASSWORD=sunshines DB_PASSWORD=sunshine\ngit://me:hunter2@h/x " + pem(keyLines(3));
+        QByteArray stream =
+            "DB_PASSWORD=sunshines DB_PASSWORD=sunshine\ngit://me:hunter2@h/x " + pem(keyLines(3));
         for (int seed = 0; seed < 300; ++seed) {
             const QByteArray value = "sk-" + noise(seed, 18).toBase64();
             file += "K" + QByteArray::number(seed) + "_TOKEN=" + value + '\n';
@@ -130,7 +155,8 @@ private slots:
         QCOMPARE(written(file, "A_TOKEN=[secret]\nB_PASSWORD=new\n"), "A_TOKEN=aaa111bbb\nB_PASSWORD=new\n");
         QCOMPARE(written(file, "C_TOKEN=[secret]\n"), "(refused)");
         QCOMPARE(written(file, "B_PASSWORD = [secret]\n"), "(refused)");
-        QCOMPARE(written("URL=pg://me:hunter2@a/db\n", "URL=pg://me:[secret]@b/db\n"), "URL=pg://me:hunter2@b/db\n");
+        QCOMPARE(written("URL=pg://me:hunter2@a/db\n", "URL=pg://me:[secret]@b/db\n"),
+                 "URL=pg://me:hunter2@b/db\n");
 
         const QByteArray key = pem(keyLines(1));
         const QString seen = secretsOf(key).scrub(key);

@@ -1,6 +1,7 @@
 #include "tests/core/secrets/Samples.h"
 #include "tests/support/core/Calls.h"
 #include "tests/support/core/Cli.h"
+#include "tests/support/sandbox/DriverFixture.h"
 
 #include <QDirIterator>
 
@@ -57,10 +58,12 @@ private slots:
         Cli paddock;
         paddock.workspace.write(".env", dotEnv);
         paddock.workspace.write("AGENTS.md", QByteArray("Use ") + apiKey);
-        onHost(paddock.workspace, "git init -q; echo .env > .gitignore; git remote add o https://me:hunter2@h/r");
+        onHost(paddock.workspace,
+               "git init -q; echo .env > .gitignore; git remote add o https://me:hunter2@h/r");
         paddock.model.call("Read", QJsonObject{{"path", ".env"}});
         paddock.model.call("Grep", QJsonObject{{"pattern", "sk-"}});
-        paddock.model.call("Bash", QJsonObject{{"command", "cat .env; . ./.env; echo ${#API_KEY} $API_KEY; git remote -v"}});
+        paddock.model.call(
+            "Bash", QJsonObject{{"command", "cat .env; . ./.env; echo ${#API_KEY} $API_KEY; git remote -v"}});
         paddock.model.call("Write", QJsonObject{{"path", ".env"}, {"content", blankedEnv + "PORT=1\n"}});
         paddock.model.call("Write", QJsonObject{{"path", "notes"}, {"content", "hello\n"}});
         paddock.model.say("Done.");
@@ -126,16 +129,61 @@ private slots:
         }
     }
 
+    void anExportHidesWhatTheAgentMadeUp()
+    {
+        Cli paddock;
+        paddock.model.call("Write", QJsonObject{{"path", ".env"}, {"content", QString(dotEnv)}});
+        paddock.model.say("Done.");
+        const QString thread = paddock.run({"--mode", "auto"}).thread();
+        for (const char *format : {"markdown", "html", "json"}) {
+            QCOMPARE(paddock({"export", thread, "--format", format, "--output", "out"}).status, 0);
+            QVERIFY_CONTAINS(paddock.workspace.read("out"), "API_KEY=[secret]");
+            QVERIFY(!paddock.workspace.read("out").contains(apiKey));
+        }
+        const QJsonArray events = json(paddock.workspace.read("out"))["events"].toArray();
+        for (const QJsonValue event : events)
+            QVERIFY(!fromJson<QByteArray>(event["exchange"]["request"]).contains(apiKey));
+        const CliResult imported = paddock({"import", "out"});
+        QCOMPARE(imported.status, 0);
+        QCOMPARE(imported.err, "");
+    }
+
+    void eachDriverFindsThem_data()
+    {
+        QTest::addColumn<QString>("driver");
+        for (const char *driver : {"files", "container", "ssh", "custom"})
+            QTest::newRow(driver) << QString(driver);
+    }
+
+    void eachDriverFindsThem()
+    {
+        QFETCH(QString, driver);
+        const DriverFixture fixture(driver);
+        if (!fixture.skipReason().isEmpty())
+            QSKIP(qPrintable(fixture.skipReason()));
+        Rig rig;
+        rig.configure(fixture.config());
+        rig.workspace.write("api/.env", dotEnv);
+        rig.workspace.write("notes", apiKey);
+        rig.start();
+        QCOMPARE(readFile(rig, "notes"), "[secret]");
+    }
+
     void editsKeepValuesInTheirFile()
     {
         Rig rig;
         const QByteArray stored = "\xef\xbb\xbf" + QByteArray(dotEnv).replace("\n", "\r\n");
         rig.workspace.write("a/b/.env.local", stored);
         rig.start({{"mode", "auto"}});
-        callOnce(rig, "Edit", {{"path", "a/b/.env.local"}, {"oldString", "API_KEY=[secret]\n"}, {"newString", "API_KEY=[secret]\nA=1\n"}});
+        callOnce(rig, "Edit",
+                 {{"path", "a/b/.env.local"},
+                  {"oldString", "API_KEY=[secret]\n"},
+                  {"newString", "API_KEY=[secret]\nA=1\n"}});
         QCOMPARE(rig.workspace.read("a/b/.env.local"), stored + "A=1\r\n");
-        QVERIFY_CONTAINS(callOnce(rig, "Write", {{"path", ".env.bak"}, {"content", blankedEnv}}), "was not changed");
-        QVERIFY_CONTAINS(callOnce(rig, "Write", {{"path", "doc"}, {"content", blankedEnv}}), "that very word");
+        QVERIFY_CONTAINS(callOnce(rig, "Write", {{"path", ".env.bak"}, {"content", blankedEnv}}),
+                         "was not changed");
+        QVERIFY_CONTAINS(callOnce(rig, "Write", {{"path", "doc"}, {"content", blankedEnv}}),
+                         "that very word");
         QCOMPARE(rig.workspace.read("doc"), blankedEnv);
         QCOMPARE(whereIs(apiKey, rig.home, rig.model), "");
     }
@@ -159,17 +207,20 @@ private slots:
                                     {"Grep", QJsonObject{{"pattern", "TOKEN"}, {"path", "3"}}}};
         for (int step = 0; step < calls.size(); ++step) {
             rig.model.replyWith([&, step](const MockRequest &) {
-                rig.workspace.write(QString::number(step) + "/.env", "TOKEN=" + noise(step, 12).toHex() + '\n');
+                rig.workspace.write(QString::number(step) + "/.env",
+                                    "TOKEN=" + noise(step, 12).toHex() + '\n');
                 return MockReply{.calls = {calls[step]}};
             });
         }
-        rig.model.call("Bash", QJsonObject{{"command", "echo TOKEN=$(echo a | md5sum | cut -c-32) | tee .env"}});
+        rig.model.call("Bash",
+                       QJsonObject{{"command", "echo TOKEN=$(echo a | md5sum | cut -c-32) | tee .env"}});
         rig.model.say("Done.");
         QCOMPARE(rig.prompt().reason, EndReason::Finished);
         for (const QString &result : rig.model.lastRequest().toolResults())
             QVERIFY_CONTAINS(result, "[secret]\n");
         for (const QString &folder : QStringList{"0", "1", "2", "3", "."})
-            QCOMPARE(whereIs(rig.workspace.read(folder + "/.env").sliced(6).trimmed(), rig.home, rig.model), "");
+            QCOMPARE(whereIs(rig.workspace.read(folder + "/.env").sliced(6).trimmed(), rig.home, rig.model),
+                     "");
     }
 
     void partialViewsShowNoPart()
@@ -181,7 +232,8 @@ private slots:
         QFile::link("conf/real", rig.workspace.path(".env"));
         rig.workspace.write("long", QByteArray(485, 'x') + " correct-horse-battery and more\n");
         rig.start({{"mode", "auto"}});
-        QVERIFY(callOnce(rig, "Read", {{"path", "deploy"}, {"startLine", 3}, {"endLine", 4}}).startsWith("[secret]\n[secret]\n[Lines"));
+        QVERIFY(callOnce(rig, "Read", {{"path", "deploy"}, {"startLine", 3}, {"endLine", 4}})
+                    .startsWith("[secret]\n[secret]\n[Lines"));
         QVERIFY_CONTAINS(callOnce(rig, "Grep", {{"pattern", "xxx"}}), "x  [... ");
         QVERIFY(bash(rig, "head -c 70 deploy").contains("KEY-----\n[secret]\n"));
     }
@@ -193,7 +245,9 @@ private slots:
         QTest::newRow("its rule") << QJsonObject{{"allow", QJsonArray{"Read(.env)"}}} << true;
         QTest::newRow("bare") << QJsonObject{{"allow", QJsonArray{"Read"}}} << false;
         QTest::newRow("another") << QJsonObject{{"allow", QJsonArray{"Read(.env.test)"}}} << false;
-        QTest::newRow("denied") << QJsonObject{{"allow", QJsonArray{"Read(.env)"}}, {"deny", QJsonArray{"Read(.env)"}}} << false;
+        QTest::newRow("denied") << QJsonObject{{"allow", QJsonArray{"Read(.env)"}},
+                                               {"deny", QJsonArray{"Read(.env)"}}}
+                                << false;
     }
 
     void anAllowRuleRevealsItsFile()
@@ -215,7 +269,8 @@ private slots:
         Cli paddock;
         paddock.workspace.write("private/plan.txt", "We buy Initech in May.\nimport os\n");
         onHost(paddock.workspace, "git init -q; git add .; git commit -qm first");
-        paddock.model.call("Bash", QJsonObject{{"command", "git cat-file -p $(git ls-files -s | cut -c8-47) | tee copy"}});
+        paddock.model.call(
+            "Bash", QJsonObject{{"command", "git cat-file -p $(git ls-files -s | cut -c8-47) | tee copy"}});
         paddock.model.replyWith([&](const MockRequest &) {
             paddock.workspace.write("private/plan.txt", "June\n");
             return MockReply{.calls = {{"Bash", QJsonObject{{"command", "true"}}}}};
@@ -236,7 +291,8 @@ private slots:
     {
         Cli paddock;
         paddock.workspace.write(".env", dotEnv);
-        paddock.model.call("Bash", QJsonObject{{"command", "echo TOKEN=$(echo a | md5sum | cut -c-32) >> .env; cat .env"}});
+        paddock.model.call(
+            "Bash", QJsonObject{{"command", "echo TOKEN=$(echo a | md5sum | cut -c-32) >> .env; cat .env"}});
         const CliResult run = paddock.run({"--mode", "ask"});
         const CliResult tried = paddock({"resume", run.thread(), "--try", run.interrupt(), "--json"});
         const QJsonObject trial = tried.lines("trial").value(0);

@@ -112,6 +112,20 @@ private slots:
         WAIT_EQUAL(rig.workbench().threads().size(), 1);
     }
 
+    void changesHideSecretsAndRevertTheRealLines()
+    {
+        WindowRig rig({{"mode", "auto"}});
+        const QByteArray before = "API_KEY=abc123def456\nPORT=1\n";
+        rig.project.write(".env", before);
+        runCommands(rig, "Rotate", {"sed -i s/abc/xyz/ .env"});
+        rig.workbench().frame().showTab("changes");
+        auto *diff = rig.find<DiffView>("changesDiff");
+        WAIT_EQUAL(diff->text().count("API_KEY=[secret]"), 2);
+        QVERIFY(!diff->text().contains("def456"));
+        emit diff->hunkActionTriggered(0, 0);
+        WAIT_EQUAL(rig.project.read(".env"), before);
+    }
+
     void anEditedPromptRunsAgainFromThere()
     {
         WindowRig rig({{"mode", "auto"}});
