@@ -122,7 +122,8 @@ Task<Result<>> Finder::read(wire::Collect request)
     auto files = co_await collect(std::move(request));
     if (!files)
         co_return fail(files.error());
-    for (const wire::Collect::File &file : *files) {
+    for (wire::Collect::File &file : *files) {
+        file.bytes.resize(std::min(file.bytes.size(), layout::maxCollectedFileBytes));
         const layout::SecretFile kind = layout::secretFileAt(file.path);
         if (kind == layout::SecretFile::None || kind == layout::SecretFile::GitConfig || file.tracked)
             continue;

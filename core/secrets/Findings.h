@@ -7,7 +7,7 @@
 namespace paddock::secrets {
 
 struct Finding {
-    QByteArray value; // by which a revealed file or an example exempts it
+    QByteArray value; // by which a revealed file exempts it
     std::vector<Needle> needles;
 };
 

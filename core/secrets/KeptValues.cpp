@@ -160,6 +160,18 @@ Result<> checkStillHidden(const Secrets &secrets, const QByteArray &real, const 
     return fail("That would put a secret where it is no longer recognised. Use a command such as sed.");
 }
 
+// The model may have seen a blank where none is shown now, as after a change of rules.
+bool blanksOutAValue(const QByteArray &real, const QByteArray &written)
+{
+    const QByteArray lines = '\n' + real;
+    return std::ranges::any_of(slotsIn(written).mid(0, maxBlanks), [&](const Slot &slot) {
+        const QByteArray lead = '\n' + slot.line.first(slot.column).toByteArray();
+        const QByteArray end = lead.trimmed().right(2);
+        return (end.contains('=') || end.contains(':')) && lines.contains(lead) &&
+               !lines.contains(QByteArray(lead).append(blank));
+    });
+}
+
 // What the model cannot see, it cannot mean to change.
 Result<> checkWholeValues(const QByteArray &real, const QList<Span> &spans, const QByteArray &needle)
 {
@@ -219,7 +231,7 @@ Result<QString> contentKeepingValues(const SeenFile &file, const QString &conten
     const bool usesCrlf = written.contains("\r\n") && written.count("\r\n") == written.count('\n');
     const View old{usesCrlf ? QByteArray(seen.text).replace('\n', "\r\n") : seen.text, seen.values};
     return Pairing(old, written)
-        .filled(file.isForSecrets || !spans.isEmpty(), false)
+        .filled(file.isForSecrets || !spans.isEmpty() || blanksOutAValue(real, written), false)
         .and_then([&](const auto &kept) {
             return checkStillHidden(file.secrets, kept, written).map([&] { return QString::fromUtf8(kept); });
         });

@@ -21,7 +21,7 @@ struct Probe {
 
 Probe probeFor(quint64 start, size_t words)
 {
-    const quint64 hash = (start ^ start >> 29) * 0x9e3779b97f4a7c15;
+    const quint64 hash = start * 0x9e3779b97f4a7c15;
     return {(hash >> 32) & (words - 1), quint64(1) << (hash >> 58) | quint64(1) << (hash >> 52 & 63)};
 }
 
@@ -72,10 +72,17 @@ Needles::Needles(std::vector<Needle> needles) : m_needles(std::move(needles))
     }
 }
 
-bool Needles::mayStart(std::string_view rest) const
+// The next position that the filters let through. The last few are too short for them, and all count.
+qsizetype Needles::nextCandidate(std::string_view text, qsizetype at) const
 {
-    return rest.size() < longStart || m_byEight.mayHold(qFromUnaligned<quint64>(rest.data())) ||
-           (!m_byFour.words.empty() && m_byFour.mayHold(qFromUnaligned<quint32>(rest.data())));
+    const qsizetype last = qsizetype(text.size()) - qsizetype(longStart);
+    const bool hasShort = !m_byFour.words.empty();
+    for (; at <= last; ++at) {
+        if (m_byEight.mayHold(qFromUnaligned<quint64>(text.data() + at)) ||
+            (hasShort && m_byFour.mayHold(qFromUnaligned<quint32>(text.data() + at))))
+            break;
+    }
+    return at;
 }
 
 // Gives the position at which to go on.
@@ -121,8 +128,8 @@ void Needles::find(QByteArrayView bytes, Sightings &seen) const
             longest = std::max(longest, qsizetype(entry.text.size()));
         at = std::max<qsizetype>(0, bytes.size() - longest);
     }
-    while (at < bytes.size())
-        at = mayStart({text.data() + at, text.size() - at}) ? matchAt(text, at, seen) : at + 1;
+    while ((at = nextCandidate(text, at)) < bytes.size())
+        at = matchAt(text, at, seen);
 }
 
 } // namespace paddock::secrets

@@ -40,7 +40,7 @@ private:
         bool mayHold(quint64 start) const;
     };
 
-    bool mayStart(std::string_view rest) const;
+    qsizetype nextCandidate(std::string_view text, qsizetype at) const;
     qsizetype matchAt(std::string_view text, qsizetype at, Sightings &seen) const;
 
     std::vector<Needle> m_needles;

@@ -88,17 +88,25 @@ struct Screen::State {
                                                      : layout::joined(rules.workspace.toStdString(), path));
     }
 
-    // An unreadable file outweighs a revealed one or an example with the same value, and those any other.
+    // An unreadable file outweighs a revealed one with the same value, and that any other. An example
+    // exempts nothing that another file has, or `cp .env .env.example` would reveal it all.
     void weigh()
     {
+        QSet<QByteArray> exempt;
         shown.clear();
         for (const auto &[path, file] : files) {
             if (!covers(unreadable, path) && (file.isExample || covers(revealed, path)))
-                shown += QSet(file.values.keyBegin(), file.values.keyEnd());
+                (covers(revealed, path) ? exempt : shown) +=
+                    QSet(file.values.keyBegin(), file.values.keyEnd());
         }
+        shown += exempt;
         NeedleList list;
-        for (const auto &[path, file] : files)
-            list.add(file.values, covers(unreadable, path) ? QSet<QByteArray>() : shown);
+        for (const auto &[path, file] : files) {
+            if (covers(unreadable, path))
+                list.add(file.values);
+            else if (!file.isExample)
+                list.add(file.values, exempt);
+        }
         for (const auto &[path, file] : files) {
             if (covers(unreadable, path))
                 list.add(file.lines);

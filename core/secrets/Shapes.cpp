@@ -30,7 +30,8 @@ qsizetype nextMark(QByteArrayView bytes, QByteArrayView mark, qsizetype from, Si
 
 bool endsAuthority(char byte)
 {
-    return uchar(byte) <= ' ' || std::strchr("/\"'`<>\\|", byte);
+    return uchar(byte) <= ' ' || byte == '/' || byte == '"' || byte == '\'' || byte == '`' || byte == '<' ||
+           byte == '>' || byte == '\\' || byte == '|';
 }
 
 // In "host:8080?to=a@b" there is no password.

@@ -158,6 +158,8 @@ private slots:
         QCOMPARE(written("URL=pg://me:hunter2@a/db\n", "URL=pg://me:[secret]@b/db\n"),
                  "URL=pg://me:hunter2@b/db\n");
 
+        QVERIFY(!secrets::contentKeepingValues({.text = "key: abc\n"}, "key: [secret]\n"));
+
         const QByteArray key = pem(keyLines(1));
         const QString seen = secretsOf(key).scrub(key);
         QCOMPARE(written(key, "# ours\n" + seen), "# ours\n" + key);

@@ -116,6 +116,16 @@ private slots:
         QCOMPARE(readFile(rig, ".env.example"), shown ? QString(dotEnv) : blankedEnv);
     }
 
+    void aCopyIntoAnExampleRevealsNothing()
+    {
+        Rig rig;
+        rig.workspace.write(".env", dotEnv);
+        rig.workspace.write(".env.example", "API_KEY=\n");
+        onHost(rig.workspace, "git init -q; git add .");
+        rig.start({{"mode", "auto"}});
+        QVERIFY_CONTAINS(bash(rig, "cp .env .env.example; cat .env.example"), blankedEnv);
+    }
+
     void whatTheAgentWritesIsExact()
     {
         Rig rig;
