@@ -12,6 +12,8 @@ constexpr qsizetype maxAuthorityBytes = 4096;
 constexpr qsizetype maxKeyBytes = 16 << 10;
 constexpr qsizetype shortestKeyLine = 40;
 constexpr qsizetype shortestCutKeyLine = 12;
+constexpr qsizetype longestLineEnd = 16; // with quotes and indentation
+constexpr qsizetype longestKeyGap = 200; // an encrypted key's headers, or the path that grep prints
 
 // The size of the text when there is none. A text that ends inside the mark is undecided.
 qsizetype nextMark(QByteArrayView bytes, QByteArrayView mark, qsizetype from, Sightings &seen)
@@ -76,15 +78,19 @@ void addKeyLines(QByteArrayView bytes, qsizetype header, Span body, Sightings &s
             continue;
         }
         const QByteArrayView run = bytes.sliced(begin, end - begin);
-        // The last line is short, and so is one that was cut.
-        constexpr qsizetype longestLineEnd = 16;
-        const bool isLast = lastEnd >= 0 && begin - lastEnd <= longestLineEnd &&
-                            body.end - end <= longestLineEnd && body.end < bytes.size() && run.size() >= 4;
-        const bool isLine = run.size() >= (lastEnd >= 0 ? shortestCutKeyLine : shortestKeyLine);
-        if (isLast || (isLine && looksRandom(run))) {
+        const qsizetype gap = begin - std::max(body.begin, lastEnd);
+        if (gap > longestKeyGap)
+            return;
+        if (run.size() >= shortestKeyLine && looksRandom(run)) {
             seen.list.append(Sighting{header, {begin, end}});
             lastEnd = end;
+            continue;
         }
+        // The last line is short, and so is one that was cut.
+        const bool isLast =
+            lastEnd >= 0 && body.end < bytes.size() && body.end - end <= longestLineEnd && run.size() >= 4;
+        if (gap <= longestLineEnd && (isLast || (run.size() >= shortestCutKeyLine && looksRandom(run))))
+            return seen.list.append(Sighting{header, {begin, end}});
     }
 }
 

@@ -104,7 +104,7 @@ Task<Result<QStringList>> writeSnapshotPatch(Paths paths, secrets::Screen screen
         const secrets::Screen whole = screenWith(store, screen, from, to);
         QStringList hidden;
         writePatch(store, from, to, write, [&](const std::string &path, const auto &...sidesAndPatch) {
-            const QByteArray shown = secrets::screenedPatch(whole, path, sidesAndPatch...);
+            QByteArray shown = secrets::screenedPatch(whole, path, sidesAndPatch...);
             if (shown.startsWith('#'))
                 hidden.append(pathText(path));
             return shown;

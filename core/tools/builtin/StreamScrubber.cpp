@@ -4,7 +4,7 @@ namespace paddock {
 
 QByteArray StreamScrubber::add(const QByteArray &bytes)
 {
-    const QByteArray text = m_held.isEmpty() ? bytes : m_held + bytes;
+    QByteArray text = m_held.isEmpty() ? bytes : m_held + bytes;
     const secrets::Scan scan = m_secrets.scan(text, true);
     m_held = text.sliced(scan.settled);
     if (scan.spans.isEmpty() && m_held.isEmpty())

@@ -95,8 +95,7 @@ private slots:
                          "f\"pg://{user}:{pw}@{host}\"", "`pg://${u}:${p}@h`", "\"pg://%s:%s@h\"",
                          "pg://$USER:$PASS@h", "http://localhost:8080?to=a@b.c", "ssh://git@example.com:22/a",
                          "https://example.com/@me:x@y", "^\\w+://[^:]+:[^@]+@",
-                         "if (text.startsWith(\"-----BEGIN PRIVATE KEY-----\")) return "
-                         "parsePrivateKeyFromText(text);"})
+                         "parse(\"-----BEGIN PRIVATE KEY-----\", privateKeyFromText);"})
             QCOMPARE(secrets.scrub(text), text);
     }
 
