@@ -9,6 +9,7 @@
 #include "core/agent/Session.h"
 #include "core/agent/ThreadLog.h"
 #include "core/script/Hooks.h"
+#include "core/secrets/Finder.h"
 #include "core/tools/Toolbox.h"
 #include "core/undo/Checkpoints.h"
 #include "core/workspace/SandboxHost.h"
@@ -40,6 +41,7 @@ struct Session::Private {
     QJsonObject context;
     QJsonObject stepContext;
     Secrets secrets;
+    secrets::Finder finder{session};
     Leftovers leftovers;
     Interrupts interrupts;
     HeldChanges heldChanges;
