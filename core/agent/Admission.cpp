@@ -217,8 +217,15 @@ Task<Admission::Ruling> Admission::applyPolicy(Call call, Tool tool, QJsonObject
     if (cancel.stop_requested() || (!shown && !ahead))
         co_return settledWith(ToolOutput::failure(shown ? cancelled().value() : shown.error()));
     QJsonObject details = shown.value_or(QJsonObject());
+    if (guarded && details.contains("incomplete"))
+        co_return settledWith(
+            {Outcome::Denied,
+             "This file has effect on the user's machine, so a change needs their approval, "
+             "and this one cannot be shown in full: it is binary, very long, or holds a password. "
+             "Tell the user what to change."});
     details["rules"] = toJsonValue(verdict.rules);
-    if (guarded)
+    // Without a preview nobody has seen the change, so it is asked for again in its turn.
+    if (guarded && shown)
         details["guarded"] = guardedPath;
     co_return pauseOn(
         {.kind = InterruptKind::Approval,

@@ -3,6 +3,7 @@
 #include "core/agent/Engine.h"
 #include "core/agent/Interrupts.h"
 #include "core/agent/Session.h"
+#include "core/secrets/Finder.h"
 #include "core/undo/Checkpoints.h"
 #include "core/workspace/HeldReport.h"
 #include "core/workspace/SandboxHost.h"
@@ -53,7 +54,9 @@ Task<QString> HeldChanges::collect(std::shared_ptr<Sandbox> sandbox, QString cal
     if (held->isEmpty())
         co_return QString();
     const QString workspace = realWorkspace(sandbox->info());
-    const HeldReport report = co_await onWorker([&] { return HeldReport::of(*held, workspace); });
+    secrets::Finder &finder = m_session.secretFinder();
+    const secrets::Screen screen = (co_await finder.update()).value_or(finder.screen());
+    const HeldReport report = co_await onWorker([&] { return HeldReport::of(*held, workspace, screen); });
     const QString what =
         "Not changed, because it would run on the user's machine, outside the sandbox: " + report.causes +
         ". " +
@@ -62,7 +65,8 @@ Task<QString> HeldChanges::collect(std::shared_ptr<Sandbox> sandbox, QString cal
         co_return what +
             "That needs the user's approval, and in this mode nobody is asked. Tell the user what to change.";
     if (report.diff.isEmpty())
-        co_return what + "It is too large for the user to review. Tell the user what to change.";
+        co_return what + "It cannot be shown to the user in full: it is too long, or holds a password. Tell "
+                         "the user what to change.";
 
     const QString id = randomId();
     const auto raised =

@@ -117,8 +117,6 @@ Result<> Config::addProject(const Paths &paths, const QString &workspace)
 {
     const auto project = readProject(paths, workspace);
     m_trust = project ? project->trust : Trust::Untrusted;
-    if (m_trust == Trust::NoProject)
-        return {};
     if (m_trust == Trust::Trusted) {
         m_projectFolder = project->folder;
         for (auto file = project->files.cbegin(); file != project->files.cend(); ++file)
@@ -126,14 +124,18 @@ Result<> Config::addProject(const Paths &paths, const QString &workspace)
         return add(project->folder + "/config.json", project->files["config.json"], project->folder);
     }
 
-    // A pull, or an edit by the agent, must not lift what the user relies on.
+    // A pull, or a command that removes the file, must not lift what the user relies on.
     const QJsonObject kept = withoutLooserMode(trustedRestrictions(paths, workspace), section("mode"));
     const bool restricts = !kept.isEmpty() && add(workspace + "/.paddock/config.json", jsonText(kept));
+    if (m_trust == Trust::NoProject && !restricts)
+        return {};
     QString warning =
         !project ? project.error().message
-                 : QString("%1 %2, so it is ignored. Review it with `paddock trust`.")
-                       .arg(project->folder, m_trust == Trust::Changed ? "has changed since you trusted it"
-                                                                       : "is not trusted yet");
+        : m_trust == Trust::NoProject
+            ? workspace + "/.paddock/config.json is gone. `paddock trust --revoke` forgets it."
+            : QString("%1 %2, so it is ignored. Review it with `paddock trust`.")
+                  .arg(project->folder,
+                       m_trust == Trust::Changed ? "has changed since you trusted it" : "is not trusted yet");
     if (restricts)
         warning += QString(" What you trusted under `%1` still holds.").arg(kept.keys().join("` and `"));
     m_warnings.prepend(warning);

@@ -112,6 +112,8 @@ Result<> distrustProject(const Paths &paths, const QString &workspace)
 
 QJsonObject trustedRestrictions(const Paths &paths, const QString &workspace)
 {
+    if (workspace.isEmpty())
+        return {};
     const QString folder = projectFolderOf(workspace);
     if (const auto stored = loadFile(restrictionsRecordOf(paths, folder)).and_then(parseJson))
         return stored->toObject();

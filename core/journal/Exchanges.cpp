@@ -67,11 +67,8 @@ Result<> ExchangeReader::read(qint64 event)
                        "SELECT base, prefix, suffix, middle, iif(event = ?1, response, NULL) FROM exchanges "
                        "WHERE event IN chain ORDER BY event",
                        {event, m_event}, [&](const Database::Row &row) {
-                           if (!sound) {
-                               if (row.integer(0) != m_event)
-                                   m_exchange = {};
-                               m_sharedPrefix = m_exchange.request.size();
-                           }
+                           if (!sound && row.integer(0) != m_event)
+                               m_exchange = {};
                            sound = sound.value_or(true) && apply(row);
                        });
     if (walked && !sound)
@@ -95,7 +92,6 @@ bool ExchangeReader::apply(const Database::Row &row)
         return false;
     request.replace(prefix, replaced, *middle);
     m_exchange.response = *response;
-    m_sharedPrefix = std::min<qsizetype>(m_sharedPrefix, prefix);
     return true;
 }
 

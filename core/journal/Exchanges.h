@@ -12,8 +12,6 @@ public:
     // Error::Kind::NotFound, with nothing changed, for an event without one.
     Result<> read(qint64 event);
     const Exchange &exchange() const { return m_exchange; }
-    // How many bytes its request shares at the start with the one read before.
-    qsizetype sharedPrefix() const { return m_sharedPrefix; }
 
 private:
     bool apply(const Database::Row &row);
@@ -21,7 +19,6 @@ private:
     Database &m_database;
     qint64 m_event = 0;
     Exchange m_exchange;
-    qsizetype m_sharedPrefix = 0;
 };
 
 // Keeps each request as its difference from the one before it on its branch, so that storage grows in

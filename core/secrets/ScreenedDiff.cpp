@@ -17,6 +17,13 @@ QByteArrayList blankedLines(const Secrets &secrets, const QByteArray &bytes)
     return withinLines.isEmpty() ? QByteArrayList() : Secrets::blanked(bytes, withinLines).split('\n');
 }
 
+QByteArray syntaxOf(QByteArray line)
+{
+    return line.replace(Secrets::blank, "").removeIf([](char byte) {
+        return std::isalnum(uchar(byte)) || QByteArrayView("_-+=.%").contains(byte);
+    });
+}
+
 QByteArray asComment(const QByteArray &lines)
 {
     return "# " + lines.chopped(1).replace('\n', "\n# ") + '\n';
@@ -49,6 +56,8 @@ ScreenedDiff screenedDiff(const Screen &screen, const std::string &path, const Q
                 continue;
             const QByteArray blanked = lines.value((isOld ? line.oldNumber : line.newNumber) - 1) +
                                        (line.text.endsWith('\n') ? "\n" : "");
+            diff.hidesSyntax |=
+                line.kind == DiffLine::Kind::Added && syntaxOf(line.text) != syntaxOf(blanked);
             diff.differs |= std::exchange(line.text, blanked) != blanked;
         }
     }

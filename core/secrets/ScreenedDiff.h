@@ -12,6 +12,8 @@ struct ScreenedDiff {
     TextDiff shown;
     QString withheld;     // why there are no hunks
     bool differs = false; // a line of `shown` is not the real one
+    // What is blanked in an added line is more than a word, so it could be code that an approval must show.
+    bool hidesSyntax = false;
 };
 
 ScreenedDiff screenedDiff(const Screen &screen, const std::string &path, const QByteArray &before,

@@ -7,6 +7,7 @@
 #include "core/workspace/PrivateHome.h"
 #include "core/workspace/RemoteCopy.h"
 #include "sandbox/lifecycle/Instances.h"
+#include "sandbox/protocol/Guarding.h"
 
 #include <QDir>
 
@@ -85,8 +86,11 @@ private:
         readUses(*orThrow(Journal::open(m_paths.database())));
 
         for (const QFileInfo &folder : own) {
-            if (!isUsed(folder))
-                count(folder.filePath(), measureFolder(folder.filePath(), !m_dryRun));
+            if (isUsed(folder))
+                continue;
+            count(folder.filePath(), measureFolder(folder.filePath(), !m_dryRun));
+            if (!m_dryRun)
+                QFile::remove(folder.filePath() + wire::wardenMemorySuffix);
         }
         // An actor's or the installation's workspace is found again by the next thread; these never are.
         for (const QFileInfo &folder : managed) {

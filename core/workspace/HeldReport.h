@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sandbox/base/Result.h"
+#include "core/secrets/Screen.h"
 #include "sandbox/protocol/Guarding.h"
 
 #include <QStringList>
@@ -11,10 +11,11 @@ namespace paddock {
 struct HeldReport {
     QStringList paths; // relative where they lie in the workspace
     QString causes;    // such as ".envrc (direnv runs it)"
-    QString diff;      // empty when it is too large to review
+    QString diff;      // empty when it is too large to review, or cannot be shown without a secret
 
     // Blocks.
-    static HeldReport of(const wire::Held &held, const QString &workspace);
+    static HeldReport of(const wire::Held &held, const QString &workspace,
+                         const secrets::Screen &screen = {});
 };
 
 } // namespace paddock

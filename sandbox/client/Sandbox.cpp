@@ -25,9 +25,7 @@ bool changesFiles(wire::Type type)
 Error errorFrom(const wire::Failure &failure)
 {
     return {QString::fromStdString(failure.message).left(maxFailureLength),
-            failure.kind == wire::Failure::Kind::NotFound ? Error::Kind::NotFound
-            : failure.kind == wire::Failure::Kind::Denied ? Error::Kind::Usage
-                                                          : Error::Kind::Failed};
+            failure.kind == wire::Failure::Kind::NotFound ? Error::Kind::NotFound : Error::Kind::Failed};
 }
 
 // The guest holds the folder open, so a new one cannot get the same inode.

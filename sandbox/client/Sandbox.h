@@ -52,6 +52,8 @@ public:
 
     Task<Result<FileEntry>> stat(QString path); // follows symlinks
     Task<Result<FileBytes>> read(QString path, qint64 offset = 0, qint64 maxBytes = maxTransferBytes);
+    // Also a file that is unreadable, whose encoding a write should keep. Show nothing of that one.
+    Task<Result<FileBytes>> readToReplace(QString path, qint64 maxBytes);
     // Whole lines from startLine to endLine (from 1, inclusive; 0 for the last), as many as fit in maxBytes.
     Task<Result<FileLines>> readLines(QString path, qint64 startLine, qint64 endLine, qint64 maxBytes);
     // Atomic. Keeps the file's mode, writes through a symlink, and makes missing folders. A guarded file is

@@ -19,6 +19,11 @@ FileEntry entryFrom(const wire::Entry &entry)
             entry.modifiedAt};
 }
 
+FileBytes bytesFrom(const wire::Read::Reply &reply)
+{
+    return {QByteArray::fromStdString(reply.bytes), reply.size};
+}
+
 } // namespace
 
 Task<Result<FileEntry>> Sandbox::stat(QString path)
@@ -28,9 +33,12 @@ Task<Result<FileEntry>> Sandbox::stat(QString path)
 
 Task<Result<FileBytes>> Sandbox::read(QString path, qint64 offset, qint64 maxBytes)
 {
-    co_return (co_await d->call(wire::Read{path.toStdString(), offset, maxBytes})).map([](const auto &reply) {
-        return FileBytes{QByteArray::fromStdString(reply.bytes), reply.size};
-    });
+    co_return (co_await d->call(wire::Read{path.toStdString(), offset, maxBytes})).map(bytesFrom);
+}
+
+Task<Result<FileBytes>> Sandbox::readToReplace(QString path, qint64 maxBytes)
+{
+    co_return (co_await d->call(wire::Read{path.toStdString(), 0, maxBytes, true})).map(bytesFrom);
 }
 
 Task<Result<FileLines>> Sandbox::readLines(QString path, qint64 startLine, qint64 endLine, qint64 maxBytes)

@@ -137,7 +137,8 @@ wire::Entry FileService::serve(const wire::Stat &request) const
 
 wire::Read::Reply FileService::serve(const wire::Read &request) const
 {
-    const Descriptor file = openRegular(m_roots.locateForReading(request.path));
+    const Descriptor file = openRegular(request.evenIfUnreadable ? m_roots.locate(request.path)
+                                                                 : m_roots.locateForReading(request.path));
     const int64_t size = statusOf(file).st_size;
     const int64_t offset = std::clamp<int64_t>(request.offset, 0, size);
     return {readRange(file, offset, std::min(request.maxBytes, size - offset), request.path), size};

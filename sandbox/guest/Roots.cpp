@@ -158,7 +158,7 @@ Location Roots::locateForReading(const std::string &path) const
 {
     Location location = locate(path);
     if (m_unreadable.covers(location.absolute()))
-        refuse("A Read rule denies " + path + '.', wire::Failure::Kind::Denied);
+        refuse("A Read rule denies " + path + '.');
     return location;
 }
 

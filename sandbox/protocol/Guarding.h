@@ -9,6 +9,8 @@ namespace paddock::wire {
 constexpr size_t maxGuardedBytes = 16 << 20;
 // In the sandbox's home. Its file `config` is included from .gitconfig.
 constexpr const char *gitFilesFolder = ".paddock-git";
+// Added to the path of a private home, it names the file in which the warden remembers.
+constexpr const char *wardenMemorySuffix = ".guard";
 
 // What a name holds, other than a folder.
 struct Content {
@@ -50,7 +52,7 @@ struct Appoint {
     Strings areas;                   // the folders that commands can write to, the workspace first
     Strings hidden;                  // nor should git inside the sandbox list these
     std::string origin;              // of a private copy, whose files may be applied there
-    std::string home;                // the private one; the warden's memory is a file beside it
+    std::string home;                // the private one
     std::vector<NamedFile> gitFiles; // those of Paddock's own machine, when that is another
     std::string searchPath;          // where git may be taken from; the warden's own PATH when empty
     bool throwAway = false;

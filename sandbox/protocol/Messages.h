@@ -15,7 +15,7 @@ struct Nothing {
 
 struct Failure {
     // Stale: nothing was done, because the workspace is gone.
-    enum class Kind : uint8_t { Failed, NotFound, Stale, Denied };
+    enum class Kind : uint8_t { Failed, NotFound, Stale };
 
     std::string message;
     Kind kind = Kind::Failed;
@@ -134,7 +134,8 @@ struct Read {
     std::string path;
     int64_t offset = 0;
     int64_t maxBytes = 0;
-    void fields(auto &each) { each(path, offset, maxBytes); }
+    bool evenIfUnreadable = false;
+    void fields(auto &each) { each(path, offset, maxBytes, evenIfUnreadable); }
 };
 
 struct ReadLines {

@@ -36,7 +36,7 @@ std::string trimmed(std::string text)
 Warden::Warden(wire::Appoint post)
     : m_post(std::move(post)),
       m_git(m_post.searchPath),
-      m_memory(m_post.home.empty() ? "" : m_post.home + ".guard"),
+      m_memory(m_post.home.empty() ? "" : m_post.home + wire::wardenMemorySuffix),
       m_survey(m_post, m_git, m_memory),
       m_history(m_git, m_survey, m_memory)
 {

@@ -56,7 +56,8 @@ secrets::SeenFile asSeen(const PlannedWrite &plan)
 
 Task<Result<PlannedWrite>> planWrite(Invocation call)
 {
-    const auto file = co_await call.sandbox->read(call.input.value("path").toString(), 0, maxEditedBytes);
+    const auto file =
+        co_await call.sandbox->readToReplace(call.input.value("path").toString(), maxEditedBytes);
     if (!file && file.error().kind != Error::Kind::NotFound)
         co_return fail(file.error());
     auto plan = co_await planFor(call, file ? std::optional(file->bytes) : std::nullopt);
@@ -145,7 +146,14 @@ Task<Result<QJsonObject>> previewPlan(Invocation call, Result<PlannedWrite> plan
     if (!plan)
         co_return fail(plan.error());
     const QString path = shownPath(call, plan->path);
-    co_return co_await onWorker([&] { return describeChange(path, *plan, maxPreviewDiff); });
+    co_return co_await onWorker([&] {
+        QJsonObject change = describeChange(path, *plan, maxPreviewDiff);
+        const secrets::ScreenedDiff diff = secrets::screenedDiff(
+            plan->screen, plan->screenedAs, asUtf8(plan->before.value_or(QByteArray())), asUtf8(plan->after));
+        if (change.contains("diffTruncated") || diff.hidesSyntax || diff.exact.binary)
+            change["incomplete"] = true;
+        return change;
+    });
 }
 
 Task<ToolOutput> carryOut(Invocation call, Result<PlannedWrite> plan)

@@ -202,6 +202,8 @@ private slots:
         QCOMPARE(must(places.load()).values(), restrictions);
         QCOMPARE(must(places.with(jsonText(QJsonObject{{"mode", "read-only"}}))).section("mode"),
                  "read-only");
+        QVERIFY(QDir(places.project.path(".paddock")).removeRecursively());
+        QCOMPARE(must(places.load()).values()["deny"], restrictions["deny"]);
 
         must(distrustProject(places.paths, places.project.path()));
         QVERIFY(!must(places.load()).values().contains("deny"));

@@ -125,10 +125,8 @@ private slots:
         }
         ExchangeReader reader(database());
         for (const qint64 id : sent.keys() + QList{sent.firstKey(), sent.lastKey()}) {
-            const QByteArray before = reader.exchange().request;
             must(reader.read(id));
             QCOMPARE(reader.exchange().request, sent[id].request);
-            QVERIFY(before.startsWith(sent[id].request.first(reader.sharedPrefix())));
         }
         QCOMPARE_LT(must(database().integer("SELECT sum(length(middle)) FROM exchanges")),
                     messages.size() * 5 / 4);
@@ -150,7 +148,6 @@ private slots:
         must(database().run("DELETE FROM exchanges WHERE event = ?", {first}));
         must(reader.read(second));
         QCOMPARE(reader.exchange().request, "[one,two]");
-        QCOMPARE(reader.sharedPrefix(), 4);
     }
 
     void oneConversationCannotCrowdOutTheOthersHits()

@@ -1,3 +1,4 @@
+#include "tests/support/sandbox/FolderDump.h"
 #include "tests/support/ui/WindowRig.h"
 #include "ui/code/CodeView.h"
 #include "ui/diff/DiffView.h"
@@ -55,6 +56,27 @@ private slots:
         QCOMPARE(rig.project.read("f"), "x\n");
         QVERIFY(!rig.isShown("approvalDialog"));
         rig.waitForPageText("That is all.");
+    }
+
+    void showsWhatACommandWouldHaveTheHostRun()
+    {
+        WindowRig rig({{"mode", "auto"}});
+        runShell(rig.project.path(), "git init -q");
+        askToRun(
+            rig,
+            "git config core.hooksPath .githooks; mkdir .githooks; echo 'make lint' > .githooks/pre-commit; "
+            "echo 'layout python' > .envrc");
+        auto *diff = rig.find<DiffView>("approvalDiff");
+        waitUntil([&] { return diff->text().contains("layout python"); });
+        QVERIFY(diff->text().contains("hooksPath = .githooks") ||
+                diff->text().contains("hookspath = .githooks"));
+        QVERIFY_CONTAINS(diff->text(), "make lint");
+        QVERIFY(!rig.isShown("editCall") && !rig.isShown("alwaysAllow") && !rig.project.has(".envrc"));
+        rig.screenshot("approval-held");
+
+        rig.click("approve");
+        QCOMPARE(rig.waitForEnd().reason, EndReason::Finished);
+        QCOMPARE(rig.project.read(".envrc"), "layout python\n");
     }
 
     void showsTheDiffAndWritesAnEditedFile()
