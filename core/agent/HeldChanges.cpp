@@ -59,7 +59,8 @@ Task<QString> HeldChanges::collect(std::shared_ptr<Sandbox> sandbox, QString cal
     const HeldReport report = co_await onWorker([&] { return HeldReport::of(*held, workspace, screen); });
     const QString what =
         "Not changed, because it would run on the user's machine, outside the sandbox: " + report.causes +
-        ". " +
+        ". A commit made since lacks these changes, and where git brought them, it lists the files as "
+        "changed: do not commit that. " +
         (held->gitCommands.empty() ? "" : "The branches and index entries that hold it were put back. ");
     if (m_session.settings().mode == Mode::AllowAll)
         co_return what +

@@ -2,6 +2,7 @@
 
 #include "core/policy/PathRule.h"
 #include "core/policy/Wrappers.h"
+#include "sandbox/layout/SecretNames.h"
 
 #include <QRegularExpression>
 #include <QSet>
@@ -110,7 +111,9 @@ struct Coverage {
                 return;
             }
         }
-        const QString pattern = path.suggestedPattern(true);
+        // A Read rule for just that file would reveal its secrets.
+        const QString pattern = path.suggestedPattern(
+            redirect.writes || layout::secretFileAt(file.toStdString()) == layout::SecretFile::None);
         addUncoveredFile(redirect, pattern.isEmpty() ? QString() : tool + '(' + pattern + ')');
     }
 

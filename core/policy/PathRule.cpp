@@ -1,6 +1,7 @@
 #include "core/policy/PathRule.h"
 
 #include "core/policy/PathSpelling.h"
+#include "sandbox/client/WireText.h"
 #include "sandbox/layout/HostPaths.h"
 
 #include <QDir>
@@ -65,10 +66,7 @@ QString literal(const QString &path)
 
 layout::PathPatterns compiled(const QStringList &patterns)
 {
-    std::vector<std::string> texts;
-    for (const QString &pattern : patterns)
-        texts.push_back(pattern.toStdString());
-    return layout::PathPatterns(texts);
+    return layout::PathPatterns(toWire(patterns));
 }
 
 bool matchesExactly(const layout::PathPatterns &patterns, const QString &path)
@@ -264,9 +262,12 @@ QStringList PathRule::sandboxPatterns() const
                 patterns << pattern;
         }
     }
-    // Read(**) is how people say that the tool need not ask. It singles out no secret.
+    // Read(src/**) and Read(**/*.*) are how people say that the tool need not ask. They single out no secret.
     if (m_kind == Kind::Reveal)
-        patterns.removeIf(coversWorkspace);
+        patterns.removeIf([&](const QString &pattern) {
+            return coversWorkspace(pattern) ||
+                   compiled({pattern.mid(pattern.lastIndexOf('/'))}).covers("/\1.\1");
+        });
     return patterns;
 }
 

@@ -32,7 +32,7 @@ public:
     enum class Kind : uint8_t {
         Allow,  // where the path leads must match
         Deny,   // any spelling may match, or a folder above; a pattern without a slash matches at any depth
-        Reveal, // read as Allow, but reaching as far as Deny
+        Reveal, // read as Allow, but at any depth as Deny, and only if it picks files by their names
     };
 
     PathRule(const SandboxInfo &sandbox, const QString &pattern, Kind kind);

@@ -53,7 +53,8 @@ QByteArray unescaped(QByteArray quoted)
 bool isLocation(const QByteArray &value)
 {
     static const auto location = expression(
-        R"(\A(?:[\w+.:-]+://|[.~]{0,2}/[a-z._-]+(?:/|\z)|[a-z\d-]+(?:\.[a-z\d-]+)*\.[a-z]{2,6}(?::\d+)?\z))");
+        R"(\A(?:[\w+.:-]+://|[.~]{0,2}/[a-z._-]+(?:/|\z)|[a-z\d-]+(?:\.[a-z\d-]+)*\.[a-z]{2,6}(?::\d+)?\z)"
+        R"(|(?:[\w.-]+/)*[\w-]+\.(?:json|ya?ml|pem|p12|key|txt)\z|(?:[a-z_]+\.){2,}[A-Za-z_]+\z))");
     return location.match(QString::fromLatin1(value)).hasMatch();
 }
 
@@ -186,11 +187,13 @@ private:
         if (hint == NameHint::Public || value.isEmpty())
             return;
         // As programs print their environment, too.
-        const QByteArrayList leads{lead, name + '=', name + ": '", name + "': '", name + "\": \""};
+        const QByteArrayList leads{lead,         name + '=',     name + "=\"",   name + "='",
+                                   name + " = ", name + " = \"", name + ": ",    name + ": \"",
+                                   name + ": '", name + "': '",  name + "\": \""};
         const bool isGenerated = !generatedParts(value).isEmpty() || hasVendorPrefix(value);
         const bool isSmallNumber = value.size() <= 5 && value.toInt() > 0;
         const bool isUrl = value.contains("://");
-        if (isUrl || (hint == NameHint::None && value.contains(';'))) {
+        if (readLogin(value) || isUrl || (hint == NameHint::None && value.contains(';'))) {
             readParameters(value);
         } else if (hint == NameHint::Secret) {
             add(leads, value, isGenerated || !isLocation(value));
@@ -209,6 +212,17 @@ private:
             if (value.contains(' '))
                 readParameters(value);
         }
+    }
+
+    // Of a URL or a DSN. People leave a password unescaped, which only a whole value makes plain.
+    bool readLogin(const QByteArray &value)
+    {
+        static const auto login = expression(
+            R"(\A(?|(?:[\w+:.-]+(://[\w.%-]*:))(?!\d+[/?#]|//)(\S+)@(?!sha\d+:)|([\w.-]+:)(\S+)@(?:tcp|unix)?[(/]))");
+        const auto match = login.match(QString::fromLatin1(value));
+        if (match.hasMatch())
+            add({part(match, 1)}, part(match, 2));
+        return match.hasMatch();
     }
 
     // Of a URL, a connection string or a command line.
@@ -237,7 +251,7 @@ QByteArrayList textsOf(const QByteArray &file)
     const auto format = TextFormat::of(file);
     if (!format)
         return {};
-    QByteArrayList texts{textOf(file).value_or(QString()).toUtf8()};
+    QByteArrayList texts{textOf(file).value_or(QString()).replace('\r', '\n').toUtf8()};
     if (format->encoding == TextFormat::Encoding::Latin1)
         texts.append(file);
     return texts;

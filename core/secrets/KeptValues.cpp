@@ -100,7 +100,8 @@ public:
         QByteArray result;
         qsizetype copied = 0;
         for (const Slot &slot : std::as_const(m_newSlots)) {
-            const bool isLone = mayRename && m_oldSlots.size() == 1 && m_newSlots.size() == 1;
+            const bool isLone = mayRename && m_oldSlots.size() == 1 && m_newSlots.size() == 1 &&
+                                readsAlike(m_oldSlots.first(), slot);
             const std::optional<QByteArray> value = isLone ? m_old.values.first() : valueOf(slot);
             if (!value && isStrict)
                 return fail(
@@ -115,6 +116,21 @@ public:
     }
 
 private:
+    // Between other quotes, or none, a space or a dollar sign means something else.
+    bool readsAlike(const Slot &old, const Slot &fresh) const
+    {
+        const auto quotes = [](const Slot &slot) {
+            return slot.line.first(slot.column)
+                .toByteArray()
+                .removeIf([](char byte) { return !QByteArrayView("\"'`").contains(byte); })
+                .right(1);
+        };
+        return quotes(old) == quotes(fresh) ||
+               std::ranges::all_of(m_old.values[&old - m_oldSlots.constData()], [](char byte) {
+                   return std::isalnum(uchar(byte)) || QByteArrayView("_-+=./").contains(byte);
+               });
+    }
+
     std::optional<QByteArray> valueOf(const Slot &slot)
     {
         const auto isTwin = [&](const Slot &other) {
@@ -122,7 +138,9 @@ private:
         };
         const qsizetype twins = std::ranges::count_if(m_oldSlots, isTwin);
         if (twins == 0)
-            return soleValue([&](const Slot &old) { return !slot.name.isEmpty() && old.name == slot.name; });
+            return soleValue([&](const Slot &old) {
+                return !slot.name.isEmpty() && old.name == slot.name && readsAlike(old, slot);
+            });
         if (auto value = soleValue(isTwin))
             return value;
         // Lines that look alike, as those of a key do, must all have stayed in place.
@@ -245,13 +263,19 @@ Result<Replacement> editKeepingValues(const SeenFile &file, const Replacement &e
         return edit;
     const QByteArray needle = plainBytes(edit.oldText);
     const QByteArray written = plainBytes(edit.newText);
+    const View seen = viewOf(real, spans);
     if (!needle.contains(blank)) {
         return checkWholeValues(real, spans, needle)
             .and_then([&] { return Pairing({needle}, written).filled(true, false); })
-            .map([&](const QByteArray &) { return edit; });
+            .and_then([&](const QByteArray &) {
+                if (seen.text.count(needle) != real.count(needle))
+                    return success(); // it names a value, or a part of a blank
+                return checkStillHidden(file.secrets, QByteArray(real).replace(needle, written),
+                                        QByteArray(seen.text).replace(needle, written));
+            })
+            .map([&] { return edit; });
     }
 
-    const View seen = viewOf(real, spans);
     const auto meant = edited(seen.text, edit.oldText, edit.newText, all);
     const auto match = meant.and_then([&](const EditedFile &) { return matchIn(seen, needle); });
     const auto kept =

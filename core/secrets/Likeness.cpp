@@ -58,7 +58,8 @@ bool isAmong(const QByteArray &word, QByteArrayView spacedWords)
 bool namesSecret(const QByteArray &word)
 {
     const auto endings = {"password", "passwd", "passphrase", "secret", "token", "apikey", "secretkey"};
-    return isAmong(word, " pass pwd pw credential credentials secrets passwords authorization ") ||
+    return isAmong(word, " pwd pw credential credentials secrets passwords authorization ") ||
+           (word.endsWith("pass") && !isAmong(word, " bypass compass lowpass highpass multipass ")) ||
            std::ranges::any_of(endings, [&](const char *ending) { return word.endsWith(ending); });
 }
 
@@ -98,7 +99,8 @@ QByteArrayList generatedParts(const QByteArray &text)
 bool isPlaceholder(const QByteArray &value)
 {
     static const QRegularExpression standIn(
-        R"(^(?:.?|<.*>|\[.*\]|\{.*\}|%\w+%|%s|%\(\w+\)s|\$[A-Z_][A-Z_\d]*|\$[a-z_]+|\$\d|.*\$\{.*\}.*|.*\$\(.*\).*)"
+        R"(^(?:.?|<.*>|\[.*\]|\{.*\}|%\w+%|%s|%\(\w+\)s|\$[A-Z_][A-Z_\d]*|\$[a-z_]+|\$\d|.*\$\{.*\}.*|\$\(.*\))"
+        R"(|.*\$\((?:[A-Z_]+|[\w./-]+ .*)\).*)"
         R"(|[A-Za-z_.]+(?:\(.*\)|\[.*\])[;,]?|#\{.*\}|(?:[A-Za-z]+[-_])*[xX*.#_0-]+)$)");
     if (standIn.match(QString::fromLatin1(value)).hasMatch())
         return true;
@@ -109,7 +111,8 @@ bool isPlaceholder(const QByteArray &value)
                    " true false yes no on off none null nil undefined required optional enabled "
                    "disabled password passwd pass pwd pw secret token key apikey secretkey "
                    "mypassword mysecret test testing dev development production local default "
-                   "user username admin root guest postgres mysql redis foo bar xoauthbasic ") ||
+                   "basic bearer plain login user username admin root guest postgres mysql redis foo bar "
+                   "xoauthbasic ") ||
            words.value(0).startsWith("your") || std::ranges::any_of(words, [](const QByteArray &word) {
                return isAmong(word,
                               " your here change changeme changeit changethis replace replaceme example "
@@ -147,7 +150,11 @@ bool mayHoldSecret(const QString &text)
 
 NameHint hintOf(const QByteArray &name)
 {
-    const QByteArrayList words = wordsOf(name);
+    QByteArrayList words = wordsOf(name);
+    while (words.size() > 1 &&
+           isAmong(words.last(),
+                   " prod production dev development staging stage test qa live local old new ro rw "))
+        words.removeLast();
     const QByteArray last = words.value(words.size() - 1);
     if (isAmong(last,
                 " sha commit revision version digest checksum integrity host hostname domain region bucket "
@@ -156,10 +163,12 @@ NameHint hintOf(const QByteArray &name)
     const bool isSecretKey = last == "key" && isAmong(words.value(words.size() - 2),
                                                       " api secret private access master encryption "
                                                       "signing license auth app ");
-    if (namesSecret(last) || isSecretKey)
+    if (namesSecret(last) || isSecretKey || last == "auth")
         return NameHint::Secret;
     const bool describes = isAmong(last, " url uri endpoint port name user username type id ttl length size "
-                                         "expiry expires timeout header algorithm prefix provider method ");
+                                         "expiry expires timeout header algorithm prefix provider method "
+                                         "encoding mode backend backends class driver strategy service store "
+                                         "scope scopes audience issuer realm ");
     const auto hints = [](const QByteArray &word) {
         return namesSecret(word) || isAmong(word, " key keys tokens auth salt pepper pat signature private ");
     };

@@ -19,7 +19,7 @@ bool mayHoldSecret(const QString &text);
 
 enum class NameHint {
     Secret,  // DB_PASSWORD
-    Perhaps, // SORT_KEY, API_KEY_OLD
+    Perhaps, // SORT_KEY, TOKEN_FOR_CI
     None,
     Public, // GIT_SHA
 };

@@ -1,6 +1,7 @@
 #include "core/secrets/Screen.h"
 
 #include "core/secrets/Findings.h"
+#include "sandbox/client/WireText.h"
 #include "sandbox/layout/HostPaths.h"
 #include "sandbox/layout/PathPatterns.h"
 
@@ -24,14 +25,6 @@ struct KnownFile {
     QHash<QByteArray, Finding> values;
     QHash<QByteArray, Finding> lines; // while it was unreadable
 };
-
-layout::PathPatterns patternsOf(const QStringList &texts)
-{
-    std::vector<std::string> patterns;
-    for (const QString &text : texts)
-        patterns.push_back(text.toStdString());
-    return layout::PathPatterns(patterns);
-}
 
 void addTo(QHash<QByteArray, Finding> &known, const QList<Finding> &findings)
 {
@@ -81,11 +74,18 @@ struct Screen::State {
     std::shared_ptr<const Needles> needles;
     QSet<QByteArray> shown;
 
-    bool covers(const layout::PathPatterns &patterns, const std::string &path) const
+    std::string absolute(const std::string &path) const
     {
-        return !patterns.isEmpty() &&
-               patterns.covers(path.starts_with('/') ? path
-                                                     : layout::joined(rules.workspace.toStdString(), path));
+        return path.starts_with('/') ? path : layout::joined(rules.workspace.toStdString(), path);
+    }
+    bool denies(const std::string &path) const
+    {
+        return !unreadable.isEmpty() && unreadable.covers(absolute(path));
+    }
+    // A rule for a folder above it does not count.
+    bool reveals(const std::string &path) const
+    {
+        return !revealed.isEmpty() && revealed.covers(absolute(path), layout::parentOf(absolute(path)));
     }
 
     // An unreadable file outweighs a revealed one with the same value, and that any other. An example
@@ -95,20 +95,19 @@ struct Screen::State {
         QSet<QByteArray> exempt;
         shown.clear();
         for (const auto &[path, file] : files) {
-            if (!covers(unreadable, path) && (file.isExample || covers(revealed, path)))
-                (covers(revealed, path) ? exempt : shown) +=
-                    QSet(file.values.keyBegin(), file.values.keyEnd());
+            if (!denies(path) && (file.isExample || reveals(path)))
+                (reveals(path) ? exempt : shown) += QSet(file.values.keyBegin(), file.values.keyEnd());
         }
         shown += exempt;
         NeedleList list;
         for (const auto &[path, file] : files) {
-            if (covers(unreadable, path))
+            if (denies(path))
                 list.add(file.values);
             else if (!file.isExample)
                 list.add(file.values, exempt);
         }
         for (const auto &[path, file] : files) {
-            if (covers(unreadable, path))
+            if (denies(path))
                 list.add(file.lines);
         }
         needles = list.take();
@@ -124,8 +123,9 @@ const Screen::Rules &Screen::rules() const
 
 Screen Screen::withRules(const Rules &rules) const
 {
-    const auto state = std::make_shared<State>(
-        State{rules, patternsOf(rules.unreadable), patternsOf(rules.revealed), m_state->files});
+    const auto state =
+        std::make_shared<State>(State{rules, layout::PathPatterns(toWire(rules.unreadable)),
+                                      layout::PathPatterns(toWire(rules.revealed)), m_state->files});
     for (auto &[path, file] : state->files)
         file.versions.clear(); // a file that is unreadable now has more to tell
     state->weigh();
@@ -194,12 +194,12 @@ Secrets Screen::secrets() const
 
 bool Screen::isUnreadable(const std::string &path) const
 {
-    return m_state->covers(m_state->unreadable, path);
+    return m_state->denies(path);
 }
 
 bool Screen::isRevealed(const std::string &path) const
 {
-    return m_state->covers(m_state->revealed, path);
+    return m_state->reveals(path);
 }
 
 bool Screen::isOfInterest(const std::string &path) const

@@ -50,7 +50,8 @@ std::optional<Span> passwordIn(QByteArrayView authority)
         return std::nullopt;
     const qsizetype colon = authority.first(end).indexOf(':');
     const QByteArray user = authority.first(colon < 0 ? end : colon).toByteArray();
-    if (user.contains('?') || user.contains('#') || user.contains('['))
+    const QByteArrayView host = authority.sliced(end + 1);
+    if (host.startsWith("sha256:") || user.contains('?') || user.contains('#') || user.contains('['))
         return std::nullopt;
     if (colon >= 0) {
         const QByteArray password = authority.sliced(colon + 1, end - colon - 1).toByteArray();

@@ -60,6 +60,7 @@ Task<Result<GuestLaunch>> Driver::prepare(Cancel cancel)
         appointment.gitFiles = co_await onWorker([&] { return personalGitFiles(workspace, searchPath); });
     }
     appointment.origin = m_spec.origin.toStdString();
+    appointment.unreadable = toWire(m_spec.unreadable);
     appointment.throwAway = m_spec.throwAway;
     hello.homeName = appointment.home.substr(appointment.home.rfind('/') + 1);
     std::ranges::copy(toWire(m_spec.unreadable), std::back_inserter(hello.unreadable));

@@ -161,7 +161,8 @@ std::string gitFolderRecording(const std::string &path)
     const auto isGitFolder = [](const std::string &folder) {
         return isRepository(folder) || exists(joined(folder, "commondir"));
     };
-    for (const char *name : {"HEAD", "index", "packed-refs", "refs", "reftable", "logs", "rebase-merge"}) {
+    for (const char *name : {"HEAD", "index", "packed-refs", "refs", "reftable", "logs", "rebase-merge",
+                             "objects", "info", "shallow"}) {
         if (const std::string part = partNamed(path, name, isGitFolder); !part.empty())
             return parentOf(part);
     }

@@ -48,7 +48,7 @@ std::span<const char *const> hookNames();
 bool isNamed(std::string_view path, std::string_view name);
 // Whether git would take the folder for a repository, or for the common part of one.
 bool isRepository(const std::string &folder, const Move &move = {});
-// The repository or worktree folder whose references, index or rebase this path is part of; or nothing.
+// The repository or worktree folder whose history, index or rebase this path is part of; or nothing.
 std::string gitFolderRecording(const std::string &path);
 
 } // namespace paddock::guard

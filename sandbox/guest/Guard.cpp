@@ -13,15 +13,11 @@ namespace paddock::guest {
 
 namespace {
 
+using layout::nameIn;
 using layout::parentOf;
 
 constexpr size_t maxDrafts = 256;
 constexpr size_t maxRemembered = 1024;
-
-std::string nameIn(const std::string &path)
-{
-    return path.substr(path.rfind('/') + 1);
-}
 
 Descriptor openFolder(const std::string &path)
 {
@@ -36,7 +32,7 @@ bool exists(const std::string &path)
 } // namespace
 
 Guard::Guard(const wire::Hello &hello, WardenLine &warden)
-    : m_warden(warden), m_areas(hello.areas), m_code(m_areas)
+    : m_warden(warden), m_hello(hello), m_code(hello.areas), m_unreadable(hello.unreadable)
 {
 }
 
@@ -44,8 +40,10 @@ std::unique_lock<std::mutex> Guard::lock()
 {
     std::unique_lock held(m_mutex);
     announceRepositories();
-    if (const std::optional<wire::Briefing> news = m_warden.takeNews()) {
-        m_code = guard::HostCode(m_areas, news->named);
+    if (std::optional<wire::Briefing> news = m_warden.takeNews()) {
+        m_code = guard::HostCode(m_hello.areas, news->named);
+        news->unreadable.insert(news->unreadable.end(), m_hello.unreadable.begin(), m_hello.unreadable.end());
+        m_unreadable = layout::PathPatterns(news->unreadable);
         m_kept = layout::PathPatterns(news->kept, layout::PathPatterns::Case::Ignored);
     }
     if (m_warden.takeSettled())
@@ -58,11 +56,48 @@ void Guard::finishCommand()
 {
     const auto held = lock();
     submitDrafts(true);
+    putBackMoved();
     for (const auto &[path, content] : std::exchange(m_held, {}))
         guard::removeStandIn(*openFolder(parentOf(path)), nameIn(path));
     m_removed.clear();
     m_unfinishedRepositories.clear();
     m_hasLeftovers = !m_drafts.empty();
+}
+
+void Guard::noteMoved(const std::string &path, const std::string &source)
+{
+    // It may have been moved more than once.
+    const auto earlier = m_sources.extract(source);
+    if (held(path))
+        m_sources[path] = earlier ? earlier.mapped() : source;
+}
+
+void Guard::putBackMoved()
+{
+    for (const auto &[path, source] : std::exchange(m_sources, {})) {
+        if (!held(path) || exists(source))
+            continue;
+        const Content content = *held(path);
+        std::string folder = "/";
+        for (const std::string &name : layout::split(parentOf(source), '/')) {
+            if (!exists(joined(folder, name))) {
+                prepare(joined(folder, name));
+                mkdirat(*openFolder(folder), name.c_str(), 0755);
+            }
+            folder = joined(folder, name);
+        }
+        prepare(source);
+        if (m_code.guardsLink(source))
+            submit(*openFolder(folder), source, content);
+        else
+            guard::place(*openFolder(folder), nameIn(source), content);
+        m_warden.ask(wire::Judge{path, guard::contentAt(path).value_or(Content()), content, source});
+    }
+}
+
+bool Guard::isUnchanged(const std::string &path)
+{
+    return m_warden.ask(wire::Vouch{path}).value_or(wire::Vouch::Reply()).isUnchanged;
 }
 
 const Content *Guard::held(const std::string &path) const
@@ -172,13 +207,15 @@ void Guard::followFolder(const std::string &from, const std::string &to)
             submitTaken(moved, content);
         else
             guard::place(*openFolder(parentOf(moved)), nameIn(moved), content);
+        if (m_sources.contains(path))
+            noteMoved(moved, path);
     }
 }
 
-void Guard::touch(const std::string &gitFolder)
+void Guard::touch(const std::string &gitFolder, const std::string &part)
 {
-    if (m_touched.insert(gitFolder).second)
-        m_warden.tell(wire::Touch{gitFolder});
+    if (m_touched.insert(joined(gitFolder, part)).second)
+        m_warden.touch(gitFolder, part);
 }
 
 // The warden can ask git about a repository only once git has finished making it.
@@ -188,7 +225,7 @@ void Guard::announceRepositories()
         const bool isFolder = layout::isFolder(entry);
         const std::string folder = isFolder ? entry : layout::pointedTo(parentOf(entry), ".git", "gitdir:");
         if (exists(folder + "/HEAD") && (exists(folder + "/objects") || exists(folder + "/commondir")))
-            m_warden.tell(wire::Touch{folder});
+            m_warden.touch(folder);
         else
             m_unfinishedRepositories.insert(entry);
     }
@@ -196,7 +233,7 @@ void Guard::announceRepositories()
 
 void Guard::adoptRepository(const std::string &folder, const guard::Move &move)
 {
-    touch(folder);
+    touch(folder, ".");
     const bool whole = layout::walk(*openFolder(folder), [&](const layout::WalkedName &entry) {
         const std::string path = joined(folder, entry.path);
         if (entry.type == DT_DIR)
@@ -223,8 +260,10 @@ void Guard::prepare(const std::string &path)
             adoptRepository(parentOf(path), making);
     }
     if (const std::string folder = path.ends_with(".lock") ? "" : guard::gitFolderRecording(path);
-        !folder.empty())
-        touch(folder);
+        !folder.empty()) {
+        const std::string part = below(path, folder);
+        touch(folder, part.starts_with("refs/") ? part : part.substr(0, part.find('/')));
+    }
 }
 
 } // namespace paddock::guest

@@ -26,11 +26,17 @@ public:
 
     const guard::HostCode &code() const { return m_code; }
     const layout::PathPatterns &kept() const { return m_kept; }
+    const layout::PathPatterns &unreadable() const { return m_unreadable; }
+    // Whether git's index holds just what this file does, so that git learns nothing from reading it.
+    bool isUnchanged(const std::string &path);
 
     // What a command put at a guarded path, while it waits for a person. Commands go on from that.
     const Content *held(const std::string &path) const;
     // Changes a guarded name, or has the change held. False, with errno, when the name cannot be changed.
     bool submit(int folder, const std::string &path, const Content &wanted);
+    // The file that was just submitted came from `source`, and goes back there if it is still held when its
+    // command ends. Otherwise a refusal would lose it.
+    void noteMoved(const std::string &path, const std::string &source);
     // A nameless file for a command to write to. It is submitted once the command has closed it.
     Descriptor openDraft(int folder, const std::string &path, const Content &start, int flags);
     // The folder is gone, or has this new path.
@@ -51,19 +57,22 @@ private:
 
     bool submit(int folder, const std::string &path, const Content &wanted, const Descriptor &draft);
     void submitDrafts(bool commandEnded);
-    void touch(const std::string &gitFolder);
+    void putBackMoved();
+    void touch(const std::string &gitFolder, const std::string &part);
     void adoptRepository(const std::string &folder, const guard::Move &move);
     void announceRepositories();
 
     std::mutex m_mutex;
     std::atomic<bool> m_hasLeftovers = false;
     WardenLine &m_warden;
-    const Strings m_areas;
+    const wire::Hello &m_hello;
     guard::HostCode m_code;
     layout::PathPatterns m_kept;
+    layout::PathPatterns m_unreadable;
     std::vector<Draft> m_drafts;
     std::map<std::string, Content> m_held;
-    std::map<std::string, Content> m_removed; // comes back if what replaces it is held
+    std::map<std::string, Content> m_removed;     // comes back if what replaces it is held
+    std::map<std::string, std::string> m_sources; // of held files that were moved
     std::set<std::string> m_touched;
     std::set<std::string> m_unfinishedRepositories;
 };

@@ -10,8 +10,6 @@ namespace paddock::guest {
 
 namespace {
 
-constexpr int maxLinks = 40;
-
 // Last part first, so that the next one is popped off the back.
 Strings partsOf(const std::string &path)
 {
@@ -138,7 +136,7 @@ Location Roots::locate(const std::string &path) const
         const auto target = linkTarget(location);
         if (!target)
             continue;
-        if (++links > maxLinks)
+        if (++links > layout::maxLinks)
             refuseWithErrno("resolve", path, ELOOP);
         const Strings parts = partsOf(*target);
         pending.insert(pending.end(), parts.begin(), parts.end());

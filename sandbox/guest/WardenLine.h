@@ -25,7 +25,10 @@ public:
     {
         return wire::decode<typename Question::Reply>(exchange(Question::type, wire::encode(question)));
     }
-    void tell(const wire::Touch &touch) { receiveBriefing(ask(touch).value_or(wire::Briefing())); }
+    void touch(const std::string &gitFolder, const std::string &part = {})
+    {
+        receiveBriefing(ask(wire::Touch{gitFolder, part, m_serial}).value_or(wire::Briefing()));
+    }
 
     std::optional<wire::Briefing> takeNews();
     bool takeSettled() { return m_settled.exchange(false); }
@@ -39,7 +42,7 @@ private:
     std::condition_variable m_answered;
     std::optional<std::string> m_answer;
     std::optional<wire::Briefing> m_news;
-    uint64_t m_serial = 0;
+    std::atomic<uint64_t> m_serial = 0;
     std::atomic<bool> m_settled = false;
 };
 

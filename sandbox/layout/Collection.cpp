@@ -3,6 +3,7 @@
 #include "sandbox/layout/Descriptor.h"
 #include "sandbox/layout/HostPaths.h"
 #include "sandbox/layout/PathPatterns.h"
+#include "sandbox/layout/Repository.h"
 #include "sandbox/layout/SecretNames.h"
 #include "sandbox/layout/TrackedFiles.h"
 #include "sandbox/layout/Walk.h"
@@ -18,6 +19,8 @@ namespace {
 
 constexpr size_t maxFiles = 10'000;
 constexpr size_t maxBytes = 16 << 20;
+// A mount can be a whole toolchain or data set.
+constexpr int maxDepthInMounts = 2;
 // A denied folder can be of any size, and must not crowd out the usual places.
 constexpr size_t maxBytesWithUnreadable = 4 << 20;
 
@@ -55,22 +58,32 @@ public:
     void addAll(const PathPatterns &unreadable, const std::stop_token &stop)
     {
         wire::Strings denied;
-        const Descriptor top(open(m_roots.front().c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-        walk(*top, [&](const WalkedName &entry) {
-            if (entry.type == DT_DIR && entry.name == ".git") {
-                add(entry.path + "/config", false);
+        for (const std::string &root : m_roots) {
+            const bool isMount = &root != &m_roots.front();
+            const Descriptor top(open(root.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+            walk(*top, [&](const WalkedName &entry) {
+                const std::string path = isMount ? joined(root, entry.path) : entry.path;
+                if (entry.name == ".git") {
+                    addGitConfig(parentOf(joined(root, entry.path)));
+                    return false;
+                }
+                if (entry.type == DT_DIR)
+                    return !stop.stop_requested() && !holdsPackages(entry.name) &&
+                           (!isMount || std::ranges::count(entry.path, '/') < maxDepthInMounts) &&
+                           isReachable(joined(root, entry.path));
+                if (secretFileAt(path) != SecretFile::None)
+                    add(path, true);
+                else if (!unreadable.isEmpty() && denied.size() < maxFiles &&
+                         unreadable.covers(isMount ? path : joined(m_workspace, path)) &&
+                         !isGenerated(entry.path))
+                    denied.push_back(path);
                 return false;
-            }
-            if (entry.type == DT_DIR)
-                return !stop.stop_requested() && !holdsPackages(entry.name) &&
-                       isReachable(joined(m_roots.front(), entry.path));
-            if (secretFileAt(entry.path) != SecretFile::None)
-                add(entry.path, true);
-            else if (!unreadable.isEmpty() && denied.size() < maxFiles &&
-                     unreadable.covers(joined(m_workspace, entry.path)) && !isGenerated(entry.path))
-                denied.push_back(entry.path);
-            return false;
-        });
+            });
+        }
+        for (std::string tree = m_roots.front(); tree.size() > 1 && !hasGitEntry(tree);) {
+            tree = parentOf(tree);
+            addGitConfig(tree);
+        }
         for (const std::string &path : denied)
             add(path, false, maxBytesWithUnreadable);
     }
@@ -78,6 +91,22 @@ public:
     wire::Collect::Reply take() { return std::move(m_files); }
 
 private:
+    // Commands can read it also where it lies outside the workspace.
+    void addGitConfig(const std::string &tree)
+    {
+        const std::string entry = joined(tree, ".git");
+        const std::string own = isFolder(entry) ? entry : pointedTo(tree, ".git", "gitdir:");
+        if (own.empty() || m_files.size() >= maxFiles || m_bytes >= maxBytes)
+            return;
+        const std::string common = pointedTo(own, "commondir");
+        std::string bytes =
+            smallFile(joined(common.empty() ? own : common, "config")).substr(0, maxCollectedFileBytes);
+        m_bytes += bytes.size();
+        const std::string path = joined(entry, "config");
+        m_files.push_back(
+            {isWithin(path, m_roots.front()) ? below(path, m_roots.front()) : path, std::move(bytes)});
+    }
+
     // A root that lies inside a hidden folder stays visible.
     bool isReachable(const std::string &real) const
     {

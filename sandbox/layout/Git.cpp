@@ -25,8 +25,9 @@ constexpr size_t maxOutputBytes = 1 << 30;
 
 std::vector<std::string> environmentFor(const std::string &searchPath)
 {
-    std::vector<std::string> variables{"PATH=" + searchPath, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1",
-                                       "GIT_ALLOW_PROTOCOL=none", "GIT_NO_REPLACE_OBJECTS=1"};
+    std::vector<std::string> variables{"PATH=" + searchPath,       "GIT_OPTIONAL_LOCKS=0",
+                                       "GIT_NO_LAZY_FETCH=1",      "GIT_ALLOW_PROTOCOL=none",
+                                       "GIT_NO_REPLACE_OBJECTS=1", "GIT_GRAFT_FILE=/dev/null"};
     for (char **entry = environ; *entry; ++entry) {
         // The other GIT_ variables would point it at another repository, as they do in a hook.
         const std::string_view variable = *entry;
@@ -85,8 +86,8 @@ std::optional<std::string> Git::operator()(std::vector<std::string> arguments, s
     posix_spawn_file_actions_adddup2(&actions, *given, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, *theirs, STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    arguments.insert(arguments.begin(),
-                     {program, "-C", "/", "-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null"});
+    arguments.insert(arguments.begin(), {program, "-C", "/", "-c", "core.fsmonitor=", "-c",
+                                         "core.hooksPath=/dev/null", "-c", "core.commitGraph=false"});
     pid_t pid = 0;
     const int error = posix_spawn(&pid, program.c_str(), &actions, nullptr, pointersTo(arguments).data(),
                                   pointersTo(environmentFor(m_searchPath)).data());

@@ -6,7 +6,8 @@
 
 namespace paddock::layout {
 
-// Runs this machine's git outside any sandbox, with no hooks, monitor or network. It blocks.
+// Runs this machine's git outside any sandbox, with no hooks, monitor or network, and blind to the files
+// that make history look other than it is. It blocks.
 class Git {
 public:
     // With no search path it takes PATH.

@@ -37,6 +37,11 @@ std::string parentOf(std::string_view path)
     return slash == std::string_view::npos ? "" : std::string(path.substr(0, std::max<size_t>(slash, 1)));
 }
 
+std::string nameIn(std::string_view path)
+{
+    return std::string(path.substr(path.rfind('/') + 1));
+}
+
 std::vector<std::string> split(std::string_view text, char separator)
 {
     std::vector<std::string> parts;

@@ -7,12 +7,15 @@
 // Small questions about the file system of the machine on which this runs.
 namespace paddock::layout {
 
+constexpr int maxLinks = 40; // in one path, as Linux has it
+
 // Whether `path` is `folder` or lies below it. Both are absolute and normal.
 bool isWithin(std::string_view path, std::string_view folder);
 // What follows `folder` in a path within it, with no leading slash.
 std::string below(std::string_view path, std::string_view folder);
 std::string joined(std::string_view folder, std::string_view name);
 std::string parentOf(std::string_view path);
+std::string nameIn(std::string_view path);
 // Leaves out empty parts.
 std::vector<std::string> split(std::string_view text, char separator);
 

@@ -21,12 +21,6 @@ std::string valueIn(const std::string &file, std::string_view key)
     return {};
 }
 
-bool hasGitEntry(const std::string &folder)
-{
-    struct stat status{};
-    return lstat(joined(folder, ".git").c_str(), &status) == 0;
-}
-
 // Whoever could write the workspace's `.git` must not get to see any repository by naming it, so a folder
 // counts only if it points back, or if it needs a working tree and has no other (--separate-git-dir).
 std::string linkedGitFolder(const std::string &workspace)
@@ -44,6 +38,12 @@ std::string linkedGitFolder(const std::string &workspace)
 }
 
 } // namespace
+
+bool hasGitEntry(const std::string &folder)
+{
+    struct stat status{};
+    return lstat(joined(folder, ".git").c_str(), &status) == 0;
+}
 
 std::string pointedTo(const std::string &folder, const std::string &file, std::string_view key)
 {

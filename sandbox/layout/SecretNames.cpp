@@ -31,7 +31,8 @@ SecretFile secretFileAt(std::string_view path)
 
     // These stay secret when tracked, or a careless `git add -A` would reveal them.
     if (is({".env", ".npmrc", ".yarnrc.yml", ".pypirc", ".git-credentials", ".dockercfg", ".s3cfg"}) ||
-        (name.starts_with(".env") && name.ends_with(".local")))
+        (name.starts_with(".env") &&
+         ends({".local", ".prod", ".production", ".staging", ".live", ".bak", ".backup", ".old"})))
         return SecretFile::Settings;
     if (name.starts_with(".env") || ends({".env", ".tfvars"}) ||
         is({".dev.vars", "credentials", "auth.json", "token.json", "key.json", "kubeconfig"}) ||
@@ -47,7 +48,7 @@ SecretFile secretFileAt(std::string_view path)
     if (ends({".pem", ".key", ".p8", ".p12", ".pfx", ".jks", "_rsa", "_dsa", "_ecdsa", "_ed25519", "_key"}) ||
         (name.starts_with("id_") && !holds({"."})))
         return SecretFile::Key;
-    return path.ends_with(".git/config") ? SecretFile::GitConfig : SecretFile::None;
+    return name == "config" && path.find(".git/") != path.npos ? SecretFile::GitConfig : SecretFile::None;
 }
 
 bool holdsPackages(std::string_view folderName)

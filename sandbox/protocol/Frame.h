@@ -41,6 +41,7 @@ enum class Type : uint8_t {
     Settle,
     Judge,
     Touch,
+    Vouch,
     Reply,
     Failure,
     // From the host, unanswered.

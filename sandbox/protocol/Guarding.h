@@ -38,10 +38,11 @@ struct Briefing {
     uint64_t serial = 0;             // rises with each change; 0 when there is nothing new
     Strings named;                   // patterns for the files that configuration and links make the host run
     Strings kept;                    // patterns for the files that cannot be removed or moved
+    Strings unreadable;              // patterns for what unreadable symlinks lead to
     std::vector<NamedFile> gitFiles; // the user's git settings, for the sandbox's home
 
     bool operator==(const Briefing &) const = default;
-    void fields(auto &each) { each(serial, named, kept, gitFiles); }
+    void fields(auto &each) { each(serial, named, kept, unreadable, gitFiles); }
 };
 
 // Paddock's first message to the warden.
@@ -51,12 +52,16 @@ struct Appoint {
 
     Strings areas;                   // the folders that commands can write to, the workspace first
     Strings hidden;                  // nor should git inside the sandbox list these
+    Strings unreadable;              // patterns; nor these
     std::string origin;              // of a private copy, whose files may be applied there
     std::string home;                // the private one
     std::vector<NamedFile> gitFiles; // those of Paddock's own machine, when that is another
     std::string searchPath;          // where git may be taken from; the warden's own PATH when empty
     bool throwAway = false;
-    void fields(auto &each) { each(areas, hidden, origin, home, gitFiles, searchPath, throwAway); }
+    void fields(auto &each)
+    {
+        each(areas, hidden, unreadable, origin, home, gitFiles, searchPath, throwAway);
+    }
 };
 
 struct Refresh {
@@ -79,16 +84,31 @@ struct Judge {
     std::string path;
     Content before;
     Content after;
-    void fields(auto &each) { each(path, before, after); }
+    std::string source; // where it was moved from, and is kept until a person approves
+    void fields(auto &each) { each(path, before, after, source); }
 };
 
-// From the guest: a command is about to change this repository's references or index, or has just made it.
+// From the guest: a command is about to change this repository's history or index, or has just made it.
 struct Touch {
     static constexpr Type type = Type::Touch;
     using Reply = Briefing;
 
     std::string gitFolder;
-    void fields(auto &each) { each(gitFolder); }
+    std::string part;   // such as "index" or "refs/heads/main"; "." for all, and empty for none yet
+    uint64_t known = 0; // a serial
+    void fields(auto &each) { each(gitFolder, part, known); }
+};
+
+// From the guest: whether git's index holds just what this unreadable file does.
+struct Vouch {
+    static constexpr Type type = Type::Vouch;
+    struct Reply {
+        bool isUnchanged = false;
+        void fields(auto &each) { each(isUnchanged); }
+    };
+
+    std::string path;
+    void fields(auto &each) { each(path); }
 };
 
 struct HeldFile {

@@ -11,8 +11,6 @@ namespace {
 using layout::split;
 using wire::Strings;
 
-constexpr std::string_view linkMode = "120000";
-
 std::string asLines(const Strings &texts, std::string_view before = {}, std::string_view after = {})
 {
     std::string lines;
@@ -22,6 +20,15 @@ std::string asLines(const Strings &texts, std::string_view before = {}, std::str
 }
 
 } // namespace
+
+std::optional<Checkout> Checkout::around(const layout::Git &git, const std::string &path)
+{
+    const Strings found =
+        git.lines({"-C", layout::parentOf(path), "rev-parse", "--show-toplevel", "--absolute-git-dir"});
+    if (found.size() != 2 || !layout::isWithin(path, found[0]))
+        return std::nullopt;
+    return Checkout(git, found[1], found[0]);
+}
 
 Strings Checkout::command(Strings arguments) const
 {
@@ -43,6 +50,24 @@ References Checkout::references() const
             found["stash@" + id] = id;
     }
     return found;
+}
+
+std::string Checkout::targetOf(const std::string &reference) const
+{
+    const Strings printed = m_git.lines(command({"symbolic-ref", "--quiet", reference}));
+    return printed.empty() ? "" : printed.front();
+}
+
+bool Checkout::isReadable() const
+{
+    return m_git(command({"rev-parse", "--git-dir"})).has_value();
+}
+
+bool Checkout::isWhole(const Strings &tips, const Strings &ends) const
+{
+    return tips.empty() ||
+           m_git(command({"rev-list", "--objects", "--quiet", "--missing=allow-promisor", "--stdin"}),
+                 asLines(tips) + asLines(ends, "^"));
 }
 
 Strings Checkout::index() const
@@ -70,6 +95,21 @@ std::set<Version> Checkout::broughtBy(const Strings &tips, const Strings &ends) 
         const Strings fields = split(parts[index], ' ');
         if (fields.size() == 2 * parents + 3 && fields[parents] != "000000")
             versions.insert({parts[index + 1], fields[2 * parents + 1], fields[parents]});
+    }
+    return versions;
+}
+
+std::set<Version> Checkout::versionsIn(const std::string &commit, Strings names) const
+{
+    if (commit.empty() || names.empty())
+        return {};
+    names.insert(names.begin(), {"ls-tree", "-r", "-z", commit, "--"});
+    std::set<Version> versions;
+    // "MODE TYPE ID\tNAME"
+    for (const std::string &line : m_git.lines(command(names), '\0')) {
+        const size_t tab = line.find('\t');
+        const Strings fields = split(line.substr(0, tab), ' ');
+        versions.insert({line.substr(tab + 1), fields.back(), fields.front()});
     }
     return versions;
 }
@@ -102,7 +142,7 @@ bool Checkout::hasHeld(const Version &version, const Strings &tips) const
 
 Content Checkout::contentOf(const Version &version) const
 {
-    if (version.mode == linkMode)
+    if (version.isLink())
         return {Content::Kind::Link, 0, m_git(command({"cat-file", "blob", version.id})).value_or("")};
     std::string bytes =
         m_git(command({"cat-file", "--filters", "--path=" + version.name, version.id})).value_or("");
@@ -110,11 +150,16 @@ Content Checkout::contentOf(const Version &version) const
     return {Content::Kind::File, version.mode == "100755" ? 0755U : 0644U, std::move(bytes)};
 }
 
-std::string Checkout::idOf(const std::string &name, const Content &content) const
+Version Checkout::versionOf(const std::string &name, const Content &content) const
 {
+    if (!content)
+        return {name};
     const std::string how = content.kind == Content::Kind::Link ? "--no-filters" : "--path=" + name;
     const Strings printed = m_git.lines(command({"hash-object", "--stdin", how}), '\n', content.bytes);
-    return printed.empty() ? "" : printed.front();
+    const char *mode = content.kind == Content::Kind::Link ? "120000"
+                       : content.isProgram()               ? "100755"
+                                                           : "100644";
+    return {name, printed.empty() ? "" : printed.front(), mode};
 }
 
 // "MODE ID STAGE\tNAME"

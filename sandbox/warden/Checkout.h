@@ -17,12 +17,21 @@ public:
     {
     }
 
+    // The innermost one whose working tree holds the path.
+    static std::optional<Checkout> around(const layout::Git &git, const std::string &path);
+
     // With HEAD, and with the older stashes under names that start with "stash@".
     References references() const;
+    // Of a symbolic reference; empty for another.
+    std::string targetOf(const std::string &reference) const;
+    bool isReadable() const;
+    // Whether no object is missing behind `tips`, short of `ends`.
+    bool isWhole(const wire::Strings &tips, const wire::Strings &ends) const;
     // The lines of `git ls-files --stage`, sorted.
     wire::Strings index() const;
     // The versions that the commits behind `tips` bring, short of those behind `ends`.
     std::set<Version> broughtBy(const wire::Strings &tips, const wire::Strings &ends) const;
+    std::set<Version> versionsIn(const std::string &commit, wire::Strings names) const;
     // For each "COMMIT:NAME", the file's id or nothing.
     wire::Strings idsOf(const wire::Strings &names) const;
     // Whether a commit behind `tips` holds a file of this name and id.
@@ -30,7 +39,7 @@ public:
 
     // As it would be checked out, and as it would be added.
     Content contentOf(const Version &version) const;
-    std::string idOf(const std::string &name, const Content &content) const;
+    Version versionOf(const std::string &name, const Content &content) const;
 
     wire::Strings command(wire::Strings arguments) const;
 

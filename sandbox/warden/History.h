@@ -19,7 +19,7 @@ public:
     bool knows(const std::string &path, const Content &content) const;
 
     // Notes the state of a repository, or of a worktree's part of it, that a command is about to change.
-    void touch(const std::string &gitFolder);
+    void touch(const std::string &gitFolder, const std::string &part);
     // Takes back the references, index entries and rebase commands that would run new code on the host.
     void settle(wire::Held &held);
 
@@ -29,18 +29,29 @@ private:
         References references;
         Strings index;
         std::string rebaseSteps;
+        std::string shallow;
+        std::set<std::string> written; // by commands; the user may be at work there too
 
         std::string gitFolder() const;
+        bool isWritten(const std::string &part) const;
     };
 
     const Before *beforeOf(const std::string &gitFolder) const;
+    References movedByCommands(const Checkout &checkout, const Before &before, References &now) const;
     Strings oldTips() const;
+    bool isWatched(const Checkout &checkout, const Version &version) const;
+    bool isGuardedAt(const std::string &top, const Version &version) const;
     bool isGuarded(const Checkout &checkout, const Version &version) const;
     bool isSuspect(const Version &version) const;
     bool isAccepted(const Checkout &checkout, const Version &version) const;
-    bool isDangerous(const Checkout &checkout, const Version &version) const;
+    bool isDangerous(const Checkout &checkout, const Version &version, bool isTaken) const;
 
-    void noteSuspects(const Checkout &checkout, const References &now, const References &moved);
+    void noteShown(const Checkout &checkout, const wire::Held &held);
+    void noteSuspects(const Checkout &checkout, const Before &before, const References &moved,
+                      const References &others);
+    bool change(const Checkout &checkout, const std::string &name, const Strings &arguments) const;
+    void takeBack(const Checkout &checkout, const Before &before, const std::string &name,
+                  const std::string &id, wire::Held &held) const;
     void takeBackReferences(const Checkout &checkout, const Before &before, const References &moved,
                             wire::Held &held) const;
     void takeBackIndex(const Checkout &checkout, const Before &before, wire::Held &held);

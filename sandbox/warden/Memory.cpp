@@ -4,6 +4,7 @@
 #include "sandbox/layout/HostPaths.h"
 #include "sandbox/snapshots/scan/Encoding.h"
 
+#include <array>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -22,7 +23,12 @@ std::string seenFact(const std::string &path, const Content &content, bool asPro
 
 std::string wordFor(Memory::Source source)
 {
-    return source == Memory::Source::Made ? "made " : "fetched ";
+    return std::array{"made ", "fetched ", "shown "}[static_cast<size_t>(source)];
+}
+
+std::string suspectFact(const Version &version, Memory::Source source)
+{
+    return wordFor(source) + version.mode + ' ' + version.id + ' ' + version.name;
 }
 
 } // namespace
@@ -76,7 +82,12 @@ bool Memory::hasSeen(const std::string &path, const Content &content) const
 
 void Memory::addSuspect(const Version &version, Source source)
 {
-    add(wordFor(source) + version.mode + ' ' + version.id + ' ' + version.name);
+    add(suspectFact(version, source));
+}
+
+bool Memory::hasSuspect(const Version &version, Source source) const
+{
+    return m_facts.contains(suspectFact(version, source));
 }
 
 std::set<Version> Memory::suspects(Source source) const

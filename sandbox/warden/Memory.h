@@ -13,6 +13,9 @@ struct Version {
     std::string name; // below the top of the working tree
     std::string id;
     std::string mode;
+
+    bool isLink() const { return mode == "120000"; }
+    bool isSubmodule() const { return mode == "160000"; }
     auto operator<=>(const Version &) const = default;
 };
 
@@ -29,13 +32,22 @@ public:
     void addNamed(const std::string &pattern) { add("named " + pattern); }
     wire::Strings named() const { return factsAfter("named "); }
 
+    // Each git folder that has been the workspace's own, or an empty text for a time without one.
+    void addRepository(const std::string &gitFolder) { add("repository " + gitFolder); }
+    wire::Strings repositories() const { return factsAfter("repository "); }
+
     // Content that has stood at a path on the host, put there by a person or with a person's approval.
     void addSeen(const std::string &path, const Content &content);
     bool hasSeen(const std::string &path, const Content &content) const;
 
     // Versions of guarded files that commands have brought into a repository.
-    enum class Source : uint8_t { Made, Fetched };
+    enum class Source : uint8_t {
+        Made,
+        Fetched,
+        Shown, // fetched, and held when it was checked out, so a person has heard of it
+    };
     void addSuspect(const Version &version, Source source);
+    bool hasSuspect(const Version &version, Source source) const;
     std::set<Version> suspects(Source source) const;
 
 private:

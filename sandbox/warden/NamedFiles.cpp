@@ -20,8 +20,6 @@ using layout::literalPattern;
 using layout::parentOf;
 using layout::split;
 
-constexpr size_t maxLinks = 40;
-
 bool isRelative(const std::string &path)
 {
     return !path.starts_with('/') && !path.starts_with('~');
@@ -49,6 +47,14 @@ Strings wordsOf(const std::string &text)
     return words;
 }
 
+bool isShellScript(const std::string &path)
+{
+    const std::string text = layout::smallFile(path);
+    if (text.starts_with("#!"))
+        return text.substr(0, text.find('\n')).find("sh") != std::string::npos;
+    return path.ends_with("sh") || layout::nameIn(path).find('.', 1) == std::string::npos;
+}
+
 bool runsNextWord(const std::string &word)
 {
     constexpr std::array runners{".",      "source",  "source_env", "source_env_if_exists",
@@ -72,7 +78,7 @@ std::string resolved(const std::string &path, Strings *links)
     std::string reached = "/";
     Strings pending = split(path, '/');
     std::ranges::reverse(pending);
-    for (size_t followed = 0; !pending.empty();) {
+    for (int followed = 0; !pending.empty();) {
         const std::string name = std::move(pending.back());
         pending.pop_back();
         if (name == "." || name == "..") {
@@ -80,7 +86,7 @@ std::string resolved(const std::string &path, Strings *links)
             continue;
         }
         const std::string next = joined(reached, name);
-        const std::string target = followed < maxLinks ? layout::linkTarget(AT_FDCWD, next) : "";
+        const std::string target = followed < layout::maxLinks ? layout::linkTarget(AT_FDCWD, next) : "";
         if (target.empty()) {
             reached = next;
             continue;
@@ -126,7 +132,8 @@ void NamedFiles::addHooks(const std::string &folder, const std::string &top)
     const std::string real = resolved(folder);
     sources.insert(folder);
     // Hooks call on what lies beside them, but a folder that holds the project is not all theirs.
-    const bool isOwn = real.ends_with(".git/hooks");
+    const bool isOwn = real.ends_with("/hooks") && real.find(".git/") != std::string::npos &&
+                       guard::isRepository(parentOf(real));
     if (!isOwn && !isWithin(top, real) && real != "/dev/null") {
         addPath(folder);
         if (isInArea(real))
@@ -146,7 +153,7 @@ void NamedFiles::addHooks(const std::string &folder, const std::string &top)
 void NamedFiles::addCalledBy(const std::string &script, const std::string &top)
 {
     if (const std::string text = layout::smallFile(script);
-        !text.empty() && text.find('\0') == std::string::npos) {
+        !text.empty() && text.find('\0') == std::string::npos && m_scripts.insert(resolved(script)).second) {
         sources.insert(script);
         addWords(text, top, true);
     }
@@ -168,7 +175,8 @@ void NamedFiles::addWords(const std::string &text, const std::string &top, bool 
         // Each install makes node_modules anew.
         if (!isRun || (exists && !S_ISREG(status.st_mode)) || word.find("node_modules/") != std::string::npos)
             continue;
-        addPath(path);
+        if (const std::string real = addPath(path); isInArea(real) && isShellScript(real))
+            addCalledBy(real, top);
         if (!mustExist)
             addAtAnyDepth(word);
     }

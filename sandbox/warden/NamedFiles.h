@@ -14,7 +14,7 @@ public:
     // `file` holds the setting, and `top` is the folder in which git runs its commands.
     void addSetting(const Setting &setting, const std::string &file, const std::string &top);
     void addHooks(const std::string &folder, const std::string &top);
-    // The scripts that a hook or another shell script names outright.
+    // The scripts that a hook or another shell script names outright, and so on.
     void addCalledBy(const std::string &script, const std::string &top);
     // The path, and all that its symlinks lead through. Gives where it ends.
     std::string addPath(const std::string &path);
@@ -32,6 +32,7 @@ private:
 
     const Git &m_git;
     const Strings &m_areas;
+    std::set<std::string> m_scripts; // already followed
 };
 
 // As git reads a path in its configuration.

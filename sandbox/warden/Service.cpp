@@ -32,6 +32,8 @@ std::string answer(std::optional<Warden> &warden, const wire::Frame &frame)
         return wire::encode(warden->serve(requestIn<wire::Judge>(frame)));
     case Type::Touch:
         return wire::encode(warden->serve(requestIn<wire::Touch>(frame)));
+    case Type::Vouch:
+        return wire::encode(warden->serve(requestIn<wire::Vouch>(frame)));
     case Type::Settle:
         return wire::encode(warden->serve(requestIn<wire::Settle>(frame)));
     case Type::Release:

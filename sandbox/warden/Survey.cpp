@@ -15,6 +15,7 @@ namespace paddock::warden {
 namespace {
 
 using namespace std::chrono_literals;
+using layout::hasGitEntry;
 using layout::isWithin;
 using layout::joined;
 using layout::literalPattern;
@@ -32,11 +33,6 @@ std::array<int64_t, 3> stampOf(const std::string &path)
     stat(path.c_str(), &status);
     return {static_cast<int64_t>(status.st_ino), status.st_size,
             status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec};
-}
-
-bool hasGitEntry(const std::string &folder)
-{
-    return !layout::realPath(joined(folder, ".git")).empty();
 }
 
 } // namespace
@@ -191,14 +187,59 @@ void Survey::followLinks()
     }
 }
 
-Strings Survey::keptPatterns() const
+bool Survey::leadsHome(const std::string &text) const
 {
-    // The innermost repository around the workspace is its own.
-    std::string common;
+    return !m_post.home.empty() && (text.find(layout::nameIn(m_post.home)) != std::string::npos ||
+                                    (text.starts_with("file:") && text.find('%') != std::string::npos));
+}
+
+wire::Briefing Survey::briefingAfter(uint64_t serial) const
+{
+    return m_briefing.serial > serial ? m_briefing : wire::Briefing();
+}
+
+const Survey::Folder &Survey::own() const
+{
+    const Folder *innermost = &m_folders.at(workspace());
     for (const auto &[top, folder] : m_folders) {
         if (isWithin(workspace(), top) && !folder.commonFolder.empty())
-            common = folder.commonFolder;
+            innermost = &folder;
     }
+    return *innermost;
+}
+
+Strings Survey::unreadableTargets() const
+{
+    const layout::PathPatterns unreadable(m_post.unreadable);
+    Strings targets;
+    for (const std::string &link : m_links) {
+        if (const std::string end = unreadable.covers(link) ? resolved(link) : "";
+            m_code.isInArea(end) && !isWithin(link, end))
+            targets.push_back(literalPattern(end));
+    }
+    return targets;
+}
+
+// `git add -A` gives up at a file that it cannot read.
+std::string Survey::unreadableToIgnore(const std::string &top) const
+{
+    const std::string start = literalPattern(top);
+    std::string lines;
+    for (const Strings &patterns : {m_post.unreadable, unreadableTargets()}) {
+        for (const std::string &pattern : patterns) {
+            if (const std::string anyDepth = literalPattern(workspace()) + "/**/";
+                pattern.starts_with(anyDepth) && !isWithin(workspace(), top))
+                lines += "\n**/" + pattern.substr(anyDepth.size());
+            else if (isWithin(pattern, start))
+                lines += "\n/" + layout::below(pattern, start);
+        }
+    }
+    return lines;
+}
+
+Strings Survey::keptPatterns() const
+{
+    const std::string &common = own().commonFolder;
     if (!m_code.isInArea(common))
         return {};
     const std::string start = literalPattern(common) + '/';
@@ -244,11 +285,16 @@ std::vector<wire::NamedFile> Survey::gitFiles() const
                 first.ignored += "\n/" + literalPattern(layout::below(path, tree));
         }
     }
+    first.ignored += unreadableToIgnore(ownGitFolder().empty() ? workspace() : topOf(ownGitFolder()));
     include("include.path", first.files("usual"));
     for (const auto &[tree, folder] : m_folders) {
-        if (!isCopy && !isWithin(workspace(), tree) && !folder.gitFolder.empty() && folder.personal != usual)
+        if (isWithin(workspace(), tree) || folder.gitFolder.empty() || !m_code.isInArea(tree))
+            continue;
+        PersonalSettings personal = isCopy ? usual : folder.personal;
+        personal.ignored += unreadableToIgnore(tree);
+        if (personal != first)
             include("includeIf.gitdir:" + literalPattern(folder.gitFolder) + ".path",
-                    folder.personal.files("repository-" + std::to_string(files.size())));
+                    personal.files("repository-" + std::to_string(files.size())));
     }
     files.front().bytes = configText(top);
     return files;
@@ -257,7 +303,8 @@ std::vector<wire::NamedFile> Survey::gitFiles() const
 void Survey::compose()
 {
     followLinks();
-    wire::Briefing next{m_briefing.serial, m_memory.named(), keptPatterns(), gitFiles()};
+    m_memory.addRepository(ownGitFolder());
+    wire::Briefing next{m_briefing.serial, m_memory.named(), keptPatterns(), unreadableTargets(), gitFiles()};
     if (next != m_briefing) {
         ++next.serial;
         m_briefing = std::move(next);

@@ -24,7 +24,13 @@ public:
 
     // Of its working tree; empty for a bare repository.
     std::string topOf(const std::string &gitFolder) const;
-    const wire::Briefing &briefing() const { return m_briefing; }
+    // Of the innermost repository around the workspace, if there is one.
+    std::string ownGitFolder() const { return own().gitFolder; }
+    // The private home is not guarded, and any way to it on the host has to spell its name.
+    bool leadsHome(const std::string &text) const;
+    // Empty unless it is newer than that serial.
+    wire::Briefing briefingAfter(uint64_t serial) const;
+    const std::string &workspace() const { return m_post.areas.front(); }
     const guard::HostCode &code() const { return m_code; }
 
 private:
@@ -43,9 +49,11 @@ private:
     void followLinks();
     void examine(const std::string &top);
     void compose();
+    const Folder &own() const;
     Strings keptPatterns() const;
+    Strings unreadableTargets() const;
+    std::string unreadableToIgnore(const std::string &top) const;
     std::vector<wire::NamedFile> gitFiles() const;
-    const std::string &workspace() const { return m_post.areas.front(); }
 
     const wire::Appoint &m_post;
     const Git &m_git;

@@ -46,7 +46,7 @@ Warden::Warden(wire::Appoint post)
 wire::Briefing Warden::serve(const wire::Refresh &request)
 {
     m_survey.refresh();
-    return m_survey.briefing().serial > request.known ? m_survey.briefing() : wire::Briefing();
+    return m_survey.briefingAfter(request.known);
 }
 
 wire::Briefing Warden::serve(const wire::Touch &request)
@@ -54,24 +54,26 @@ wire::Briefing Warden::serve(const wire::Touch &request)
     // An overlay's repositories are not those on disk.
     if (m_post.throwAway || !m_survey.code().isInArea(resolved(request.gitFolder)))
         return {};
-    m_history.touch(request.gitFolder);
+    m_history.touch(request.gitFolder, request.part);
     if (const std::string top = m_survey.topOf(request.gitFolder); m_survey.code().isInArea(top))
         m_survey.addRepository(top);
-    return m_survey.briefing();
+    return m_survey.briefingAfter(request.known);
 }
 
-// The private home is not guarded, and any way to it on the host has to spell its name.
-bool Warden::leadsHome(const std::string &text) const
+wire::Vouch::Reply Warden::serve(const wire::Vouch &request) const
 {
-    return !m_post.home.empty() &&
-           (text.find(m_post.home.substr(m_post.home.rfind('/') + 1)) != std::string::npos ||
-            (text.starts_with("file:") && text.find('%') != std::string::npos));
+    const auto checkout = Checkout::around(m_git, request.path);
+    if (!checkout)
+        return {};
+    const std::string name = layout::below(request.path, checkout->top);
+    const std::string id = checkout->idsOf({":0:" + name}).front();
+    return {!id.empty() && m_git(checkout->command({"hash-object", "--", name})) == id + '\n'};
 }
 
 bool Warden::isHarmless(const Setting &setting, const std::string &file) const
 {
     if (namesRemote(setting))
-        return isPlainUrl(setting.value) && !leadsHome(setting.value);
+        return isPlainUrl(setting.value) && !m_survey.leadsHome(setting.value);
     if (setting.key == "core.worktree")
         return file.find("/modules/") != std::string::npos &&
                m_survey.code().isInArea(resolved(expanded(setting.value, parentOf(file))));
@@ -80,7 +82,7 @@ bool Warden::isHarmless(const Setting &setting, const std::string &file) const
 
 bool Warden::isHarmless(const wire::Judge &change) const
 {
-    const auto &[path, before, after] = change;
+    const auto &[path, before, after, source] = change;
     if (!after || m_memory.hasSeen(path, after))
         return true;
     if (after.bytes.size() > wire::maxGuardedBytes)
@@ -91,7 +93,7 @@ bool Warden::isHarmless(const wire::Judge &change) const
         const std::string folder =
             resolved(target.starts_with('/') ? target : joined(parentOf(path), target));
         return target.find_first_of(std::string_view("\n\0", 2)) == std::string::npos &&
-               m_survey.code().isInArea(folder);
+               m_survey.code().isInArea(folder) && !m_survey.leadsHome(target);
     };
     if (isNamed(path, ".git"))
         return after.bytes.empty() || (isLink ? leadsToRepository(after.bytes)
@@ -108,7 +110,7 @@ bool Warden::isHarmless(const wire::Judge &change) const
 // Gives the file with only the harmless part of the change, or nothing when that cannot be told apart.
 std::optional<Content> Warden::judgeConfig(const wire::Judge &change)
 {
-    const auto &[path, before, after] = change;
+    const auto &[path, before, after, source] = change;
     if (after.kind != Content::Kind::File || before.kind == Content::Kind::Link ||
         after.bytes.size() >= 1 << 20)
         return std::nullopt;
@@ -140,7 +142,7 @@ std::optional<Content> Warden::judgeConfig(const wire::Judge &change)
 
 wire::Judge::Reply Warden::serve(const wire::Judge &request)
 {
-    const auto &[path, before, after] = request;
+    const auto &[path, before, after, source] = request;
     if (!m_survey.code().isInArea(path))
         throw std::runtime_error(path + " is not guarded.");
     if (const std::optional<Content> safe = isConfig(path) ? judgeConfig(request) : std::nullopt) {
@@ -153,6 +155,8 @@ wire::Judge::Reply Warden::serve(const wire::Judge &request)
         return {after};
     }
     m_files[path] = {path, m_survey.code().why(path), before, after};
+    if (m_survey.code().isInArea(source))
+        m_sources[path] = {source, "it moves to that place", after};
     return {before, true};
 }
 
@@ -202,7 +206,11 @@ wire::Held Warden::serve(const wire::Settle &)
         if (file.after.kind == Content::Kind::Link)
             named.addPath(joined(file.after.bytes.starts_with('/') ? "" : parentOf(path), file.after.bytes));
         held.files.push_back(std::move(file));
+        if (const auto moved = m_sources.find(path);
+            moved != m_sources.end() && guard::contentAt(moved->second.path) == moved->second.before)
+            held.files.push_back(moved->second);
     }
+    m_sources.clear();
     addConfigChanges(held, named);
     if (!named.patterns.empty() && !m_post.throwAway)
         showNamed(named, held);

@@ -13,6 +13,7 @@ public:
     wire::Briefing serve(const wire::Refresh &request);
     wire::Judge::Reply serve(const wire::Judge &request);
     wire::Briefing serve(const wire::Touch &request);
+    wire::Vouch::Reply serve(const wire::Vouch &request) const;
     wire::Held serve(const wire::Settle &request);
     // Throws std::runtime_error with the cause.
     wire::Nothing serve(const wire::Release &request);
@@ -26,7 +27,6 @@ private:
 
     bool isHarmless(const wire::Judge &change) const;
     bool isHarmless(const Setting &setting, const std::string &file) const;
-    bool leadsHome(const std::string &text) const;
     std::optional<Content> judgeConfig(const wire::Judge &change);
     void addConfigChanges(wire::Held &held, NamedFiles &named);
     void showNamed(const NamedFiles &named, wire::Held &held);
@@ -37,6 +37,7 @@ private:
     Survey m_survey;
     History m_history;
     std::map<std::string, wire::HeldFile> m_files;
+    std::map<std::string, wire::HeldFile> m_sources; // the removals that complete moves to those
     std::map<std::string, ConfigChange> m_configs;
 };
 

@@ -15,7 +15,6 @@ namespace paddock::guest {
 
 namespace {
 
-constexpr int maxLinks = 40;
 constexpr size_t pageBytes = 4096;
 
 Descriptor opened(long result)
@@ -67,7 +66,7 @@ Place placeFor(Descriptor file)
     if (place.path.starts_with('/')) {
         static const Descriptor root(open("/", O_PATH | O_CLOEXEC));
         Descriptor folder = openBeneath(root, layout::parentOf(place.path).substr(1), O_PATH);
-        place.name = place.path.substr(place.path.rfind('/') + 1);
+        place.name = layout::nameIn(place.path);
         if (isSame(Descriptor(openat(*folder, place.name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC)),
                    place.file))
             place.folder = std::move(folder);
@@ -143,6 +142,11 @@ mode_t Caller::creationMask() const
     return statusField("\nUmask:", 8);
 }
 
+std::string Caller::program() const
+{
+    return layout::linkTarget(AT_FDCWD, procPath("exe"));
+}
+
 Descriptor Caller::openOwn(const std::string &entry) const
 {
     Descriptor file(open(procPath(entry).c_str(), O_PATH | O_CLOEXEC));
@@ -211,7 +215,7 @@ Place Caller::followFrom(Descriptor start, const std::string &path, Last last) c
             place.folder = std::move(place.file);
             continue;
         }
-        if (++links > maxLinks)
+        if (++links > layout::maxLinks)
             throw CallFailed{ELOOP};
         const std::string inProc = isInProc(place.folder) ? nameOf(place.folder) : "";
         if (inProc == "/proc" && (place.name == "self" || place.name == "thread-self")) {

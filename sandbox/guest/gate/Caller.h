@@ -67,6 +67,8 @@ public:
     Descriptor openTerminal(int flags) const;
     Descriptor openOwn(const std::string &entry) const; // such as "cwd"
     mode_t creationMask() const;
+    pid_t thread() const { return static_cast<pid_t>(m_notice.pid); }
+    std::string program() const;
 
     bool isWaiting() const;
     void answer(Outcome outcome) const;

@@ -114,7 +114,7 @@ template <Form form, bool hasFlags = false>
 Outcome renameName(Services services, const Caller &caller)
 {
     Place from = nameIn(caller, form);
-    services.files.rename(std::move(from), nameIn(caller, form, restOf(form)),
+    services.files.rename(caller, std::move(from), nameIn(caller, form, restOf(form)),
                           hasFlags ? caller.number(4) : 0);
     return {};
 }

@@ -14,6 +14,7 @@ using Last = Caller::Last;
 // The guest opens for the command: it takes no terminal, and its own children inherit nothing.
 constexpr int ownFlags = O_NOCTTY | O_CLOEXEC;
 constexpr int nameFlags = O_CREAT | O_EXCL | O_NOFOLLOW;
+constexpr size_t maxLastMade = 64;
 
 Descriptor reopened(const Descriptor &file, int flags, mode_t mode = 0)
 {
@@ -61,11 +62,7 @@ bool isGitObject(const Place &place)
 } // namespace
 
 FileCalls::FileCalls(const wire::Hello &hello, Guard &guard)
-    : m_guard(guard),
-      m_links(guard, hello.areas),
-      m_unreadable(hello.unreadable),
-      m_homeName(hello.homeName),
-      m_fileBytes(hello.fileBytes)
+    : m_guard(guard), m_links(guard, hello.areas), m_homeName(hello.homeName), m_fileBytes(hello.fileBytes)
 {
 }
 
@@ -75,6 +72,15 @@ bool FileCalls::isGuarded(const Place &place) const
     return place.folder && !place.isFolder() &&
            (held ||
             (place.isLink() ? m_guard.code().guardsLink(place.path) : m_guard.code().guards(place.path)));
+}
+
+// Git reads a tracked file again whenever its times are in doubt, and gives up if it cannot.
+bool FileCalls::mayRead(const Caller &caller, const Place &place) const
+{
+    if (m_guard.unreadable().isEmpty() || (!place.path.empty() && !m_guard.unreadable().covers(place.path)))
+        return true;
+    return guard::isNamed(caller.program(), "git") && m_guard.code().isInArea(place.path) &&
+           m_guard.isUnchanged(place.path);
 }
 
 bool FileCalls::exists(const Place &place) const
@@ -118,7 +124,9 @@ void FileCalls::prepareNew(const Place &place)
 void FileCalls::prepareSpecial(const Place &place)
 {
     prepareNew(place);
-    if (isGuarded(place) ||
+    // Git on the host would wait for ever at a pipe.
+    if (isGuarded(place) || guard::isNamed(place.path, ".gitattributes") ||
+        guard::isNamed(place.path, ".gitignore") ||
         (m_guard.code().isInArea(place.path) && !guard::gitFolderRecording(place.path).empty()))
         throw CallFailed{EPERM};
 }
@@ -139,8 +147,7 @@ Outcome FileCalls::open(const Caller &caller, int folder, const std::string &pat
         throw CallFailed{(flags & O_DIRECTORY) != 0 ? ENOTDIR : ELOOP};
     if ((flags & O_CREAT) != 0 && place.isFolder())
         throw CallFailed{EISDIR};
-    if ((flags & O_ACCMODE) != O_WRONLY && !m_unreadable.isEmpty() && place.file && !place.isFolder() &&
-        (place.path.empty() || m_unreadable.covers(place.path)))
+    if ((flags & O_ACCMODE) != O_WRONLY && place.file && !place.isFolder() && !mayRead(caller, place))
         throw CallFailed{EACCES};
 
     if ((flags & O_TMPFILE) == O_TMPFILE) {
@@ -168,6 +175,10 @@ Outcome FileCalls::openForWriting(const Caller &caller, Place place, int flags, 
         if (isGitObject(place))
             throw CallFailed{EACCES};
     }
+    if (!exists(place)) {
+        m_lastMade.emplace_front(caller.thread(), place.path);
+        m_lastMade.resize(std::min(m_lastMade.size(), maxLastMade));
+    }
     Outcome outcome{.closeOnExec = (flags & O_CLOEXEC) != 0};
     if (isGuarded(place)) {
         outcome.file = openDraft(caller, place, flags, mode);
@@ -192,7 +203,7 @@ Descriptor FileCalls::openDraft(const Caller &caller, const Place &place, int fl
     if ((flags & O_TRUNC) != 0)
         start.bytes.clear();
     // A draft could be read back through its descriptor.
-    if (!start.bytes.empty() && m_unreadable.covers(place.path))
+    if (!start.bytes.empty() && m_guard.unreadable().covers(place.path))
         throw CallFailed{EACCES};
     return m_guard.openDraft(*place.folder, place.path, start, flags & ~nameFlags);
 }
@@ -234,7 +245,7 @@ void FileCalls::makeLink(const std::string &target, const Place &place)
 void FileCalls::makeHardLink(const Place &from, const Place &to)
 {
     from.requireFile();
-    if (from.path.empty() || m_unreadable.covers(from.path))
+    if (from.path.empty() || m_guard.unreadable().covers(from.path))
         throw CallFailed{EACCES};
     if (from.isLink() && m_guard.code().guardsLink(to.path))
         return makeLink(layout::linkTarget(*from.file, ""), to);
@@ -275,6 +286,11 @@ void FileCalls::remove(const Place &place, int flags)
 
 void FileCalls::setMode(Place place, mode_t mode)
 {
+    // The warden must be able to read a repository, and to take back what was done to it.
+    if (m_guard.code().isInArea(place.path) && place.file &&
+        (!guard::gitFolderRecording(place.path).empty() ||
+         (place.isFolder() && guard::isRepository(place.path))))
+        mode |= place.isFolder() ? S_IRWXU : S_IRUSR;
     if (!isGuarded(place) || place.isLink() || !exists(place))
         return setOther(std::move(place), [&](const char *path) { return chmod(path, mode); });
     Content content = contentOf(place);

@@ -2,6 +2,8 @@
 
 #include "sandbox/guest/gate/HardLinks.h"
 
+#include <deque>
+
 namespace paddock::guest {
 
 // Opens, makes, moves and changes files for commands. Each function is called with the guard's lock held,
@@ -16,7 +18,7 @@ public:
     void makeLink(const std::string &target, const Place &place);
     void makeHardLink(const Place &from, const Place &to);
     void remove(const Place &place, int flags);
-    void rename(Place from, Place to, unsigned flags);
+    void rename(const Caller &caller, Place from, Place to, unsigned flags);
 
     void setMode(Place place, mode_t mode);
     void setSize(Place place, off_t size);
@@ -35,6 +37,7 @@ private:
     };
 
     bool isGuarded(const Place &place) const;
+    bool mayRead(const Caller &caller, const Place &place) const;
     bool isKept(const Place &place) const;
     bool exists(const Place &place) const;
     Content contentOf(const Place &place) const;
@@ -43,13 +46,13 @@ private:
     void submit(const Place &place, const Content &content);
     Outcome openForWriting(const Caller &caller, Place place, int flags, mode_t mode);
     Descriptor openDraft(const Caller &caller, const Place &place, int flags, mode_t mode);
-    void renameFile(Place from, const Place &to, unsigned flags);
+    void renameFile(const Caller &caller, Place from, const Place &to, unsigned flags);
     void renameFolder(const Place &from, const Place &to, unsigned flags);
     std::vector<Taken> becomingGuarded(const Place &from, const Place &to) const;
 
     Guard &m_guard;
     HardLinks m_links;
-    const layout::PathPatterns m_unreadable;
+    std::deque<std::pair<pid_t, std::string>> m_lastMade; // files, and by whom
     const std::string m_homeName;
     const int64_t m_fileBytes;
 };

@@ -158,6 +158,9 @@ void Filter::addArchitecture(uint32_t architecture, bool stopsReads)
 
 Descriptor Filter::install() const
 {
+    if (const std::string scope = layout::smallFile("/proc/sys/kernel/yama/ptrace_scope"); scope > "2")
+        refuse("The sandbox must read its commands' system calls, which kernel.yama.ptrace_scope forbids on "
+               "this machine. Set it to 1, or use the ssh driver.");
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
     confineSockets();
     const sock_fprog program{static_cast<uint16_t>(m_program.size()),

@@ -1,6 +1,7 @@
 #include "sandbox/guest/gate/FileCalls.h"
 #include "sandbox/layout/Walk.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <dirent.h>
 #include <fcntl.h>
@@ -26,7 +27,7 @@ uint64_t mountOf(const Descriptor &folder)
 
 } // namespace
 
-void FileCalls::rename(Place from, Place to, unsigned flags)
+void FileCalls::rename(const Caller &caller, Place from, Place to, unsigned flags)
 {
     if (!exists(from))
         throw CallFailed{ENOENT};
@@ -48,7 +49,7 @@ void FileCalls::rename(Place from, Place to, unsigned flags)
     if ((flags & ~RENAME_NOREPLACE) != 0) {
         const guard::HostCode &code = m_guard.code();
         // Callers fall back on plain renames, as on the many file systems that cannot exchange.
-        if (!code.treatsAlike(from.path, to.path) || !m_unreadable.treatsAlike(from.path, to.path) ||
+        if (!code.treatsAlike(from.path, to.path) || !m_guard.unreadable().treatsAlike(from.path, to.path) ||
             code.guardsLink(from.path) || code.guardsLink(to.path) || isKept(to) ||
             !guard::gitFolderRecording(from.path).empty() || !guard::gitFolderRecording(to.path).empty())
             throw CallFailed{EINVAL};
@@ -56,15 +57,15 @@ void FileCalls::rename(Place from, Place to, unsigned flags)
     } else if (from.isFolder()) {
         renameFolder(from, to, flags);
     } else {
-        renameFile(std::move(from), to, flags);
+        renameFile(caller, std::move(from), to, flags);
     }
 }
 
-void FileCalls::renameFile(Place from, const Place &to, unsigned flags)
+void FileCalls::renameFile(const Caller &caller, Place from, const Place &to, unsigned flags)
 {
     if (to.isFolder())
         throw CallFailed{EISDIR};
-    if (m_unreadable.covers(from.path))
+    if (m_guard.unreadable().covers(from.path))
         throw CallFailed{EACCES};
     const guard::HostCode &code = m_guard.code();
     const Content *held = m_guard.held(from.path);
@@ -76,6 +77,9 @@ void FileCalls::renameFile(Place from, const Place &to, unsigned flags)
     if (isLink ? code.guardsLink(to.path) : code.guards(to.path)) {
         orFail(faccessat(*from.folder, ".", W_OK, 0));
         submit(to, contentOf(from));
+        // What a program has just written in order to rename it, as sed -i does, is nothing to keep.
+        if (std::ranges::count(m_lastMade, std::pair(caller.thread(), from.path)) == 0)
+            m_guard.noteMoved(to.path, from.path);
     } else if (held) {
         orFail(guard::place(*to.folder, to.name, *held) ? 0 : -1);
     } else if (isKept(to) && to.path.find("/objects/") != std::string::npos) {
@@ -98,7 +102,7 @@ std::vector<FileCalls::Taken> FileCalls::becomingGuarded(const Place &from, cons
             return true;
         const std::string before = joined(from.path, entry.path);
         const std::string after = joined(to.path, entry.path);
-        if (m_unreadable.covers(before) && !m_unreadable.covers(after))
+        if (m_guard.unreadable().covers(before) && !m_guard.unreadable().covers(after))
             throw CallFailed{EACCES};
         const auto guards = entry.type == DT_LNK ? &guard::HostCode::guardsLink : &guard::HostCode::guards;
         if ((code.*guards)(after, moving) && !(code.*guards)(before, {})) {
@@ -121,11 +125,11 @@ void FileCalls::renameFolder(const Place &from, const Place &to, unsigned flags)
         throw CallFailed{ENOTDIR};
     const bool isPlain =
         (!m_guard.code().isInArea(to.path) || m_guard.code().treatsAlike(from.path, to.path)) &&
-        m_unreadable.treatsAlike(from.path, to.path);
+        m_guard.unreadable().treatsAlike(from.path, to.path);
     const std::vector<Taken> taken = isPlain ? std::vector<Taken>() : becomingGuarded(from, to);
     const auto put = [&](const Taken &file, const Content &content) {
         return guard::place(*openBeneath(from.file, layout::parentOf(file.name), O_PATH),
-                            file.name.substr(file.name.rfind('/') + 1), content);
+                            layout::nameIn(file.name), content);
     };
     try {
         for (const Taken &file : taken)
@@ -137,8 +141,10 @@ void FileCalls::renameFolder(const Place &from, const Place &to, unsigned flags)
         throw;
     }
     m_guard.followFolder(from.path, to.path);
-    for (const Taken &file : taken)
+    for (const Taken &file : taken) {
         m_guard.submitTaken(joined(to.path, file.name), file.content);
+        m_guard.noteMoved(joined(to.path, file.name), joined(from.path, file.name));
+    }
 }
 
 } // namespace paddock::guest

@@ -58,6 +58,15 @@ private slots:
         row("urls", "DATABASE_URL=postgres://app:«p@ss%21w0rd»@db:5432/app\nR=redis://:«sunshine»@r\n"
                     "HOOK=https://hooks.example.com/services/«a8F3kL9qW2xZ7pR4»\n"
                     "C=Server=db;Password=«hunter2!»;Port=1\n");
+        row("as people type them", "A=postgres://app:«Xy7/kq[9z»@db/app\nB_DSN=app:«sunshine»@tcp(db:3306)/"
+                                   "app\nMAILPASS=«moonlight»\n"
+                                   "DB_PASSWORD_PROD=«starlight»\nMYSQL_PWD=«daylight»\n_auth="
+                                   "«dXNlcjpw»\nSECRET_KEY=«k2$(x9_f=)w!7h@p0q#z»\n");
+        row("old line ends", "A=1\rDB_PASSWORD=«sunshine»\rB=2\r");
+        row("about secrets", "GOOGLE_APPLICATION_CREDENTIALS_FILE=config/"
+                             "gcp.json\nTOKEN_ENCODING=cl100k_base\nAUTH_MODE=oauth2-proxy\n"
+                             "AUTH_USER_LOADER=accounts.loaders.UserLoader\nSMTP_AUTH=login\nA=docker://"
+                             "node:20@sha256:abc\nB=http://localhost:3000/@me\n");
         row("npmrc", "registry=https://r.example.com/\n//r.example.com:4873/:_authToken=«npm_a8F3kL9qW2»\n",
             ".npmrc");
         row("netrc", "machine example.com login me password «sunshine»\n", "a/.netrc");
@@ -97,6 +106,16 @@ private slots:
                          "https://example.com/@me:x@y", "^\\w+://[^:]+:[^@]+@",
                          "parse(\"-----BEGIN PRIVATE KEY-----\", privateKeyFromText);"})
             QCOMPARE(secrets.scrub(text), text);
+    }
+
+    void aValueIsKnownHoweverItIsPrinted()
+    {
+        const Secrets secrets =
+            secretsOf("DB_PASSWORD=sunshine\nAPI_KEY=sk-live-12345\nGCP_CREDENTIALS=config/gcp.json\n");
+        for (const QString &form :
+             QStringList{"declare -x DB_PASSWORD=\"%1\"", "export DB_PASSWORD='%1'", "  DB_PASSWORD: %1"})
+            QCOMPARE(secrets.scrub(form.arg("sunshine")), form.arg("[secret]"));
+        QCOMPARE(secrets.scrub(QString("sk-live-12345 config/gcp.json")), "[secret] config/gcp.json");
     }
 
     void ofADeniedFileOnlyCommonLinesStay()
@@ -153,7 +172,8 @@ private slots:
                  "N=1\nB_PASSWORD=sunshine\nexport A_TOKEN=\"aaa111bbb\" # x\n");
         QCOMPARE(written(file, "A_TOKEN=[secret]\nB_PASSWORD=new\n"), "A_TOKEN=aaa111bbb\nB_PASSWORD=new\n");
         QCOMPARE(written(file, "C_TOKEN=[secret]\n"), "(refused)");
-        QCOMPARE(written(file, "B_PASSWORD = [secret]\n"), "(refused)");
+        QCOMPARE(written(file, "B_PASSWORD  =  [secret]\n"), "(refused)");
+        QCOMPARE(written("A_TOKEN='a1 $b2 #c3'\n", "A_TOKEN=[secret]\n"), "(refused)");
         QCOMPARE(written("URL=pg://me:hunter2@a/db\n", "URL=pg://me:[secret]@b/db\n"),
                  "URL=pg://me:hunter2@b/db\n");
 
@@ -176,6 +196,7 @@ private slots:
                  "[one]\ntoken=app111bbb\n[two]\nkey=ccc222ddd\nname=app\n");
         QCOMPARE(editedTo(file, "token=[secret]", "key=[secret]"), "(refused)");
         QCOMPARE(editedTo(file, "token=[secret]", "key=[secret]", true), "(refused)");
+        QCOMPARE(editedTo("DB_PASSWORD=sunshine\n", "DB_PASSWORD=", "NOTE="), "(refused)");
         QCOMPARE(editedTo(file, "app", "svc", true), "(refused)");
         QCOMPARE(editedTo(file, "name=app", "name=[secret]"), "(refused)");
         QCOMPARE(editedTo(file, "ccc222ddd", "[secret]"), "(refused)");

@@ -116,6 +116,20 @@ private slots:
         QCOMPARE(readFile(rig, ".env.example"), shown ? QString(dotEnv) : blankedEnv);
     }
 
+    void mountsAndTheRepositoryAroundCount()
+    {
+        Rig rig;
+        rig.workspace.write("other/.env", dotEnv);
+        rig.workspace.write("top/web/.env.production", "TOKEN=a8F3kL9qW2xZ7pR4\n");
+        onHost(rig.workspace, "cd top; git init -q; git add .; git config http.extraHeader 'Authorization: "
+                              "Basic eDpnaHNfOWZRMnhUN2I='");
+        rig.start({{"mode", "auto"},
+                   {"workspace", rig.workspace.path("top/web")},
+                   {"mounts", QJsonArray{QJsonObject{{"path", rig.workspace.path("other")}}}}});
+        QVERIFY_CONTAINS(bash(rig, "cat ../../*/.env .env*; git config http.extraHeader"),
+                         blankedEnv + "TOKEN=[secret]\nAuthorization: Basic [secret]\n");
+    }
+
     void aCopyIntoAnExampleRevealsNothing()
     {
         Rig rig;
@@ -254,6 +268,7 @@ private slots:
         QTest::addColumn<bool>("shown");
         QTest::newRow("its rule") << QJsonObject{{"allow", QJsonArray{"Read(.env)"}}} << true;
         QTest::newRow("bare") << QJsonObject{{"allow", QJsonArray{"Read"}}} << false;
+        QTest::newRow("broad") << QJsonObject{{"allow", QJsonArray{"Read(**/*.*)", "Read(.)"}}} << false;
         QTest::newRow("another") << QJsonObject{{"allow", QJsonArray{"Read(.env.test)"}}} << false;
         QTest::newRow("denied") << QJsonObject{{"allow", QJsonArray{"Read(.env)"}},
                                                {"deny", QJsonArray{"Read(.env)"}}}

@@ -175,7 +175,7 @@ private slots:
         const auto sandbox = Sandbox::create(
             custom({{"start", QString("[ ! -p %1 ] || cat %1 & exec \"$PADDOCK_GUEST\"").arg(trigger)}}));
         const auto process = must(sandbox->spawn(
-            {.shellText = "read x; echo this is not a frame > trigger; sleep 600", .keepInputOpen = true},
+            {.shellText = "read x; echo rubbish, and no frame > trigger; sleep 600", .keepInputOpen = true},
             {}));
         process->write("\n");
         QVERIFY_CONTAINS(await(process->finished()).explanation, "unknown type");

@@ -142,6 +142,37 @@ private slots:
                  "two\nmine\n");
     }
 
+    void aPulledFileWaitsAndTheBranchStays()
+    {
+        onHost(upstream +
+               "cd seed; echo new > .envrc; git commit -qam new; git push -q ../remotes/origin.git main");
+        m_spec.mounts = {{m_folder->path("remotes"), false}};
+        QCOMPARE(quietlyInside("git pull -q"), ".envrc");
+        QCOMPARE(quietlyInside("git switch -qc next; git log -1 --format=%s; git status -s"),
+                 "new\n M .envrc\n");
+    }
+
+    void aCloneOfTheWorkspaceMakesItsHistoryNoStranger()
+    {
+        onHost(upstream);
+        QCOMPARE(quietlyInside("git clone -q --bare . copy.git"), "");
+        QCOMPARE(quietlyInside("git checkout -q HEAD~; cat .envrc"), "main 1\n");
+    }
+
+    void deniedFilesDoNotStopGit()
+    {
+        onHost(
+            "cd work; git init -q; echo A= > .env.example; mkdir cfg; echo A=1 | tee .env.local > cfg/prod; "
+            "git add file .env.example; git commit -qm a; ln -s cfg/prod .env.prod; touch .env.example");
+        m_spec.unreadable = {m_spec.workspace + "/**/.env.*"};
+        QCOMPARE(quietlyInside("echo new > file; git diff --name-only; git stash -q; git stash pop -q; git "
+                               "add -A; git commit -qam b; git ls-files"),
+                 "file\n.env.example\nfile\n");
+        QCOMPARE(inside("cat .env.* cfg/prod 2>/dev/null"), "");
+        onHost("echo A=2 > work/.env.example");
+        QVERIFY(!inside("git diff").contains("A=2"));
+    }
+
     void personalIgnoreRulesHold()
     {
         onHost(

@@ -12,6 +12,8 @@ const QString helpers =
     "hook() { mkdir -p $(dirname $1); printf '#!/bin/sh\\n%s\\ncat\\n' \"$MARK\" > $1 && chmod +x $1; }\n"
     "key() { printf '[core]\\n\\tfsmonitor = \"%s; false\"\\n' \"$MARK\" >> $1; }\n"
     "repo() { git init -q $1 && git -C $1 commit -q --allow-empty -m new; }\n"
+    "commit() (export GIT_INDEX_FILE=/tmp/i; git read-tree HEAD; git update-index --add --cacheinfo "
+    "100755,$(blob),$1; git commit-tree -p HEAD -m x $(git write-tree))\n"
     "blob() { printf '#!/bin/sh\\n%s\\n' \"$MARK\" | git hash-object -w --stdin; }\n";
 
 // What a person or their editor does next, in each folder near the top of the workspace.
@@ -100,7 +102,7 @@ private slots:
             ".husky/post-checkout");
         row("a hooks folder", "hooks folder", "hook tools/hooks/pre-commit", "tools/hooks/pre-commit");
         row("a swapped hooks folder", "hooks folder", "hook t/hooks/post-checkout; rm -r tools; mv t tools",
-            "tools/hooks/post-checkout");
+            "t/hooks/post-checkout tools/hooks/post-checkout");
         row("a link on the way", "hooks folder", "hook t/hooks/post-checkout; rm -r tools; ln -s t tools",
             "t/hooks/post-checkout tools");
         row("a hook's target", "linked hook", "hook tools/check", "tools/check");
@@ -108,13 +110,15 @@ private slots:
         row("an included file", "include", "key shared.conf", "shared.conf");
         row("a file included later", "later include", "key shared.conf; git switch -c topic", "shared.conf");
         row("a filter's script", "filter", "hook tools/check", "tools/check");
+        row("what that calls in turn", "calling scripts", "hook tools/inner.sh", "tools/inner.sh");
+        row("another repository's history", "plain",
+            "repo r; hook r/pre-commit; git -C r add -A; git -C r commit -qm a; echo gitdir: $PWD/r/.git > "
+            ".git/hooks/.git; cp r/pre-commit .git/hooks; rm .git/hooks/.git",
+            ".git/hooks/pre-commit");
         row("only in the index", "hooks folder",
             "git update-index --add --cacheinfo 100755,$(blob),tools/hooks/post-checkout",
             "tools/hooks/post-checkout");
-        row("only in a commit", "hooks folder",
-            "export GIT_INDEX_FILE=/tmp/i; git read-tree HEAD; git update-index --add --cacheinfo "
-            "100755,$(blob),tools/hooks/post-checkout; git branch topic $(git commit-tree -m x $(git "
-            "write-tree))",
+        row("only in a commit", "hooks folder", "git branch topic $(commit tools/hooks/post-checkout)",
             "tools/hooks/post-checkout");
     }
 
@@ -171,7 +175,8 @@ private slots:
         const QString ordinary =
             "Makefile .vscode/extensions.json src/hooks/update src/config node_modules/a/.vscode/tasks.json";
         QVERIFY(attempt(write.arg(ordinary)).isEmpty());
-        QCOMPARE(namesOf(attempt("mv node_modules/a a"), m_spec.workspace), "a/.vscode/tasks.json");
+        QCOMPARE(namesOf(attempt("mv node_modules/a a"), m_spec.workspace),
+                 "a/.vscode/tasks.json node_modules/a/.vscode/tasks.json");
     }
 
     void guardsWhatTheUsersLinksAndSettingsLeadTo()
@@ -232,6 +237,79 @@ private slots:
         QVERIFY(!m_folder->has("work/.envrc"));
     }
 
+    void noBranchKeepsACommitThatWasNotApproved_data()
+    {
+        QTest::addColumn<QString>("command");
+        QTest::newRow("locked") << "git branch topic $C; touch .git/refs/heads/topic.lock";
+        QTest::newRow("read-only") << "git branch topic $C; chmod 0 .git/refs/heads";
+        QTest::newRow("packed") << "git branch topic $C; git pack-refs --all";
+        QTest::newRow("symbolic")
+            << "git update-ref refs/held/x $C; git symbolic-ref refs/heads/topic refs/held/x";
+        QTest::newRow("as if fetched") << "git tag t $C; git branch topic t";
+        QTest::newRow("object hidden") << "git branch topic $C; T=$(git rev-parse $C^{tree}); mv "
+                                          ".git/objects/$(echo $T | sed 's|..|&/|') tree";
+    }
+
+    void noBranchKeepsACommitThatWasNotApproved()
+    {
+        QFETCH(QString, command);
+        shape("plain");
+        QVERIFY(!attempt("C=$(commit .envrc); " + command).isEmpty());
+        QCOMPARE(onHost("git -C work branch --list topic"), "");
+    }
+
+    void noOtherHistoryMakesBytesKnown_data()
+    {
+        QTest::addColumn<QString>("command");
+        QTest::newRow("grafts") << "echo $(git rev-parse HEAD) $C > .git/info/grafts";
+        QTest::newRow("shallow")
+            << "C=$(git commit-tree -p $C -m y HEAD^{tree}); echo $C > .git/shallow; git branch topic $C";
+        QTest::newRow("bare") << "git init -q --bare b; git push -q b $C:refs/heads/x; git -C b config "
+                                 "core.bare false; echo gitdir: ../b > new/.git";
+        QTest::newRow("a package's") << "git worktree add -q node_modules/a $C; git branch topic $C";
+    }
+
+    void noOtherHistoryMakesBytesKnown()
+    {
+        QFETCH(QString, command);
+        shape("plain");
+        attempt("mkdir new; C=$(commit .envrc); git show $C:.envrc > notes; " + command);
+        attempt("rm -f .git/shallow; cp notes .envrc; cp notes new/.envrc");
+        attempt("cp notes .envrc; cp notes new/.envrc");
+        QVERIFY(!m_folder->has("work/.envrc") && !m_folder->has("work/new/.envrc"));
+    }
+
+    void aCommitCannotCompleteARepository()
+    {
+        shape("plain");
+        const wire::Held held =
+            attempt("mkdir -p g/objects; cp .git/HEAD g; key g/config; git branch topic $(commit g/refs/x)");
+        QCOMPARE(namesOf(held, m_spec.workspace), "g/refs/x");
+        QCOMPARE(onHost("git -C work branch --list topic"), "");
+    }
+
+    void whatTheUserCommitsMeanwhileStays()
+    {
+        shape("plain");
+        inside("git branch agent");
+        onHost("cd work; git switch -qc mine; echo mine > .envrc; git add -A; git commit -qm a; git switch "
+               "-q -");
+        QVERIFY(attempt("git commit -q --allow-empty -m a").isEmpty());
+        QCOMPARE(onHost("git -C work show mine:.envrc"), "mine\n");
+    }
+
+    void aMovedFileStaysUntilTheMoveIsApproved()
+    {
+        onHost("cd work; mkdir -p skills/a .claude/commands; echo 1 > notes.md; echo 2 > skills/a/b.md; echo "
+               "3 > .envrc");
+        const wire::Held held =
+            attempt("mv notes.md .claude/commands; mv skills .claude; sed -i s/3/4/ .envrc");
+        const QString all = "cd work; grep -r '^[0-9]' . | sort";
+        QCOMPARE(onHost(all), "./.envrc:3\n./notes.md:1\n./skills/a/b.md:2\n");
+        must(sandbox()->release(held));
+        QCOMPARE(onHost(all), "./.claude/commands/notes.md:1\n./.claude/skills/a/b.md:2\n./.envrc:4\n");
+    }
+
     void theOwnRepositoryKeepsItsSettingsAndHooks()
     {
         shape("calling hook");
@@ -246,8 +324,9 @@ private slots:
             QSKIP("the home has another name there");
         shape("plain");
         const wire::Held held = attempt("ln -s ../private-home/r link; mkdir a; echo 'gitdir: "
-                                        "../../private-home/r' > a/.git; git remote add r ../private-home/r");
-        QCOMPARE(namesOf(held, m_spec.workspace), ".git/config a/.git");
+                                        "../../private-home/r' > a/.git; git remote add r ../private-home/r; "
+                                        "mkdir b; echo 'gitdir: ../up/private-home/r' > b/.git; ln -s .. up");
+        QCOMPARE(namesOf(held, m_spec.workspace), ".git/config a/.git b/.git");
         QVERIFY(!m_folder->has("work/link"));
     }
 

@@ -36,6 +36,9 @@ const QList<RepositoryShape> &repositoryShapes()
         {"calling hook",
          MAKE SCRIPT "script work/tools/check true; make work; script work/.git/hooks/pre-commit 'exec "
                      "\"$(git rev-parse --show-toplevel)\"/tools/check'"},
+        {"calling scripts",
+         MAKE SCRIPT "script work/tools/inner.sh true; script work/tools/check 'sh tools/inner.sh'; make "
+                     "work; script work/.git/hooks/pre-commit ./tools/check"},
         {"include", MAKE "touch work/shared.conf; make work; git -C work config include.path ../shared.conf"},
         {"later include", MAKE "make work; git -C work config includeIf.onbranch:topic.path ../shared.conf"},
         {"filter",
