@@ -166,6 +166,7 @@ private slots:
     {
         Rig rig;
         rig.workspace.write(".env", "KEY=hunter2\n");
+        rig.workspace.write("notes", "nothing\n");
         rig.start({{"mode", "auto"}, {"deny", QJsonArray{"Read(.env)"}}});
         QCOMPARE(shell(rig, "cat .e*; grep -r KEY .; python3 -c 'open(\".e\" + \"nv\")'")
                      .count("Permission denied"),
