@@ -8,6 +8,7 @@
 #include "core/tools/skills/Skills.h"
 #include "sandbox/SandboxSpec.h"
 #include "sandbox/layout/Layout.h"
+#include "sandbox/layout/Repository.h"
 
 namespace paddock {
 
@@ -158,8 +159,9 @@ private:
         static const QStringList system{
             "/bin",       "/dev", "/etc",  "/lib",  "/lib32", "/lib64", "/libx32",
             "/nix/store", "/opt", "/proc", "/sbin", "/tmp",   "/usr",   layout::homeInside};
+        const QString tree = QString::fromStdString(layout::treeAround(m_sandbox.workspace.toStdString()));
         const PathRule rule(m_sandbox, pattern, placed.denies ? PathRule::Kind::Deny : PathRule::Kind::Allow);
-        if (rule.reaches(system) || rule.reaches(skillFolders()))
+        if (rule.reaches(system) || rule.reaches(skillFolders()) || (!tree.isEmpty() && rule.reaches({tree})))
             return {};
         if (!placed.denies && PathRule(m_sandbox, pattern, PathRule::Kind::Deny).reaches(system))
             return sentenceFor(

@@ -54,7 +54,7 @@ bool isLocation(const QByteArray &value)
 {
     static const auto location = expression(
         R"(\A(?:[\w+.:-]+://|[.~]{0,2}/[a-z._-]+(?:/|\z)|[a-z\d-]+(?:\.[a-z\d-]+)*\.[a-z]{2,6}(?::\d+)?\z)"
-        R"(|(?:[\w.-]+/)*[\w-]+\.(?:json|ya?ml|pem|p12|key|txt)\z|(?:[a-z_]+\.){2,}[A-Za-z_]+\z))");
+        R"(|(?:[\w.-]+/)*[\w-]+\.[a-z]{2,4}\d{0,2}\z|(?:[a-z_]+\.){2,}[A-Za-z_]+\z))");
     return location.match(QString::fromLatin1(value)).hasMatch();
 }
 
@@ -63,6 +63,14 @@ bool hasVendorPrefix(const QByteArray &value)
     static const auto prefixed = expression(
         R"(\A(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|whsec_|A[KS]IA|AIza)\S{12,}\z)");
     return prefixed.match(QString::fromLatin1(value)).hasMatch();
+}
+
+// Where a program prints a password under a name of its own.
+const QByteArrayList &passwordLeads()
+{
+    static const QByteArrayList leads{"assword=",    "assword: ", "assword\": \"",
+                                      "assword': '", "ASSWORD=",  "ASSWORD: "};
+    return leads;
 }
 
 class Reader {
@@ -79,7 +87,7 @@ public:
                     {.text = value, .pieceSize = valuePiece}, {inJson(value)}, {value.toPercentEncoding()}};
                 continue;
             }
-            for (const QByteArray &lead : leads)
+            for (const QByteArray &lead : leads + passwordLeads())
                 finding.needles.push_back({lead + value, lead.size(), true});
         }
         return all;
@@ -99,8 +107,8 @@ public:
         } else if (kind == SecretFile::GitConfig && text.toLower().contains("authorization:")) {
             static const auto header = expression(R"re((?i)(authorization: *\w+ +)([^\s"]+))re");
             readPasswords(text, header);
-        } else if (const QByteArray token = text.trimmed();
-                   kind == SecretFile::Key && !token.contains(' ') && !token.contains('\n')) {
+        } else if (const QByteArray token = text.trimmed(); kind == SecretFile::Key && !token.contains(' ') &&
+                                                            !token.contains('\n') && looksRandom(token)) {
             add({}, token);
         }
     }
@@ -161,6 +169,14 @@ private:
             else if (!isProse)
                 readValue(part(match, 3), part(match, 2), bare);
         }
+        // In YAML, a block or a list beneath its name.
+        static const auto beneath = expression(
+            R"(^([ \t]*)([\w.-]+):[ \t]*(?:[|>][+-]?)?((?:\n+\1(?:[ \t]+|(?=- ))(?![\w.-]+:\s|#)\S.*)++))");
+        static const auto decoration = expression(R"(^[ \t]*(?:- )?["']?|["']?[ \t]*$)");
+        for (const QRegularExpressionMatch &match : matchesIn(text, beneath)) {
+            for (const QString &value : match.captured(3).remove(decoration).split('\n'))
+                readValue(part(match, 2), "- ", value.toLatin1());
+        }
         for (const QRegularExpressionMatch &match : matchesIn(text, member))
             readQuoted(part(match, 2), part(match, 1), part(match, 3));
     }
@@ -203,8 +219,8 @@ private:
             constexpr qsizetype longerThanNames = 20;
             const bool hasDigit =
                 std::ranges::any_of(value, [](char byte) { return QChar::isDigit(uchar(byte)); });
-            if (isDistinctive(value) || name.toLower().endsWith("key"))
-                add(leads, value, hasDigit || isGenerated || value.size() >= longerThanNames);
+            if (hasDigit || isGenerated || value.size() >= longerThanNames)
+                add(leads, value);
         } else if (isGenerated && !value.contains(' ') && QUuid::fromString(QLatin1String(value)).isNull()) {
             add(leads, value);
         } else {
@@ -218,7 +234,7 @@ private:
     bool readLogin(const QByteArray &value)
     {
         static const auto login = expression(
-            R"(\A(?|(?:[\w+:.-]+(://[\w.%-]*:))(?!\d+[/?#]|//)(\S+)@(?!sha\d+:)|([\w.-]+:)(\S+)@(?:tcp|unix)?[(/]))");
+            R"(\A(?|(?:[\w+:.-]+(://[\w.%-]*:))(?!\d+[/?#]|//)(\S+)@(?!sha\d+:)|([\w.-]+:)(\S+)@(?:tcp|unix)?[(/]|(\w+/)(\S+)@[\w.-]+:\d+[/:]))");
         const auto match = login.match(QString::fromLatin1(value));
         if (match.hasMatch())
             add({part(match, 1)}, part(match, 2));

@@ -156,9 +156,9 @@ NameHint hintOf(const QByteArray &name)
                    " prod production dev development staging stage test qa live local old new ro rw "))
         words.removeLast();
     const QByteArray last = words.value(words.size() - 1);
-    if (isAmong(last,
-                " sha commit revision version digest checksum integrity host hostname domain region bucket "
-                "model image file path dir "))
+    if (isAmong(last, " hasher label title message sha commit revision version digest checksum integrity "
+                      "host hostname domain region bucket "
+                      "model image file path dir "))
         return NameHint::Public;
     const bool isSecretKey = last == "key" && isAmong(words.value(words.size() - 2),
                                                       " api secret private access master encryption "

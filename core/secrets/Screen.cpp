@@ -192,6 +192,11 @@ Secrets Screen::secrets() const
     return all;
 }
 
+bool Screen::hasValues() const
+{
+    return m_state->needles != nullptr;
+}
+
 bool Screen::isUnreadable(const std::string &path) const
 {
     return m_state->denies(path);

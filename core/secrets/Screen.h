@@ -30,6 +30,7 @@ public:
     bool knows(const wire::Collect::File &file) const; // in this very version
 
     Secrets secrets() const;
+    bool hasValues() const; // that are blanked
     bool isUnreadable(const std::string &path) const;
     bool isRevealed(const std::string &path) const;
     // Whether its content makes a difference to secrets().

@@ -61,9 +61,17 @@ Task<Result<GuestLaunch>> Driver::prepare(Cancel cancel)
     }
     appointment.origin = m_spec.origin.toStdString();
     appointment.unreadable = toWire(m_spec.unreadable);
+    // What is denied at any depth is denied in the rest of the repository too.
+    for (const std::string &pattern : toWire(m_spec.unreadable)) {
+        const std::string anyDepth =
+            hello.tree.empty() ? "" : layout::literalPattern(hello.roots.front().path) + "/**/";
+        if (!anyDepth.empty() && pattern.starts_with(anyDepth))
+            appointment.unreadable.push_back(layout::literalPattern(hello.tree) + "/**/" +
+                                             pattern.substr(anyDepth.size()));
+    }
     appointment.throwAway = m_spec.throwAway;
     hello.homeName = appointment.home.substr(appointment.home.rfind('/') + 1);
-    std::ranges::copy(toWire(m_spec.unreadable), std::back_inserter(hello.unreadable));
+    std::ranges::copy(appointment.unreadable, std::back_inserter(hello.unreadable));
     if (qEnvironmentVariableIsSet("TZ"))
         hello.environment.push_back("TZ=" + qgetenv("TZ").toStdString());
     std::ranges::copy(toWire(m_spec.environment), std::back_inserter(hello.environment));
@@ -114,6 +122,7 @@ GuestLaunch isolatedLaunch(const layout::Layout &layout)
     GuestLaunch launch{.hello = {.roots = layout.roots,
                                  .hidden = layout.hidden,
                                  .areas = layout.areas,
+                                 .tree = layout.tree,
                                  .privateTmp = true,
                                  .gated = true},
                        .appointment = {.areas = layout.areas, .hidden = layout.hidden},

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <strings.h>
 #include <sys/stat.h>
 
 namespace paddock::guard {
@@ -73,7 +72,7 @@ const PathPatterns &forOthers()
 // Published packages often carry their authors' editor files, and nobody opens them as a project.
 const PathPatterns &dependencies()
 {
-    static const PathPatterns patterns = atAnyDepth("node_modules site-packages");
+    static const PathPatterns patterns = atAnyDepth("node_modules site-packages _deps vendor");
     return patterns;
 }
 
@@ -147,7 +146,9 @@ std::span<const char *const> hookNames()
 bool isNamed(std::string_view path, std::string_view name)
 {
     path.remove_prefix(path.rfind('/') + 1);
-    return path.size() == name.size() && strncasecmp(path.data(), name.data(), name.size()) == 0;
+    return std::ranges::equal(path, name, [](unsigned char left, unsigned char right) {
+        return std::tolower(left) == std::tolower(right);
+    });
 }
 
 bool isRepository(const std::string &folder, const Move &move)

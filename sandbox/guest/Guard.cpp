@@ -56,7 +56,7 @@ void Guard::finishCommand()
 {
     const auto held = lock();
     submitDrafts(true);
-    putBackMoved();
+    putBackRemoved();
     for (const auto &[path, content] : std::exchange(m_held, {}))
         guard::removeStandIn(*openFolder(parentOf(path)), nameIn(path));
     m_removed.clear();
@@ -72,25 +72,45 @@ void Guard::noteMoved(const std::string &path, const std::string &source)
         m_sources[path] = earlier ? earlier.mapped() : source;
 }
 
-void Guard::putBackMoved()
+bool Guard::putsBack(const std::string &path) const
 {
+    return isWithin(path, m_hello.roots.front().path) && m_code.guards(path) &&
+           !guard::isNamed(path, "commondir");
+}
+
+void Guard::putBack(const std::string &path, const Content &content)
+{
+    std::string folder = "/";
+    for (const std::string &name : layout::split(parentOf(path), '/')) {
+        if (!exists(joined(folder, name))) {
+            prepare(joined(folder, name));
+            mkdirat(*openFolder(folder), name.c_str(), 0755);
+        }
+        folder = joined(folder, name);
+    }
+    prepare(path);
+    if (m_code.guardsLink(path))
+        submit(*openFolder(folder), path, content);
+    else
+        guard::place(*openFolder(folder), nameIn(path), content);
+}
+
+void Guard::putBackRemoved()
+{
+    for (const auto &[source, content] : std::exchange(m_lost, {})) {
+        if (m_kept.covers(source) && !exists(source))
+            putBack(source, content);
+        // A move by way of another file system is a copy and a removal.
+        for (const auto &[path, wanted] : m_held) {
+            if (wanted.bytes == content.bytes && path != source)
+                m_sources.emplace(path, source);
+        }
+    }
     for (const auto &[path, source] : std::exchange(m_sources, {})) {
         if (!held(path) || exists(source))
             continue;
         const Content content = *held(path);
-        std::string folder = "/";
-        for (const std::string &name : layout::split(parentOf(source), '/')) {
-            if (!exists(joined(folder, name))) {
-                prepare(joined(folder, name));
-                mkdirat(*openFolder(folder), name.c_str(), 0755);
-            }
-            folder = joined(folder, name);
-        }
-        prepare(source);
-        if (m_code.guardsLink(source))
-            submit(*openFolder(folder), source, content);
-        else
-            guard::place(*openFolder(folder), nameIn(source), content);
+        putBack(source, content);
         m_warden.ask(wire::Judge{path, guard::contentAt(path).value_or(Content()), content, source});
     }
 }
@@ -134,6 +154,8 @@ bool Guard::submit(int folder, const std::string &path, const Content &wanted, c
     }
     if (!wanted && before && before.bytes.size() <= wire::maxGuardedBytes && m_removed.size() < maxRemembered)
         m_removed[path] = before;
+    if (m_removed.contains(path) && m_lost.size() < maxRemembered)
+        m_lost.emplace(path, before);
     if (verdict->content == *present)
         return true;
     if (guard::isNamed(path, ".git") || guard::isNamed(path, "config"))
@@ -193,6 +215,8 @@ void Guard::submitDrafts(bool commandEnded)
 void Guard::followFolder(const std::string &from, const std::string &to)
 {
     std::erase_if(m_removed, [&](const auto &entry) { return isWithin(entry.first, from); });
+    if (m_lost.contains(joined(from, "config")))
+        std::erase_if(m_lost, [&](const auto &entry) { return isWithin(entry.first, from); });
     std::erase_if(m_touched, [&](const std::string &folder) { return isWithin(folder, from); });
     for (const auto &[path, content] : std::map(m_held)) {
         if (!isWithin(path, from))

@@ -26,6 +26,8 @@ public:
 
     const guard::HostCode &code() const { return m_code; }
     const layout::PathPatterns &kept() const { return m_kept; }
+    // Such a kept file can be removed, and comes back when its command ends unless its repository went too.
+    bool putsBack(const std::string &path) const;
     const layout::PathPatterns &unreadable() const { return m_unreadable; }
     // Whether git's index holds just what this file does, so that git learns nothing from reading it.
     bool isUnchanged(const std::string &path);
@@ -57,7 +59,8 @@ private:
 
     bool submit(int folder, const std::string &path, const Content &wanted, const Descriptor &draft);
     void submitDrafts(bool commandEnded);
-    void putBackMoved();
+    void putBack(const std::string &path, const Content &content);
+    void putBackRemoved();
     void touch(const std::string &gitFolder, const std::string &part);
     void adoptRepository(const std::string &folder, const guard::Move &move);
     void announceRepositories();
@@ -72,6 +75,7 @@ private:
     std::vector<Draft> m_drafts;
     std::map<std::string, Content> m_held;
     std::map<std::string, Content> m_removed;     // comes back if what replaces it is held
+    std::map<std::string, Content> m_lost;        // the same, also once its folder has gone
     std::map<std::string, std::string> m_sources; // of held files that were moved
     std::set<std::string> m_touched;
     std::set<std::string> m_unfinishedRepositories;

@@ -40,6 +40,9 @@ Launcher::Launcher(const wire::Hello &hello, const Roots &roots, const std::stri
         if (hello.inheritsEnvironment || std::string_view(*assignment).starts_with("PATH="))
             assign(m_variables, *assignment);
     }
+    // Root in a sandbox cannot give files away.
+    if (hello.gated && geteuid() == 0)
+        m_variables["TAR_OPTIONS"] = "--no-same-owner";
     m_variables.erase("TERM");
     m_variables["TMPDIR"] = temporaryFolder;
     m_variables["HOME"] = hello.home.empty() ? joined(temporaryFolder, ".home") : hello.home;

@@ -31,6 +31,7 @@ public:
     {
         for (const std::string &mount : request.mounts)
             m_roots.push_back(realPath(mount));
+        m_roots.push_back(treeAround(m_roots.front()));
     }
 
     void add(const std::string &path, bool asksGit, size_t budget = maxBytes)
@@ -63,6 +64,8 @@ public:
             const Descriptor top(open(root.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
             walk(*top, [&](const WalkedName &entry) {
                 const std::string path = isMount ? joined(root, entry.path) : entry.path;
+                if (isMount && path == m_roots.front())
+                    return false;
                 if (entry.name == ".git") {
                     addGitConfig(parentOf(joined(root, entry.path)));
                     return false;
@@ -79,10 +82,6 @@ public:
                     denied.push_back(path);
                 return false;
             });
-        }
-        for (std::string tree = m_roots.front(); tree.size() > 1 && !hasGitEntry(tree);) {
-            tree = parentOf(tree);
-            addGitConfig(tree);
         }
         for (const std::string &path : denied)
             add(path, false, maxBytesWithUnreadable);

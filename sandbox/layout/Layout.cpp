@@ -131,7 +131,7 @@ private:
         // Git needs the tracked files around the workspace, and no others were granted.
         std::erase_if(outside.untracked,
                       [this](const std::string &path) { return kindAt(path).has_value(); });
-        m_places[outside.tree] = Kind::ReadOnly;
+        m_places[m_layout.tree = outside.tree] = Kind::ReadOnly;
         std::ranges::partition(outside.untracked, isFolder);
         for (const std::string &path : outside.untracked) {
             if (m_layout.hidden.size() < maxHiddenMounts || isWithin(m_workspace, path))

@@ -38,6 +38,7 @@ struct Layout {
     std::string error;             // why there can be no sandbox; the rest is then incomplete
     std::vector<wire::Root> roots; // the workspace first
     wire::Strings areas;           // the writable ones, and a repository that lies outside them
+    std::string tree;              // the read-only working tree around the workspace, if any
     wire::Strings hidden;
     wire::Strings unreadable;      // to be hidden too, but too many for a mount each
     std::vector<Place> system;     // for a sandbox that has no image of its own
@@ -48,7 +49,7 @@ struct Layout {
     std::string bubblewrap;        // empty when not installed
     void fields(auto &each)
     {
-        each(error, roots, areas, hidden, unreadable, system, places, resolverFile, searchPath,
+        each(error, roots, areas, tree, hidden, unreadable, system, places, resolverFile, searchPath,
              visibleSearchPath, bubblewrap);
     }
 };

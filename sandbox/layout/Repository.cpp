@@ -51,16 +51,22 @@ std::string pointedTo(const std::string &folder, const std::string &file, std::s
     return target.empty() ? "" : realPath(target.starts_with('/') ? target : joined(folder, target));
 }
 
-OutsideRepository outsideRepository(const std::string &workspace, const Git &git)
+std::string treeAround(const std::string &workspace)
 {
-    if (hasGitEntry(workspace))
-        return {linkedGitFolder(workspace)};
     std::string tree = workspace;
     while (tree.size() > 1 && !hasGitEntry(tree))
         tree = parentOf(tree);
     // A repository of the whole home folder holds what the sandbox is there to hide.
     const char *home = getenv("HOME");
-    if (tree.size() <= 1 || (home && isWithin(realPath(home), tree)))
+    return tree.size() <= 1 || tree == workspace || (home && isWithin(realPath(home), tree)) ? "" : tree;
+}
+
+OutsideRepository outsideRepository(const std::string &workspace, const Git &git)
+{
+    if (hasGitEntry(workspace))
+        return {linkedGitFolder(workspace)};
+    const std::string tree = treeAround(workspace);
+    if (tree.empty())
         return {};
     const auto found = git.lines({"-C", workspace, "rev-parse", "--show-toplevel", "--git-common-dir"});
     if (found.size() != 2 || found[0] != tree || git({"-C", workspace, "check-ignore", "."}))

@@ -13,6 +13,8 @@ struct OutsideRepository {
 };
 OutsideRepository outsideRepository(const std::string &workspace, const Git &git);
 
+// The working tree of which the workspace is one folder; empty when there is none.
+std::string treeAround(const std::string &workspace);
 bool hasGitEntry(const std::string &folder);
 // The real path that a file such as .git or commondir names after `key`; empty when there is none.
 std::string pointedTo(const std::string &folder, const std::string &file, std::string_view key = {});

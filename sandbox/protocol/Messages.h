@@ -42,6 +42,7 @@ struct Hello {
     std::vector<Root> roots; // the workspace first
     Strings hidden;
     Strings areas;                    // the folders of the host that can be written to
+    std::string tree;                 // the read-only working tree around the workspace, if any
     Strings unreadable;               // patterns
     Strings environment;              // NAME=value; the guest's own PATH serves when none is here
     bool inheritsEnvironment = false; // a container image's variables
@@ -60,9 +61,9 @@ struct Hello {
 
     void fields(auto &each)
     {
-        each(roots, hidden, areas, unreadable, environment, inheritsEnvironment, home, homeName, ripgrep,
-             privateTmp, gated, runsCommands, proxy, limitsMemory, fileBytes, workspaceBytes, processes,
-             memoryBytes);
+        each(roots, hidden, areas, tree, unreadable, environment, inheritsEnvironment, home, homeName,
+             ripgrep, privateTmp, gated, runsCommands, proxy, limitsMemory, fileBytes, workspaceBytes,
+             processes, memoryBytes);
     }
 };
 

@@ -114,6 +114,21 @@ std::set<Version> Checkout::versionsIn(const std::string &commit, Strings names)
     return versions;
 }
 
+std::set<Version> Checkout::latestVersions(const std::string &name, const Strings &tips) const
+{
+    Strings names;
+    for (const std::string &commit :
+         m_git.lines(command({"rev-list", "--ignore-missing", "--max-count=6", "--stdin", "--", name}), '\n',
+                     asLines(tips)))
+        names.insert(names.end(), {commit + ':' + name, commit + "^:" + name});
+    std::set<Version> versions;
+    for (const std::string &id : idsOf(names)) {
+        if (!id.empty())
+            versions.insert({name, id, "100644"});
+    }
+    return versions;
+}
+
 Strings Checkout::idsOf(const Strings &names) const
 {
     Strings asked = names;

@@ -32,6 +32,8 @@ public:
     // The versions that the commits behind `tips` bring, short of those behind `ends`.
     std::set<Version> broughtBy(const wire::Strings &tips, const wire::Strings &ends) const;
     std::set<Version> versionsIn(const std::string &commit, wire::Strings names) const;
+    // Of one file, before and after each of its last changes behind `tips`.
+    std::set<Version> latestVersions(const std::string &name, const wire::Strings &tips) const;
     // For each "COMMIT:NAME", the file's id or nothing.
     wire::Strings idsOf(const wire::Strings &names) const;
     // Whether a commit behind `tips` holds a file of this name and id.

@@ -14,7 +14,8 @@ namespace {
 
 // From git-config(1). A key that is not here waits for a person, so one that a later git adds is safe too.
 constexpr const char *preferences =
-    "advice.* am.* apply.* author.name author.email branch.autosetup* branch.sort branch.*.merge "
+    "blame.ignorerevsfile gitflow.branch.* gitflow.prefix.* user.signingkey advice.* am.* apply.* "
+    "author.name author.email branch.autosetup* branch.sort branch.*.merge "
     "branch.*.rebase branch.*.description branch.*.vscode-merge-base branch.*.gh-merge-base checkout.* "
     "clean.requireforce color.* color.*.* column.* commit.cleanup commit.status commit.verbose commitgraph.* "
     "committer.name committer.email core.abbrev core.autocrlf core.bare core.bigfilethreshold core.checkstat "
@@ -141,6 +142,8 @@ bool isPreference(const Setting &setting)
         return value == "false" || value == "no" || value == "off" || value == "0" || value.empty();
     if (isOneOf(key, "submodule.*.update"))
         return !value.starts_with('!');
+    if (key.starts_with("alias."))
+        return std::ranges::all_of(value, [](char letter) { return letter >= 'a' && letter <= 'z'; });
     return isOneOf(key, preferences);
 }
 

@@ -95,7 +95,7 @@ void History::touch(const std::string &gitFolder, const std::string &part)
 bool History::isWatched(const Checkout &checkout, const Version &version) const
 {
     return isGuardedAt(joined(m_survey.workspace(), "\1"), version) ||
-           (m_memory.repositories() == Strings{checkout.gitFolder} &&
+           (m_memory.repositories() == Strings{identityOf(checkout.gitFolder)} &&
             layout::isWithin(m_survey.workspace(), checkout.top));
 }
 
@@ -113,13 +113,31 @@ bool History::knows(const std::string &path, const Content &content) const
     const auto isThis = [&](const std::string &line) { return line.ends_with(version.id + " 0\t" + name); };
     if (own ? std::ranges::any_of(own->index, isThis) : checkout->idsOf({":0:" + name}).front() == version.id)
         return true;
-    const std::string linked = layout::pointedTo(checkout->gitFolder, "commondir");
-    const Before *common = linked.empty() ? own : beforeOf(linked);
-    if (!common)
-        return checkout->hasHeld(
-            version, tipsOf(Checkout(m_git, linked.empty() ? checkout->gitFolder : linked, {}).references()));
-    return common->shallow == layout::smallFile(joined(common->gitFolder(), "shallow")) &&
-           checkout->hasHeld(version, tipsOf(common->references));
+    return checkout->hasHeld(version, trustedTips(*checkout));
+}
+
+Strings History::knownTexts(const std::string &path) const
+{
+    const std::optional<Checkout> checkout = Checkout::around(m_git, path);
+    Strings texts;
+    for (const Version &version :
+         checkout ? checkout->latestVersions(layout::below(path, checkout->top), trustedTips(*checkout))
+                  : std::set<Version>()) {
+        if (isWatched(*checkout, version) && (!isSuspect(version) || isAccepted(*checkout, version)))
+            texts.push_back(checkout->contentOf(version).bytes);
+    }
+    return texts;
+}
+
+Strings History::trustedTips(const Checkout &checkout) const
+{
+    const std::string linked = layout::pointedTo(checkout.gitFolder, "commondir");
+    const std::string common = linked.empty() ? checkout.gitFolder : linked;
+    const Before *before = beforeOf(common);
+    if (!before)
+        return tipsOf(Checkout(m_git, common, {}).references());
+    return before->shallow == layout::smallFile(joined(common, "shallow")) ? tipsOf(before->references)
+                                                                           : Strings();
 }
 
 // With those of the workspace's own repository, from which a clone or a push may have come.
@@ -286,7 +304,8 @@ void History::takeBackReferences(const Checkout &checkout, const Before &before,
     };
     const Strings inBranches = dangers(true);
     const Strings inFetched = dangers(false);
-    const Strings ends = tipsOf(before.references);
+    Strings ends = checkout.idsOf(tipsOf(before.references));
+    std::erase(ends, ""); // pruned since
     const bool areWhole = checkout.isWhole(tipsOf(moved), ends);
     for (const auto &[name, id] : moved) {
         if (name.starts_with("stash@") || name.starts_with("refs/held/"))

@@ -18,6 +18,9 @@ public:
     // Whether the repository around the path held this content there before commands had a hand in it.
     bool knows(const std::string &path, const Content &content) const;
 
+    // The latest texts that it held there, from before commands had a hand in it.
+    Strings knownTexts(const std::string &path) const;
+
     // Notes the state of a repository, or of a worktree's part of it, that a command is about to change.
     void touch(const std::string &gitFolder, const std::string &part);
     // Takes back the references, index entries and rebase commands that would run new code on the host.
@@ -38,6 +41,7 @@ private:
 
     const Before *beforeOf(const std::string &gitFolder) const;
     References movedByCommands(const Checkout &checkout, const Before &before, References &now) const;
+    Strings trustedTips(const Checkout &checkout) const;
     Strings oldTips() const;
     bool isWatched(const Checkout &checkout, const Version &version) const;
     bool isGuardedAt(const std::string &top, const Version &version) const;

@@ -32,7 +32,7 @@ public:
     void addNamed(const std::string &pattern) { add("named " + pattern); }
     wire::Strings named() const { return factsAfter("named "); }
 
-    // Each git folder that has been the workspace's own, or an empty text for a time without one.
+    // The identity of each git folder that has been the workspace's own, or of a time without one.
     void addRepository(const std::string &gitFolder) { add("repository " + gitFolder); }
     wire::Strings repositories() const { return factsAfter("repository "); }
 

@@ -8,6 +8,7 @@
 #include <array>
 #include <fcntl.h>
 #include <filesystem>
+#include <regex>
 #include <sys/stat.h>
 
 namespace paddock::warden {
@@ -156,6 +157,27 @@ void NamedFiles::addCalledBy(const std::string &script, const std::string &top)
         !text.empty() && text.find('\0') == std::string::npos && m_scripts.insert(resolved(script)).second) {
         sources.insert(script);
         addWords(text, top, true);
+    }
+}
+
+void NamedFiles::addStartedBy(const std::string &settings, const std::string &top)
+{
+    static const std::regex braced(R"(\$\{(\w{1,99})\})");
+    const std::string text = std::regex_replace(layout::smallFile(settings), braced, "$$$1");
+    for (const std::string_view key : {"\"command\"", "entry:"}) {
+        for (size_t at = 0; (at = text.find(key, at)) != std::string::npos;) {
+            at += key.size();
+            // In JSON its arguments follow, up to the end of its object.
+            std::string command = text.substr(at, text.find(key == "entry:" ? '\n' : '}', at) - at);
+            if (const size_t arguments = command.find("\"args\""); arguments != std::string::npos)
+                command.erase(arguments, 6);
+            std::ranges::replace_if(
+                command,
+                [](char letter) { return std::string_view(":,[]\n").find(letter) != std::string::npos; },
+                ' ');
+            std::erase(command, '\\');
+            addWords(command, top, true);
+        }
     }
 }
 

@@ -16,6 +16,8 @@ public:
     void addHooks(const std::string &folder, const std::string &top);
     // The scripts that a hook or another shell script names outright, and so on.
     void addCalledBy(const std::string &script, const std::string &top);
+    // The same for the commands in a tool's settings, in JSON or YAML.
+    void addStartedBy(const std::string &settings, const std::string &top);
     // The path, and all that its symlinks lead through. Gives where it ends.
     std::string addPath(const std::string &path);
     // Where the path holds a relative name, which moves along with its repository.

@@ -59,7 +59,7 @@ PersonalSettings::PersonalSettings(const std::vector<PlacedSetting> &all, const 
         if (setting.key == "core.excludesfile" || setting.key == "core.attributesfile")
             sources[setting.key == "core.attributesfile"] = expanded(setting.value, folder);
         else if (((isPreference(setting) && !isOneOf(setting.key, notPersonal)) ||
-                  isOneOf(setting.key, "filter.lfs.*")) &&
+                  isOneOf(setting.key, "filter.*.* merge.*.*")) &&
                  resolved(setting.file) != ownFile)
             settings.push_back(setting);
     }

@@ -13,8 +13,8 @@ struct PlacedSetting : Setting {
 // All that git would read in a folder, includes too, in its order.
 std::vector<PlacedSetting> settingsIn(const Git &git, const std::string &folder);
 
-// What git inside a sandbox should have of the user's own settings: their identity, preferences and ignore
-// rules, and nothing that may hold a credential.
+// What git inside a sandbox should have of the user's own settings: their identity, preferences, filters and
+// ignore rules, and nothing that may hold a credential.
 struct PersonalSettings {
     PersonalSettings() = default;
     // Leaves out what comes from `ownFile`, which git inside reads for itself.

@@ -37,6 +37,11 @@ std::array<int64_t, 3> stampOf(const std::string &path)
 
 } // namespace
 
+std::string identityOf(const std::string &gitFolder)
+{
+    return gitFolder + ' ' + std::to_string(stampOf(gitFolder).front());
+}
+
 Survey::Survey(const wire::Appoint &post, const Git &git, Memory &memory)
     : m_post(post), m_git(git), m_memory(memory), m_code(post.areas)
 {
@@ -79,6 +84,9 @@ void Survey::walk()
                 m_links.push_back(path);
             if (entry.name == ".envrc")
                 named.addCalledBy(path, parentOf(path));
+            else if (entry.name == ".claude" || entry.name == ".mcp.json" ||
+                     entry.name == ".pre-commit-config.yaml")
+                named.addStartedBy(entry.name == ".claude" ? path + "/settings.json" : path, parentOf(path));
             return entry.name != ".git" && entry.name != "node_modules" && entry.name != "site-packages" &&
                    std::ranges::count(m_post.hidden, path) == 0;
         });
@@ -245,7 +253,7 @@ Strings Survey::keptPatterns() const
     const std::string start = literalPattern(common) + '/';
     Strings kept{start + "config"};
     for (const char *name : guard::hookNames())
-        kept.push_back(start + "hooks/" + name);
+        kept.push_back(joined(start + "hooks", name));
     // Snapshots do not reach outside the workspace.
     if (!isWithin(common, workspace()))
         kept.insert(kept.end(), {start + "HEAD", start + "objects/[0-9a-f]?/[0-9a-f]*",
@@ -253,7 +261,7 @@ Strings Survey::keptPatterns() const
                                  start + "lfs/objects"});
     // Git inside cannot see the user's other worktrees, and would prune them.
     for (const std::string &name : layout::namesIn(common + "/worktrees")) {
-        const std::string entry = layout::pointedTo(common + "/worktrees/" + name, "gitdir");
+        const std::string entry = layout::pointedTo(joined(common + "/worktrees", name), "gitdir");
         const std::string own = start + "worktrees/" + literalPattern(name);
         if (parentOf(entry) == workspace())
             kept.insert(kept.end(), {own + "/HEAD", own + "/gitdir", own + "/commondir"});
@@ -303,7 +311,7 @@ std::vector<wire::NamedFile> Survey::gitFiles() const
 void Survey::compose()
 {
     followLinks();
-    m_memory.addRepository(ownGitFolder());
+    m_memory.addRepository(identityOf(ownGitFolder()));
     wire::Briefing next{m_briefing.serial, m_memory.named(), keptPatterns(), unreadableTargets(), gitFiles()};
     if (next != m_briefing) {
         ++next.serial;

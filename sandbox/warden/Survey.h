@@ -10,6 +10,9 @@
 
 namespace paddock::warden {
 
+// Tells a git folder from one that was moved into its place.
+std::string identityOf(const std::string &gitFolder);
+
 // Keeps up with the repositories in and around the areas: what they make the host run, and which of the
 // user's settings hold in each.
 class Survey {

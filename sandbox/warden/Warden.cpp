@@ -2,10 +2,12 @@
 
 #include "sandbox/layout/HostPaths.h"
 #include "sandbox/layout/Walk.h"
+#include "sandbox/warden/Merges.h"
 
 #include <algorithm>
 #include <dirent.h>
 #include <fcntl.h>
+#include <regex>
 #include <stdexcept>
 
 namespace paddock::warden {
@@ -16,6 +18,9 @@ using guard::isNamed;
 using layout::joined;
 using layout::parentOf;
 
+constexpr size_t maxReplaced = 64;
+constexpr size_t maxReplacedBytes = 1 << 20;
+
 // Also in a folder that is one name short of being a repository.
 bool isConfig(const std::string &path)
 {
@@ -23,6 +28,16 @@ bool isConfig(const std::string &path)
     return isNamed(path, "config.worktree") ||
            (isNamed(path, "config") && (guard::isRepository(folder, {.to = joined(folder, "objects")}) ||
                                         guard::isRepository(folder, {.to = joined(folder, "refs")})));
+}
+
+// Git LFS installs these by itself, and a push without them leaves its files behind.
+bool isLfsHook(const std::string &path, const std::string &text)
+{
+    static const std::regex stock(
+        R"re(#!/bin/sh\ncommand -v git-lfs >/dev/null 2>&1 \|\| \{ (echo|printf) >&2( "([\w .,'/()%-]|\\n)*")+; exit 2; \}\ngit lfs ([a-z-]+) "\$@"\n)re");
+    std::smatch match;
+    return text.size() < 1000 && std::regex_match(text, match, stock) &&
+           path.ends_with("/hooks/" + match.str(4));
 }
 
 std::string trimmed(std::string text)
@@ -104,7 +119,23 @@ bool Warden::isHarmless(const wire::Judge &change) const
     // A merge strategy is a program's name, which only a slash could lead into the workspace.
     if (!isLink && (path.ends_with("/rebase-merge/strategy") || path.ends_with("/sequencer/opts")))
         return after.bytes.find('/') == std::string::npos;
-    return m_history.knows(path, after);
+    return (!isLink && isLfsHook(path, after.bytes)) || m_history.knows(path, after);
+}
+
+bool Warden::isMerge(const wire::Judge &change) const
+{
+    const auto &[path, before, after, source] = change;
+    if (before.kind != Content::Kind::File || after.kind != before.kind ||
+        after.isProgram() != before.isProgram())
+        return false;
+    Strings known = m_history.knownTexts(path);
+    if (known.empty())
+        return false;
+    for (const auto &[where, text] : m_replaced) {
+        if (where == path && std::ranges::count(known, text) == 0)
+            known.push_back(text);
+    }
+    return isMergeOf(m_git, after.bytes, before.bytes, known);
 }
 
 // Gives the file with only the harmless part of the change, or nothing when that cannot be told apart.
@@ -145,12 +176,16 @@ wire::Judge::Reply Warden::serve(const wire::Judge &request)
     const auto &[path, before, after, source] = request;
     if (!m_survey.code().isInArea(path))
         throw std::runtime_error(path + " is not guarded.");
-    if (const std::optional<Content> safe = isConfig(path) ? judgeConfig(request) : std::nullopt) {
+    if (const std::optional<Content> safe =
+            isConfig(path) && !m_memory.hasSeen(path, after) ? judgeConfig(request) : std::nullopt) {
         m_files.erase(path);
         return {*safe};
     }
     m_memory.addSeen(path, before);
-    if (isHarmless(request)) {
+    if (isHarmless(request) || isMerge(request)) {
+        if (before && before.bytes.size() < maxReplacedBytes)
+            m_replaced.emplace_front(path, before.bytes);
+        m_replaced.resize(std::min(m_replaced.size(), maxReplaced));
         m_files.erase(path);
         return {after};
     }

@@ -2,6 +2,8 @@
 
 #include "sandbox/warden/History.h"
 
+#include <deque>
+
 namespace paddock::warden {
 
 // Decides which changes to guarded files are harmless, and keeps the others for a person. It runs outside the
@@ -27,6 +29,7 @@ private:
 
     bool isHarmless(const wire::Judge &change) const;
     bool isHarmless(const Setting &setting, const std::string &file) const;
+    bool isMerge(const wire::Judge &change) const;
     std::optional<Content> judgeConfig(const wire::Judge &change);
     void addConfigChanges(wire::Held &held, NamedFiles &named);
     void showNamed(const NamedFiles &named, wire::Held &held);
@@ -39,6 +42,7 @@ private:
     std::map<std::string, wire::HeldFile> m_files;
     std::map<std::string, wire::HeldFile> m_sources; // the removals that complete moves to those
     std::map<std::string, ConfigChange> m_configs;
+    std::deque<std::pair<std::string, std::string>> m_replaced; // paths and texts, which a stash may hold
 };
 
 } // namespace paddock::warden

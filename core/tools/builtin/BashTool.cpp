@@ -1,8 +1,10 @@
+#include "core/secrets/Finder.h"
 #include "core/tools/builtin/Executors.h"
 #include "core/tools/builtin/RunCommand.h"
 #include "sandbox/client/Sandbox.h"
 
 #include <QDir>
+#include <QRegularExpression>
 
 namespace paddock::builtin {
 
@@ -48,7 +50,14 @@ Task<ToolOutput> bash(Invocation call)
     std::optional<std::chrono::milliseconds> wait;
     if (call.input.contains("waitUntil"))
         wait.emplace(call.input.value("waitUntil").toInteger());
-    return runCommand(call, commandOf(call.input), wait);
+    const ProcessSpec command = commandOf(call.input);
+    static const QRegularExpression blankAsValue(R"([\w"'] ?[=:] ?["']?\[secret\])");
+    if (command.shellText.contains(blankAsValue) && call.finder && call.finder->screen().hasValues())
+        co_return ToolOutput::failure(
+            {"This did not run: [secret] stands for a value that you cannot see, and a command would use "
+             "that very word, or write it over the value. Use Edit or Write, which keep values, or let the "
+             "command read the file."});
+    co_return co_await runCommand(call, command, wait);
 }
 
 Task<Result<QJsonObject>> previewBash(Invocation call)

@@ -4,6 +4,7 @@
 #include <climits>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
@@ -240,6 +241,14 @@ Place Caller::followFrom(Descriptor start, const std::string &path, Last last) c
         place.path = joined(place.path, place.name);
     keepOutOfGuest(place.path);
     return place;
+}
+
+void Caller::tell(const std::string &text) const
+{
+    const Descriptor stream = borrow(STDERR_FILENO);
+    // A full pipe would hold up the gate.
+    if (pollfd writable{*stream, POLLOUT}; poll(&writable, 1, 0) > 0)
+        writeAll(*stream, "paddock: " + text.substr(0, PIPE_BUF - 16) + '\n');
 }
 
 bool Caller::isWaiting() const

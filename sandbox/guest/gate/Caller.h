@@ -70,6 +70,9 @@ public:
     pid_t thread() const { return static_cast<pid_t>(m_notice.pid); }
     std::string program() const;
 
+    // On its standard error, where an errno would not say enough.
+    void tell(const std::string &text) const;
+
     bool isWaiting() const;
     void answer(Outcome outcome) const;
     void fail(int error) const;

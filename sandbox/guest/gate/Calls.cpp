@@ -106,7 +106,7 @@ Outcome makeHardLink(Services services, const Caller &caller)
 template <Form form, int flags = 0>
 Outcome removeName(Services services, const Caller &caller)
 {
-    services.files.remove(nameIn(caller, form), form == Form::At ? caller.number(2) : flags);
+    services.files.remove(caller, nameIn(caller, form), form == Form::At ? caller.number(2) : flags);
     return {};
 }
 

@@ -62,7 +62,11 @@ bool isGitObject(const Place &place)
 } // namespace
 
 FileCalls::FileCalls(const wire::Hello &hello, Guard &guard)
-    : m_guard(guard), m_links(guard, hello.areas), m_homeName(hello.homeName), m_fileBytes(hello.fileBytes)
+    : m_guard(guard),
+      m_links(guard, hello.areas),
+      m_tree(hello.tree),
+      m_homeName(hello.homeName),
+      m_fileBytes(hello.fileBytes)
 {
 }
 
@@ -169,6 +173,7 @@ Outcome FileCalls::open(const Caller &caller, int folder, const std::string &pat
 
 Outcome FileCalls::openForWriting(const Caller &caller, Place place, int flags, mode_t mode)
 {
+    noteReachOutside(caller, place);
     prepare(place);
     if (place.file && m_guard.code().isInArea(place.path)) {
         orFail(access(pathOf(*place.file).c_str(), W_OK));
@@ -265,11 +270,26 @@ bool FileCalls::isKept(const Place &place) const
             (place.isFolder() && m_guard.kept().leadsThrough(place.path)));
 }
 
-void FileCalls::remove(const Place &place, int flags)
+// Git only warns of a file that it cannot update. It would record the checkout as done, and the next commit
+// would take that file's change back.
+void FileCalls::noteReachOutside(const Caller &caller, const Place &place)
 {
+    if (m_tree.empty() || !isWithin(place.path, m_tree) || m_guard.code().isInArea(place.path) ||
+        place.isFolder() || !guard::isNamed(caller.program(), "git") ||
+        std::exchange(m_stoppedGit, caller.thread()) == caller.thread())
+        return;
+    caller.tell(
+        below(place.path, m_tree) +
+        " lies outside the workspace and is read-only, so git cannot finish. Files in the workspace may have "
+        "changed already: see git status. The user can run this, or open the whole repository.");
+}
+
+void FileCalls::remove(const Caller &caller, const Place &place, int flags)
+{
+    noteReachOutside(caller, place);
     if (!exists(place))
         throw CallFailed{ENOENT};
-    if (!place.isFolder() && isKept(place)) {
+    if (!place.isFolder() && isKept(place) && !m_guard.putsBack(place.path)) {
         // A repack goes on as if it had removed the old objects, which the host's own gc does later.
         if (isGitObject(place))
             return;

@@ -17,7 +17,7 @@ public:
     void makeNode(const Caller &caller, const Place &place, mode_t mode);
     void makeLink(const std::string &target, const Place &place);
     void makeHardLink(const Place &from, const Place &to);
-    void remove(const Place &place, int flags);
+    void remove(const Caller &caller, const Place &place, int flags);
     void rename(const Caller &caller, Place from, Place to, unsigned flags);
 
     void setMode(Place place, mode_t mode);
@@ -38,6 +38,7 @@ private:
 
     bool isGuarded(const Place &place) const;
     bool mayRead(const Caller &caller, const Place &place) const;
+    void noteReachOutside(const Caller &caller, const Place &place);
     bool isKept(const Place &place) const;
     bool exists(const Place &place) const;
     Content contentOf(const Place &place) const;
@@ -53,6 +54,8 @@ private:
     Guard &m_guard;
     HardLinks m_links;
     std::deque<std::pair<pid_t, std::string>> m_lastMade; // files, and by whom
+    const std::string m_tree;
+    pid_t m_stoppedGit = 0;
     const std::string m_homeName;
     const int64_t m_fileBytes;
 };

@@ -43,6 +43,8 @@ void FileCalls::rename(const Caller &caller, Place from, Place to, unsigned flag
         return;
     if (isKept(from))
         throw CallFailed{EPERM};
+    if (caller.thread() == m_stoppedGit && !guard::gitFolderRecording(to.path).empty())
+        throw CallFailed{EROFS};
     prepare(from);
     prepare(to);
 
@@ -89,7 +91,7 @@ void FileCalls::renameFile(const Caller &caller, Place from, const Place &to, un
     } else {
         return move(from, to, flags);
     }
-    remove(from, 0);
+    remove(caller, from, 0);
 }
 
 std::vector<FileCalls::Taken> FileCalls::becomingGuarded(const Place &from, const Place &to) const

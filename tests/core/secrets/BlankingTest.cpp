@@ -62,6 +62,12 @@ private slots:
                                    "app\nMAILPASS=«moonlight»\n"
                                    "DB_PASSWORD_PROD=«starlight»\nMYSQL_PWD=«daylight»\n_auth="
                                    "«dXNlcjpw»\nSECRET_KEY=«k2$(x9_f=)w!7h@p0q#z»\n");
+        row("yaml", "password: |\n  «Blocky5ecretVal»\ntokens:\n- «lisTy5ecretVal»\nhosts:\n  - alpha\n",
+            "secrets.yaml");
+        row("keys of data",
+            "STORAGE_KEY=user-preferences\nS3_KEY=uploads/2024/"
+            "report.csv\nPRIMARY_KEY=id\nPASSWORD_HASHER=argon2id\nORA=scott/«Tig3rTig3r»@host:1521/x\n");
+        row("no key", "nice_long_identifier_list\n", "id_list");
         row("old line ends", "A=1\rDB_PASSWORD=«sunshine»\rB=2\r");
         row("about secrets", "GOOGLE_APPLICATION_CREDENTIALS_FILE=config/"
                              "gcp.json\nTOKEN_ENCODING=cl100k_base\nAUTH_MODE=oauth2-proxy\n"
@@ -112,8 +118,8 @@ private slots:
     {
         const Secrets secrets =
             secretsOf("DB_PASSWORD=sunshine\nAPI_KEY=sk-live-12345\nGCP_CREDENTIALS=config/gcp.json\n");
-        for (const QString &form :
-             QStringList{"declare -x DB_PASSWORD=\"%1\"", "export DB_PASSWORD='%1'", "  DB_PASSWORD: %1"})
+        for (const QString &form : QStringList{"declare -x DB_PASSWORD=\"%1\"", "export DB_PASSWORD='%1'",
+                                               "  DB_PASSWORD: %1", "host=db password=%1"})
             QCOMPARE(secrets.scrub(form.arg("sunshine")), form.arg("[secret]"));
         QCOMPARE(secrets.scrub(QString("sk-live-12345 config/gcp.json")), "[secret] config/gcp.json");
     }

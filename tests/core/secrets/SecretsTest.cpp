@@ -130,6 +130,27 @@ private slots:
                          blankedEnv + "TOKEN=[secret]\nAuthorization: Basic [secret]\n");
     }
 
+    void theRestOfTheRepositoryIsScreenedToo()
+    {
+        for (const QJsonArray &deny : {QJsonArray(), QJsonArray{"Read(.env)"}}) {
+            Rig rig;
+            rig.workspace.write(".env", dotEnv);
+            rig.workspace.write("web/a", "");
+            onHost(rig.workspace, "git init -q; git add .");
+            rig.start({{"mode", "auto"}, {"workspace", rig.workspace.path("web")}, {"deny", deny}});
+            QVERIFY_CONTAINS(bash(rig, "cat ../.e*"), deny.isEmpty() ? blankedEnv : "Permission denied");
+        }
+    }
+
+    void aCommandCannotWriteABlankOverAValue()
+    {
+        Rig rig;
+        rig.workspace.write(".env", dotEnv);
+        rig.start({{"mode", "auto"}});
+        QVERIFY_CONTAINS(bash(rig, "cat > .env <<END\n" + blankedEnv + "END"), "did not run");
+        QCOMPARE(rig.workspace.read(".env"), dotEnv);
+    }
+
     void aCopyIntoAnExampleRevealsNothing()
     {
         Rig rig;

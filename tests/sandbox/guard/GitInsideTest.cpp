@@ -21,13 +21,13 @@ const QString upstream =
     "remotes/lib; "
     "git -C remotes/lib commit -q --allow-empty -m lib; rm -rf work; git clone -q remotes/origin.git work\n";
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long lines are cut in two
 const QStringList day{
     "git switch topic; git status -sb; cat .envrc",
     "git switch -c feature main; echo 1 > a; git add a; git commit -m a; git push -u origin feature",
     "git branch -m feature renamed; git branch -vv",
     "git remote add fork $TOP/remotes/fork.git; git fetch fork; git remote rename fork other; git remote -v",
-    "git remote set-url other ../remotes/fork.git; git push other renamed; git branch --set-upstream-to "
-    "other/renamed",
+    "git remote set-url other ../remotes/fork.git; git push other renamed; git branch -u other/renamed",
     "git switch topic; echo 2 > b; git add b; git commit -m b; git switch main; git cherry-pick main..topic; "
     "git status -s",
     "git reset --hard origin/main; git switch renamed; git rebase -Xtheirs -x 'test -e a' topic; git log "
@@ -48,6 +48,7 @@ const QStringList day{
     "git bisect start main main~4; git bisect run test -e a; git bisect reset",
     "git sparse-checkout set --no-cone /a; ls -A; git sparse-checkout disable; git clean -fdx",
     "git branch -D topic; git remote remove other; git gc -q; git fsck --no-dangling; git status -sb"};
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 const QString state =
     "git for-each-ref; git status -s; git config --local --list; git ls-files -s; git stash list; git reflog";
@@ -140,6 +141,53 @@ private slots:
         stopSandbox();
         QCOMPARE(quietlyInside("git stash pop -q; git add -A; git commit -qm b; cat .envrc .mcp.json"),
                  "two\nmine\n");
+    }
+
+    void mergesOfKnownVersionsAskNothing_data()
+    {
+        QTest::addColumn<QString>("command");
+        QTest::newRow("stash") << "git stash -q; git switch -q topic; git stash pop -q";
+        QTest::newRow("autostash") << "git rebase -q --autostash topic";
+        QTest::newRow("rebase") << "git commit -qam mine; git rebase -q main topic";
+        QTest::newRow("conflict") << "git commit -qam mine; git merge -q other";
+    }
+
+    void mergesOfKnownVersionsAskNothing()
+    {
+        QFETCH(QString, command);
+        onHost(fixedTime +
+               "cd work; git init -qb main; seq 20 > .envrc; git add -A; git commit -qm a\n"
+               "git switch -qc topic; sed -i 1s/1/x/ .envrc; git commit -qam t; git switch -qc other main\n"
+               "sed -i s/20/y/ .envrc; git commit -qam o; git switch -q main; sed -i s/20/mine/ .envrc; cp "
+               "-a . ../twin");
+        command = fixedTime + command + "; cat .envrc; git status -s; git log --oneline";
+        QCOMPARE(quietlyInside(command), onHost("cd twin; set +e\n" + command));
+    }
+
+    void gitStopsWhereItWouldChangeTheReadOnlyRest()
+    {
+        onHost(QString(repositoryShape("subfolder").script) +
+               "; cd top; git switch -qc topic; echo new > file; git commit -qam t; git switch -q -");
+        m_spec.workspace = m_folder->path("top/web");
+        QVERIFY_CONTAINS(inside("git switch -q topic || echo failed"), "outside the workspace");
+        QCOMPARE(onHost("git -C top status -s; git -C top log --format=%s"), "first\n");
+    }
+
+    void theUsersFiltersApply()
+    {
+        onHost("git config --global filter.up.clean 'tr a-z A-Z'; cd work; git init -q; echo 'file "
+               "filter=up' > .gitattributes");
+        QCOMPARE(quietlyInside("echo low > file; git add file; git show :file"), "LOW\n");
+    }
+
+    void theStockHooksOfLfsAskNothing()
+    {
+        const QString hook = "#!/bin/sh\ncommand -v git-lfs >/dev/null 2>&1 || { echo >&2 \"\\nNo "
+                             "LFS%1.\\n\"; exit 2; }\ngit lfs pre-push \"$@\"\n";
+        m_folder->write("work/stock", hook.arg("").toUtf8());
+        m_folder->write("work/other", hook.arg("$(id)").toUtf8());
+        QCOMPARE(quietlyInside("git init -q; cp stock .git/hooks/pre-push"), "");
+        QCOMPARE(quietlyInside("cp other .git/hooks/pre-push"), ".git/hooks/pre-push");
     }
 
     void aPulledFileWaitsAndTheBranchStays()

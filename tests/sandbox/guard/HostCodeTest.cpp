@@ -310,11 +310,34 @@ private slots:
         QCOMPARE(onHost(all), "./.claude/commands/notes.md:1\n./.claude/skills/a/b.md:2\n./.envrc:4\n");
     }
 
+    void aFileMovedByWayOfAnotherFileSystemStaysToo()
+    {
+        m_folder->write("work/app/.envrc", "mine");
+        attempt("mv app /tmp/app; mv /tmp/app web");
+        QCOMPARE(m_folder->read("work/app/.envrc"), "mine");
+    }
+
+    void guardsTheScriptsThatToolsSettingsStart()
+    {
+        m_folder->write("work/.claude/settings.json",
+                        "{\"hooks\": [{\"command\": \"\\\"$CLAUDE_PROJECT_DIR\\\"/s/a\"}], \"allow\": "
+                        "[\"Bash(./s/d)\"]}");
+        m_folder->write("work/.mcp.json", "{\"x\": {\n\"command\": \"node\",\n\"args\": [\n\"s/b\"]}}");
+        m_folder->write("work/.pre-commit-config.yaml", "- id: x\n  entry: s/c\n  files: s/d\n");
+        onHost("cd work; mkdir s; touch s/a s/b s/c s/d; chmod +x s/a s/c s/d");
+        QCOMPARE(namesOf(attempt("echo new | tee s/*"), m_spec.workspace), "s/a s/b s/c");
+    }
+
     void theOwnRepositoryKeepsItsSettingsAndHooks()
     {
         shape("calling hook");
-        attempt("mv .git/hooks .git/off; mv .git aside; rm -rf .git");
-        QVERIFY(m_folder->has("work/.git/config") && m_folder->has("work/.git/hooks/pre-commit"));
+        onHost("git -C work config core.pager less");
+        QVERIFY(attempt("mv .git/hooks .git/off; mv .git aside; rm -rf .git/hooks .git/config").isEmpty());
+        QCOMPARE(onHost("cd work; git config core.pager; ls .git/hooks"), "less\npre-commit\n");
+        QCOMPARE(
+            inside("rm -rf .git && git init -q && git add -A && git commit -qm anew && git log --format=%s"),
+            "anew\n");
+        QVERIFY(must(sandbox()->takeHeld()).isEmpty() && !m_folder->has("work/.git/hooks/pre-commit"));
         QCOMPARE(inside(helpers + "repo lib; rm -rf lib; ls"), "file\ntools\n");
     }
 
