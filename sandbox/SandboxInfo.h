@@ -27,6 +27,7 @@ struct Mount {
 struct SandboxInfo {
     QString driver;
     QString workspace;
+    QString origin; // of a copy that commands find at this path as well
     bool isolating = false;
     bool runsCommands = true;
     bool remote = false; // the workspace is not a folder of this machine
@@ -34,6 +35,8 @@ struct SandboxInfo {
     Network network = Network::Off;
     QList<Mount> mounts;
     qint64 commandTimeoutMs = 0;
+
+    QString shownWorkspace() const { return origin.isEmpty() ? workspace : origin; }
 
     bool operator==(const SandboxInfo &) const = default;
     void fields(auto &field)

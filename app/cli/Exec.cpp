@@ -164,7 +164,7 @@ Task<Result<int>> runInSandbox(std::shared_ptr<Session> session, ProcessSpec com
 
     if (const auto held = co_await (*sandbox)->takeHeld(); held && !held->isEmpty())
         printWarning("Not changed, because it would run on your machine, outside the sandbox: " +
-                     HeldReport::of(*held, (*sandbox)->info().workspace).causes + '.');
+                     HeldReport::of(*held, (*sandbox)->info().shownWorkspace()).causes + '.');
 
     const int status = cancel.stop_requested() ? int(Cancelled)
                        : std::ferror(stdout)   ? brokenPipeStatus

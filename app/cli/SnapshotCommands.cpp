@@ -1,11 +1,13 @@
 #include "app/cli/SnapshotCommands.h"
 
 #include "app/cli/Output.h"
+#include "app/cli/Terminal.h"
 #include "core/agent/Session.h"
 #include "core/secrets/Finder.h"
 #include "core/undo/Fork.h"
 #include "core/undo/Garbage.h"
 #include "core/undo/Naming.h"
+#include "core/undo/Storage.h"
 #include "core/undo/TryFirst.h"
 #include "core/undo/Undo.h"
 
@@ -41,6 +43,26 @@ void printChanges(const QList<SnapshotChange> &changes, bool json)
     }
 }
 
+void printMoves(const QStringList &moves, bool json)
+{
+    for (const QString &move : moves) {
+        if (json)
+            printJson({{"type", "move"}, {"text", move}});
+        else
+            printLine("git      " + move);
+    }
+}
+
+void printConflicts(const QList<FileConflict> &conflicts, bool json)
+{
+    for (const FileConflict &conflict : conflicts) {
+        if (json)
+            printJson({{"type", "conflict"}, {"path", conflict.path}, {"resolution", conflict.resolution}});
+        else
+            printLine(QString("conflict %1: %2").arg(conflict.path, conflict.resolution));
+    }
+}
+
 void printRestoreWarnings(const QStringList &warnings, bool json)
 {
     for (const QString &warning : warnings) {
@@ -58,6 +80,7 @@ void printSnapshot(const event::Snapshot &snapshot, bool json)
     QStringList files;
     for (const FileChange &file : snapshot.files.mid(0, 3))
         files.append(file.path);
+    files += snapshot.moves.value_or(QStringList()).mid(0, 2);
     const QString counts =
         QString("+%1 ~%2 -%3").arg(snapshot.added).arg(snapshot.changed).arg(snapshot.deleted);
     printLine(QStringList{snapshot.id, nameOf(snapshot.cause).leftJustified(14), counts.leftJustified(12),
@@ -130,8 +153,10 @@ Task<Result<int>> printDiff(SessionPointer session, Arguments arguments)
     const Paths &paths = session->engine().paths();
     const bool json = arguments.has("--json");
     if (arguments.has("--names")) {
+        const auto moves = co_await snapshotMoves(paths, from->root, *to);
         co_return (co_await snapshotChanges(paths, from->root, *to)).map([&](const auto &changes) {
             printChanges(changes, json);
+            printMoves(moves.value_or(QStringList()), json);
             return int(Finished);
         });
     }
@@ -174,10 +199,18 @@ Task<Result<int>> goBack(SessionPointer session, Arguments arguments, bool rewin
             return int(Finished);
         });
     }
-    const auto restored = co_await restore(session, request);
+    // A failure shows below. One of a folder that cannot be read yet does not stop the restore.
+    const QStringList warnings =
+        (co_await previewRestore(session, request)).value_or(RestorePreview()).warnings;
+    printRestoreWarnings(warnings, json);
+    if (!warnings.isEmpty() && !json && hasTerminal() &&
+        !(co_await readTerminalLine("Go on? [y/N] ", {})).value_or("").startsWith('y', Qt::CaseInsensitive))
+        co_return cancelled();
+    auto restored = co_await restore(session, request);
     if (!restored)
         co_return fail(restored.error());
     printChanges(restored->changes, json);
+    restored->warnings.removeIf([&](const QString &warning) { return warnings.contains(warning); });
     printRestoreWarnings(restored->warnings, json);
     if (json) {
         printJson({{"type", "restored"},
@@ -223,25 +256,90 @@ Task<Result<int>> makeFork(SessionPointer session, Arguments arguments)
     co_return Finished;
 }
 
+Result<int> printApplied(const Result<Applied> &applied, const Arguments &arguments, const QString &done)
+{
+    if (!applied)
+        return fail(applied.error());
+    const bool json = arguments.has("--json");
+    printChanges(applied->changes, json);
+    printConflicts(applied->conflicts, json);
+    if (!json)
+        printLine(applied->changes.isEmpty()   ? "There is nothing to change in " + applied->origin + '.'
+                  : arguments.has("--dry-run") ? "This was a dry run: nothing has changed."
+                                               : done.arg(applied->origin));
+    return applied->conflicts.isEmpty() ? Finished : Failed;
+}
+
 Task<Result<int>> applyCopy(SessionPointer session, Arguments arguments)
 {
-    const bool json = arguments.has("--json");
     const bool dryRun = arguments.has("--dry-run");
     const auto applied = co_await (dryRun ? previewApply(session) : applyToOrigin(session));
-    if (!applied)
-        co_return fail(applied.error());
-    printChanges(applied->changes, json);
-    for (const ApplyConflict &conflict : applied->conflicts) {
-        if (json)
-            printJson({{"type", "conflict"}, {"path", conflict.path}, {"resolution", conflict.resolution}});
+    const QString undo = "paddock undo " + session->id();
+    const Result<int> status = printApplied(applied, arguments, "Applied to %1.\nTo undo: " + undo);
+    if (applied && !dryRun && !applied->changes.isEmpty() && arguments.has("--json"))
+        printJson({{"type", "applied"}, {"folder", applied->origin}, {"undo", undo}});
+    co_return status;
+}
+
+int printUndone(const auto &undone, bool json)
+{
+    printChanges(undone.changes, json);
+    printMoves(undone.moves, json);
+    printConflicts(undone.conflicts, json);
+    printRestoreWarnings(undone.warnings, json);
+    if (!json && undone.changes.isEmpty() && undone.moves.isEmpty() && undone.conflicts.isEmpty())
+        printLine("There is nothing to undo.");
+    return undone.conflicts.isEmpty() ? Finished : Failed;
+}
+
+Task<Result<int>> undoWork(SessionPointer session, Arguments arguments)
+{
+    using Scope = UndoRequest::Scope;
+    const bool json = arguments.has("--json");
+    const bool dryRun = arguments.has("--dry-run");
+    const int scopes = arguments.has("--call") + arguments.has("--all") + arguments.has("--apply");
+    if (scopes > 1)
+        co_return fail("Give only one of --call, --all and --apply.", Error::Kind::Usage);
+    if (arguments.has("--apply") || (scopes == 0 && co_await hasJustApplied(session)))
+        co_return printApplied(co_await undoApply(session, dryRun), arguments, "The apply to %1 was undone.");
+
+    const UndoRequest request{arguments.has("--call")  ? Scope::Call
+                              : arguments.has("--all") ? Scope::Thread
+                                                       : Scope::Run,
+                              arguments.value("--call")};
+    if (dryRun)
+        co_return (co_await previewUndo(session, request)).map([&](const RestorePreview &preview) {
+            const int status = printUndone(preview, json);
+            if (!json)
+                printLine("This was a dry run: nothing has changed.");
+            return status;
+        });
+    co_return (co_await undoChanges(session, request)).map([&](const Restored &undone) {
+        const int status = printUndone(undone, json);
+        if (json && !undone.before.id.isEmpty())
+            printJson({{"type", "restored"}, {"undo", undone.before.id}, {"setAside", QJsonValue()}});
+        else if (!undone.before.id.isEmpty())
+            printLine(QString("To take this back: paddock restore %1 %2%3")
+                          .arg(session->id(), undone.before.id, undone.moves.isEmpty() ? "" : " --git"));
+        return status;
+    });
+}
+
+Task<Result<int>> printStorage(Engine &engine, Arguments arguments, Cancel)
+{
+    const auto projects = co_await storageByProject(engine.paths());
+    for (const ProjectStorage &project : projects.value_or(QList<ProjectStorage>())) {
+        if (arguments.has("--json"))
+            printJson({{"type", "storage"},
+                       {"folder", project.folder},
+                       {"snapshots", project.snapshots},
+                       {"copies", project.copies},
+                       {"other", project.other}});
         else
-            printLine(QString("conflict %1: %2").arg(conflict.path, conflict.resolution));
+            printLine(QLocale::c().formattedDataSize(project.total()).rightJustified(11) + "  " +
+                      project.folder);
     }
-    if (!json)
-        printLine(applied->changes.isEmpty() ? "There is nothing to change in " + applied->origin + '.'
-                  : dryRun                   ? "This was a dry run: nothing has changed."
-                                             : "Applied to " + applied->origin + '.');
-    co_return applied->conflicts.isEmpty() ? Finished : Failed;
+    co_return projects.map([](const auto &) { return int(Finished); });
 }
 
 Task<Result<int>> freeStorage(Engine &engine, Arguments arguments, Cancel)
@@ -318,8 +416,16 @@ QList<Command> snapshotCommands()
               {"--names", {}, "Only name the files"},
               {"--show-secrets", {}, "Do not blank out secret values, so that the whole patch applies"}},
              onThread(printDiff)},
+            {"undo",
+             "Take back what the agent changed in its last run, and keep all else",
+             {thread,
+              {"--call", "ID", "Only what this call changed"},
+              {"--all", {}, "What it changed in the whole thread"},
+              {"--apply", {}, "The last apply, which is the default right after one"},
+              dryRun},
+             onThread(undoWork)},
             {"restore",
-             "Put the files back as they were at a snapshot",
+             "Put all files back exactly as they were at a snapshot",
              {thread,
               snapshot,
               {.name = "PATH", .help = "Only these files and folders", .repeatable = true},
@@ -340,6 +446,7 @@ QList<Command> snapshotCommands()
              "Merge a private workspace's changes into the folder it came from",
              {thread, dryRun},
              onThread(applyCopy)},
+            {"storage", "Show what each project takes in the data folder", {}, printStorage},
             {"gc", "Free what nothing refers to", {dryRun}, freeStorage}};
 }
 

@@ -1,10 +1,10 @@
 #include "app/cli/Terminal.h"
 
 #include "app/cli/Output.h"
+#include "core/config/SavedText.h"
 
 #include <QScopeGuard>
 #include <QSocketNotifier>
-#include <QTextStream>
 #include <termios.h>
 #include <unistd.h>
 
@@ -70,7 +70,9 @@ Task<Result<QString>> readAllInput(Cancel cancel)
         bytes += more;
     if (cancel.stop_requested())
         co_return cancelled();
-    co_return QTextStream(bytes, QIODevice::ReadOnly).readAll().replace("\r\n", "\n");
+    const SavedText input("Standard input", bytes);
+    co_return input.complaint.isEmpty() ? Result<QString>(input.text)
+                                        : fail(input.complaint, Error::Kind::Usage);
 }
 
 Task<std::optional<QString>> readTerminalLine(QString question, Cancel cancel, bool hidden)

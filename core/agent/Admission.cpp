@@ -128,6 +128,24 @@ Task<> Admission::askAhead(Call call, QList<Tool> tools, Cancel cancel)
         co_await applyPolicy(call, *tool, checked->input, cancel, true);
 }
 
+Task<ToolOutput> Admission::askWithoutSnapshot(Call call, Tool tool, Permit permit, QString why,
+                                               Cancel cancel)
+{
+    const auto shown = permit.shown.isEmpty() ? co_await preview(call.request.key, tool, permit.input, cancel)
+                                              : permit.shown;
+    QJsonObject details = shown.value_or(QJsonObject());
+    details.remove("rules");
+    details["noSnapshot"] = true;
+    co_return pauseOn({.kind = InterruptKind::Approval,
+                       .key = call.request.key,
+                       .name = tool.name,
+                       .input = permit.input,
+                       .reason = "No snapshot could be taken, so this call cannot be undone. " + why,
+                       .sandbox = m_session.sandbox().fingerprint(),
+                       .preview = details})
+        .error();
+}
+
 Task<Admission::Ruling> Admission::askAboutCutOff(Call call)
 {
     const auto changes = co_await m_session.checkpoints().recover(call.request.key);
@@ -202,9 +220,10 @@ Task<Admission::Ruling> Admission::applyPolicy(Call call, Tool tool, QJsonObject
     const bool approved = call.answer && call.answer->decision == Decision::Approve;
     if (approved && call.interrupt->sandbox == sandbox.fingerprint() &&
         (!guarded || call.interrupt->preview.value("guarded") == guardedPath))
-        co_return Permit{input, "you", guardedPath};
+        co_return Permit{input, "you", guardedPath, call.interrupt->preview};
     const bool asked = call.interrupt && !call.answer;
-    if (verdict.action == Verdict::Action::Allow) {
+    if (verdict.action == Verdict::Action::Allow &&
+        !(asked && call.interrupt->preview.contains("noSnapshot"))) {
         if (asked)
             m_interrupts.withdraw(call.interrupt->id);
         co_return Permit{input, verdict.by};

@@ -17,6 +17,7 @@ public:
         QJsonObject input;
         QString allowedBy;
         QString approvedFile;
+        QJsonObject shown; // the preview that a person approved
     };
     // In place of a permit: the call's result, or `paused` while it waits for a person.
     using Ruling = tl::expected<Permit, ToolOutput>;
@@ -26,6 +27,8 @@ public:
     Task<Ruling> admit(Call call, QList<Tool> tools, Cancel cancel);
     // Raises the approval of a call whose turn has not come, so that a step's approvals surface together.
     Task<> askAhead(Call call, QList<Tool> tools, Cancel cancel);
+    // No mode or rule lets a call run that could not be undone.
+    Task<ToolOutput> askWithoutSnapshot(Call call, Tool tool, Permit permit, QString why, Cancel cancel);
 
     // The call started, and its outcome was never stored.
     static bool isCutOff(const Call &call);

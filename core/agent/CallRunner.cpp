@@ -142,8 +142,13 @@ Task<ToolOutput> CallRunner::execute(Call call, Tool tool, Admission::Permit per
     }
     intent.changesFiles = sandbox && (effect == Effect::Writes || effect == Effect::Outside);
     if (intent.changesFiles) {
-        if (const auto captured = co_await m_session.checkpoints().beforeCall(key, cancel); !captured)
+        Checkpoints &checkpoints = m_session.checkpoints();
+        if (const auto captured = co_await checkpoints.beforeCall(key, cancel, tool.needs == Needs::Nothing);
+            !captured)
             intent.noSnapshot = captured.error().message;
+        if (!intent.noSnapshot.isEmpty() && checkpoints.takesSnapshots() && !cancel.stop_requested() &&
+            !permit.shown.contains("noSnapshot"))
+            co_return co_await m_admission.askWithoutSnapshot(call, tool, permit, intent.noSnapshot, cancel);
     }
 
     Result<> ready = sandbox.map([](const auto &) {});
@@ -157,12 +162,14 @@ Task<ToolOutput> CallRunner::execute(Call call, Tool tool, Admission::Permit per
     if (ready && !(effect == Effect::Script && call.started))
         ready = m_session.record(intent).map([](const Event &) {});
 
-    ToolOutput output = !ready ? ToolOutput::failure(ready.error())
-                               : co_await invoke(tool, {.key = key,
-                                                        .input = permit.input,
-                                                        .approvedFile = permit.approvedFile,
-                                                        .sandbox = *sandbox,
-                                                        .cancel = cancel});
+    ToolOutput output =
+        !ready ? ToolOutput::failure(ready.error())
+               : co_await invoke(tool, {.key = key,
+                                        .input = permit.input,
+                                        .approvedFile = permit.approvedFile,
+                                        .approvedVersion = permit.shown.value("version").toString(),
+                                        .sandbox = *sandbox,
+                                        .cancel = cancel});
     if (output.paused || (m_closing && effect == Effect::Script && waitsForPerson(key)))
         co_return ToolOutput{.paused = true};
     if (const auto used = ready && effect != Effect::Reads ? m_session.sandbox().current() : nullptr) {
@@ -196,6 +203,7 @@ Task<ToolOutput> CallRunner::invoke(Tool tool, Invocation invocation)
     invocation.logFile = engine.paths().logs(m_session.thread().conversation) + '/' + key + ".log";
     invocation.secrets = finder.screen().secrets();
     invocation.finder = &finder;
+    invocation.hasSeen = [this](const QString &version) { return m_session.timeline().hasSeen(version); };
     invocation.showOutput = [&live](OutputStream stream, const QByteArray &bytes) {
         live.add(stream, bytes);
     };

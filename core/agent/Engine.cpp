@@ -4,6 +4,7 @@
 #include "core/agent/Workspace.h"
 #include "core/journal/Mailbox.h"
 #include "core/undo/Checkpoints.h"
+#include "core/undo/FullDisk.h"
 #include "sandbox/base/LazySync.h"
 #include "sandbox/base/System.h"
 
@@ -48,6 +49,7 @@ Engine::~Engine() = default;
 
 Result<std::unique_ptr<Engine>> Engine::open(const Paths &paths)
 {
+    undo::useReserveIfFull(paths);
     return Journal::open(paths.database()).map([&](std::unique_ptr<Journal> journal) {
         return std::unique_ptr<Engine>(new Engine(paths, std::move(journal)));
     });

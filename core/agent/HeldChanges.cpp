@@ -26,7 +26,8 @@ struct Stored {
 
 QString realWorkspace(const SandboxInfo &sandbox)
 {
-    return sandbox.remote ? sandbox.workspace : QFileInfo(sandbox.workspace).canonicalFilePath();
+    return sandbox.remote || !sandbox.origin.isEmpty() ? sandbox.shownWorkspace()
+                                                       : QFileInfo(sandbox.workspace).canonicalFilePath();
 }
 
 } // namespace

@@ -137,7 +137,7 @@ Task<Result<StepPlan>> Run::prepareStep()
     if (!prompt)
         co_return fail(prompt.error());
     // Up to the workspace's name the words are Paddock's own, and no reason to wait for a search.
-    const QString given = prompt->section(m_session.sandbox().info().workspace, 1);
+    const QString given = prompt->section(m_session.sandbox().info().shownWorkspace(), 1);
     const auto screen = co_await m_session.secretFinder().updateFor(given, cancel());
     co_return screen.map([&](const secrets::Screen &found) {
         return StepPlan{found.secrets().scrub(*prompt), m_tools->offered, changes->settings};

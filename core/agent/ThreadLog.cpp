@@ -87,7 +87,8 @@ Result<> ThreadLog::write(const std::function<Result<>()> &body)
     if (!isHeld())
         return fail("The thread cannot be written without its lease.");
     Database &database = m_engine.journal().database();
-    auto written = database.transaction([&] { return checkLease(database, m_lease).and_then(body); });
+    auto written = database.checkStillThere().and_then(
+        [&] { return database.transaction([&] { return checkLease(database, m_lease).and_then(body); }); });
     if (!written)
         m_observer.failed(written.error());
     return written;

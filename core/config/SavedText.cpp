@@ -1,14 +1,14 @@
 #include "core/config/SavedText.h"
 
-#include <QStringDecoder>
+#include "sandbox/base/Text.h"
 
 namespace paddock {
 
 SavedText::SavedText(const QString &name, const QByteArray &bytes)
 {
-    QStringDecoder decoder(QStringConverter::encodingForData(bytes).value_or(QStringConverter::Utf8));
-    text = QString(decoder(bytes)).replace("\r\n", "\n").replace('\r', '\n');
-    if (decoder.hasError() || text.contains(QChar()))
+    DecodedText decoded = decodeText(bytes);
+    text = decoded.text.replace("\r\n", "\n").replace('\r', '\n');
+    if (!decoded.isValid || text.contains(QChar()))
         complaint = name + " is not valid UTF-8. Save it as UTF-8.";
 }
 

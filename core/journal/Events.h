@@ -324,6 +324,9 @@ struct Snapshot {
     qint64 deleted = 0;
     QList<FileChange> files; // the first few of them
     qint64 leftOut = 0;
+    std::optional<QStringList> moves; // of git's references, in words; the first few
+    std::optional<QStringList>
+        undone; // after a restore: the calls' snapshots that count as undone from here on
 
     void fields(auto &field)
     {
@@ -338,6 +341,8 @@ struct Snapshot {
         field("deleted", deleted);
         field("files", files);
         field("leftOut", leftOut);
+        field("moves", moves);
+        field("undone", undone);
     }
 };
 

@@ -145,6 +145,12 @@ QString Timeline::addResult(const Event &event)
 {
     const auto result = event.as<event::ToolResult>();
     m_awaitsModel = true;
+    if (const QString version = result.details["seen"].toString(); !version.isEmpty()) {
+        qint64 &lines = m_seenLines[version];
+        const qint64 last = result.details["seenTo"].toInteger(allLines);
+        if (result.details["startLine"].toInteger(1) - 1 <= lines)
+            lines = std::max(lines, last);
+    }
     if (result.ok && m_uncommittedData && m_uncommittedData->key == result.key)
         m_scriptData = std::exchange(m_uncommittedData, {})->value;
     if (Call *found = find(result.key)) {
@@ -201,8 +207,13 @@ QString Timeline::addAnswer(const Event &event)
 QString Timeline::addSnapshot(const Event &event)
 {
     const auto &snapshot = m_snapshots.emplace_back(event.as<event::Snapshot>());
-    if (Call *found = find(snapshot.key); found && snapshot.cause == SnapshotCause::Call)
+    if (Call *found = find(snapshot.key); found && snapshot.cause == SnapshotCause::Call) {
         found->snapshotAfter = snapshot;
+        // What others changed while it ran is recorded just before.
+        if (const qsizetype before = m_snapshots.size() - 2;
+            before >= 0 && m_snapshots[before].cause == SnapshotCause::User)
+            found->snapshotBefore = m_snapshots[before].id;
+    }
     return snapshot.key;
 }
 

@@ -60,6 +60,8 @@ public:
     const QList<event::Interrupt> &pendingInterrupts() const { return m_pending; }
     const QList<event::Snapshot> &snapshots() const { return m_snapshots; }
     const QJsonObject &scriptData() const { return m_scriptData; }
+    // Whether the model has read or written all of a file's content, given by its version.
+    bool hasSeen(const QString &version) const { return m_seenLines.value(version) == allLines; }
 
     const Totals &totals() const { return m_totals; }
     const Totals &runTotals() const { return m_runTotals; } // since the last prompt, or limit
@@ -76,6 +78,8 @@ public:
     void forgetCalls();
 
 private:
+    static constexpr qint64 allLines = std::numeric_limits<qint64>::max();
+
     void addAssistant(const Event &event, QStringList &touched);
     void addCall(const Event &event, const ToolCall &request, const QString &parentKey);
     QString addInterrupt(const Event &event);
@@ -92,6 +96,7 @@ private:
     QList<event::Interrupt> m_pending;
     QHash<QString, qint64> m_askedAt;
     QList<event::Snapshot> m_snapshots;
+    QHash<QString, qint64> m_seenLines; // from the first on
     QJsonObject m_scriptData;
     std::optional<event::ScriptData> m_uncommittedData; // counts once its script has a good result
     Totals m_totals;

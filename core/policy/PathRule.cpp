@@ -109,7 +109,10 @@ bool sparesSystem(const QString &pattern)
 
 RulePath::RulePath(const SandboxInfo &sandbox, const QString &path) : m_sandbox(sandbox)
 {
-    const QString absolute = path.startsWith('/') ? path : sandbox.workspace + '/' + path;
+    QString absolute = path.startsWith('/') ? path : sandbox.workspace + '/' + path;
+    if (!sandbox.origin.isEmpty() && !liesIn(sandbox.workspace, absolute) &&
+        liesIn(sandbox.origin, QDir::cleanPath(absolute)))
+        absolute = sandbox.workspace + QDir::cleanPath(absolute).mid(sandbox.origin.size());
     m_written = QDir::cleanPath(absolute);
     if (sandbox.remote || m_written.size() > PATH_MAX) {
         m_targets << m_written;
@@ -153,6 +156,8 @@ QString RulePath::suggestedPattern(bool alone) const
 PathRule::PathRule(const SandboxInfo &sandbox, const QString &pattern, Kind kind)
     : m_kind(kind), m_workspaces(spellingsOf(sandbox, sandbox.workspace))
 {
+    if (!sandbox.origin.isEmpty())
+        m_workspaces << sandbox.origin;
     for (const Mount &mount : sandbox.mounts)
         m_mounts += spellingsOf(sandbox, mount.path);
 

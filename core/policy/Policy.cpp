@@ -12,10 +12,11 @@ namespace {
 
 using Action = Verdict::Action;
 
-QStringList readPatterns(const QList<Rule> &rules, const SandboxInfo &sandbox, PathRule::Kind kind)
+QStringList patternsFor(const QString &tool, const QList<Rule> &rules, const SandboxInfo &sandbox,
+                        PathRule::Kind kind)
 {
     QStringList patterns;
-    for (const Rule &rule : rulesNaming(rules, "Read")) {
+    for (const Rule &rule : rulesNaming(rules, tool)) {
         if (rule.pattern && !sandbox.workspace.isEmpty())
             patterns += PathRule(sandbox, *rule.pattern, kind).sandboxPatterns();
     }
@@ -154,12 +155,17 @@ std::function<bool(const QString &path)> unsearchedPaths(const Settings &setting
 
 QStringList unreadablePatterns(const Settings &settings, const Config &config, const SandboxInfo &sandbox)
 {
-    return readPatterns(denyRules(settings, config), sandbox, PathRule::Kind::Deny);
+    return patternsFor("Read", denyRules(settings, config), sandbox, PathRule::Kind::Deny);
 }
 
 QStringList revealedPatterns(const Settings &settings, const Config &config, const SandboxInfo &sandbox)
 {
-    return readPatterns(allowRules(settings, config), sandbox, PathRule::Kind::Reveal);
+    return patternsFor("Read", allowRules(settings, config), sandbox, PathRule::Kind::Reveal);
+}
+
+QStringList unsavedPatterns(const Settings &settings, const Config &config, const SandboxInfo &sandbox)
+{
+    return patternsFor("Write", allowRules(settings, config), sandbox, PathRule::Kind::Reveal);
 }
 
 std::optional<Verdict> denialOfHost(const Settings &settings, const Config &config, const QString &host)

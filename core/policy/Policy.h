@@ -27,6 +27,10 @@ QStringList unreadablePatterns(const Settings &settings, const Config &config, c
 // Likewise, the files whose secrets Read(...) allow rules let through.
 QStringList revealedPatterns(const Settings &settings, const Config &config, const SandboxInfo &sandbox);
 
+// Likewise, the files that Write(...) and Edit(...) allow rules let calls change though no snapshot holds
+// them.
+QStringList unsavedPatterns(const Settings &settings, const Config &config, const SandboxInfo &sandbox);
+
 // The WebFetch(domain:...) deny rule that keeps commands from a host.
 std::optional<Verdict> denialOfHost(const Settings &settings, const Config &config, const QString &host);
 

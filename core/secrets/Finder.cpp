@@ -142,6 +142,8 @@ Task<Result<>> Finder::read(wire::Collect request)
 // A workspace on this machine is read without waiting for its sandbox.
 Task<Result<wire::Collect::Reply>> Finder::collect(wire::Collect request)
 {
+    if (const Result<> filled = co_await m_session.checkpoints().filled(); !filled)
+        co_return fail(filled.error());
     SandboxHost &host = m_session.sandbox();
     for (const QString &pattern : m_screen.rules().unreadable)
         request.unreadable.push_back(pattern.toStdString());

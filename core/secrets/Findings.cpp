@@ -4,6 +4,7 @@
 #include "core/secrets/Shapes.h"
 #include "core/tools/builtin/TextFile.h"
 #include "sandbox/base/Json.h"
+#include "sandbox/base/Text.h"
 
 #include <QRegularExpression>
 #include <QUuid>
@@ -264,11 +265,11 @@ private:
 // As Read shows it, and as a program prints it.
 QByteArrayList textsOf(const QByteArray &file)
 {
-    const auto format = TextFormat::of(file);
-    if (!format)
+    if (isBinary(file))
         return {};
-    QByteArrayList texts{textOf(file).value_or(QString()).replace('\r', '\n').toUtf8()};
-    if (format->encoding == TextFormat::Encoding::Latin1)
+    auto [text, isValid] = decodeText(file);
+    QByteArrayList texts{text.replace('\r', '\n').toUtf8()};
+    if (!isValid)
         texts.append(file);
     return texts;
 }

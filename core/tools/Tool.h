@@ -47,11 +47,13 @@ struct Invocation {
     QJsonObject input;                // already valid
     QJsonObject context;              // only this tool's part of the per-run context
     QString approvedFile;             // a guarded one, which a person has let this call change
+    QString approvedVersion;          // of the file, as a person saw it in the approval
     std::shared_ptr<Sandbox> sandbox; // running; null for a tool that needs none
     Cancel cancel;
-    QString logFile;                   // where a command's capped log belongs
-    Secrets secrets;                   // to be blanked out of that log
-    secrets::Finder *finder = nullptr; // of the secrets in the files that the call reads
+    QString logFile;                                     // where a command's capped log belongs
+    Secrets secrets;                                     // to be blanked out of that log
+    secrets::Finder *finder = nullptr;                   // of the secrets in the files that the call reads
+    std::function<bool(const QString &version)> hasSeen; // the model, all of such a file
     std::function<void(OutputStream, const QByteArray &)> showOutput;
     // For Effect::Script: makes the script's nth call, from 0, through the same validation, hooks and
     // policy as the model's own. A call that the journal has settled gives its stored result again.

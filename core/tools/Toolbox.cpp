@@ -15,6 +15,7 @@
 #include "core/tools/custom/RunContext.h"
 #include "core/tools/mcp/McpServers.h"
 #include "core/tools/skills/Guidance.h"
+#include "core/undo/Checkpoints.h"
 #include "core/workspace/SandboxHost.h"
 
 #include <QSet>
@@ -146,7 +147,12 @@ struct Toolbox::Private {
 
         if (guidance || !personalSkills)
             personalSkills = findPersonalSkills(session.config(), session.settings());
-        WorkspaceReader reader{info.workspace};
+        // The first request need not wait for a copy that will be at its origin's path.
+        const bool readsOrigin = !info.origin.isEmpty() && session.checkpoints().isFilling();
+        if (const Result<> filled = readsOrigin ? success() : co_await session.checkpoints().filled();
+            !filled)
+            co_return filled;
+        WorkspaceReader reader{readsOrigin ? info.origin : info.workspace, info.shownWorkspace()};
         if (info.remote) {
             const auto sandbox = co_await unlessCancelled(session.sandbox().acquire(), cancel);
             if (!sandbox)

@@ -19,7 +19,24 @@ namespace {
 struct Merge {
     Applied applied;
     QString copyRoot;
+    qint64 undoneBase = 0;
 };
+using MergeFunction = Merge (*)(Access &copy, Access &origin, const QString &folder);
+
+Merge takeBackFromOrigin(Access &copy, Access &origin, const QString &folder)
+{
+    const QList<Base> bases = basesOf(copy.owner().engine().paths(), folder);
+    if (bases.isEmpty() || bases.last().after.isEmpty())
+        throw Error{"This thread has no apply to undo.", Error::Kind::NotFound};
+    const Base &last = bases.last();
+    const Hash present = origin.scanAfter(last.after, false, true).root;
+    const Undone undone = withoutChanges(origin.store(), present, {{last.before, last.after}});
+    origin.store().commit();
+    return {{origin.owner().place().shown(), rootText(present), rootText(undone.root),
+             listChanges(origin.store(), present, undone.root), undone.conflicts},
+            {},
+            last.time};
+}
 
 Merge mergeIntoOrigin(Access &copy, Access &origin, const QString &folder)
 {
@@ -42,7 +59,7 @@ Merge mergeIntoOrigin(Access &copy, Access &origin, const QString &folder)
 }
 
 Task<Result<Applied>> mergeAndWrite(std::shared_ptr<Session> session, std::shared_ptr<LiveWorkspace> home,
-                                    bool write)
+                                    MergeFunction mergeWith, bool write)
 {
     const auto copy = co_await takeExclusive(session->checkpoints().workspace());
     const auto origin = copy ? co_await takeExclusive(home) : copy;
@@ -50,16 +67,20 @@ Task<Result<Applied>> mergeAndWrite(std::shared_ptr<Session> session, std::share
         co_return fail(origin.error());
     const Settings settings = session->settings();
     const auto merge = co_await snapshots::attemptOnWorker(
-        [&] { return mergeIntoOrigin(*copy->access, *origin->access, settings.workspace); });
+        [&] { return mergeWith(*copy->access, *origin->access, settings.workspace); });
     if (!merge)
         co_return fail(merge.error());
     const Applied &applied = merge->applied;
-    if (!write)
+    if (!write ||
+        (!merge->undoneBase && applied.presentRoot == applied.resultRoot && applied.conflicts.isEmpty() &&
+         basesOf(session->engine().paths(), settings.workspace).last().root == merge->copyRoot))
         co_return applied;
 
-    const PendingChange change{applied.presentRoot, applied.resultRoot, session->id(),
-                               randomId(),          settings.workspace, merge->copyRoot};
-    const event::Notice notice{QString("Applied to %1. Changes: %2. Conflicts: %3.")
+    const PendingChange change{applied.presentRoot, applied.resultRoot, session->id(),    randomId(),
+                               settings.workspace,  merge->copyRoot,    merge->undoneBase};
+    const event::Notice notice{QString(merge->undoneBase
+                                           ? "The apply to %1 was undone. Changes: %2. Conflicts: %3."
+                                           : "Applied to %1. Changes: %2. Conflicts: %3.")
                                    .arg(applied.origin, QString::number(applied.changes.size()),
                                         QString::number(applied.conflicts.size())),
                                false, !applied.conflicts.isEmpty()};
@@ -76,7 +97,7 @@ Task<Result<Applied>> mergeAndWrite(std::shared_ptr<Session> session, std::share
     co_return changed.map([&] { return applied; });
 }
 
-Task<Result<Applied>> applyOrPreview(std::shared_ptr<Session> session, bool write)
+Task<Result<Applied>> applyOrPreview(std::shared_ptr<Session> session, MergeFunction mergeWith, bool write)
 {
     if (const Result<> located = session->sandbox().checkLocation(); !located)
         co_return fail(located.error());
@@ -90,7 +111,7 @@ Task<Result<Applied>> applyOrPreview(std::shared_ptr<Session> session, bool writ
         co_return fail(held.error());
     const auto origin = std::make_shared<LiveWorkspace>(session->engine(), session->id(),
                                                         place.beside(session->sandbox().origin()));
-    const auto applied = co_await mergeAndWrite(session, origin, write);
+    const auto applied = co_await mergeAndWrite(session, origin, mergeWith, write);
     co_await origin->close();
     co_return applied;
 }
@@ -99,12 +120,31 @@ Task<Result<Applied>> applyOrPreview(std::shared_ptr<Session> session, bool writ
 
 Task<Result<Applied>> previewApply(std::shared_ptr<Session> session)
 {
-    return applyOrPreview(std::move(session), false);
+    return applyOrPreview(std::move(session), mergeIntoOrigin, false);
 }
 
 Task<Result<Applied>> applyToOrigin(std::shared_ptr<Session> session)
 {
-    return applyOrPreview(std::move(session), true);
+    return applyOrPreview(std::move(session), mergeIntoOrigin, true);
+}
+
+Task<Result<Applied>> undoApply(std::shared_ptr<Session> session, bool dryRun)
+{
+    return applyOrPreview(std::move(session), takeBackFromOrigin, !dryRun);
+}
+
+Task<bool> hasJustApplied(std::shared_ptr<Session> session)
+{
+    const Paths paths = session->engine().paths();
+    const QList<Base> bases = basesOf(paths, session->settings().workspace);
+    if (bases.isEmpty() || bases.last().after.isEmpty())
+        co_return false;
+    const auto isLast = co_await snapshots::attemptOnWorker([&, head = session->thread().head] {
+        return std::ranges::none_of(
+            readBranch(*snapshots::orThrow(Journal::open(paths.database())), head),
+            [&](const Event &event) { return event.time > bases.last().time && event.is<event::Prompt>(); });
+    });
+    co_return isLast.value_or(false);
 }
 
 } // namespace paddock

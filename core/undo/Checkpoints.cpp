@@ -2,9 +2,17 @@
 
 #include "core/agent/Engine.h"
 #include "core/agent/Session.h"
+#include "core/policy/Policy.h"
+#include "core/undo/FullDisk.h"
 #include "core/undo/PendingChange.h"
 #include "core/undo/PrivateCopy.h"
 #include "core/undo/Recording.h"
+#include "core/workspace/SandboxHost.h"
+#include "sandbox/client/Sandbox.h"
+#include "sandbox/client/WireText.h"
+#include "sandbox/layout/PathPatterns.h"
+
+#include <QFileInfo>
 
 namespace paddock {
 
@@ -18,12 +26,13 @@ constexpr uint64_t filesWorthCaching = 1000;
 // A run without a changing call is not held up for longer by the first scan of a large tree.
 constexpr auto firstSnapshotPatience = 1500ms;
 
-Task<> warmUp(std::shared_ptr<LiveWorkspace> workspace, Deferred<bool> done, Cancel cancel)
+Task<> warmUp(std::shared_ptr<LiveWorkspace> workspace, Deferred<bool> done, Cancel cancel, bool quietly)
 {
     co_await settleInterruptedChange(workspace);
     // A failure shows when a call needs the snapshot.
-    if (const auto access = co_await workspace->access(std::move(cancel), true)) {
+    if (const auto access = co_await workspace->access(std::move(cancel), quietly)) {
         co_await snapshots::attemptOnWorker([&] {
+            keepReserve(workspace->engine().paths());
             (*access)->scan();
             (*access)->files().saveCache(filesWorthCaching);
         });
@@ -46,7 +55,11 @@ struct Checkpoints::Private {
     QHash<QString, LiveWorkspace::Lock> covered; // the running calls that a snapshot precedes
     Deferred<bool> warm;
     std::stop_source stopWarming;
+    std::weak_ptr<Sandbox> witness; // knows all that the one running call writes
+    std::optional<Deferred<Result<>>> filling;
+    bool isWhole = false;
 
+    void freeze(const std::vector<std::string> &unsaved, Sandbox &sandbox) const;
     bool isEnabled() const { return session.config().section("snapshots")["enabled"].toBool(true); }
     event::Snapshot ofCall(const QString &key) const;
     Task<Result<event::Snapshot>> record(event::Snapshot snapshot, Cancel cancel = {});
@@ -63,7 +76,22 @@ Task<Result<event::Snapshot>> Checkpoints::Private::record(event::Snapshot snaps
     const auto access = co_await session.checkpoints().workspace()->access(std::move(cancel));
     if (!access)
         co_return fail(access.error());
-    co_return co_await recordPresent(session, *access, std::move(snapshot));
+    const auto sandbox = std::exchange(witness, {}).lock();
+    co_return co_await recordPresent(session, *access, std::move(snapshot),
+                                     sandbox ? sandbox->takeWritten() : std::nullopt);
+}
+
+void Checkpoints::Private::freeze(const std::vector<std::string> &unsaved, Sandbox &sandbox) const
+{
+    wire::Strings frozen = unsaved;
+    if (!frozen.empty()) {
+        const layout::PathPatterns granted(
+            toWire(unsavedPatterns(session.settings(), session.config(), sandbox.info())));
+        const std::string top = sandbox.info().workspace.toStdString();
+        std::erase_if(frozen,
+                      [&](const std::string &path) { return granted.covers(scan::joined(top, path)); });
+    }
+    sandbox.freeze(std::move(frozen));
 }
 
 Checkpoints::Checkpoints(Session &session) : d(std::make_unique<Private>(Private{session})) {}
@@ -83,15 +111,56 @@ std::shared_ptr<LiveWorkspace> Checkpoints::workspace()
 
 Task<Result<>> Checkpoints::copyOrigin()
 {
-    return fillFromOrigin(d->session.shared_from_this());
+    const Settings &settings = d->session.settings();
+    Result<> begun = markUnfilled(d->session.engine().paths(), settings.workspace);
+    if (begun && !d->session.sandbox().info().remote && QFileInfo(settings.origin).isDir())
+        filled();
+    else if (begun)
+        begun = co_await filled();
+    if (!begun)
+        co_await discardCopy(d->session.engine().paths(), settings.workspace);
+    co_return begun;
+}
+
+bool Checkpoints::isFilling()
+{
+    d->isWhole = d->isWhole || !isUnfilled(d->session.engine().paths(), d->session.settings().workspace);
+    return !d->isWhole;
+}
+
+Task<Result<>> Checkpoints::filled()
+{
+    if (d->filling)
+        co_return co_await Deferred(*d->filling);
+    if (!isFilling())
+        co_return success();
+    const auto session = d->session.shared_from_this();
+    const Deferred<Result<>> done = d->filling.emplace();
+    const Result<> result = co_await fillFromOrigin(session);
+    d->filling.reset();
+    done.resolve(result);
+    co_return result;
+}
+
+bool Checkpoints::takesSnapshots() const
+{
+    return d->isEnabled() &&
+           (d->session.sandbox().info().remote || QFileInfo::exists(d->session.settings().workspace));
 }
 
 void Checkpoints::beginRun()
 {
     d->warm = {};
-    d->stopWarming = {};
+    if (d->stopWarming.stop_requested())
+        d->stopWarming = {};
     if (d->isEnabled())
-        warmUp(workspace(), d->warm, d->stopWarming.get_token());
+        warmUp(workspace(), d->warm, d->stopWarming.get_token(), true);
+}
+
+void Checkpoints::prepare()
+{
+    if (takesSnapshots() && !d->session.sandbox().info().remote)
+        warmUp(workspace(), {}, d->stopWarming.get_token(), false);
 }
 
 Task<> Checkpoints::endRun()
@@ -106,7 +175,7 @@ Task<> Checkpoints::endRun()
         co_await d->record({.cause = SnapshotCause::User});
 }
 
-Task<Result<>> Checkpoints::beforeCall(QString key, Cancel cancel)
+Task<Result<>> Checkpoints::beforeCall(QString key, Cancel cancel, bool reachesOutside)
 {
     if (!d->isEnabled())
         co_return fail("Snapshots are turned off in the configuration.");
@@ -118,10 +187,16 @@ Task<Result<>> Checkpoints::beforeCall(QString key, Cancel cancel)
     if (!access)
         co_return fail(access.error());
     // While another call runs, what changes is its doing and not the user's.
+    d->witness.reset();
     if (d->covered.isEmpty()) {
         if (const auto taken = co_await recordPresent(d->session, *access, {.cause = SnapshotCause::User});
             !taken)
             co_return fail(taken.error());
+        if (const auto sandbox = d->session.sandbox().running()) {
+            d->freeze((*access)->unsaved(), *sandbox);
+            sandbox->takeWritten();
+            d->witness = reachesOutside ? nullptr : sandbox;
+        }
     }
     d->covered.insert(key, *lock);
     co_return success();
@@ -178,6 +253,8 @@ Task<Result<QList<FileChange>>> Checkpoints::recover(QString key)
 
 Task<> Checkpoints::close()
 {
+    if (d->filling)
+        co_await filled();
     if (d->workspace)
         d->closings.push_back(d->workspace->close());
     for (Task<> &closing : std::exchange(d->closings, {}))

@@ -37,40 +37,43 @@ struct Forking {
     Thread source;
     Thread fork;
     ForkRequest request;
-    QString origin; // on the machine where the driver works
+    QString origin;         // on the machine where the driver works
+    bool keepsPath = false; // commands find the copy there
     Cut cut;
 };
 
-// Gives the files to start from.
-Hash findStart(Access &access, Forking &forking)
+// Gives the files to start from, unless they are the present ones.
+std::optional<Hash> findStart(Access &access, Forking &forking)
 {
-    const auto &[source, fork, request, origin, cut] = forking;
+    const auto &[source, fork, request, origin, keepsPath, cut] = forking;
     const auto journal = orThrow(Journal::open(access.owner().engine().paths().database()));
     forking.cut = request.afterEvent           ? cutAfterEvent(*journal, source, request.afterEvent)
                   : request.snapshot.isEmpty() ? cutAtEnd(*journal, source)
                                                : cutAtSnapshot(*journal, source, request.snapshot);
-    return cut.files ? filesOf(access.store(), *cut.files) : access.scan().root;
+    return cut.files ? std::optional(filesOf(access.store(), *cut.files)) : std::nullopt;
 }
 
 // The fork has no head until its files are whole, so a crash leaves no thread that looks usable.
-void recordFork(Access &copy, const Forking &forking, const Filled &filled, const QString &oldFolder)
+void recordFork(Access &source, const Forking &forking, const Filled &filled, const QString &oldFolder)
 {
-    const Paths &paths = copy.owner().engine().paths();
+    const Paths &paths = source.owner().engine().paths();
     const Cut &cut = forking.cut;
     addBase(paths, forking.fork.settings.workspace,
-            forkBase(paths, forking.source, cut.files ? cut.filesTime : now(), filled.root));
+            {.root = forkBase(paths, forking.source, cut.files ? cut.filesTime : now(), filled.root)});
 
-    const Hash root = copy.scan().root;
+    const Hash &root = filled.root;
     QList<Event> events = cut.closing;
     const QList<event::Snapshot> earlier = snapshotsIn(cut.kept + cut.closing);
     if (!earlier.isEmpty() && earlier.last().root != rootText(root))
-        events.append(Event::of(describeSnapshot(
-            copy.store(), {.cause = SnapshotCause::Restore, .label = "Forked"}, earlier.last().root, root)));
+        events.append(
+            Event::of(describeSnapshot(source.store(), {.cause = SnapshotCause::Restore, .label = "Forked"},
+                                       earlier.last().root, root)));
     // Only the model's own earlier turns can mention the old folder.
+    const QString where = forking.keepsPath
+                              ? QString(", at the same path.")
+                              : QString(": %1. Use that in place of %2.").arg(filled.place.folder, oldFolder);
     events.append(Event::of(event::Notice{
-        QString(
-            "This thread was forked, and works in its own copy of the files: %1. Use that in place of %2. %3")
-            .arg(filled.place.folder, oldFolder, filled.notCopied)
+        ("This thread was forked, and works in its own copy of the files" + where + ' ' + filled.notCopied)
             .trimmed(),
         std::ranges::any_of(cut.kept, &Event::is<event::Assistant>)}));
 
@@ -95,8 +98,8 @@ Task<Result<QString>> fillFork(std::shared_ptr<Access> access, Forking forking)
                              : fail(root.error());
     if (!filled)
         co_return fail(filled.error());
-    co_return co_await visitFolder(access->owner().engine(), filled->place, [&](Access &copy) {
-        recordFork(copy, forking, *filled, folder);
+    co_return co_await attemptOnWorker([&] {
+        recordFork(*access, forking, *filled, folder);
         return filled->notCopied;
     });
 }
@@ -140,8 +143,12 @@ Task<Result<Thread>> forkThread(std::shared_ptr<Session> session, ForkRequest re
 
     Result<QString> notCopied =
         applyForkOptions(engine, fork->id, request.options).map([] { return QString(); });
+    const bool keepsPath = engine.session(fork->id)
+                               .map([](const auto &own) { return !own->sandbox().info().origin.isEmpty(); })
+                               .value_or(false);
     if (notCopied)
-        notCopied = co_await fillFork(*access, {*source, *fork, request, session->sandbox().origin()});
+        notCopied =
+            co_await fillFork(*access, {*source, *fork, request, session->sandbox().origin(), keepsPath});
     co_await engine.closeSession(fork->id);
     if (!notCopied) {
         co_await discardCopy(engine.paths(), fork->settings.workspace);

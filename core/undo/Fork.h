@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/journal/Thread.h"
-#include "core/undo/SnapshotFiles.h"
+#include "core/undo/Undo.h"
 
 // Threads with a private workspace, and bringing their work home. Call these on core's thread.
 
@@ -19,21 +19,20 @@ struct ForkRequest {
 // Makes the thread and fills its workspace. Start it with Session::prompt or Session::resume.
 Task<Result<Thread>> forkThread(std::shared_ptr<Session> session, ForkRequest request);
 
-struct ApplyConflict {
-    QString path;
-    QString resolution; // says where each side is to be found
-};
-
 struct Applied {
     QString origin;      // the folder
     QString presentRoot; // the folder before
     QString resultRoot;
     QList<SnapshotChange> changes;
-    QList<ApplyConflict> conflicts;
+    QList<FileConflict> conflicts;
 };
 
 // A three-way merge of a private workspace's changes into the folder that it came from.
 Task<Result<Applied>> previewApply(std::shared_ptr<Session> session);
 Task<Result<Applied>> applyToOrigin(std::shared_ptr<Session> session);
+// Takes the last apply back out of that folder, and keeps what changed there since. It can be applied again.
+Task<Result<Applied>> undoApply(std::shared_ptr<Session> session, bool dryRun = false);
+// Whether there has been an apply since the last prompt.
+Task<bool> hasJustApplied(std::shared_ptr<Session> session);
 
 } // namespace paddock

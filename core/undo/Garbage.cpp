@@ -142,7 +142,8 @@ private:
         const Place place = remote ? Place::on(remote->host, remote->folder) : Place{.folder = folder};
         if (remote && !m_dryRun) // one that was deleted by hand is then seen to be empty
             co_await makeWorkspaceOn(remote->host, copy.fileName());
-        if (!copy.fileName().startsWith("trial-") && co_await mustKeep(place, basesOf(m_paths, folder))) {
+        if (!copy.fileName().startsWith("trial-") && !isUnfilled(m_paths, folder) &&
+            co_await mustKeep(place, basesOf(m_paths, folder))) {
             m_collected.kept.append(place.shown());
             co_return;
         }
@@ -185,7 +186,7 @@ private:
             for (const Base &base : m_collected.folders.contains(copy.filePath())
                                         ? QList<Base>()
                                         : basesOf(m_paths, copy.filePath()))
-                m_roots.append(base.root);
+                m_roots += {base.root, base.before, base.after};
         }
         std::vector<Hash> roots;
         for (const QString &root : std::as_const(m_roots))

@@ -2,7 +2,9 @@
 
 #include "core/agent/Engine.h"
 #include "core/agent/Session.h"
+#include "core/undo/Checkpoints.h"
 #include "core/undo/PendingChange.h"
+#include "core/workspace/RemoteCopy.h"
 #include "core/workspace/SandboxHost.h"
 #include "sandbox/base/System.h"
 #include "sandbox/client/Sandbox.h"
@@ -10,6 +12,7 @@
 #include "sandbox/snapshots/scan/LocalSite.h"
 
 #include <QDir>
+#include <list>
 
 namespace paddock::undo {
 
@@ -74,7 +77,7 @@ scan::Rules Place::rules(const Paths &paths) const
 {
     scan::Rules rules;
     for (const QJsonValue name : config["keep"].toArray())
-        std::erase(rules.leftOutNames, name.toString().toStdString());
+        rules.keptNames.push_back(name.toString().toStdString());
     for (const QJsonValue name : config["leaveOut"].toArray())
         rules.leftOutNames.push_back(name.toString().remove('/').toStdString());
     if (config.contains("maxFileMiB"))
@@ -118,16 +121,35 @@ snapshots::Workspace &Access::files()
     return *m_owner->m_files;
 }
 
-scan::Scanned Access::scan(bool full)
+scan::Scanned Access::scan(bool full, std::vector<std::string> kept)
 {
     m_lastProgress = now();
     const QString run = std::exchange(m_owner->m_connectedRun, {});
-    const scan::Scanned scanned = files().scan(store(), {full, m_mapped}, [this](uint64_t visited) {
-        if (m_cancel.stop_requested() || m_owner->m_closed)
-            throw cancelled().value();
-        showProgress(visited);
-    });
+    const scan::Scanned scanned =
+        files().scan(store(), {full, m_mapped, std::move(kept)}, [this](uint64_t visited) {
+            if (m_cancel.stop_requested() || m_owner->m_closed)
+                throw cancelled().value();
+            showProgress(visited);
+        });
     m_owner->m_connectedRun = run;
+    m_unsaved = scanned.unsaved;
+    return scanned;
+}
+
+scan::Scanned Access::scanAfter(const QString &previousRoot, bool byCall, bool full)
+{
+    scan::Scanned scanned = scan(full);
+    while (scanned.leftOut > 0 && !previousRoot.isEmpty() && store().has(rootHash(previousRoot))) {
+        const auto kept = snapshots::attempt([&] {
+            return pathsToKeep(store(), rootHash(previousRoot), scanned.root, byCall,
+                               files().rules().maxFileBytes);
+        });
+        const Hash without = scanned.root;
+        if (kept && !kept->empty())
+            scanned = scan(false, *kept);
+        if (scanned.root == without)
+            break;
+    }
     return scanned;
 }
 
@@ -149,19 +171,31 @@ LiveWorkspace::LiveWorkspace(Engine &engine, QString thread, Place place, std::w
 {
 }
 
+// Its own folder's alone, and those of the folders above along with others.
+LiveWorkspace::Lock LiveWorkspace::tryLock() const
+{
+    using snapshots::FileLock;
+    const auto locks = std::make_shared<std::list<FileLock>>();
+    const Paths &paths = m_engine.paths();
+    for (QString folder = m_place.folder; locks->empty() || folder.count('/') > 1;
+         folder = folder.section('/', 0, -2)) {
+        FileLock &lock =
+            locks->emplace_back((paths.locks() + "/workspace-" + m_place.beside(folder).key()).toStdString());
+        if (!lock.tryLock(locks->size() == 1 ? FileLock::Mode::Exclusive : FileLock::Mode::Shared))
+            return nullptr;
+        if (isPrivateWorkspace(paths, folder))
+            break;
+    }
+    return locks;
+}
+
 Task<Result<LiveWorkspace::Lock>> LiveWorkspace::lock(Patience patience, Cancel cancel)
 {
     const auto self = shared_from_this();
-    const std::string path = (m_engine.paths().locks() + "/workspace-" + m_place.key()).toStdString();
     Result<Lock> taken;
     auto waited = 0ms;
     for (; taken && !*taken; waited += lockRetry) {
-        taken = snapshots::attempt([&]() -> Lock {
-            if (Lock shared = m_lock.lock())
-                return shared;
-            const auto file = std::make_shared<snapshots::FileLock>(path);
-            return file->tryLock() ? file : nullptr;
-        });
+        taken = snapshots::attempt([&] { return m_lock.expired() ? tryLock() : m_lock.lock(); });
         if (!taken || *taken)
             break;
         if (waited == quietWait)
@@ -203,7 +237,9 @@ Task<Result<std::shared_ptr<Access>>> LiveWorkspace::access(Cancel cancel, bool 
     if (m_place.folder.isEmpty())
         co_return fail("This thread has no workspace, so it has no files.", Error::Kind::NotFound);
     const auto session = m_session.lock();
-    const Result<> located = session ? session->sandbox().checkLocation() : success();
+    Result<> located = session ? co_await session->checkpoints().filled() : success();
+    if (located && session)
+        located = session->sandbox().checkLocation();
     if (const auto connected = located ? co_await connect() : located; !connected)
         co_return fail(connected.error());
     if (const auto sandbox = session ? session->sandbox().running() : nullptr) {

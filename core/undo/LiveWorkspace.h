@@ -47,7 +47,11 @@ public:
 
     Store &store();
     snapshots::Workspace &files();
-    scan::Scanned scan(bool full = false);
+    scan::Scanned scan(bool full = false, std::vector<std::string> kept = {});
+    // Also takes in what snapshots::pathsToKeep() names.
+    scan::Scanned scanAfter(const QString &previousRoot, bool byCall, bool full = false);
+    // Those of the last scan.
+    const std::vector<std::string> &unsaved() const { return m_unsaved; }
     LiveWorkspace &owner() const { return *m_owner; }
 
 private:
@@ -60,6 +64,7 @@ private:
     Deferred<bool> m_ended;
     std::optional<Store> m_store;
     std::vector<std::string> m_mapped;
+    std::vector<std::string> m_unsaved;
     qint64 m_lastProgress = 0;
     bool m_showedProgress = false;
 };
@@ -67,7 +72,7 @@ private:
 // A workspace with its scanner and its lock.
 class LiveWorkspace : public std::enable_shared_from_this<LiveWorkspace> {
 public:
-    // While one is held, no other thread's call or restore changes the folder.
+    // While one is held, no other thread's call or restore changes the folder, from inside or from above.
     using Lock = std::shared_ptr<void>;
     enum class Patience { Brief, UntilCancelled };
 
@@ -89,6 +94,7 @@ private:
     Task<std::shared_ptr<Access>> takeTurn(Cancel cancel, bool background);
     Task<Result<std::shared_ptr<Sandbox>>> remoteSandbox();
     Task<Result<>> connect();
+    Lock tryLock() const;
 
     Engine &m_engine;
     QString m_thread;

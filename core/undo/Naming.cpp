@@ -1,5 +1,7 @@
 #include "core/undo/Naming.h"
 
+#include "sandbox/snapshots/GitState.h"
+
 #include <QDir>
 
 namespace paddock::undo {
@@ -11,7 +13,7 @@ constexpr qsizetype namesShown = 10;
 
 // In the order of scan::Reason.
 constexpr std::array leftOutReasons{"left out",
-                                    "a folder of dependencies or caches",
+                                    "a cache, or named in the configuration",
                                     "a folder with a CACHEDIR.TAG",
                                     "a socket, pipe or device",
                                     "over the size limit",
@@ -114,6 +116,14 @@ QList<SnapshotChange> listChanges(Store &store, const Hash &before, const Hash &
                       changes.append(std::move(change));
                   });
     return changes;
+}
+
+QStringList listMoves(Store &store, const Hash &before, const Hash &after)
+{
+    QStringList moves;
+    for (const std::string &move : referenceMoves(store, before, after))
+        moves.append(QString::fromStdString(move));
+    return moves;
 }
 
 QString fewOf(const QStringList &names)

@@ -26,6 +26,8 @@ SnapshotEntry describeEntry(std::string_view path, const snapshots::Entry &entry
 QList<SnapshotChange> listChanges(Store &store, const Hash &before, const Hash &after,
                                   snapshots::GitFolders git = snapshots::GitFolders::PassOver);
 
+QStringList listMoves(Store &store, const Hash &before, const Hash &after); // of git's references
+
 // "a, b, c and 4 more"
 QString fewOf(const QStringList &names);
 QString fewOf(const std::vector<std::string> &paths);

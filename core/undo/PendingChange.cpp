@@ -2,6 +2,7 @@
 
 #include "core/agent/Engine.h"
 #include "core/undo/Branch.h"
+#include "core/undo/FullDisk.h"
 #include "core/undo/PrivateCopy.h"
 #include "sandbox/base/System.h"
 #include "sandbox/snapshots/TreeMerge.h"
@@ -29,7 +30,7 @@ PendingChange readPending(const QString &file)
 // From wherever between the two trees the folder is now.
 void moveTowards(Access &access, const QString &from, const QString &to)
 {
-    const Hash present = access.scan(true).root;
+    const Hash present = access.scanAfter(from, true, true).root;
     const Hash result = completeChange(access.store(), rootHash(from), rootHash(to), present);
     access.files().commit(access.files().stage(access.store(), present, result));
 }
@@ -47,8 +48,10 @@ Result<> finishOrRollBack(Access &access, const PendingChange &change, const std
                     "them as they are, delete %2.")
                 .arg(finished.error().message, file),
             finished.error().kind};
-    if (finished && !change.copy.isEmpty())
-        addBase(paths, change.copy, change.copyRoot);
+    if (finished && change.undoneBase)
+        dropBase(paths, change.copy, change.undoneBase);
+    else if (finished && !change.copy.isEmpty())
+        addBase(paths, change.copy, {.root = change.copyRoot, .before = change.from, .after = change.to});
     QFile::remove(file);
     if (!finished)
         return fail(finished.error().message + " The files are as they were before.");
@@ -82,16 +85,27 @@ Task<Result<>> changeFiles(std::shared_ptr<Access> access, PendingChange change,
     const auto steps = co_await attemptOnWorker([&] {
         access->store().commit();
         orThrow(saveFile(file, jsonText(toJson(change))));
-        return access->files().stage(access->store(), rootHash(change.from), rootHash(change.to));
+        auto staged = attempt([&] {
+            return access->files().stage(access->store(), rootHash(change.from), rootHash(change.to));
+        });
+        // What is to go may be what fills the disk.
+        if (!staged && isFullDisk(staged.error()))
+            return std::optional<std::vector<scan::Step>>();
+        return std::optional(orThrow(std::move(staged)));
     });
+    const auto finish = [&] {
+        if (*steps)
+            return access->files().commit(**steps);
+        access->files().makeRoom(access->store(), rootHash(change.from), rootHash(change.to));
+        moveTowards(*access, change.from, change.to);
+    };
     if (const auto announced = steps.and_then([&](const auto &) { return journal.announce(); }); !announced) {
         co_await attemptOnWorker([&] { access->files().commit({}); });
         QFile::remove(file);
         co_return fail(announced.error().message + " No file was touched.", announced.error().kind);
     }
 
-    const auto outcome = co_await attemptOnWorker(
-        [&] { return finishOrRollBack(*access, change, [&] { access->files().commit(*steps); }); });
+    const auto outcome = co_await attemptOnWorker([&] { return finishOrRollBack(*access, change, finish); });
     if (outcome && !*outcome)
         journal.retract(outcome->error());
     co_return outcome ? *outcome : fail(outcome.error());

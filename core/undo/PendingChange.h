@@ -14,6 +14,7 @@ struct PendingChange {
     QString notice;
     QString copy; // for an apply: the private workspace, and its root, which becomes its base
     QString copyRoot;
+    qint64 undoneBase = 0; // for the undo of an apply, in place of that root: the time of the base that goes
 
     void fields(auto &field)
     {
@@ -23,6 +24,7 @@ struct PendingChange {
         field("notice", notice);
         field("copy", copy);
         field("copyRoot", copyRoot);
+        field("undoneBase", undoneBase);
     }
 
     // The notice, with this change's id.

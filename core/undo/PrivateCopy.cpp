@@ -6,9 +6,7 @@
 #include "core/workspace/RemoteCopy.h"
 #include "core/workspace/SandboxHost.h"
 #include "sandbox/base/System.h"
-#include "sandbox/client/Sandbox.h"
 #include "sandbox/snapshots/RestorePlan.h"
-#include "sandbox/snapshots/scan/LocalSite.h"
 
 #include <QDir>
 #include <filesystem>
@@ -18,72 +16,8 @@ namespace paddock::undo {
 
 namespace fs = std::filesystem;
 using snapshots::attemptOnWorker;
-using snapshots::Entry;
 
 namespace {
-
-// A sandbox may be at work in the source, so no symlink on the way is followed.
-std::optional<Entry> captureFolder(Store &store, const QString &source, const std::string &path)
-{
-    scan::Descriptor folder = scan::openFolder(source.toStdString());
-    for (const fs::path &name : fs::path(path))
-        folder = scan::openSubfolder(*folder, name);
-    struct stat info{};
-    if (!folder || fstat(*folder, &info) != 0)
-        return std::nullopt;
-    const scan::Scanned scanned =
-        snapshots::Workspace(
-            scan::localSite(layout::pathOf(*folder)),
-            {.leftOutNames = {"__pycache__"}, .maxFileBytes = scan::largestFileBytes, .maxWatches = 0})
-            .scan(store);
-    return Entry{.kind = scan::Kind::Folder,
-                 .mode = static_cast<uint16_t>(info.st_mode & 07777),
-                 .size = scanned.leftOut,
-                 .hash = scanned.root};
-}
-
-// What a snapshot leaves out that a copy would miss.
-struct Missing {
-    std::vector<std::string> dependencies;
-    std::vector<std::string> files;
-};
-
-Missing missingFrom(Store &store, const Hash &root)
-{
-    Missing missing;
-    forEachLeftOut(store, root, [&](const std::string &path, const Entry &entry) {
-        if (entry.reason == scan::Reason::TooLarge || entry.reason == scan::Reason::Unreadable)
-            missing.files.push_back(path);
-        if (entry.reason == scan::Reason::Named && entry.name != "__pycache__")
-            missing.dependencies.push_back(path);
-    });
-    return missing;
-}
-
-Hash withDependencies(Store &store, Hash root, const QString &source, const std::vector<std::string> &paths)
-{
-    for (const std::string &path : paths) {
-        if (const auto captured =
-                QFileInfo::exists(source) ? captureFolder(store, source, path) : std::nullopt)
-            root = withEntry(store, root, path, *captured);
-    }
-    return root;
-}
-
-// On the host itself, so that they do not cross the network twice, and in a sandbox, for the symlinks' sake.
-Task<Result<>> copyDependenciesOver(SandboxSpec copy, QString source, std::vector<std::string> paths)
-{
-    QStringList arguments{"sh", "-c", R"(for p; do [ ! -d "$0/$p" ] || cp -a "$0/$p" "./$p" || exit; done)",
-                          source};
-    std::ranges::transform(paths, std::back_inserter(arguments), pathText);
-    copy.mounts = {{source}};
-    const auto sandbox = Sandbox::create(copy);
-    const auto output = co_await sandbox->run({.arguments = arguments, .timeoutMs = 0});
-    co_await sandbox->stop();
-    co_return output.and_then([](const ProcessOutput &done) {
-        return done.end.exitCode == 0 ? success() : fail(done.err.left(500).trimmed() + done.end.explanation);
-    });
-}
 
 Task<Result<Place>> makeCopysFolder(Place source, QString copy, QString origin)
 {
@@ -99,25 +33,56 @@ Task<Result<Place>> makeCopysFolder(Place source, QString copy, QString origin)
         });
 }
 
-Task<Result<Filled>> copyPresent(std::shared_ptr<LiveWorkspace> origin, QString copy)
+QString warningOf(const std::vector<std::string> &missing)
 {
+    return missing.empty() ? "" : "Too large or unreadable, and so not copied: " + fewOf(missing) + '.';
+}
+
+QString markFile(const Paths &paths, const QString &copy)
+{
+    return paths.workspaces() + '/' + QFileInfo(copy).fileName() + ".unfilled";
+}
+
+// The copy's own scan gives its base, which is then right whatever happens in the origin meanwhile.
+Task<Result<QString>> copyPresent(std::shared_ptr<LiveWorkspace> origin, QString copy)
+{
+    Engine &engine = origin->engine();
+    const Place from = origin->place();
+    const Paths paths = engine.paths();
     co_await settleInterruptedChange(origin);
-    const auto access = co_await origin->access();
-    const auto root =
-        access ? co_await attemptOnWorker([&] { return (*access)->scan().root; }) : fail(access.error());
-    const auto filled =
-        root ? co_await fillCopy(*access, *root, copy, origin->place().folder) : fail(root.error());
-    if (!filled)
-        co_return filled;
-    co_return co_await attemptOnWorker([&] {
-        addBase(origin->engine().paths(), copy, rootText(filled->root));
-        return *filled;
+    std::optional<snapshots::FileLock> turn; // another process may have opened the thread
+    const auto isOurs = co_await attemptOnWorker([&] {
+        turn.emplace((paths.locks() + "/copy-" + QFileInfo(copy).fileName()).toStdString()).lock();
+        for (const std::string &name :
+             isUnfilled(paths, copy) ? layout::namesIn(copy.toStdString()) : std::vector<std::string>())
+            scan::removeWhole(*scan::openFolder(copy.toStdString()), name);
+        return isUnfilled(paths, copy);
+    });
+    if (!isOurs || !*isOurs)
+        co_return isOurs.map([](bool) { return QString(); });
+    const auto reached = from.ssh ? (co_await origin->access()).map([](const auto &) {}) : success();
+    const auto place = reached ? co_await makeCopysFolder(from, copy, from.folder) : fail(reached.error());
+    if (!place)
+        co_return fail(place.error());
+    co_return co_await visitFolder(engine, *place, [&](Access &target) {
+        if (!from.ssh)
+            scan::openFolder(from.folder.toStdString());
+        const auto missing = target.files().copyFrom(from.folder.toStdString(), from.rules(paths));
+        addBase(paths, copy, {.root = rootText(target.scan().root)});
+        QFile::remove(markFile(paths, copy));
+        return warningOf(missing);
     });
 }
 
 QString basesFile(const Paths &paths, const QString &copy)
 {
     return paths.workspaces() + '/' + QFileInfo(copy).fileName() + ".json";
+}
+
+void saveBases(const Paths &paths, const QString &copy, const QList<Base> &bases)
+{
+    snapshots::orThrow(
+        saveFile(basesFile(paths, copy), jsonText(QJsonObject{{"bases", toJsonValue(bases)}})));
 }
 
 } // namespace
@@ -130,11 +95,28 @@ QList<Base> basesOf(const Paths &paths, const QString &copy)
         loadFile(basesFile(paths, copy)).and_then(parseJson).value_or(QJsonValue())["bases"]);
 }
 
-void addBase(const Paths &paths, const QString &copy, const QString &root)
+void addBase(const Paths &paths, const QString &copy, Base base)
 {
-    const QList<Base> bases = basesOf(paths, copy) + QList{Base{now(), root}};
-    snapshots::orThrow(
-        saveFile(basesFile(paths, copy), jsonText(QJsonObject{{"bases", toJsonValue(bases)}})));
+    base.time = now();
+    saveBases(paths, copy, basesOf(paths, copy) << base);
+}
+
+void dropBase(const Paths &paths, const QString &copy, qint64 time)
+{
+    QList<Base> bases = basesOf(paths, copy);
+    bases.removeIf([&](const Base &base) { return base.time == time && !base.after.isEmpty(); });
+    saveBases(paths, copy, bases);
+}
+
+Result<> markUnfilled(const Paths &paths, const QString &copy)
+{
+    QDir().mkpath(copy);
+    return saveFile(markFile(paths, copy), {});
+}
+
+bool isUnfilled(const Paths &paths, const QString &copy)
+{
+    return isPrivateWorkspace(paths, copy) && QFile::exists(markFile(paths, copy));
 }
 
 Result<> checkCanCopy(const Place &source)
@@ -146,38 +128,32 @@ Result<> checkCanCopy(const Place &source)
                 Error::Kind::Usage);
 }
 
-Task<Result<Filled>> fillCopy(std::shared_ptr<Access> source, Hash root, QString copy, QString origin)
+Task<Result<Filled>> fillCopy(std::shared_ptr<Access> source, std::optional<Hash> snapshot, QString copy,
+                              QString origin)
 {
     Engine &engine = source->owner().engine();
     const Place from = source->owner().place();
     const auto place = co_await makeCopysFolder(from, copy, origin);
     if (!place)
         co_return fail(place.error());
-
-    Missing missing;
-    const auto own = co_await visitFolder(engine, *place, [&](Access &target) {
-        Store &store = source->store();
-        missing = missingFrom(store, root);
-        const Hash whole = from.ssh ? root : withDependencies(store, root, from.folder, missing.dependencies);
-        target.files().commit(target.files().stage(store, {}, whole));
-        const Hash result = planRestore(store, {}, root).result;
-        store.commit();
-        return result;
+    co_return co_await visitFolder(engine, *place, [&](Access &target) {
+        const auto before = snapshots::attempt([&] { return source->scan().root; });
+        const auto missing = target.files().copyFrom(from.folder.toStdString(), from.rules(engine.paths()));
+        // If the source has held still, the copy need not be read.
+        const bool isSame = before && missing.empty() && *before == source->scan().root;
+        Hash root = isSame ? *before : target.scan().root;
+        if (snapshot) {
+            Store &store = target.store();
+            const Hash present = root;
+            root = planRestore(store, present, *snapshot,
+                               {.includeGit = snapshots::isKind(entryAt(store, *snapshot, snapshots::gitName),
+                                                                scan::Kind::Folder)})
+                       .result;
+            store.commit();
+            target.files().commit(target.files().stage(store, present, root));
+        }
+        return Filled{*place, root, warningOf(missing)};
     });
-    if (!own)
-        co_return fail(own.error());
-
-    QStringList warnings;
-    if (!missing.files.empty())
-        warnings.append("Too large or unreadable, and so not copied: " + fewOf(missing.files) + '.');
-    if (from.ssh && !missing.dependencies.empty()) {
-        const auto copied =
-            co_await copyDependenciesOver(place->sshSpec(engine.paths()), from.folder, missing.dependencies);
-        if (!copied)
-            warnings.append("Not copied whole: " + fewOf(missing.dependencies) + ". " +
-                            copied.error().message);
-    }
-    co_return Filled{*place, *own, warnings.join(' ')};
 }
 
 Task<Result<>> fillFromOrigin(std::shared_ptr<Session> session)
@@ -193,11 +169,9 @@ Task<Result<>> fillFromOrigin(std::shared_ptr<Session> session)
     const auto filled = possible ? co_await copyPresent(origin, settings.workspace) : fail(possible.error());
     co_await origin->close();
     session->sandbox().reconsider();
-    if (!filled)
-        co_await discardCopy(engine.paths(), settings.workspace);
-    else if (!filled->notCopied.isEmpty())
-        emit engine.warned(session->id(), filled->notCopied);
-    co_return filled.map([](const Filled &) {});
+    if (filled && !filled->isEmpty())
+        emit engine.warned(session->id(), *filled);
+    co_return filled.map([](const QString &) {});
 }
 
 Task<Result<qint64>> discardCopy(Paths paths, QString copy)
@@ -209,6 +183,7 @@ Task<Result<qint64>> discardCopy(Paths paths, QString copy)
     }
     const qint64 bytes = co_await onWorker([&] { return measureFolder(copy, true); });
     QFile::remove(basesFile(paths, copy));
+    QFile::remove(markFile(paths, copy));
     QFile::remove(remoteCopyFile(copy));
     co_return bytes;
 }

@@ -10,28 +10,41 @@ namespace paddock::undo {
 struct Base {
     qint64 time = 0;
     QString root;
+    QString before; // after an apply: the origin's roots
+    QString after;
 
     void fields(auto &field)
     {
         field("time", time);
         field("root", root);
+        field("before", before);
+        field("after", after);
     }
 };
 
 QList<Base> basesOf(const Paths &paths, const QString &copy); // oldest first; none for any other folder
-void addBase(const Paths &paths, const QString &copy, const QString &root);
+void addBase(const Paths &paths, const QString &copy, Base base);
+// Once the apply that made it has been undone.
+void dropBase(const Paths &paths, const QString &copy, qint64 time);
 
 struct Filled {
     Place place;
-    Hash root{};       // of the snapshot's files alone
+    Hash root{};
     QString notCopied; // a warning, or empty
 };
 
 Result<> checkCanCopy(const Place &source);
-// Makes the private workspace `copy` on the source's machine: a snapshot, with the folders of dependencies
-// that the source has now. `origin` is the folder there that its changes go home to.
-Task<Result<Filled>> fillCopy(std::shared_ptr<Access> source, Hash root, QString copy, QString origin);
+// Makes the private workspace `copy` on the source's machine, with all that the source has now, or with the
+// files of a snapshot in their place. `origin` is the folder there that its changes go home to.
+Task<Result<Filled>> fillCopy(std::shared_ptr<Access> source, std::optional<Hash> snapshot, QString copy,
+                              QString origin);
+
+// A new thread's copy is marked until it is whole, so that it can be made in the background, and made again
+// after a crash.
+Result<> markUnfilled(const Paths &paths, const QString &copy);
+bool isUnfilled(const Paths &paths, const QString &copy);
 Task<Result<>> fillFromOrigin(std::shared_ptr<Session> session);
+
 // Deletes it, wherever it is, and gives the bytes freed on this machine.
 Task<Result<qint64>> discardCopy(Paths paths, QString copy);
 

@@ -4,6 +4,7 @@
 #include "core/agent/Session.h"
 #include "core/secrets/Finder.h"
 #include "sandbox/base/System.h"
+#include "sandbox/snapshots/Attribution.h"
 
 namespace paddock::undo {
 
@@ -34,7 +35,13 @@ event::Snapshot withChanges(Store &store, event::Snapshot snapshot, const QStrin
     suspects.areAll = previous == snapshot.root;
     if (previous.isEmpty() || previous == snapshot.root)
         return snapshot;
+    bool changesGit = false;
     const auto count = [&](const std::string &path, const auto &before, const auto &after) {
+        if (scan::isGitName(layout::nameIn(path)) &&
+            (snapshots::isKind(before, scan::Kind::Folder) || snapshots::isKind(after, scan::Kind::Folder))) {
+            changesGit = true;
+            return;
+        }
         if (after && suspects.screen.isOfInterest(path))
             suspects.paths.push_back(path);
         ++(!before ? snapshot.added : after ? snapshot.changed : snapshot.deleted);
@@ -45,9 +52,12 @@ event::Snapshot withChanges(Store &store, event::Snapshot snapshot, const QStrin
     };
     try {
         if (store.has(rootHash(previous))) {
-            forEachChange(store, rootHash(previous), root, snapshots::GitFolders::PassOver, count);
+            forEachChange(store, rootHash(previous), root, snapshots::GitFolders::AsOneChange, count);
             suspects.areAll = true;
         }
+        if (const QStringList moves = changesGit ? listMoves(store, rootHash(previous), root) : QStringList();
+            !moves.isEmpty())
+            snapshot.moves = moves.mid(0, filesPerEvent);
     } catch (const scan::Damage &) {
         return snapshot; // an older snapshot's damage must not cost this one
     }
@@ -66,18 +76,33 @@ event::Snapshot describeSnapshot(Store &store, event::Snapshot snapshot, const Q
 }
 
 Task<Result<event::Snapshot>> recordPresent(Session &session, std::shared_ptr<Access> access,
-                                            event::Snapshot snapshot, bool fullScan)
+                                            event::Snapshot snapshot,
+                                            std::optional<std::set<std::string>> written)
 {
     const QString previous = lastRoot(session);
     if (session.timeline().snapshots().isEmpty())
         snapshot = {.cause = SnapshotCause::First, .label = snapshot.label};
     Suspects suspects{session.secretFinder().screen()};
+    std::optional<event::Snapshot> others;
     const auto taken = co_await snapshots::attemptOnWorker([&] {
-        const scan::Scanned scanned = access->scan(fullScan);
+        const scan::Scanned scanned = access->scanAfter(previous, snapshot.cause == SnapshotCause::Call);
         snapshot.leftOut = static_cast<qint64>(scanned.leftOut);
-        return withChanges(access->store(), snapshot, previous, scanned.root, suspects);
+        Store &store = access->store();
+        const auto split = snapshots::attempt([&] {
+            return written ? rootText(withOthersChanges(store, storedRoot(store, previous), scanned.root,
+                                                        *written))
+                           : previous;
+        });
+        if (split && *split != previous && !previous.isEmpty()) {
+            store.commit();
+            others = withChanges(store, {.cause = SnapshotCause::User, .leftOut = snapshot.leftOut}, previous,
+                                 rootHash(*split), suspects);
+        }
+        return withChanges(store, snapshot, others ? others->root : previous, scanned.root, suspects);
     });
     suspects.report(session.secretFinder());
+    if (const auto recorded = taken && others ? session.record(*others) : Event(); !recorded)
+        co_return fail(recorded.error());
     if (!taken || (taken->cause == SnapshotCause::User && taken->root == previous))
         co_return taken;
     const auto recorded = session.record(*taken);

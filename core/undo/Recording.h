@@ -9,9 +9,11 @@ event::Snapshot describeSnapshot(Store &store, event::Snapshot snapshot, const Q
                                  const Hash &root);
 
 // Scans and records; a thread's first snapshot gets the cause First. For the cause User, nothing is
-// recorded unless something changed. It needs the session's Hold.
+// recorded unless something changed. It needs the session's Hold. Where it is known what a call has
+// `written`, all other changes get a snapshot of their own first.
 Task<Result<event::Snapshot>> recordPresent(Session &session, std::shared_ptr<Access> access,
-                                            event::Snapshot snapshot, bool fullScan = false);
+                                            event::Snapshot snapshot,
+                                            std::optional<std::set<std::string>> written = {});
 
 // Scans, and only tells the finder of secrets what changed since the last snapshot.
 Task<Result<>> notePresent(Session &session, std::shared_ptr<Access> access);

@@ -3,12 +3,14 @@
 #include "core/agent/Engine.h"
 #include "core/agent/Session.h"
 #include "core/undo/Checkpoints.h"
+#include "core/undo/FullDisk.h"
 #include "core/undo/PendingChange.h"
 #include "core/undo/Recording.h"
+#include "core/undo/RestoreWarnings.h"
 #include "core/workspace/SandboxHost.h"
 #include "sandbox/base/System.h"
 #include "sandbox/client/Sandbox.h"
-#include "sandbox/snapshots/RestorePlan.h"
+#include "sandbox/snapshots/TreeMerge.h"
 
 #include <QDir>
 #include <filesystem>
@@ -21,34 +23,23 @@ using snapshots::orThrow;
 
 namespace {
 
+constexpr qsizetype conflictsNamed = 10;
+
 // Where a restoration leads, as far as the journal says.
 struct Destination {
     Thread thread;
     QString folder;
     Branch branch;
     Cut cut;
-    QHash<QString, QSet<QString>> othersChanges; // paths by thread; "" when not all are known
+    AgentChanges undoing;
+    OthersChanges othersChanges;
+    QStringList warnings;
 };
 
 struct Planned {
     snapshots::RestorePlan plan;
     RestorePreview preview;
 };
-
-QSet<QString> changedByCalls(const Branch &events, qint64 since)
-{
-    QSet<QString> paths;
-    for (const Event &event : events) {
-        const auto snapshot = event.is<event::Snapshot>() ? event.as<event::Snapshot>() : event::Snapshot();
-        if (event.time < since || snapshot.cause != SnapshotCause::Call)
-            continue;
-        for (const FileChange &file : snapshot.files)
-            paths.insert(file.path);
-        if (snapshot.added + snapshot.changed + snapshot.deleted > snapshot.files.size())
-            paths.insert("");
-    }
-    return paths;
-}
 
 Destination findDestination(const LiveWorkspace &workspace, const QString &thread,
                             const Restoration &restoration)
@@ -58,13 +49,10 @@ Destination findDestination(const LiveWorkspace &workspace, const QString &threa
     found.branch = readBranch(*journal, found.thread.head);
     if (restoration.findCut)
         found.cut = restoration.findCut(*journal, found.thread);
-    for (const Thread &other : orThrow(journal->threads())) {
-        if (found.cut.files && other.conversation != found.thread.conversation &&
-            other.settings.workspace == found.thread.settings.workspace &&
-            other.updatedAt >= found.cut.filesTime)
-            found.othersChanges[other.id + " (" + other.title + ')'] =
-                changedByCalls(readBranch(*journal, other.head), found.cut.filesTime);
-    }
+    if (restoration.findChanges)
+        found.undoing = restoration.findChanges(found.branch);
+    else if (found.cut.files)
+        found.othersChanges = otherThreadsChanges(*journal, found.thread, found.cut.filesTime);
     return found;
 }
 
@@ -87,42 +75,35 @@ std::vector<std::string> chosenPaths(Store &store, const QStringList &paths, con
     return chosen;
 }
 
-QStringList warningsOf(const Planned &planned, const Destination &destination)
-{
-    QStringList warnings;
-    if (!planned.plan.blocked.empty())
-        warnings.append("Left as it is, because what is there now is left out of snapshots: " +
-                        fewOf(planned.plan.blocked) + ". Move it away to get the snapshot's version.");
-    if (!planned.plan.lost.empty())
-        warnings.append(
-            "Left out of the snapshot, so it cannot be brought back: " + fewOf(planned.plan.lost) + '.');
-    for (const auto &[thread, changed] : destination.othersChanges.asKeyValueRange()) {
-        QStringList shared;
-        for (const SnapshotChange &change : planned.preview.changes) {
-            if (changed.contains(change.path))
-                shared.append(change.path);
-        }
-        if (!shared.isEmpty() || (changed.contains("") && !planned.preview.changes.isEmpty()))
-            warnings.append(
-                QString("This also takes back changes that the thread %1 made in the same folder%2.")
-                    .arg(thread, shared.isEmpty() ? QString() : ": " + fewOf(shared)));
-    }
-    return warnings;
-}
-
 Planned planFrom(Store &store, const Hash &present, const Restoration &restoration,
                  const Destination &destination)
 {
+    const QList<Change> &changes = destination.undoing.changes;
     const Hash target = restoration.findTarget  ? restoration.findTarget(store, present)
+                        : !changes.isEmpty()    ? storedRoot(store, changes.first().before)
                         : destination.cut.files ? filesOf(store, *destination.cut.files)
                                                 : present;
     const auto paths = chosenPaths(store, restoration.paths, destination.folder, {present, target});
+    // An undo needs of this only what stands in its way.
     Planned planned{planRestore(store, present, target, {paths, restoration.includeGit})};
     RestorePreview &preview = planned.preview;
+    if (restoration.findChanges) {
+        const Undone undone = withoutChanges(store, present, changes);
+        planned.plan.result = undone.root;
+        preview.conflicts = undone.conflicts;
+    }
+    const Hash &result = planned.plan.result;
     preview.presentRoot = rootText(present);
-    preview.resultRoot = rootText(planned.plan.result);
-    preview.changes = listChanges(store, present, planned.plan.result, snapshots::GitFolders::AsOneChange);
-    preview.warnings = warningsOf(planned, destination);
+    preview.resultRoot = rootText(result);
+    preview.changes = listChanges(store, present, result,
+                                  restoration.findChanges ? snapshots::GitFolders::PassOver
+                                                          : snapshots::GitFolders::AsOneChange);
+    preview.moves = listMoves(store, present, result);
+    preview.warnings =
+        restoration.findChanges ? destination.undoing.warnings : warningsOfLeftOut(planned.plan);
+    if (destination.cut.files && !restoration.findChanges)
+        preview.warnings += warningsOfOthers(store, preview, destination.branch, *destination.cut.files,
+                                             destination.othersChanges);
     for (const Event &event :
          restoration.rewind ? eventsBeyond(destination.branch, destination.cut.kept) : Branch()) {
         preview.promptsSetAside += event.is<event::Prompt>();
@@ -130,6 +111,23 @@ Planned planFrom(Store &store, const Hash &present, const Restoration &restorati
     }
     store.commit();
     return planned;
+}
+
+QString lastRootOf(const Destination &destination)
+{
+    const QList<event::Snapshot> snapshots = snapshotsIn(destination.branch);
+    return snapshots.isEmpty() ? QString() : snapshots.last().root;
+}
+
+// With what stands in the way for its size or a tag, so that it is captured before it is replaced.
+Planned scanAndPlan(Access &access, const Restoration &restoration, const Destination &destination)
+{
+    Planned planned = planFrom(access.store(), access.scanAfter(lastRootOf(destination), false, true).root,
+                               restoration, destination);
+    if (planned.plan.uncaptured.empty())
+        return planned;
+    return planFrom(access.store(), access.scan(false, planned.plan.uncaptured).root, restoration,
+                    destination);
 }
 
 // A command such as `chmod -R 000 .` hides files from the scan. They get the snapshot's modes first, level
@@ -142,15 +140,45 @@ void scanUnlocking(Access &access, const Restoration &restoration, const Destina
         std::error_code ignored; // not its owner
         fs::permissions(place.folder.toStdString(), fs::perms::owner_all, fs::perm_options::add, ignored);
     }
-    for (Hash present = access.scan(true).root;;) {
-        const Planned planned = planFrom(access.store(), present, restoration, destination);
-        for (const auto &hidden : planned.plan.unreadable)
-            std::ignore =
-                attempt([&] { access.files().unlock(access.store(), present, hidden.first, hidden.second); });
-        const Hash unlocked = planned.plan.unreadable.empty() ? present : access.scan().root;
-        if (std::exchange(present, unlocked) == unlocked)
+    for (QString last;;) {
+        const Planned planned = scanAndPlan(access, restoration, destination);
+        if (planned.plan.unreadable.empty() ||
+            std::exchange(last, planned.preview.presentRoot) == planned.preview.presentRoot)
             return;
+        for (const auto &hidden : planned.plan.unreadable)
+            std::ignore = attempt(
+                [&] { access.files().unlock(access.store(), rootHash(last), hidden.first, hidden.second); });
     }
+}
+
+// Gives the files that must go before anything can be stored, or else throws the error.
+std::vector<std::string> filesInTheWay(Access &access, const Restoration &restoration,
+                                       const Destination &destination, const Error &error)
+{
+    const bool goesBack = restoration.paths.isEmpty() && (destination.cut.files || restoration.findChanges);
+    auto files = isFullDisk(error) && goesBack ? unsavedFilesOfCalls(access, destination.branch)
+                                               : std::vector<std::string>();
+    if (files.empty())
+        throw error;
+    return files;
+}
+
+QString warningOfLoss(const std::vector<std::string> &files)
+{
+    return "The disk is full, so these files that the agent made are deleted without a snapshot: " +
+           fewOf(files) + '.';
+}
+
+RestorePreview previewOf(Access &access, const Restoration &restoration, const Destination &destination)
+{
+    const auto planned = attempt([&] { return scanAndPlan(access, restoration, destination); });
+    if (planned)
+        return planned->preview;
+    const auto files = filesInTheWay(access, restoration, destination, planned.error());
+    RestorePreview preview{.warnings = {warningOfLoss(files)}};
+    for (const std::string &path : files)
+        preview.changes.append({pathText(path), SnapshotChange::Kind::Deleted});
+    return preview;
 }
 
 void warnOfDaemons(Session &session, RestorePreview &preview)
@@ -185,17 +213,22 @@ Result<> moveToCut(Session &session, const Destination &destination, const QList
 }
 
 JournalSteps restoreSteps(Session &session, const PendingChange &change, const event::Snapshot &after,
-                          const QList<SnapshotChange> &changes)
+                          const Restored &restored)
 {
-    const QString text =
-        QString("%1, by the user. %2")
-            .arg(after.label, changes.isEmpty()
-                                  ? "No file differed."
-                                  : "Read these files again before relying on them: " + fewOf(changes) + '.');
+    const bool differs = !restored.changes.isEmpty() || !restored.moves.isEmpty();
+    QString text = after.label + ", by the user. " +
+                   (restored.changes.isEmpty()
+                        ? "No file differed."
+                        : "Read these files again before relying on them: " + fewOf(restored.changes) + '.');
+    if (!restored.moves.isEmpty())
+        text += " In git: " + fewOf(restored.moves) + '.';
+    for (const FileConflict &conflict : restored.conflicts.mid(0, conflictsNamed))
+        text += QString(" %1: %2").arg(conflict.path.toUtf8(), conflict.resolution);
     return {[=, &session] {
                 return holdIdle(session)
                     .and_then([&](const auto &) {
-                        return session.record(change.announcement({text, !changes.isEmpty()}));
+                        return session.record(
+                            change.announcement({text, differs, !restored.conflicts.isEmpty()}));
                     })
                     .and_then([&](const Event &) { return session.record(after); })
                     .map([](const Event &) {});
@@ -224,9 +257,23 @@ JournalSteps rewindSteps(Session &session, const PendingChange &change, const ev
             }};
 }
 
-event::Snapshot snapshotAfter(Store &store, const Restoration &restoration, const Cut &cut,
+QStringList undoneAfter(const Restoration &restoration, const Destination &destination)
+{
+    const std::optional<event::Snapshot> &point = destination.cut.files;
+    if (point && restoration.paths.isEmpty())
+        return restoration.findChanges || restoration.rewind
+                   ? undoneAt(destination.branch, point->id)
+                   : undoneByRestoring(destination.branch, point->id);
+    QStringList undone = undoneAt(destination.branch);
+    for (const Change &change : destination.undoing.changes)
+        undone += change.snapshots;
+    return undone;
+}
+
+event::Snapshot snapshotAfter(Store &store, const Restoration &restoration, const Destination &destination,
                               const Planned &planned)
 {
+    const Cut &cut = destination.cut;
     QString label = restoration.label;
     if (label.isEmpty())
         label = QString(restoration.rewind            ? "Rewound"
@@ -234,11 +281,32 @@ event::Snapshot snapshotAfter(Store &store, const Restoration &restoration, cons
                                                       : "Chosen files restored") +
                 (cut.files ? " to snapshot " + cut.files->id : QString());
     const QString previous = restoration.rewind && cut.files ? cut.files->root : planned.preview.presentRoot;
-    return describeSnapshot(store, {.cause = SnapshotCause::Restore, .label = label}, previous,
-                            planned.plan.result);
+    return describeSnapshot(
+        store,
+        {.cause = SnapshotCause::Restore, .label = label, .undone = undoneAfter(restoration, destination)},
+        previous, planned.plan.result);
 }
 
 } // namespace
+
+Undone withoutChanges(Store &store, const Hash &present, const QList<Change> &changes)
+{
+    Undone undone{present};
+    for (auto change = changes.rbegin(); change != changes.rend(); ++change) {
+        const snapshots::MergedTree merged = undoChange(store, storedRoot(store, change->before),
+                                                        storedRoot(store, change->after), undone.root);
+        undone.root = merged.root;
+        for (const snapshots::Conflict &conflict : merged.conflicts)
+            undone.conflicts.append({pathText(conflict.path), QString::fromStdString(conflict.resolution)});
+    }
+    QSet<QString> named;
+    undone.conflicts.removeIf([&](const FileConflict &conflict) {
+        const qsizetype known = named.size();
+        named.insert(conflict.path + conflict.resolution);
+        return named.size() == known;
+    });
+    return undone;
+}
 
 Result<std::shared_ptr<void>> holdIdle(Session &session)
 {
@@ -257,8 +325,10 @@ Task<Result<RestorePreview>> preview(std::shared_ptr<Session> session, Restorati
         const Destination destination = findDestination(*workspace, thread, restoration);
         const bool isGone =
             workspace->place().host.isEmpty() && !QFileInfo::exists(workspace->place().folder);
-        const Hash present = isGone ? (*access)->store().put(scan::emptyPage) : (*access)->scan(true).root;
-        return planFrom((*access)->store(), present, restoration, destination).preview;
+        return isGone ? planFrom((*access)->store(), (*access)->store().put(scan::emptyPage), restoration,
+                                 destination)
+                            .preview
+                      : previewOf(**access, restoration, destination);
     });
     if (found)
         warnOfDaemons(*session, *found);
@@ -267,6 +337,7 @@ Task<Result<RestorePreview>> preview(std::shared_ptr<Session> session, Restorati
 
 Task<Result<Restored>> carryOut(std::shared_ptr<Session> session, Restoration restoration)
 {
+    useReserveIfFull(session->engine().paths());
     const auto held = holdIdle(*session);
     const auto exclusive =
         held ? co_await takeExclusive(session->checkpoints().workspace()) : fail(held.error());
@@ -275,9 +346,16 @@ Task<Result<Restored>> carryOut(std::shared_ptr<Session> session, Restoration re
     const std::shared_ptr<Access> &access = exclusive->access;
     const auto destination = co_await attemptOnWorker([&, thread = session->id()] {
         Destination found = findDestination(access->owner(), thread, restoration);
-        scanUnlocking(*access, restoration, found);
+        if (const Result<> scanned = attempt([&] { scanUnlocking(*access, restoration, found); }); !scanned) {
+            const auto files = filesInTheWay(*access, restoration, found, scanned.error());
+            removeFiles(found.folder, files);
+            found.warnings.append(warningOfLoss(files));
+            scanUnlocking(*access, restoration, found);
+        }
         return found;
     });
+    if (destination && restoration.findChanges && destination->undoing.changes.isEmpty())
+        co_return Restored{.warnings = destination->warnings + destination->undoing.warnings};
     const auto before =
         destination ? co_await recordPresent(*session, access, {.cause = SnapshotCause::BeforeRestore})
                     : fail(destination.error());
@@ -287,22 +365,22 @@ Task<Result<Restored>> carryOut(std::shared_ptr<Session> session, Restoration re
     event::Snapshot after;
     auto planned = co_await attemptOnWorker([&] {
         Planned made = planFrom(access->store(), rootHash(before->root), restoration, *destination);
-        after = snapshotAfter(access->store(), restoration, destination->cut, made);
+        after = snapshotAfter(access->store(), restoration, *destination, made);
         return made;
     });
     if (!planned)
         co_return fail(planned.error());
     warnOfDaemons(*session, planned->preview);
 
-    Restored restored{
-        *before,           planned->preview.changes, planned->preview.warnings,
-        restoration.paths, restoration.includeGit,   restoration.rewind ? randomId() : QString()};
-    std::ranges::transform(planned->plan.madeFolders, std::back_inserter(restored.paths), pathText);
+    const RestorePreview &shown = planned->preview;
+    const Restored restored{
+        *before,         after.root,  shown.changes,          destination->warnings + shown.warnings,
+        shown.conflicts, shown.moves, restoration.includeGit, restoration.rewind ? randomId() : QString()};
     const PendingChange change{before->root, after.root, session->id(), randomId()};
     const auto changed = co_await changeFiles(
         access, change,
         restoration.rewind ? rewindSteps(*session, change, after, *destination, restored.setAside)
-                           : restoreSteps(*session, change, after, restored.changes));
+                           : restoreSteps(*session, change, after, restored));
     emit session->engine().filesChanged(session->id());
     co_return changed.map([&] { return restored; });
 }

@@ -69,6 +69,7 @@ Task<Result<QList<SnapshotEntry>>> listSnapshotFolder(Paths paths, QString root,
         QList<SnapshotEntry> entries;
         for (const Entry &entry : entriesOf(store, entryOfKind(store, root, folder, true).hash))
             entries.append(describeEntry(scan::joined(pathBytes(folder), entry.name), entry));
+        entries.removeIf([](const SnapshotEntry &entry) { return entry.path == layout::outsideGitName; });
         return entries;
     });
 }
@@ -84,6 +85,13 @@ Task<Result<QList<SnapshotChange>>> snapshotChanges(Paths paths, QString fromRoo
 {
     return readingStore(paths, [=](Store &store) {
         return listChanges(store, storedRoot(store, fromRoot), storedRoot(store, toRoot));
+    });
+}
+
+Task<Result<QStringList>> snapshotMoves(Paths paths, QString fromRoot, QString toRoot)
+{
+    return readingStore(paths, [=](Store &store) {
+        return listMoves(store, storedRoot(store, fromRoot), storedRoot(store, toRoot));
     });
 }
 

@@ -42,8 +42,12 @@ Task<Result<QList<SnapshotEntry>>> listSnapshotFolder(Paths paths, QString root,
 // A file's first `limit` bytes, or a link's target. Error::Kind::NotFound when the snapshot has neither.
 Task<Result<QByteArray>> readSnapshotFile(Paths paths, QString root, QString path, qint64 limit = 16 << 20);
 
-// The files, links and empty folders that differ, in the order of a walk. `.git` folders are passed over.
+// The files, links and empty folders that differ, in the order of a walk. `.git` folders are passed over,
+// and a folder of dependencies is one change.
 Task<Result<QList<SnapshotChange>>> snapshotChanges(Paths paths, QString fromRoot, QString toRoot);
+
+// How git's branches, tags, stashes and HEAD differ, in words.
+Task<Result<QStringList>> snapshotMoves(Paths paths, QString fromRoot, QString toRoot);
 
 // The screen, once it also knows the secrets in the changed files and at the top of either snapshot.
 Task<Result<secrets::Screen>> screenBetween(Paths paths, secrets::Screen screen, QString fromRoot,

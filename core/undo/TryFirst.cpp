@@ -95,7 +95,8 @@ Task<Result<Trial>> runIn(std::shared_ptr<Sandbox> sandbox, TrialSetUp setUp)
     ToolOutput output = co_await setUp.tool.execute(setUp.call);
     if (const auto held = co_await sandbox->takeHeld(); held && !held->isEmpty())
         builtin::addNote(output.text, "These would wait for a further approval: " +
-                                          HeldReport::of(*held, sandbox->info().workspace).causes + '.');
+                                          HeldReport::of(*held, sandbox->info().shownWorkspace()).causes +
+                                          '.');
     if (setUp.call.cancel.stop_requested())
         co_return cancelled();
     Trial trial{setUp.call.input.value("command").toString(), output.text};
@@ -132,7 +133,7 @@ Task<Result<QString>> prepareTrial(std::shared_ptr<LiveWorkspace> workspace, QSt
     });
     if (!root || copy.isEmpty())
         co_return root.map([&](const Hash &) { return workspace->place().folder; });
-    co_return (co_await fillCopy(*access, *root, copy, {})).map([](const Filled &filled) {
+    co_return (co_await fillCopy(*access, std::nullopt, copy, {})).map([](const Filled &filled) {
         return filled.place.folder;
     });
 }
@@ -142,6 +143,8 @@ Task<Result<Trial>> runOnCopy(SandboxSpec spec, TrialSetUp setUp, QString copy)
     const auto folder =
         co_await prepareTrial(setUp.session->checkpoints().workspace(), copy, setUp.call.cancel);
     spec.throwAway = false;
+    if (spec.origin.isEmpty())
+        spec.origin = setUp.place.folder;
     spec.workspace = folder.value_or(QString());
     if (setUp.place.ssh)
         spec.options.remove("workspace");

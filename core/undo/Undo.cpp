@@ -27,6 +27,14 @@ Restoration restorationOf(const RestoreRequest &request)
             .rewind = request.rewind};
 }
 
+Restoration restorationOf(const UndoRequest &request)
+{
+    constexpr std::array labels{"The changes of a run were undone", "The agent's changes were undone",
+                                "The changes of a call were undone"};
+    return {.findChanges = [request](const Branch &branch) { return changesFor(branch, request); },
+            .label = labels.at(static_cast<size_t>(request.scope))};
+}
+
 Restoration restorationBefore(qint64 prompt)
 {
     return {.findCut = [prompt](Journal &journal,
@@ -49,8 +57,9 @@ Hash treeWithoutHunk(Store &store, const Hash &present, const QString &toRoot, c
         throw Error{QString("These lines of %1 have changed again since. Revert the later change first, or "
                             "the whole file.")
                         .arg(path)};
-    return withEntry(store, present, pathBytes(path),
-                     storeContent(store, merged->bytes.toStdString(), current->mode));
+    snapshots::Entry entry = storeContent(store, merged->bytes.toStdString(), current->mode);
+    entry.takeLooksOf(*current);
+    return withEntry(store, present, pathBytes(path), entry);
 }
 
 // A rewind and its undo each set a branch aside. One that holds nothing of its own is only clutter.
@@ -150,11 +159,25 @@ Task<Result<Restored>> restore(std::shared_ptr<Session> session, RestoreRequest 
     return carryOut(std::move(session), restorationOf(request));
 }
 
+Task<Result<RestorePreview>> previewUndo(std::shared_ptr<Session> session, UndoRequest request)
+{
+    return preview(std::move(session), restorationOf(request));
+}
+
+Task<Result<Restored>> undoChanges(std::shared_ptr<Session> session, UndoRequest request)
+{
+    return carryOut(std::move(session), restorationOf(request));
+}
+
 Task<Result<Restored>> undoRestore(std::shared_ptr<Session> session, Restored restored)
 {
     const bool rewind = !restored.setAside.isEmpty();
     Restoration restoration =
-        restorationOf({restored.before.id, restored.paths, restored.includeGit, rewind});
+        restorationOf(RestoreRequest{restored.before.id, {}, restored.includeGit, rewind});
+    if (!rewind)
+        restoration.findChanges = [&](const Branch &) {
+            return AgentChanges{{{restored.before.root, restored.afterRoot}}};
+        };
     restoration.label = rewind ? "Rewind undone" : "Restore undone";
     auto undone = co_await carryOut(session, restoration);
     if (!undone || !rewind)

@@ -29,11 +29,27 @@ struct RestoreRequest {
     qint64 afterEvent = 0;   // in place of a snapshot: any event, with the files as they were then
 };
 
+// Takes back what the agent did, and keeps all else.
+struct UndoRequest {
+    enum class Scope { Run, Thread, Call };
+
+    Scope scope = Scope::Run;
+    QString call;     // its id or key
+    qint64 event = 0; // one of the run, which is all that follows a prompt; by default the last
+};
+
+struct FileConflict {
+    QString path;
+    QString resolution; // says where each side is to be found
+};
+
 struct RestorePreview {
     QString presentRoot;
     QString resultRoot;
     QList<SnapshotChange> changes; // from the present to the result
     QStringList warnings;          // such as other threads' changes that would be lost
+    QList<FileConflict> conflicts; // of an undo
+    QStringList moves;             // of git's references
     int promptsSetAside = 0;       // by a rewind
     int callsSetAside = 0;
 };
@@ -41,16 +57,20 @@ struct RestorePreview {
 // What a restore did, and all that is needed to take it back.
 struct Restored {
     event::Snapshot before; // the files as they were just before
+    QString afterRoot;
     QList<SnapshotChange> changes;
     QStringList warnings;
-    QStringList paths;
+    QList<FileConflict> conflicts;
+    QStringList moves;
     bool includeGit = false;
     QString setAside; // after a rewind, the thread that holds the abandoned branch
 };
 
 Task<Result<RestorePreview>> previewRestore(std::shared_ptr<Session> session, RestoreRequest request);
 Task<Result<Restored>> restore(std::shared_ptr<Session> session, RestoreRequest request);
-// Takes back a restore, a revert or a rewind.
+Task<Result<RestorePreview>> previewUndo(std::shared_ptr<Session> session, UndoRequest request);
+Task<Result<Restored>> undoChanges(std::shared_ptr<Session> session, UndoRequest request);
+// Takes back a restore, an undo, a revert or a rewind.
 Task<Result<Restored>> undoRestore(std::shared_ptr<Session> session, Restored restored);
 
 // Puts one file or folder back as it is under `root`, or deletes it if it is not there.

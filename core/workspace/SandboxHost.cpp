@@ -5,6 +5,7 @@
 #include "core/agent/Session.h"
 #include "core/policy/Policy.h"
 #include "core/tools/Toolbox.h"
+#include "core/undo/Checkpoints.h"
 #include "core/workspace/Credentials.h"
 #include "core/workspace/NetworkGate.h"
 #include "core/workspace/PrivateHome.h"
@@ -257,6 +258,7 @@ SandboxSpec SandboxHost::throwAwaySpec() const
 {
     SandboxSpec spec = specWithoutCredentials(d->session);
     spec.options = d->wanted().spec.options;
+    spec.origin = d->wanted().spec.origin;
     spec.unreadable = d->wanted().spec.unreadable;
     spec.options.remove("home");
     if (spec.driver == "ssh" && spec.options.value("bubblewrap") != "off")
@@ -275,7 +277,11 @@ Task<Result<std::shared_ptr<Sandbox>>> SandboxHost::acquire()
     const auto session = d->session.shared_from_this();
     if (session->settings().workspace.isEmpty())
         co_return fail("This thread has no workspace, so it has no sandbox.", Error::Kind::NotFound);
-    if (const Result<> ready = session->checkConfig().and_then([this] { return checkLocation(); }); !ready)
+    const Result<> filled = co_await session->checkpoints().filled();
+    if (const Result<> ready = filled.and_then([&] { return session->checkConfig(); }).and_then([this] {
+            return checkLocation();
+        });
+        !ready)
         co_return fail(ready.error());
     // Settings can change again while a sandbox starts.
     while (!d->closed && (d->starting || !running() || isOutdated())) {

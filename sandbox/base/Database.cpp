@@ -158,6 +158,16 @@ Result<> Database::transaction(const std::function<Result<>()> &body)
     return result;
 }
 
+Result<> Database::checkStillThere() const
+{
+    int hasMoved = 0;
+    sqlite3_file_control(m_connection, "main", SQLITE_FCNTL_HAS_MOVED, &hasMoved);
+    return hasMoved
+               ? fail(m_path +
+                      " has been deleted or moved, so nothing more can be recorded. Start Paddock again.")
+               : success();
+}
+
 // False when it is time to give up.
 bool Database::awaitLock(int attempts)
 {

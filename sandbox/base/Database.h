@@ -47,6 +47,9 @@ public:
     // Other connections wait for as long as that takes.
     Result<> compact(const std::function<Result<>()> &prepare);
 
+    // SQLite would go on writing to a file that has been deleted.
+    Result<> checkStillThere() const;
+
     void setAfterCommit(std::function<void()> function) { m_afterCommit = std::move(function); }
 
     qint64 lastInsertedId() const;

@@ -1,6 +1,27 @@
 #include "sandbox/base/Text.h"
 
+#include <QStringDecoder>
+
 namespace paddock {
+
+QStringConverter::Encoding encodingOf(QByteArrayView head)
+{
+    return QStringConverter::encodingForData(head).value_or(QStringConverter::Utf8);
+}
+
+DecodedText decodeText(QByteArrayView file)
+{
+    QStringDecoder decoder(encodingOf(file), QStringConverter::Flag::Stateless);
+    const QString text = decoder(file);
+    return {text, !decoder.hasError()};
+}
+
+DecodedText decodePart(QByteArrayView bytes, QStringConverter::Encoding encoding)
+{
+    QStringDecoder decoder(encoding);
+    const QString text = decoder(bytes);
+    return {text, !decoder.hasError()};
+}
 
 QString headOf(QStringView text, qsizetype length)
 {

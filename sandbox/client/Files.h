@@ -27,6 +27,7 @@ struct FileLines {
     bool lineCut = false;  // the one line in `bytes` was longer than maxBytes
     qint64 totalLines = 0; // counting a last line that has no line end
     qint64 size = 0;
+    QString sha256; // of the whole file; empty for one over 32 MiB
 };
 
 // Read back from disk after the write.

@@ -93,7 +93,7 @@ bool Link::route(const wire::Frame &frame)
         answer.resolve(failure ? Answer(tl::make_unexpected(*failure)) : Answer(frame.payload));
         return true;
     }
-    if (frame.type == Type::Changed || frame.type == Type::Accepted ||
+    if (frame.type == Type::Changed || frame.type == Type::Accepted || frame.type == Type::Written ||
         (frame.type >= Type::Judge && frame.type <= Type::Vouch))
         return onEvent && onEvent(frame);
     if (frame.type < Type::Out)

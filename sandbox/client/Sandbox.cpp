@@ -132,8 +132,13 @@ Task<Result<wire::Welcome>> Sandbox::Private::greet(GuestLaunch plan, Cancel can
 void Sandbox::Private::adopt(const GuestLaunch &plan, const wire::Welcome &welcome)
 {
     runId = randomId();
+    seesAllWrites = plan.hello.seesAllWrites();
+    written.reset();
+    if (!frozen.empty())
+        link->send(wire::Type::Freeze, 0, wire::encode(frozen));
     workspaceIdentity = identityOfWorkspace(info);
     info.isolating = plan.isolating;
+    info.origin = plan.displaced.empty() ? QString() : spec.origin;
     if (plan.limitsNetwork)
         info.network = spec.network;
     info.shell = welcome.shell.ends_with("/bash") ? "bash" : "sh";
@@ -158,6 +163,15 @@ bool Sandbox::Private::takeEvent(const wire::Frame &frame)
         if (!folders.isEmpty())
             emit q.foldersChanged(folders);
         return named.has_value();
+    }
+    if (frame.type == wire::Type::Written) {
+        constexpr size_t maxWritten = 200'000;
+        const auto news = wire::decode<wire::Written>(frame.payload);
+        if (news && written && !news->hasMore && written->size() < maxWritten)
+            written->insert(news->paths.begin(), news->paths.end());
+        else
+            written.reset();
+        return news.has_value();
     }
     if (frame.type != wire::Type::Accepted) {
         relay(frame);

@@ -6,6 +6,7 @@
 #include "sandbox/client/Process.h"
 #include "sandbox/protocol/Collect.h"
 #include "sandbox/protocol/Guarding.h"
+#include <set>
 
 namespace paddock {
 
@@ -49,6 +50,11 @@ public:
     Task<Result<>> stopDaemon(QString id); // resolves when all its processes are gone
     // Workspace files, as relative paths, that a live process has mapped writable. Free when none runs.
     Task<Result<QByteArrayList>> mappedFiles();
+    // What commands and tools have changed in the workspace since this was last asked, as in wire::Written.
+    // Nothing when that is not known. Ask for mappedFiles() first, to hear of processes that still run.
+    std::optional<std::set<std::string>> takeWritten();
+    // These files of the workspace, and the folders above them, can be neither changed nor moved.
+    void freeze(wire::Strings paths);
 
     Task<Result<FileEntry>> stat(QString path); // follows symlinks
     Task<Result<FileBytes>> read(QString path, qint64 offset = 0, qint64 maxBytes = maxTransferBytes);
@@ -56,8 +62,8 @@ public:
     Task<Result<FileBytes>> readToReplace(QString path, qint64 maxBytes);
     // Whole lines from startLine to endLine (from 1, inclusive; 0 for the last), as many as fit in maxBytes.
     Task<Result<FileLines>> readLines(QString path, qint64 startLine, qint64 endLine, qint64 maxBytes);
-    // Atomic. Keeps the file's mode, writes through a symlink, and makes missing folders. A guarded file is
-    // refused unless it is the `approved` one.
+    // Atomic, but for a file with several names. Keeps its mode, attributes and holes, writes through a
+    // symlink, and makes missing folders. A guarded file is refused unless it is the `approved` one.
     Task<Result<WrittenFile>> write(QString path, QByteArray bytes, QString approved = {});
     Task<Result<Listing>> list(QString path, ListOptions options = {});
     // For finding secrets: this also reads what SandboxSpec::unreadable covers.

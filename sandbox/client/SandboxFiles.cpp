@@ -50,7 +50,8 @@ Task<Result<FileLines>> Sandbox::readLines(QString path, qint64 startLine, qint6
                          page.endLine,
                          page.lineCut,
                          page.totalLines,
-                         page.size};
+                         page.size,
+                         QByteArray::fromStdString(page.version).toHex()};
     });
 }
 
@@ -75,6 +76,18 @@ Task<Result<Listing>> Sandbox::list(QString path, ListOptions options)
             listing.entries.append(entryFrom(entry));
         return listing;
     });
+}
+
+std::optional<std::set<std::string>> Sandbox::takeWritten()
+{
+    const auto written = std::exchange(d->written, std::set<std::string>());
+    return d->seesAllWrites && !d->runId.isEmpty() ? written : std::nullopt;
+}
+
+void Sandbox::freeze(wire::Strings paths)
+{
+    if (std::exchange(d->frozen, paths) != paths && !d->runId.isEmpty())
+        d->link->send(wire::Type::Freeze, 0, wire::encode(paths));
 }
 
 Task<Result<wire::Collect::Reply>> Sandbox::collect(wire::Collect request)

@@ -62,6 +62,9 @@ struct Sandbox::Private {
     std::shared_ptr<Link> warden; // outlives its guest until the next start, for what it holds
     uint64_t briefing = 0;        // the serial of the last one that the guest was sent
     bool isUnsettled = false;
+    bool seesAllWrites = false;
+    std::optional<std::set<std::string>> written;
+    wire::Strings frozen;
     QString runId;
     std::pair<quint64, quint64> workspaceIdentity;
     std::optional<Deferred<Connection>> starting;

@@ -76,7 +76,11 @@ private:
         if (findHostProgram(m_options.engine).isEmpty())
             co_return fail(cannotStart("the container engine " + m_options.engine + " is not installed",
                                        "Install Podman or Docker, or set drivers.container.engine."));
-        const Result<layout::Layout> layout = co_await surveyHere();
+        // The warden of a copy at its origin's path needs bubblewrap, which may be why this driver was
+        // chosen.
+        const bool mayDisplace = !m_spec.origin.isEmpty() &&
+                                 co_await runOnHost({"bwrap", {"--dev-bind", "/", "/", "true"}}, cancel);
+        const Result<layout::Layout> layout = co_await surveyHere(mayDisplace);
         const Result<QString> bundle = layout ? co_await m_bundle.folder(cancel) : fail(layout.error());
         const Result<QString> image = bundle ? co_await imageId(cancel) : fail(bundle.error());
         if (!image)

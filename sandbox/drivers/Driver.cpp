@@ -31,6 +31,8 @@ Driver::Driver(SandboxSpec spec) : m_spec(std::move(spec))
     if (describe(m_spec).remote)
         return;
     distrustProgramsIn(m_spec.workspace);
+    if (!m_spec.origin.isEmpty())
+        distrustProgramsIn(m_spec.origin);
     for (const Mount &mount : m_spec.mounts) {
         if (mount.writable)
             distrustProgramsIn(mount.path);
@@ -52,14 +54,16 @@ Task<Result<GuestLaunch>> Driver::prepare(Cancel cancel)
     wire::Appoint &appointment = launch->appointment;
     const std::string searchPath = trustedSearchPath().toStdString();
     if (launch->warden.program.isEmpty()) {
-        launch->warden = {programPath("paddock-guest"), {"--warden"}};
+        const QStringList words =
+            wardenWords(*launch, findHostProgram("bwrap"), programPath("paddock-guest"));
+        launch->warden = {words.first(), words.mid(1)};
         appointment.home = m_spec.home.toStdString();
         appointment.searchPath = searchPath;
     } else {
         const std::string workspace = m_spec.workspace.toStdString();
         appointment.gitFiles = co_await onWorker([&] { return personalGitFiles(workspace, searchPath); });
     }
-    appointment.origin = m_spec.origin.toStdString();
+    appointment.origin = launch->displaced.empty() ? m_spec.origin.toStdString() : "";
     appointment.unreadable = toWire(m_spec.unreadable);
     // What is denied at any depth is denied in the rest of the repository too.
     for (const std::string &pattern : toWire(m_spec.unreadable)) {
@@ -97,6 +101,7 @@ Error Driver::cannotStart(const QString &cause, const QString &advice) const
 layout::Request Driver::layoutRequest() const
 {
     layout::Request request{.workspace = m_spec.workspace.toStdString(), .hidden = toWire(m_spec.hidden)};
+    request.origin = describe(m_spec).origin.toStdString();
     for (const Mount &mount : m_spec.mounts)
         request.grants.push_back({QDir::cleanPath(mount.path).toStdString(), mount.writable});
     for (const QString &root : m_spec.skillRoots)
@@ -104,13 +109,16 @@ layout::Request Driver::layoutRequest() const
     return request;
 }
 
-Task<Result<layout::Layout>> Driver::surveyHere() const
+Task<Result<layout::Layout>> Driver::surveyHere(bool mayDisplace) const
 {
     if (!m_spec.home.isEmpty() && !QDir().mkpath(m_spec.home))
         co_return fail(
             cannotStart("the folder " + m_spec.home + " cannot be made", "Check its parent's permissions."));
     layout::Request request = layoutRequest();
     request.searchPath = trustedSearchPath().toStdString();
+    // The warden would be started from the copy.
+    if (!mayDisplace || programPath("paddock-guest").startsWith(m_spec.origin + '/'))
+        request.origin.clear();
     const layout::Layout layout = co_await onWorker([&] { return layout::survey(request); });
     if (!layout.error.empty())
         co_return fail(QString::fromStdString(layout.error));
@@ -122,17 +130,29 @@ GuestLaunch isolatedLaunch(const layout::Layout &layout)
     GuestLaunch launch{.hello = {.roots = layout.roots,
                                  .hidden = layout.hidden,
                                  .areas = layout.areas,
+                                 .outsideGit = layout.outsideGit,
                                  .tree = layout.tree,
                                  .privateTmp = true,
                                  .gated = true},
                        .appointment = {.areas = layout.areas, .hidden = layout.hidden},
                        .isolating = true,
                        .limitsNetwork = true};
+    launch.displaced = layout.displaced;
     for (const std::string &path : layout.unreadable) {
         launch.hello.unreadable.push_back(layout::literalPattern(path));
         launch.appointment.hidden.push_back(path);
     }
     return launch;
+}
+
+QStringList wardenWords(const GuestLaunch &launch, const QString &bubblewrap, const QString &guest)
+{
+    QStringList words;
+    for (const layout::Place &place : launch.displaced)
+        words << "--bind" << QString::fromStdString(place.source) << QString::fromStdString(place.path);
+    if (!words.isEmpty())
+        words = QStringList{bubblewrap, "--dev-bind", "/", "/"} + words;
+    return words << guest << "--warden";
 }
 
 GuestLaunch bareLaunch(const layout::Layout &layout)

@@ -13,6 +13,7 @@ struct GuestLaunch {
     wire::Hello hello;
     HostCommand warden; // runs outside the sandbox, where the files are; on this machine unless set
     wire::Appoint appointment;
+    std::vector<layout::Place> displaced;
     bool isolating = false;
     bool limitsNetwork = false;
     bool reusesInstance = false;
@@ -39,7 +40,7 @@ protected:
     Error cannotStart(const QString &cause, const QString &advice = {}) const;
     layout::Request layoutRequest() const;
     // Surveys this machine, and makes the private HOME.
-    Task<Result<layout::Layout>> surveyHere() const;
+    Task<Result<layout::Layout>> surveyHere(bool mayDisplace = true) const;
 
     const SandboxSpec m_spec;
 };
@@ -54,6 +55,8 @@ std::shared_ptr<Driver> makeCustomDriver(const SandboxSpec &spec);
 GuestLaunch isolatedLaunch(const layout::Layout &layout);
 // For a guest that runs among the user's other programs.
 GuestLaunch bareLaunch(const layout::Layout &layout);
+// The warden sees a copy where its commands do.
+QStringList wardenWords(const GuestLaunch &launch, const QString &bubblewrap, const QString &guest);
 
 // Fails unless the guest can run on a CPU of this name, as `uname -m` or an image gives it.
 Result<> checkArchitecture(const QString &subject, const QString &name);

@@ -40,6 +40,9 @@ SandboxInfo describe(const SandboxSpec &spec)
             isSsh ? spec.options.value("bubblewrap") == "required" : spec.options.value("isolating").toBool();
         limitsNetwork = isSsh ? info.isolating : spec.options.value("limitsNetwork").toBool();
     }
+    if (spec.driver == "bwrap" || spec.driver == "container" ||
+        (spec.driver == "ssh" && spec.options.value("bubblewrap") != "off"))
+        info.origin = spec.origin;
     if (!limitsNetwork)
         info.network = Network::On;
     return info;

@@ -143,7 +143,8 @@ private:
             launch.hello.home = home.empty() ? "" : layout::homeInside;
         }
         launch.command = m_options.command(QStringList(launch.command.program) + launch.command.arguments);
-        launch.warden = m_options.command({guest, "--warden"});
+        launch.warden =
+            m_options.command(wardenWords(launch, QString::fromStdString(host.layout->bubblewrap), guest));
         launch.appointment.home = home;
         return launch;
     }

@@ -1,5 +1,7 @@
 #include "sandbox/guest/FileService.h"
 
+#include "sandbox/guest/gate/HardLinks.h"
+#include "sandbox/layout/Traits.h"
 #include "sandbox/snapshots/scan/Encoding.h"
 
 #include <algorithm>
@@ -108,19 +110,37 @@ std::string nameIn(const Location &location)
     return location.relative.substr(location.relative.rfind('/') + 1);
 }
 
+bool fill(const Descriptor &file, std::string_view bytes, bool withHoles)
+{
+    return file && (withHoles ? layout::writeWithHoles : layout::writeAll)(*file, bytes) &&
+           fdatasync(*file) == 0;
+}
+
+// For a file with several names, all of which are to change. Gives it, still open.
+Descriptor rewriteFile(const Descriptor &existing, const Location &location, std::string_view bytes)
+{
+    Descriptor file(open(pathOf(*existing).c_str(), O_RDWR | O_CLOEXEC));
+    if (!file || !fill(file, bytes, false) || ftruncate(*file, std::ssize(bytes)) != 0)
+        refuseWithErrno("write", location.given);
+    return file;
+}
+
 // Gives the new file, still open.
 Descriptor replaceFile(const Descriptor &folder, const Location &location, std::string_view bytes,
-                       const struct stat *old)
+                       const Descriptor &existing)
 {
+    const struct stat old = statusOf(existing);
+    const Descriptor readable(existing ? open(pathOf(*existing).c_str(), O_RDONLY | O_CLOEXEC) : -1);
     Descriptor file;
     const auto write = [&](const char *draft) {
-        file = openBeneath(folder, draft, O_RDWR | O_CREAT | O_EXCL, old ? 0600 : 0666);
-        if (file && old) {
+        file = openBeneath(folder, draft, O_RDWR | O_CREAT | O_EXCL, existing ? 0600 : 0666);
+        if (file && existing) {
+            layout::setAttributes(*file, layout::attributesOf(*readable));
             // Only root can keep another user's ownership.
-            [[maybe_unused]] const int kept = fchown(*file, old->st_uid, old->st_gid);
-            fchmod(*file, old->st_mode & 0777);
+            [[maybe_unused]] const int kept = fchown(*file, old.st_uid, old.st_gid);
+            fchmod(*file, old.st_mode & 0777);
         }
-        return file && writeAll(*file, bytes) && fdatasync(*file) == 0;
+        return fill(file, bytes, readable && layout::hasHoles(*readable, old));
     };
     if (!layout::replaceName(*folder, nameIn(location), write))
         refuseWithErrno("write", location.given);
@@ -153,9 +173,16 @@ wire::ReadLines::Reply FileService::serve(const wire::ReadLines &request) const
                " bytes (limits.fileBytes). Read a part of it with a command such as head.");
     LinePicker picker(request);
     constexpr int64_t pieceBytes = wire::chunkBytes;
-    for (int64_t offset = 0; offset < size; offset += pieceBytes)
-        picker.feed(readRange(file, offset, std::min(pieceBytes, size - offset), request.path));
-    return picker.finish();
+    std::string whole;
+    for (int64_t offset = 0; offset < size; offset += pieceBytes) {
+        const std::string piece = readRange(file, offset, std::min(pieceBytes, size - offset), request.path);
+        picker.feed(piece);
+        whole += size <= wire::maxVersionedBytes ? piece : "";
+    }
+    wire::ReadLines::Reply page = picker.finish();
+    if (const scan::Hash hash = scan::hashOf(whole); size <= wire::maxVersionedBytes)
+        page.version = {hash.begin(), hash.end()};
+    return page;
 }
 
 // Breadth first, so that a huge folder deep down cannot crowd out what lies near the top.
@@ -202,7 +229,8 @@ Descriptor FileService::makeFoldersOf(const Location &location) const
     std::string path = location.root->base;
     for (const std::string &name : layout::split(layout::parentOf(location.relative), '/')) {
         path = joined(path, name);
-        m_guard.prepare(path);
+        if (!layout::isFolder(path))
+            m_guard.prepare(path);
         if (mkdirat(*folder, name.c_str(), 0777) != 0 && errno != EEXIST)
             refuseWithErrno("make the folders of", location.given);
         folder = openBeneath(folder, name, O_PATH | O_DIRECTORY);
@@ -261,6 +289,8 @@ wire::Write::Reply FileService::serve(const wire::Write &request) const
     const struct stat old = statusOf(existing);
     if (existing) {
         requireRegular(old, request.path);
+        if (const std::string why = m_guard.ledger().whyFrozen(location.absolute()); !why.empty())
+            refuse(why);
         // The rename would succeed even on a file that its owner has made read-only.
         if (access(pathOf(*existing).c_str(), W_OK) != 0)
             refuseWithErrno("write", request.path);
@@ -268,8 +298,11 @@ wire::Write::Reply FileService::serve(const wire::Write &request) const
     if (isWithin(location.absolute(), m_roots.workspace()))
         m_quota.admit(size - old.st_size);
 
-    const Descriptor file =
-        replaceFile(makeFoldersOf(location), location, request.bytes, existing ? &old : nullptr);
+    const Descriptor folder = makeFoldersOf(location);
+    const Descriptor file = old.st_nlink > 1 && HardLinks(m_guard, m_areas).changesInPlace(old)
+                                ? rewriteFile(existing, location, request.bytes)
+                                : replaceFile(folder, location, request.bytes, existing);
+    m_guard.ledger().report();
     const std::string stored = readRange(file, 0, statusOf(file).st_size, request.path);
 
     const scan::Hash hash = scan::hashOf(stored);

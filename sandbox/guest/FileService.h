@@ -8,8 +8,13 @@ namespace paddock::guest {
 // File operations. They block, and any thread may call them.
 class FileService {
 public:
-    FileService(const Roots &roots, Quota &quota, Guard &guard, int64_t fileBytes, mode_t creationMask)
-        : m_roots(roots), m_quota(quota), m_guard(guard), m_fileBytes(fileBytes), m_creationMask(creationMask)
+    FileService(const Roots &roots, Quota &quota, Guard &guard, const wire::Hello &hello, mode_t creationMask)
+        : m_roots(roots),
+          m_quota(quota),
+          m_guard(guard),
+          m_areas(hello.areas),
+          m_fileBytes(hello.fileBytes),
+          m_creationMask(creationMask)
     {
     }
 
@@ -27,6 +32,7 @@ private:
     const Roots &m_roots;
     Quota &m_quota;
     Guard &m_guard;
+    Strings m_areas;
     int64_t m_fileBytes;
     mode_t m_creationMask;
 };

@@ -31,8 +31,8 @@ bool exists(const std::string &path)
 
 } // namespace
 
-Guard::Guard(const wire::Hello &hello, WardenLine &warden)
-    : m_warden(warden), m_hello(hello), m_code(hello.areas), m_unreadable(hello.unreadable)
+Guard::Guard(const wire::Hello &hello, WardenLine &warden, Ledger &ledger)
+    : m_warden(warden), m_ledger(ledger), m_hello(hello), m_code(hello.areas), m_unreadable(hello.unreadable)
 {
 }
 
@@ -144,6 +144,7 @@ bool Guard::submit(int folder, const std::string &path, const Content &wanted, c
         return false;
     }
     m_hasLeftovers = true;
+    m_ledger.noteChanged(path);
     m_removed.erase(path);
     m_held.erase(path);
     guard::removeStandIn(folder, name);
@@ -278,6 +279,7 @@ void Guard::prepare(const std::string &path)
 {
     if (!m_code.isInArea(path))
         return;
+    m_ledger.noteChanged(path);
     if (guard::isNamed(path, "objects") || guard::isNamed(path, "refs")) {
         const guard::Move making{.to = path};
         if (guard::isRepository(parentOf(path), making) && !guard::isRepository(parentOf(path)))

@@ -2,6 +2,7 @@
 
 #include "sandbox/guard/Content.h"
 #include "sandbox/guard/HostCode.h"
+#include "sandbox/guest/Ledger.h"
 #include "sandbox/guest/WardenLine.h"
 
 #include <map>
@@ -16,7 +17,9 @@ using guard::Content;
 // for the warden, so the guest's loop never takes it.
 class Guard {
 public:
-    Guard(const wire::Hello &hello, WardenLine &warden);
+    Guard(const wire::Hello &hello, WardenLine &warden, Ledger &ledger);
+
+    Ledger &ledger() const { return m_ledger; }
 
     // Brings the rest up to date as well: the warden's news, and the drafts that commands have closed.
     [[nodiscard]] std::unique_lock<std::mutex> lock();
@@ -68,6 +71,7 @@ private:
     std::mutex m_mutex;
     std::atomic<bool> m_hasLeftovers = false;
     WardenLine &m_warden;
+    Ledger &m_ledger;
     const wire::Hello &m_hello;
     guard::HostCode m_code;
     layout::PathPatterns m_kept;

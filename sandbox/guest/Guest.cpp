@@ -16,9 +16,10 @@ Guest::Guest(Loop &loop, wire::Hello hello, const std::string &temporaryFolder)
       m_channels(loop),
       m_launcher(m_hello, m_roots, temporaryFolder, m_hello.proxy ? m_channels.listen() : 0),
       m_warden(m_launcher.home()),
-      m_guard(m_hello, m_warden),
+      m_ledger(m_roots.workspace(), m_hello),
+      m_guard(m_hello, m_warden, m_ledger),
       m_jobs(loop, m_channels, m_hello, m_launcher, m_quota, m_guard),
-      m_files(m_roots, m_quota, m_guard, m_hello.fileBytes, m_launcher.creationMask()),
+      m_files(m_roots, m_quota, m_guard, m_hello, m_launcher.creationMask()),
       m_collector(m_roots),
       m_watcher(loop, m_roots)
 {
@@ -83,7 +84,10 @@ void Guest::receive(const wire::Frame &frame)
         return m_warden.receiveAnswer(frame);
     case Type::Collect:
         return serve<wire::Collect>(m_collector, frame);
+    case Type::Freeze:
+        return m_ledger.freeze(messageIn<Strings>(frame));
     case Type::Mapped:
+        m_ledger.report();
         return send(Type::Reply, frame.id, wire::encode(filesMappedWritable(m_roots.workspace())));
     case Type::Watch:
         return m_watcher.watch(messageIn<Strings>(frame));

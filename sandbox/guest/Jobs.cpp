@@ -140,6 +140,7 @@ void Jobs::reportEnd(uint32_t id)
 {
     Job &job = *find(id);
     job.drain();
+    m_guard.ledger().report();
     // A command that is being stopped has ended only when its whole tree has.
     if (job.allEnded || !job.stopping) {
         send(job.allEnded ? wire::Type::Gone : wire::Type::Ended, id, wire::encode(job.end));

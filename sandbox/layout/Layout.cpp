@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 #include <unistd.h>
+#include <utility>
 
 namespace paddock::layout {
 
@@ -37,6 +38,16 @@ public:
             return {.error = "The workspace " + request.workspace +
                              " is not a folder. Create it, or choose another."};
 
+        // An origin that is granted too must show itself.
+        const bool isGranted = std::ranges::any_of(request.grants, [&](const Grant &grant) {
+            return !grant.optional && isWithin(realPath(grant.path), request.origin);
+        });
+        if (!request.origin.empty() && !findProgram("bwrap", variable("PATH")).empty() &&
+            realPath(request.origin) == request.origin && !isGranted &&
+            !isWithin(m_workspace, request.origin))
+            m_layout.displaced.push_back(
+                {request.origin, Kind::Writable, std::exchange(m_workspace, request.origin)});
+
         addSystem();
         addRoot(request.workspace, m_workspace, true);
         for (const Grant &grant : request.grants) {
@@ -55,16 +66,30 @@ public:
         }
         addRepository(Git(request.searchPath));
         for (const std::string &path : request.hidden)
-            hide(realPath(path));
+            hide(isInCopy(realPath(path)) ? "" : realPath(path));
         hideSystemSecrets();
         addAliases();
         addSearchPaths();
         for (const auto &[path, kind] : m_places)
-            m_layout.places.push_back({path, kind});
+            m_layout.places.push_back({path, kind, sourceOf(path)});
         return std::move(m_layout);
     }
 
 private:
+    bool isInCopy(const std::string &path) const
+    {
+        return !m_layout.displaced.empty() && isWithin(path, m_workspace);
+    }
+
+    std::string sourceOf(const std::string &path) const
+    {
+        for (const Place &place : m_layout.displaced) {
+            if (isWithin(path, place.path))
+                return joined(place.source, below(path, place.path));
+        }
+        return {};
+    }
+
     void addSystem()
     {
         for (const char *path :
@@ -120,9 +145,18 @@ private:
     void addRepository(const Git &git)
     {
         OutsideRepository outside = outsideRepository(m_workspace, git);
+        // A copy has a repository of its own, and must not reach its origin's.
+        if (const std::string own = sourceOf(joined(m_workspace, outsideGitName)); !own.empty()) {
+            if (!isFolder(own) || outside.tree.empty())
+                return;
+            m_layout.displaced.push_back({outside.gitFolder, Kind::Writable, own});
+            m_places[joined(m_workspace, outsideGitName)] = Kind::HiddenFolder;
+            m_layout.hidden.push_back(joined(m_workspace, outsideGitName));
+        }
         if (outside.gitFolder.empty())
             return;
-        if (!isWritable(outside.gitFolder)) {
+        m_layout.outsideGit = outside.gitFolder;
+        if (!isWritable(outside.gitFolder) || !m_layout.displaced.empty()) {
             m_places[outside.gitFolder] = Kind::Writable;
             m_layout.areas.push_back(outside.gitFolder);
         }

@@ -21,7 +21,8 @@ struct Request {
     std::vector<Grant> grants;
     wire::Strings hidden;
     std::string searchPath; // where git may be taken from; that machine's PATH when empty
-    void fields(auto &each) { each(workspace, grants, hidden, searchPath); }
+    std::string origin;     // the workspace is a copy of this folder, and is mounted at its path
+    void fields(auto &each) { each(workspace, grants, hidden, searchPath, origin); }
 };
 
 struct Place {
@@ -38,19 +39,21 @@ struct Layout {
     std::string error;             // why there can be no sandbox; the rest is then incomplete
     std::vector<wire::Root> roots; // the workspace first
     wire::Strings areas;           // the writable ones, and a repository that lies outside them
+    std::string outsideGit;        // that repository
     std::string tree;              // the read-only working tree around the workspace, if any
     wire::Strings hidden;
     wire::Strings unreadable;      // to be hidden too, but too many for a mount each
     std::vector<Place> system;     // for a sandbox that has no image of its own
     std::vector<Place> places;     // each folder before what is in it
+    std::vector<Place> displaced;  // of those, the ones of a copy, which cover its origin
     std::string resolverFile;      // what /etc/resolv.conf links to, when outside the system folders
     std::string searchPath;        // this machine's PATH
     std::string visibleSearchPath; // the part of it that an isolated sandbox has
     std::string bubblewrap;        // empty when not installed
     void fields(auto &each)
     {
-        each(error, roots, areas, tree, hidden, unreadable, system, places, resolverFile, searchPath,
-             visibleSearchPath, bubblewrap);
+        each(error, roots, areas, outsideGit, tree, hidden, unreadable, system, places, displaced,
+             resolverFile, searchPath, visibleSearchPath, bubblewrap);
     }
 };
 

@@ -61,6 +61,16 @@ std::string treeAround(const std::string &workspace)
     return tree.size() <= 1 || tree == workspace || (home && isWithin(realPath(home), tree)) ? "" : tree;
 }
 
+std::string outsideGitFolder(const std::string &workspace)
+{
+    if (hasGitEntry(workspace))
+        return linkedGitFolder(workspace);
+    const std::string tree = isFolder(joined(workspace, outsideGitName)) ? "" : treeAround(workspace);
+    if (tree.empty())
+        return {};
+    return isFolder(joined(tree, ".git")) ? realPath(joined(tree, ".git")) : linkedGitFolder(tree);
+}
+
 OutsideRepository outsideRepository(const std::string &workspace, const Git &git)
 {
     if (hasGitEntry(workspace))

@@ -13,6 +13,12 @@ struct OutsideRepository {
 };
 OutsideRepository outsideRepository(const std::string &workspace, const Git &git);
 
+// Snapshots hold the state of a repository outside the workspace under this name, at the top. The copy of one
+// folder of a repository has its own there.
+constexpr auto outsideGitName = ".paddock-git";
+// The common folder of that repository, found without git; empty when there is none.
+std::string outsideGitFolder(const std::string &workspace);
+
 // The working tree of which the workspace is one folder; empty when there is none.
 std::string treeAround(const std::string &workspace);
 bool hasGitEntry(const std::string &folder);

@@ -48,6 +48,7 @@ enum class Type : uint8_t {
     Stop,
     Resize,
     Watch,
+    Freeze,
     // From the guest, unasked.
     Out,
     Err,
@@ -55,6 +56,7 @@ enum class Type : uint8_t {
     Gone,
     Changed,
     Accepted,
+    Written,
     // Both ways, on a channel. A process's input is the channel of its id.
     Data,
     Credit,

@@ -42,6 +42,7 @@ struct Hello {
     std::vector<Root> roots; // the workspace first
     Strings hidden;
     Strings areas;                    // the folders of the host that can be written to
+    std::string outsideGit;           // the git folder, if it lies outside the workspace
     std::string tree;                 // the read-only working tree around the workspace, if any
     Strings unreadable;               // patterns
     Strings environment;              // NAME=value; the guest's own PATH serves when none is here
@@ -59,11 +60,12 @@ struct Hello {
     int64_t processes = 0;
     int64_t memoryBytes = 0; // 0 for a share of the guest's machine
 
+    bool seesAllWrites() const { return gated || !runsCommands; }
     void fields(auto &each)
     {
-        each(roots, hidden, areas, tree, unreadable, environment, inheritsEnvironment, home, homeName,
-             ripgrep, privateTmp, gated, runsCommands, proxy, limitsMemory, fileBytes, workspaceBytes,
-             processes, memoryBytes);
+        each(roots, hidden, areas, outsideGit, tree, unreadable, environment, inheritsEnvironment, home,
+             homeName, ripgrep, privateTmp, gated, runsCommands, proxy, limitsMemory, fileBytes,
+             workspaceBytes, processes, memoryBytes);
     }
 };
 
@@ -97,6 +99,13 @@ struct Ended {
     Bound bound = Bound::None;
     int64_t memoryBytes = 0; // the limit, with Bound::Memory
     void fields(auto &each) { each(exitCode, signal, bound, memoryBytes); }
+};
+
+// In a Written frame: what commands and tools have changed in the workspace since the last one.
+struct Written {
+    Strings paths;        // relative, with all beneath them; FOLDER/. is the folder alone
+    bool hasMore = false; // that cannot be named
+    void fields(auto &each) { each(paths, hasMore); }
 };
 
 struct Entry {
@@ -139,6 +148,8 @@ struct Read {
     void fields(auto &each) { each(path, offset, maxBytes, evenIfUnreadable); }
 };
 
+constexpr int64_t maxVersionedBytes = 32 << 20;
+
 struct ReadLines {
     static constexpr Type type = Type::ReadLines;
     struct Reply {
@@ -148,7 +159,8 @@ struct ReadLines {
         bool lineCut = false;
         int64_t totalLines = 0;
         int64_t size = 0;
-        void fields(auto &each) { each(bytes, head, endLine, lineCut, totalLines, size); }
+        std::string version; // the SHA-256 of the whole file, up to maxVersionedBytes
+        void fields(auto &each) { each(bytes, head, endLine, lineCut, totalLines, size, version); }
     };
 
     std::string path;

@@ -35,9 +35,9 @@ void FileLock::lock(Mode mode)
     }
 }
 
-bool FileLock::tryLock()
+bool FileLock::tryLock(Mode mode)
 {
-    if (flock(*m_file, LOCK_EX | LOCK_NB) == 0)
+    if (flock(*m_file, (mode == Mode::Shared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0)
         return true;
     if (errno != EWOULDBLOCK)
         scan::throwSystemError("lock", m_path);

@@ -16,7 +16,7 @@ public:
     FileLock &operator=(const FileLock &) = delete;
 
     void lock(Mode mode = Mode::Exclusive);
-    bool tryLock();
+    bool tryLock(Mode mode = Mode::Exclusive);
     void unlock();
 
 private:

@@ -72,6 +72,13 @@ void writePatch(Store &store, const Hash &before, const Hash &after,
 {
     forEachChange(store, before, after, GitFolders::PassOver,
                   [&](const std::string &path, const MaybeEntry &old, const MaybeEntry &fresh) {
+                      if ((isKind(old, Kind::Folder) || isKind(fresh, Kind::Folder)) &&
+                          scan::isDependencyName(layout::nameIn(path)))
+                          return write("# " + patchName("", path) +
+                                       (!old    ? " was added"
+                                        : fresh ? " has changed"
+                                                : " was deleted") +
+                                       ". Dependencies are not shown.\n");
                       // git refuses to write a worktree's or submodule's `.git` file.
                       if (isKind(old, Kind::Folder) || isKind(fresh, Kind::Folder) ||
                           (old ? old : fresh)->name == gitName)

@@ -43,6 +43,9 @@ private:
 
     std::optional<Reach> reachAt(const std::string &path, const Difference &difference, Reach outer)
     {
+        // Other worktrees depend on it. Only an undo goes there.
+        if (path == layout::outsideGitName)
+            return std::nullopt;
         if (outer == Reach::PassThrough) {
             if (std::ranges::count(m_scope.paths, path) > 0)
                 return Reach::Everything;
@@ -52,7 +55,8 @@ private:
         }
         if (difference.name != gitName || !isKind(difference.before, Kind::Folder) || m_scope.includeGit)
             return outer;
-        // `rm -rf` in a sandbox leaves a repository's protected files, and so a folder that is none any more.
+        // `rm -rf` in a sandbox can leave a repository's protected files, and so a folder that is none any
+        // more.
         const bool isRepository =
             std::ranges::all_of(std::array{"HEAD", "objects", "refs"}, [&](const char *name) {
                 return entryAt(m_store, difference.before->hash, name).has_value();
@@ -75,15 +79,12 @@ private:
             return reach == Reach::PassThrough ? present : target;
 
         Entry folder = planFolder(path, folderOf(present), folderOf(target), reach);
-        folder.mode = isFolder && (reach != Reach::Everything || !wantsFolder) ? present->mode : target->mode;
-        if (reach == Reach::PassThrough && !isFolder) {
-            if (isEmptyFolder(folder.hash))
-                return present;
-            m_plan.madeFolders.push_back(path);
-        }
+        folder.takeLooksOf(isFolder && (reach != Reach::Everything || !wantsFolder) ? *present : *target);
+        if (reach == Reach::PassThrough && !isFolder && isEmptyFolder(folder.hash))
+            return present;
         if (wantsFolder || reach == Reach::PassThrough)
             return folder;
-        if (isEmptyFolder(folder.hash))
+        if (isEmptyFolder(folder.hash) || holdsOnlyPythonCache(m_store, folder))
             return target;
         if (target)
             m_plan.blocked.push_back(path);
@@ -92,11 +93,16 @@ private:
 
     void noteLeftOut(const std::string &path, const MaybeEntry &present, const MaybeEntry &target)
     {
-        if (!isKind(present, Kind::LeftOut) && target->reason != scan::Reason::DataFolder)
+        // Snapshots of format 1 left out the folders of dependencies.
+        if (!isKind(present, Kind::LeftOut) && target->reason != scan::Reason::DataFolder &&
+            target->name != scan::pythonCacheName &&
+            !(target->reason == scan::Reason::Named && isKind(present, Kind::Folder)))
             m_plan.lost.push_back(path);
         if (!target || target->kind == Kind::LeftOut)
             return;
         m_plan.blocked.push_back(path);
+        if (present->reason == scan::Reason::TooLarge || present->reason == scan::Reason::Cache)
+            m_plan.uncaptured.push_back(path);
         if (present->reason == scan::Reason::Unreadable && target->kind != Kind::Link)
             m_plan.unreadable.emplace_back(path, target->mode);
     }

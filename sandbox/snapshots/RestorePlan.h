@@ -11,10 +11,10 @@ struct RestoreScope {
 
 struct RestorePlan {
     Hash result{};
-    std::vector<std::string> blocked;     // kept, because what is there now is not in any snapshot
-    std::vector<std::string> lost;        // gone or replaced, and left out of the target
-    std::vector<std::string> madeFolders; // on the way to chosen paths
+    std::vector<std::string> blocked; // kept, because what is there now is not in any snapshot
+    std::vector<std::string> lost;    // gone or replaced, and left out of the target
     std::vector<std::pair<std::string, uint16_t>> unreadable; // of `blocked`, with the target's mode
+    std::vector<std::string> uncaptured;                      // of `blocked`, for their size or a tag
 };
 
 // The tree that a restore leaves: the target's, except for what is left out and for live repositories.

@@ -54,19 +54,26 @@ MaybeEntry entryNamed(Store &store, Hash hash, std::string_view name)
     }
 }
 
-Entry replaceBeneath(Store &store, const Hash &folder, std::string_view path, Entry entry)
+Entry replaceBeneath(Store &store, const Hash &folder, std::string_view path, MaybeEntry entry)
 {
+    constexpr uint16_t folderMode = 0755;
     const size_t slash = path.find('/');
     const std::string_view name = path.substr(0, slash);
     scan::Listing listing = listingOf(store, folder);
     if (slash != std::string_view::npos) {
-        const Entry *inner = listing.find(name);
-        scan::expectWellFormed(inner && inner->kind == Kind::Folder);
-        entry = replaceBeneath(store, inner->hash, path.substr(slash + 1), std::move(entry));
-        entry.mode = inner->mode;
+        const Entry *found = listing.find(name);
+        const bool isFolder = found && found->kind == Kind::Folder;
+        if (!isFolder && !entry)
+            return listing.write(store);
+        const Entry inner = isFolder ? *found : Entry{.mode = folderMode};
+        entry = replaceBeneath(store, inner.hash, path.substr(slash + 1), std::move(entry));
+        entry->takeLooksOf(inner);
     }
-    entry.name = name;
-    listing.set(std::move(entry));
+    listing.remove(name);
+    if (entry) {
+        entry->name = name;
+        listing.set(std::move(*entry));
+    }
     return listing.write(store);
 }
 
@@ -95,6 +102,17 @@ struct ChangeWalk {
         }
     }
 
+    bool differInContent(const Hash &before, const Hash &after, int depth = 0)
+    {
+        scan::expectWellFormed(depth <= scan::maxFolderDepth);
+        return std::ranges::any_of(differences(store, before, after), [&](const Difference &inner) {
+            limit.step({});
+            if (isKind(inner.before, Kind::Folder) && isKind(inner.after, Kind::Folder))
+                return differInContent(inner.before->hash, inner.after->hash, depth + 1);
+            return !isKind(inner.before, Kind::LeftOut) && !isKind(inner.after, Kind::LeftOut);
+        });
+    }
+
     void entry(const std::string &path, const Difference &difference)
     {
         limit.step(path);
@@ -103,9 +121,13 @@ struct ChangeWalk {
         const bool isFolder = isKind(after, Kind::Folder);
         if (!wasFolder && !isFolder)
             return visit(path, before, after);
-        if (name == gitName)
+        if (scan::isGitName(name))
             return git == GitFolders::AsOneChange ? visit(path, before, after) : void();
-        if (wasFolder && isFolder && before->mode != after->mode)
+        if (scan::isDependencyName(name))
+            return !wasFolder || !isFolder || differInContent(before->hash, after->hash)
+                       ? visit(path, before, after)
+                       : void();
+        if (wasFolder && isFolder && (before->mode != after->mode || before->traits() != after->traits()))
             visit(path, before, after);
         if (before && (!wasFolder || (!isFolder && isEmptyFolder(before->hash))))
             visit(path, before, {});
@@ -119,7 +141,8 @@ void visitLeftOut(Store &store, const Hash &folder, const std::string &path, Wal
                   const std::function<void(const std::string &, const Entry &)> &visit)
 {
     for (const Entry &entry : entriesOf(store, folder)) {
-        if (entry.leftOutCount() == 0)
+        // There it is only what Python compiled.
+        if (entry.leftOutCount() == 0 || (entry.kind == Kind::Folder && scan::isDependencyName(entry.name)))
             continue;
         const std::string inner = scan::joined(path, entry.name);
         limit.step(inner);
@@ -180,9 +203,40 @@ MaybeEntry entryAt(Store &store, const Hash &root, std::string_view path)
     return entry;
 }
 
-Hash withEntry(Store &store, const Hash &root, std::string_view path, Entry entry)
+Hash withEntry(Store &store, const Hash &root, std::string_view path, const MaybeEntry &entry)
 {
-    return replaceBeneath(store, root, path, std::move(entry)).hash;
+    return replaceBeneath(store, root, path, entry).hash;
+}
+
+bool holdsOnlyPythonCache(Store &store, const Entry &folder)
+{
+    return folder.size == 1 && entriesOf(store, folder.hash).size() == 1 &&
+           isKind(entryAt(store, folder.hash, scan::pythonCacheName), Kind::LeftOut);
+}
+
+std::vector<std::string> pathsToKeep(Store &store, const Hash &before, const Hash &after, bool byCall,
+                                     uint64_t maxFileBytes)
+{
+    std::vector<std::string> paths;
+    WalkLimit limit;
+    for (std::vector<std::tuple<std::string, Hash, Hash>> waiting{{"", before, after}}; !waiting.empty();) {
+        const auto [folder, old, fresh] = waiting.back();
+        waiting.pop_back();
+        for (const auto &[name, was, is] : differences(store, old, fresh)) {
+            if (!is || is->leftOutCount() == 0 || isKind(was, Kind::LeftOut))
+                continue;
+            const std::string path = scan::joined(folder, name);
+            limit.step(path);
+            if (is->kind == Kind::Folder)
+                waiting.emplace_back(path, folderOf(was), is->hash);
+            else if (is->reason == scan::Reason::TooLarge
+                         ? byCall || (isKind(was, Kind::File) && was->size > maxFileBytes)
+                         : is->reason == scan::Reason::Cache && was &&
+                               (byCall || entryAt(store, folderOf(was), scan::cacheTagName)))
+                paths.push_back(path);
+        }
+    }
+    return paths;
 }
 
 void readContent(Store &store, const Entry &entry, const std::function<bool(std::string_view)> &piece)

@@ -1,6 +1,7 @@
 #include "sandbox/snapshots/Workspace.h"
 
 #include "sandbox/snapshots/Attempt.h"
+#include "sandbox/snapshots/FileTimes.h"
 
 #include <QFile>
 #include <fcntl.h>
@@ -13,7 +14,7 @@ using enum Step::Action;
 
 namespace {
 
-constexpr uint64_t cacheVersion = 1;
+constexpr uint64_t cacheVersion = 2;
 
 std::string cacheHead(uint64_t epoch, std::string_view cache)
 {
@@ -39,11 +40,24 @@ private:
 
 class Stager {
 public:
-    Stager(Store &store, scan::Site &site) : m_store(store), m_site(site) {}
+    // With no site, it only removes files.
+    Stager(Store &store, scan::Site *site, const Hash &present, const Hash &result)
+        : m_store(store), m_site(site), m_present(present), m_result(result)
+    {
+    }
 
-    void stageFolder(const std::string &path, const Hash &present, const Hash &result)
+    std::vector<Step> run()
+    {
+        stageFolder({}, m_present, m_result, true);
+        return std::move(m_steps);
+    }
+
+private:
+    void stageFolder(const std::string &path, const Hash &present, const Hash &result, bool hasTimes)
     {
         for (const auto &[name, before, after] : differences(m_store, present, result)) {
+            if (isKind(before, Kind::LeftOut) && !after && name == scan::pythonCacheName)
+                m_steps.push_back({RemoveCache, name});
             if (isKind(before, Kind::LeftOut) || isKind(after, Kind::LeftOut))
                 continue;
             const std::string inner = scan::joined(path, name);
@@ -53,41 +67,68 @@ public:
             if (before && !wasFolder) {
                 // What is about to be lost must be readable, or the restore could not be undone.
                 readContent(m_store, *before, [](std::string_view) { return true; });
-                if (!after || isFolder)
-                    steps.push_back({Remove, name});
+                if (!after || isFolder || !m_site)
+                    m_steps.push_back({Remove, name});
             }
-            if (wasFolder || isFolder) {
-                steps.push_back({Enter, name});
-                stageFolder(inner, folderOf(before), folderOf(after));
-                steps.push_back({.action = Leave, .mode = (isFolder ? after : before)->mode});
+            if (wasFolder || (isFolder && m_site)) {
+                const Entry &folder = isFolder ? *after : *before;
+                const bool setsTraits = folder.traits() != before.value_or(Entry()).traits();
+                m_steps.push_back({Enter, name});
+                stageFolder(inner, folderOf(before), folderOf(after),
+                            hasTimes && !scan::isGitName(name) && !scan::isDependencyName(name));
+                m_steps.push_back({.action = Leave,
+                                   .text = setsTraits ? folder.traits().encoded() : "",
+                                   .mode = folder.mode});
                 if (!isFolder)
-                    steps.push_back({Remove, name});
+                    m_steps.push_back({Remove, name});
             }
-            if (after && !isFolder)
-                steps.push_back({Place, name, stageContent(*after)});
+            if (after && !isFolder && m_site)
+                m_steps.push_back({.action = Place,
+                                   .text = name,
+                                   .number = stageContent(*after),
+                                   .time = hasTimes && after->kind == Kind::File
+                                               ? scan::FileTime::keyOf(inner, after->hash)
+                                               : 0});
         }
     }
 
-    std::vector<Step> steps;
+    // Another name of the same file that is staged already, or stays. Empty when there is none.
+    std::string otherNameOf(const Entry &entry)
+    {
+        const std::string &first = entry.traits().linkedTo;
+        if (first.empty())
+            return {};
+        if (areSame(entryAt(m_store, m_present, first), entry) &&
+            areSame(entryAt(m_store, m_result, first), entry))
+            return first;
+        const auto [staged, isNew] = m_linked.try_emplace({first, entry.hash, entry.mode}, m_staged);
+        return isNew ? "" : scan::joined(scan::stagingName, std::to_string(staged->second));
+    }
 
-private:
     uint64_t stageContent(const Entry &entry)
     {
+        ++m_staged;
         if (entry.kind == Kind::Link) {
-            m_site.perform({StageLink, contentOf(m_store, entry), ++m_staged});
-            return m_staged;
+            m_site->perform({StageLink, contentOf(m_store, entry), m_staged});
+        } else if (const std::string other = otherNameOf(entry); !other.empty()) {
+            m_site->perform({StageHardLink, other, m_staged});
+        } else {
+            m_site->perform({StageFile, entry.traits().encoded(), m_staged});
+            readContent(m_store, entry, [this](std::string_view piece) {
+                m_site->perform({StageData, std::string(piece)});
+                return true;
+            });
+            m_site->perform({.action = StageEnd, .mode = entry.mode});
         }
-        m_site.perform({.action = StageFile, .number = ++m_staged});
-        readContent(m_store, entry, [this](std::string_view piece) {
-            m_site.perform({StageData, std::string(piece)});
-            return true;
-        });
-        m_site.perform({.action = StageEnd, .mode = entry.mode});
         return m_staged;
     }
 
     Store &m_store;
-    scan::Site &m_site;
+    scan::Site *m_site;
+    const Hash m_present;
+    const Hash m_result;
+    std::vector<Step> m_steps;
+    std::map<std::tuple<std::string, Hash, uint16_t>, uint64_t> m_linked;
     uint64_t m_staged = 0;
     WalkLimit m_limit;
 };
@@ -117,8 +158,9 @@ scan::Scanned Workspace::scan(Store &store, const scan::ScanRequest &request, co
     if (std::exchange(m_epoch, {}) != epoch)
         m_site->reset(m_rules, loadCache(epoch));
     StoreSink sink(store, progress);
-    const scan::Scanned scanned = m_site->scan(request, sink);
+    scan::Scanned scanned = m_site->scan(request, sink);
     store.commit();
+    noteFileTimes(timesFile(), std::exchange(scanned.times, {}));
     scan::expectWellFormed(store.has(scanned.root));
     m_epoch = epoch;
     m_unsaved += scanned.hashed;
@@ -156,13 +198,26 @@ std::vector<Step> Workspace::stage(Store &store, const Hash &present, const Hash
 {
     if (present == result)
         return {};
-    Stager stager(store, *m_site);
+    std::vector<Step> steps;
     cleaningUp(*m_site, [&] {
         m_site->perform({Begin});
-        stager.stageFolder({}, present, result);
+        steps = Stager(store, m_site.get(), present, result).run();
         m_site->perform({Sync});
+        addFileTimes(timesFile(), store, result, steps);
     });
-    return std::move(stager.steps);
+    return steps;
+}
+
+void Workspace::makeRoom(Store &store, const Hash &present, const Hash &result)
+{
+    std::vector<Step> steps = Stager(store, nullptr, present, result).run();
+    steps.insert(steps.begin(), {BeginRemoving});
+    commit(steps);
+}
+
+std::string Workspace::timesFile() const
+{
+    return m_cacheFile.empty() ? "" : m_cacheFile.substr(0, m_cacheFile.rfind('.')) + ".times";
 }
 
 void Workspace::commit(const std::vector<Step> &steps)

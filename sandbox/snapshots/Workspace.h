@@ -24,11 +24,19 @@ public:
     std::vector<scan::Step> stage(Store &store, const Hash &present, const Hash &result);
     // Carries out the steps, and removes the staging folder.
     void commit(const std::vector<scan::Step> &steps);
+    // For a full disk: only removes the files that the result lacks or replaces.
+    void makeRoom(Store &store, const Hash &present, const Hash &result);
+    std::vector<std::string> copyFrom(const std::string &source, const scan::Rules &rules)
+    {
+        return m_site->copyFrom(source, rules);
+    }
+    const scan::Rules &rules() const { return m_rules; }
     // Sets the mode of a file or folder that the last scan could not read.
     void unlock(Store &store, const Hash &present, const std::string &path, uint16_t mode);
 
 private:
     std::string loadCache(uint64_t epoch) const;
+    std::string timesFile() const;
 
     std::unique_ptr<scan::Site> m_site;
     scan::Rules m_rules;

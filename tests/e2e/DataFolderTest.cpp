@@ -54,6 +54,60 @@ private slots:
         QCOMPARE(paddock.workspace.read("log"), "a\n");
     }
 
+    void withNoRoomForASnapshotACallAsksInEveryMode()
+    {
+        Cli paddock;
+        paddock.model.call("Bash", R"({"command": "rm notes"})");
+        paddock.model.say("Done.");
+        const CliResult result = withOwnMounts(
+            paddock, "mount -t tmpfs -o size=4m none $PADDOCK_HOME; head -c 8M /dev/urandom > notes\n"
+                     "go --mode allow-all Go > out; [ $? = 3 -a -e notes ] || exit\n"
+                     "T=$(paddock threads | cut -c1-12); paddock resume $T --json; I=$(grep "
+                     "'\"type\":\"interrupt\"' out | grep -o '\"id\":\"[^\"]*' | cut -c7-)\n"
+                     "paddock resume $T --json --approve $I");
+        QCOMPARE(endings(result), QStringList({"paused", "finished"}));
+        QVERIFY_CONTAINS(paddock.workspace.read("out"), "cannot be undone");
+        QVERIFY(!paddock.workspace.has("notes"));
+    }
+
+    void aRunStopsWhenItsDataFolderIsDeleted()
+    {
+        Cli paddock;
+        paddock.workspace.write("notes", "mine");
+        paddock.model.replyWith([&](const MockRequest &) {
+            QDir(paddock.home.path()).removeRecursively();
+            return MockReply{.calls = {{"Bash", QJsonObject{{"command", "rm notes"}}}}};
+        });
+        const CliResult result = paddock.run({"--mode", "allow-all"});
+        QCOMPARE(result.status, 1);
+        QVERIFY_CONTAINS(result.out + result.err, "deleted or moved");
+        QVERIFY(paddock.workspace.has("notes"));
+    }
+
+    void aRestoreWorksOnADiskThatTheAgentFilled_data()
+    {
+        QTest::addColumn<QString>("setUp");
+        QTest::addColumn<QString>("junk");
+        QTest::newRow("the workspace's") << "true" << "urandom";
+        QTest::newRow("the data's too") << "export PADDOCK_HOME=$PWD/data" << "urandom";
+        QTest::newRow("with zeros") << "export PADDOCK_HOME=$PWD/data" << "zero";
+    }
+
+    void aRestoreWorksOnADiskThatTheAgentFilled()
+    {
+        QFETCH(QString, setUp);
+        QFETCH(QString, junk);
+        Cli paddock;
+        paddock.model.call("Bash", QJsonObject{{"command", "rm notes; cat /dev/" + junk + " > junk"}});
+        paddock.model.otherwise([](const MockRequest &) { return MockReply{"Done."}; });
+        const CliResult result =
+            withOwnMounts(paddock, "mkdir disk; mount -t tmpfs -o size=24m none disk; cd disk; " + setUp +
+                                       "; mkdir w; cd w; seq 100000 > notes; go Go > /dev/null 2>&1\n"
+                                       "T=$(paddock threads | cut -c1-12); paddock restore $T $(paddock "
+                                       "snapshots $T | head -1 | cut -c1-12) >&2; ls -A; tail -1 notes");
+        QVERIFY2(result.out == "notes\n100000\n", qPrintable(result.out + result.err));
+    }
+
     void aReadOnlyFolderIsNamedAndKept()
     {
         Cli paddock;

@@ -169,7 +169,7 @@ private slots:
         shell.start("unshare",
                     {"--map-root-user", "--mount", "bash", "-c",
                      "mkdir small; mount -t tmpfs -o size=16m none small; cp -r $PADDOCK_HOME/. small\n"
-                     "export PADDOCK_HOME=$PWD/small\n"
+                     "export PADDOCK_HOME=$PWD/small; rm -f small/reserve\n"
                      "cat /dev/zero > small/filler 2>/dev/null; truncate -s -64K small/filler\n"
                      "$PADDOCK gc; echo status $?; rm small/filler\n"
                      "$PADDOCK gc >/dev/null; echo status $?; grep -rla brafish small\n"

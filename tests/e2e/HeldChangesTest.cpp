@@ -172,7 +172,8 @@ private slots:
                      .count("Permission denied"),
                  3);
         QCOMPARE(callOnce(rig, "Grep", {{"pattern", "KEY"}}), "[No matches.]");
-        QVERIFY_CONTAINS(callOnce(rig, "Write", {{"path", ".env"}, {"content", "KEY=other\n"}}), "Overwrote");
+        QVERIFY_CONTAINS(callOnce(rig, "Write", {{"path", ".env"}, {"content", "KEY=other\n"}}),
+                         "have not seen");
         for (const Event &event : rig.events())
             QVERIFY(!jsonText(event.data).contains("hunter2"));
     }

@@ -74,6 +74,32 @@ private slots:
         QVERIFY_CONTAINS(unknown.err, "no snapshot \"nonsense\"");
     }
 
+    void undoesARunACallOrAll()
+    {
+        Cli paddock;
+        runShell(paddock.workspace.path(), "git init -q; git commit -q --allow-empty -m a; git branch keep");
+        for (const char *command : {"echo 1 > a; git branch -D keep", "echo 1 > b", "echo 1 > c"})
+            paddock.model.call("Bash", QJsonObject{{"command", command}});
+        paddock.model.say("Done.");
+        const CliResult run = paddock.run({"--mode", "auto"});
+        const QString thread = run.thread();
+        QVERIFY_CONTAINS(paddock({"diff", thread, "--names"}).out, "keep: deleted at");
+        QCOMPARE(paddock({"undo", thread, "--dry-run", "--json"}).lines("change").size(), 3);
+        QCOMPARE(paddock({"undo", thread, "--call", run.lines("tool_result")[1]["call"].toString()}).status,
+                 0);
+        QVERIFY(paddock.workspace.has("a") && !paddock.workspace.has("b"));
+        QCOMPARE(paddock({"undo", thread, "--call", "x", "--all"}).status, 2);
+
+        paddock.workspace.write("c", "mine");
+        const CliResult rest = paddock({"undo", thread, "--all", "--json"});
+        QCOMPARE(rest.status, 1);
+        QCOMPARE(rest.lines("conflict").value(0)["path"], "c");
+        QCOMPARE(runShell(paddock.workspace.path(), "cat *; git branch --list keep"), "mine  keep\n");
+        QVERIFY_CONTAINS(paddock({"undo", thread}).out, "nothing to undo");
+        QCOMPARE(paddock({"storage", "--json"}).lines("storage").value(0)["folder"],
+                 paddock.workspace.path());
+    }
+
     void aConflictIsShownAndLosesNeitherSide()
     {
         Cli paddock;

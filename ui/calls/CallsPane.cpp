@@ -273,6 +273,8 @@ void CallsPane::showMenu(const QPoint &position)
     add("openCallFile", "file-text", tr("Open file"), !summary.path.isEmpty(),
         [=] { emit requests->openFile(summary.path, summary.line); });
     menu->addSeparator();
+    add("undoCall", "undo", tr("Undo this call…"), idle && rootsOfCall(m_workbench.timeline(), key).differs(),
+        [=] { emit requests->undo(moment); });
     add("restoreToCall", "restore", tr("Restore files to here…"), restorable && idle,
         [=] { emit requests->restore(moment); });
     add("rewindToCall", "rewind", tr("Rewind to here…"), restorable && idle,

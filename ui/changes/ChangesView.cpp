@@ -8,10 +8,33 @@
 #include "ui/theme/Widgets.h"
 #include "ui/workbench/Workbench.h"
 
+#include <QBoxLayout>
+#include <QLabel>
 #include <QListView>
 #include <QSplitter>
 
 namespace paddock {
+
+namespace {
+
+struct Differences {
+    Result<QList<SnapshotChange>> changes;
+    QStringList moves;
+};
+
+Task<Differences> differences(Paths paths, RootPair roots)
+{
+    constexpr qsizetype movesShown = 8;
+    Differences found{co_await snapshotChanges(paths, roots.from, roots.to)};
+    const QStringList moves = (co_await snapshotMoves(paths, roots.from, roots.to)).value_or(QStringList());
+    for (const QString &move : moves.mid(0, movesShown))
+        found.moves.append(revealHidden(move.left(200)));
+    if (moves.size() > movesShown)
+        found.moves.append(QObject::tr("and %1 more").arg(moves.size() - movesShown));
+    co_return found;
+}
+
+} // namespace
 
 ChangesView::ChangesView(Workbench &workbench, QWidget *parent)
     : QStackedWidget(parent),
@@ -20,6 +43,7 @@ ChangesView::ChangesView(Workbench &workbench, QWidget *parent)
       m_list(named(new QListView, "changeList", tr("Changed files"))),
       m_diff(named(new DiffView, "changesDiff", tr("Diff"))),
       m_splitter(new QSplitter),
+      m_moves(named(plainLabel({}, Role::Muted), "changesMoves", tr("Changes in git"))),
       m_empty(new EmptyState("diff", {}, {}))
 {
     m_list->setModel(m_model);
@@ -35,7 +59,14 @@ ChangesView::ChangesView(Workbench &workbench, QWidget *parent)
     m_splitter->setStretchFactor(1, 1);
     m_splitter->setSizes({190, 500});
     addWidget(m_empty);
-    addWidget(m_splitter);
+    m_moves->setWordWrap(true);
+    m_moves->setContentsMargins(10, 6, 10, 6);
+    auto *column = new QVBoxLayout(new QWidget);
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addWidget(m_moves);
+    column->addWidget(m_splitter, 1);
+    addWidget(column->parentWidget());
     setEmptyText(tr("No differences"), tr("The files are the same on both sides."));
 
     connect(m_list->selectionModel(), &QItemSelectionModel::selectionChanged, this,
@@ -64,18 +95,20 @@ void ChangesView::setRoots(const RootPair &roots)
     m_diffing.restart();
     if (!roots.differs())
         return showEmpty(m_emptyTitle, m_emptyText);
-    m_listing.then(snapshotChanges(m_workbench.paths(), roots.from, roots.to),
-                   [this, sameStart](const Result<QList<SnapshotChange>> &changes) {
-                       if (!changes)
-                           return showEmpty(tr("These snapshots cannot be compared"),
-                                            changes.error().message);
-                       if (changes->isEmpty())
-                           return showEmpty(m_emptyTitle, m_emptyText);
-                       m_model->setChanges(*changes);
-                       fitList();
-                       setCurrentWidget(m_splitter);
-                       loadFrom(sameStart && m_firstRow < changes->size() ? m_firstRow : 0, sameStart);
-                   });
+    m_listing.then(differences(m_workbench.paths(), roots), [this, sameStart](const Differences &found) {
+        const auto &[changes, moves] = found;
+        if (!changes)
+            return showEmpty(tr("These snapshots cannot be compared"), changes.error().message);
+        if (changes->isEmpty())
+            return moves.isEmpty() ? showEmpty(m_emptyTitle, m_emptyText)
+                                   : showEmpty(tr("Changes in git only"), moves.join('\n'));
+        m_moves->setText(tr("In git: %1").arg(moves.join("  ·  ")));
+        m_moves->setVisible(!moves.isEmpty());
+        m_model->setChanges(*changes);
+        fitList();
+        setCurrentWidget(m_splitter->parentWidget());
+        loadFrom(sameStart && m_firstRow < changes->size() ? m_firstRow : 0, sameStart);
+    });
 }
 
 void ChangesView::showEmpty(const QString &title, const QString &text)

@@ -6,6 +6,7 @@
 
 #include <QStackedWidget>
 
+class QLabel;
 class QListView;
 class QSplitter;
 
@@ -52,6 +53,7 @@ private:
     QListView *m_list;
     DiffView *m_diff;
     QSplitter *m_splitter;
+    QLabel *m_moves; // of git's references
     EmptyState *m_empty;
     QString m_emptyTitle;
     QString m_emptyText;

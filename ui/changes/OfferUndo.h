@@ -7,14 +7,18 @@
 
 namespace paddock {
 
-// Says what a restore, rewind or revert did. Only the newest can be taken back this way.
-inline void offerUndo(Workbench &workbench, const QString &text, const Restored &restored)
+// Says what an undo, restore, rewind or revert did. Only the newest can be taken back this way.
+inline void offerUndo(Workbench &workbench, const QString &text, const Restored &restored,
+                      const QString &verb = "Undo")
 {
     const auto undo = [&workbench, restored] {
         workbench.inSession(
             [restored](Session &session) { return undoRestore(session.shared_from_this(), restored); });
     };
-    workbench.frame().showBanner({"restored", revealHidden(text), Color::Success, {{"Undo", undo}}});
+    workbench.frame().showBanner({"restored",
+                                  revealHidden(text),
+                                  restored.conflicts.isEmpty() ? Color::Success : Color::Warning,
+                                  {{verb, undo}}});
 }
 
 inline void withdrawUndo(Workbench &workbench)

@@ -13,16 +13,13 @@ ChangedFiles::ChangedFiles(Workbench &workbench)
     : m_workbench(workbench),
       m_count(plainLabel()),
       m_names(new ElidedLabel(Role::Muted)),
-      m_undo(textButton("undoRun", "undo", "Undo", "Put the files back as they were before these changes"))
+      m_undo(textButton("undoRun", "undo", "Undo", "Take these changes back, and keep your own"))
 {
     setObjectName("changedFiles");
     m_count->setObjectName("changedFilesCount");
     QToolButton *review = textButton("reviewRun", "diff", "Review", "Show these changes");
     connect(review, &QToolButton::clicked, &workbench.requests(), &Requests::showRunChanges);
-    connect(m_undo, &QToolButton::clicked, this, [this] {
-        if (const Call *first = m_workbench.timeline().call(m_firstCall))
-            emit m_workbench.requests().restore(Selection::snapshot(first->snapshotBefore));
-    });
+    connect(m_undo, &QToolButton::clicked, this, [this] { emit m_workbench.requests().undo({}); });
 
     auto *row = new QHBoxLayout(this);
     row->setContentsMargins(9, 0, 0, 0);
@@ -43,7 +40,8 @@ ChangedFiles::ChangedFiles(Workbench &workbench)
 
 void ChangedFiles::reload()
 {
-    add(Event::of(event::Prompt{}));
+    m_calls.clear();
+    m_undone.clear();
     const QList<Event> &events = m_workbench.events();
     const auto prompt = std::find_if(events.rbegin(), events.rend(), std::mem_fn(&Event::is<event::Prompt>));
     std::for_each(prompt.base(), events.end(), [this](const Event &event) { add(event); });
@@ -53,35 +51,42 @@ void ChangedFiles::reload()
 void ChangedFiles::add(const Event &event)
 {
     const auto snapshot = event.is<event::Snapshot>() ? event.as<event::Snapshot>() : event::Snapshot();
-    if (event.is<event::Prompt>() || snapshot.cause == SnapshotCause::Restore) {
-        m_changes.clear();
-        m_unnamed = 0;
-        m_firstCall.clear();
-    }
-    if (snapshot.cause != SnapshotCause::Call || snapshot.files.isEmpty())
-        return;
-    if (m_firstCall.isEmpty())
-        m_firstCall = snapshot.key;
-    m_unnamed += snapshot.added + snapshot.changed + snapshot.deleted - snapshot.files.size();
-    for (const FileChange &file : snapshot.files) {
-        if (!m_changes.contains(file.path))
-            m_changes.insert(file.path, file.change);
-        else if (m_changes.value(file.path) == "added" && file.change == "deleted")
-            m_changes.remove(file.path);
-    }
+    if (event.is<event::Prompt>())
+        m_calls.clear();
+    if (event.is<event::Snapshot>() && snapshot.cause == SnapshotCause::Call)
+        m_calls.append(snapshot);
+    if (snapshot.undone)
+        m_undone = {snapshot.undone->begin(), snapshot.undone->end()};
 }
 
 void ChangedFiles::refresh()
 {
+    QMap<QString, QString> changes; // by path
+    QStringList moves;
+    qint64 unnamed = 0; // snapshots name only their first few files
+    for (const event::Snapshot &snapshot : std::as_const(m_calls)) {
+        if (m_undone.contains(snapshot.id))
+            continue;
+        moves += snapshot.moves.value_or(QStringList());
+        unnamed += snapshot.added + snapshot.changed + snapshot.deleted - snapshot.files.size();
+        for (const FileChange &file : snapshot.files) {
+            if (!changes.contains(file.path))
+                changes.insert(file.path, file.change);
+            else if (changes.value(file.path) == "added" && file.change == "deleted")
+                changes.remove(file.path);
+        }
+    }
+
     constexpr int maxNames = 12;
     QStringList names;
-    for (auto path = m_changes.keyBegin(); path != m_changes.keyEnd() && names.size() < maxNames; ++path)
+    for (auto path = changes.keyBegin(); path != changes.keyEnd() && names.size() < maxNames; ++path)
         names.append(path->section('/', -1));
-    const QString count = countOf(m_changes.size() + m_unnamed, "file") + " changed";
-    m_count->setText(m_unnamed > 0 ? "About " + count : count);
-    m_names->setText(revealHidden(names.join(", ")).simplified());
+    const QString count =
+        changes.isEmpty() ? "Changed in git" : countOf(changes.size() + unnamed, "file") + " changed";
+    m_count->setText(unnamed > 0 ? "About " + count : count);
+    m_names->setText(revealHidden((names + moves.mid(0, maxNames)).join(", ")).simplified());
     m_undo->setEnabled(!m_workbench.isRunning());
-    setVisible(!m_changes.isEmpty());
+    setVisible(!changes.isEmpty() || !moves.isEmpty());
 }
 
 } // namespace paddock

@@ -25,9 +25,8 @@ private:
     QLabel *m_count;
     QLabel *m_names;
     QToolButton *m_undo;
-    QMap<QString, QString> m_changes; // by path
-    qint64 m_unnamed = 0;             // snapshots name only their first few files
-    QString m_firstCall;
+    QList<event::Snapshot> m_calls; // since the last prompt
+    QSet<QString> m_undone;
 };
 
 } // namespace paddock

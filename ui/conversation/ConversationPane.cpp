@@ -164,6 +164,9 @@ void ConversationPane::showMenu(const Selection &moment)
                             [this, moment, request] { emit(m_workbench.requests().*request)(moment); })
                 ->setEnabled(!m_workbench.currentThread().settings.workspace.isEmpty());
         };
+        offer("undo",
+              moment.kind == Selection::Kind::Call ? "Undo this call…" : "Undo this prompt's changes…",
+              &Requests::undo);
         offer("restore", "Restore the files to this point…", &Requests::restore);
         offer("rewind", "Rewind to this point…", &Requests::rewind);
         offer("fork", "Fork from this point…", &Requests::fork);

@@ -1,5 +1,7 @@
 #include "ui/files/FileContent.h"
 
+#include "sandbox/base/Text.h"
+
 #include <QBuffer>
 #include <QImageReader>
 
@@ -43,8 +45,8 @@ FileContent decodeImage(const QByteArray &format, QByteArray bytes)
 
 FileFormat FileFormat::of(const QByteArray &head)
 {
-    if (const auto marked = QStringConverter::encodingForData(head))
-        return {.encoding = *marked};
+    if (const auto encoding = encodingOf(head); encoding != QStringConverter::Utf8)
+        return {.encoding = encoding};
     QByteArray start = head.left(sniffedBytes);
     if (!start.contains('\0'))
         return {};
@@ -68,9 +70,11 @@ FileContent decodeFile(const FileFormat &format, const QByteArray &bytes, qint64
     if (format.kind == FileKind::Binary)
         return {.text = hexDump(bytes, offset), .remark = QObject::tr("binary")};
     const bool utf8 = format.encoding == QStringConverter::Utf8;
-    const QString text = QStringDecoder(format.encoding).decode(bytes);
+    const auto [text, isValid] = decodePart(bytes, format.encoding);
     return {.text = text,
-            .remark = utf8 ? "" : QStringConverter::nameForEncoding(format.encoding),
+            .remark = !isValid && offset == 0 ? QObject::tr("not UTF-8")
+                      : utf8                  ? ""
+                                              : QStringConverter::nameForEncoding(format.encoding),
             .lineEnds = int(text.count('\n'))};
 }
 

@@ -7,7 +7,9 @@
 namespace paddock {
 
 class Workbench;
+struct FileConflict;
 struct SnapshotChange;
+struct UndoRequest;
 
 // A point of the thread, as core takes it.
 struct ThreadPoint {
@@ -20,9 +22,15 @@ ThreadPoint pointOf(const Workbench &workbench, const Selection &moment);
 // "1 added, 2 deleted"
 QString summarizeChanges(const QList<SnapshotChange> &changes);
 
+// "Conflict in a.txt: ...", for the first few.
+QStringList conflictLines(const QList<FileConflict> &conflicts);
+
+void askToUndo(Workbench &workbench, const UndoRequest &request);
 void askToRestore(Workbench &workbench, const ThreadPoint &point, bool rewind);
 void askToReplacePrompt(Workbench &workbench, qint64 promptEvent, const event::Prompt &prompt);
 void askToFork(Workbench &workbench, const ThreadPoint &point);
+// False, with a word to the user, while the agent works.
+bool checkIdle(Workbench &workbench);
 void askToApply(Workbench &workbench);
 void askForSnapshotName(Workbench &workbench);
 void askToFreeStorage(Workbench &workbench);

@@ -41,15 +41,23 @@ QJsonObject forkOptions(const QComboBox &chooser)
     return {{"model", known >= 0 ? chooser.itemData(known).toJsonObject() : QJsonObject{{"name", name}}}};
 }
 
-QStringList conflictLines(const Applied &applied)
+void announceApply(Workbench &workbench, const QString &what, const Applied &applied,
+                   const QList<BannerButton> &buttons)
 {
-    constexpr qsizetype conflictsShown = 5;
-    QStringList lines;
-    for (const ApplyConflict &conflict : applied.conflicts.mid(0, conflictsShown))
-        lines.append(QString("Conflict in %1: %2").arg(conflict.path, conflict.resolution));
-    if (applied.conflicts.size() > conflictsShown)
-        lines.append(QString("And %1 more.").arg(applied.conflicts.size() - conflictsShown));
-    return lines;
+    const QStringList text = QStringList(what.arg(applied.origin)) + conflictLines(applied.conflicts);
+    workbench.frame().showBanner({"applied", revealHidden(text.join(' ')),
+                                  applied.conflicts.isEmpty() ? Color::Success : Color::Warning, buttons});
+}
+
+void takeApplyBack(Workbench &workbench)
+{
+    workbench.inSession([](Session &session) { return undoApply(session.shared_from_this()); }, &workbench,
+                        [&workbench](const Result<Applied> &undone) {
+                            if (undone)
+                                announceApply(workbench, "The apply to %1 was undone.", *undone, {});
+                            else
+                                workbench.showError(undone.error());
+                        });
 }
 
 void carryOutApply(Workbench &workbench, ActionDialog *dialog)
@@ -60,11 +68,8 @@ void carryOutApply(Workbench &workbench, ActionDialog *dialog)
                             dialog->setWorking(false);
                             if (!applied)
                                 return dialog->showFailure(applied.error());
-                            const QStringList text =
-                                QStringList("Applied to " + applied->origin + '.') + conflictLines(*applied);
-                            workbench.frame().showBanner(
-                                {"applied", revealHidden(text.join(' ')),
-                                 applied->conflicts.isEmpty() ? Color::Success : Color::Warning});
+                            announceApply(workbench, "Applied to %1.", *applied,
+                                          {{"Undo", [&workbench] { takeApplyBack(workbench); }}});
                             dialog->accept();
                         });
 }
@@ -132,7 +137,7 @@ void askToApply(Workbench &workbench)
                 return changes->setEmptyText("This cannot be done", preview.error().message);
             changes->setEmptyText("Nothing to apply", "The folder already has all of this thread's changes.");
             changes->setRoots({preview->presentRoot, preview->resultRoot});
-            dialog->setWarnings(conflictLines(*preview));
+            dialog->setWarnings(conflictLines(preview->conflicts));
             dialog->confirmButton()->setEnabled(!preview->changes.isEmpty() || !preview->conflicts.isEmpty());
         });
     dialog->open();

@@ -1,7 +1,9 @@
 #include "ui/snapshots/Install.h"
 
+#include "core/undo/Undo.h"
 #include "ui/changes/Moments.h"
 #include "ui/snapshots/Dialogs.h"
+#include "ui/snapshots/Housekeeping.h"
 #include "ui/snapshots/SnapshotsPane.h"
 #include "ui/workbench/Workbench.h"
 
@@ -42,6 +44,10 @@ SnapshotActions addSnapshotCommands(Workbench &workbench)
         return workbench.frame().addCommand({id, text, Menu::History, shortcut, icon}, std::move(run));
     };
     const SnapshotActions actions{
+        add("undoChanges", "Undo the selected call, or the last run…", "Ctrl+Alt+U", "undo",
+            [&] { emit workbench.requests().undo(workbench.selection()); }),
+        add("undoAllChanges", "Undo all the agent's changes…", "Ctrl+Alt+Shift+U", "undo",
+            [&] { askToUndo(workbench, {UndoRequest::Scope::Thread}); }),
         add("restoreFiles", "Restore files…", "Ctrl+Alt+Z", "restore",
             [&] { emit workbench.requests().restore(momentToGoBackTo(workbench)); }),
         add("rewindThread", "Rewind…", "Ctrl+Alt+Shift+Z", "rewind",
@@ -58,8 +64,7 @@ SnapshotActions addSnapshotCommands(Workbench &workbench)
             const QString root = rootAt(workbench, workbench.selection());
             showLeftOut(workbench, root.isEmpty() ? rootsOfThread(workbench.timeline()).to : root);
         })};
-    add("freeStorage", "Free unused storage…", "Ctrl+Alt+Shift+G", "trash",
-        [&] { askToFreeStorage(workbench); });
+    add("freeStorage", "Storage…", "Ctrl+Alt+Shift+G", "trash", [&] { askToFreeStorage(workbench); });
     return actions;
 }
 
@@ -68,7 +73,7 @@ void enableSnapshotCommands(const Workbench &workbench, const SnapshotActions &a
     const Settings &settings = workbench.currentThread().settings;
     const bool hasFiles = !settings.workspace.isEmpty();
     const bool hasSnapshots = !workbench.timeline().snapshots().isEmpty();
-    for (QAction *action : {actions.restore, actions.rewind})
+    for (QAction *action : {actions.undo, actions.undoAll, actions.restore, actions.rewind})
         action->setEnabled(hasFiles && hasSnapshots && !workbench.isRunning());
     for (QAction *action : {actions.changes, actions.leftOut})
         action->setEnabled(hasSnapshots);
@@ -82,6 +87,11 @@ void serveSnapshotRequests(Workbench &workbench)
     const auto serve = [&](auto request, auto handler) {
         QObject::connect(&workbench.requests(), request, &workbench, handler);
     };
+    serve(&Requests::undo, [&](const Selection &moment) {
+        using Scope = UndoRequest::Scope;
+        askToUndo(workbench, moment.kind == Selection::Kind::Call ? UndoRequest{Scope::Call, moment.id}
+                                                                  : UndoRequest{.event = moment.event});
+    });
     serve(&Requests::restore,
           [&](const Selection &moment) { askToRestore(workbench, pointOf(workbench, moment), false); });
     serve(&Requests::rewind,
@@ -108,6 +118,7 @@ void installSnapshots(Workbench &workbench)
     QObject::connect(&workbench, &Workbench::eventAdded, pane, enable);
     workbench.frame().addDock({"snapshots", "Snapshots", "snapshot", DockPlace::Bottom, "Alt+8", 40}, pane);
     serveSnapshotRequests(workbench);
+    installHousekeeping(workbench);
 }
 
 } // namespace paddock

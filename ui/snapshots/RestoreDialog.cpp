@@ -194,14 +194,14 @@ private:
     bool m_previewed = false;
 };
 
-bool refuseWhileRunning(Workbench &workbench)
+} // namespace
+
+bool checkIdle(Workbench &workbench)
 {
     if (workbench.isRunning())
         workbench.showError({"The agent is still working. Stop it first."});
-    return workbench.isRunning();
+    return !workbench.isRunning();
 }
-
-} // namespace
 
 ThreadPoint pointOf(const Workbench &workbench, const Selection &moment)
 {
@@ -230,7 +230,7 @@ QString summarizeChanges(const QList<SnapshotChange> &changes)
 
 void askToRestore(Workbench &workbench, const ThreadPoint &point, bool rewind)
 {
-    if (refuseWhileRunning(workbench))
+    if (!checkIdle(workbench))
         return;
     (new RestoreDialog(workbench, (rewind ? "Rewind to " : "Restore the files to ") + point.description,
                        {.snapshot = point.snapshot, .rewind = rewind, .afterEvent = point.afterEvent}, 0,
@@ -240,7 +240,7 @@ void askToRestore(Workbench &workbench, const ThreadPoint &point, bool rewind)
 
 void askToReplacePrompt(Workbench &workbench, qint64 promptEvent, const event::Prompt &prompt)
 {
-    if (refuseWhileRunning(workbench))
+    if (!checkIdle(workbench))
         return;
     (new RestoreDialog(workbench, "Run again from the edited prompt", {.rewind = true}, promptEvent,
                        [&workbench, prompt](const Restored &) { workbench.sendPrompt(prompt); }))

@@ -13,7 +13,9 @@ namespace {
 QString changeCounts(const event::Snapshot &snapshot)
 {
     const QString counts = filesInWords(snapshot);
-    return counts.isEmpty() && snapshot.cause != SnapshotCause::First ? "No change" : counts;
+    if (counts.isEmpty() && snapshot.cause != SnapshotCause::First)
+        return snapshot.moves ? "In git" : "No change";
+    return counts;
 }
 
 QString changedNames(const event::Snapshot &snapshot, const QString &separator)
@@ -23,6 +25,8 @@ QString changedNames(const event::Snapshot &snapshot, const QString &separator)
         names.append(revealHidden(file.path).simplified());
     if (snapshot.added + snapshot.changed + snapshot.deleted > names.size())
         names.append("…");
+    for (const QString &move : snapshot.moves.value_or(QStringList()))
+        names.append(revealHidden(move));
     return names.join(separator);
 }
 

@@ -40,6 +40,7 @@ SnapshotsPane::SnapshotsPane(Workbench &workbench, const SnapshotActions &action
       m_leftOut(buttonFor(actions.leftOut, "info", "Left out"))
 {
     QHBoxLayout *tools = toolRow();
+    tools->addWidget(buttonFor(actions.undo, "undo", "Undo"));
     tools->addWidget(buttonFor(actions.restore, "restore", "Restore"));
     tools->addWidget(buttonFor(actions.rewind, "rewind", "Rewind"));
     tools->addWidget(buttonFor(actions.fork, "fork", "Fork"));
@@ -55,7 +56,7 @@ SnapshotsPane::SnapshotsPane(Workbench &workbench, const SnapshotActions &action
     paneColumn(this, tools, m_stack);
 
     setUpView();
-    m_view->addActions({actions.restore, actions.rewind, actions.fork, actions.changes});
+    m_view->addActions({actions.undo, actions.restore, actions.rewind, actions.fork, actions.changes});
     connect(m_view, &QTreeView::activated, actions.changes, &QAction::trigger);
     connect(&workbench, &Workbench::threadOpened, this, &SnapshotsPane::reload);
     connect(&workbench, &Workbench::activityChanged, this, &SnapshotsPane::refreshState);

@@ -14,6 +14,8 @@ class SnapshotModel;
 class Workbench;
 
 struct SnapshotActions {
+    QAction *undo;
+    QAction *undoAll;
     QAction *restore;
     QAction *rewind;
     QAction *fork;

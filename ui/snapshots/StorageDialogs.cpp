@@ -1,6 +1,8 @@
 #include "core/agent/Session.h"
 #include "core/undo/Garbage.h"
+#include "core/undo/Storage.h"
 #include "core/undo/Undo.h"
+#include "ui/code/PaneColumn.h"
 #include "ui/snapshots/ActionDialog.h"
 #include "ui/snapshots/Dialogs.h"
 #include "ui/theme/CallSummary.h"
@@ -14,6 +16,35 @@
 #include <QTreeWidget>
 
 namespace paddock {
+
+namespace {
+
+QTreeWidget *projectList(Workbench &workbench, ActionDialog *dialog)
+{
+    auto *list = named(new QTreeWidget, "storageList", "Storage by project");
+    list->setHeaderLabels({"Project", "Snapshots", "Copies", "Logs and homes"});
+    list->setRootIsDecorated(false);
+    list->setFrameShape(QFrame::NoFrame);
+    list->setTextElideMode(Qt::ElideLeft);
+    list->header()->setStretchLastSection(false);
+    list->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    list->header()->setSectionResizeMode(0, QHeaderView::Stretch);
+    padRows(list);
+    QCoro::connect(storageByProject(workbench.paths()), dialog,
+                   [=](const Result<QList<ProjectStorage>> &projects) {
+                       if (!projects)
+                           return dialog->showFailure(projects.error());
+                       for (const ProjectStorage &project : *projects) {
+                           QStringList cells{revealHidden(project.folder)};
+                           for (const qint64 bytes : {project.snapshots, project.copies, project.other})
+                               cells.append(QLocale().formattedDataSize(bytes, 1));
+                           list->addTopLevelItem(new QTreeWidgetItem(cells));
+                       }
+                   });
+    return list;
+}
+
+} // namespace
 
 void askForSnapshotName(Workbench &workbench)
 {
@@ -45,18 +76,21 @@ void askForSnapshotName(Workbench &workbench)
 
 void askToFreeStorage(Workbench &workbench)
 {
-    auto *dialog = new ActionDialog(workbench, "storageDialog", "Free unused storage", "Free storage");
+    auto *dialog = new ActionDialog(workbench, "storageDialog", "Storage", "Free unused storage");
     dialog->setExplanation("Measuring…");
-    dialog->resize(480, 180);
+    dialog->body()->addWidget(framed(projectList(workbench, dialog)));
+    dialog->resize(720, 380);
     dialog->confirmButton()->setEnabled(false);
     workbench.core().inEngine(
         [](Engine &engine) { return collectGarbage(engine, true); }, dialog,
         [dialog](const Result<Collected> &unused) {
             if (!unused)
                 return dialog->showFailure(unused.error());
-            dialog->setExplanation(QString("%1 of snapshots, logs and private copies belong to no "
-                                           "conversation any more. Your own folders are not touched.")
-                                       .arg(QLocale().formattedDataSize(unused->bytes)));
+            dialog->setExplanation(
+                QString("%1 of snapshots, logs and private copies belong to no "
+                        "conversation any more. Such data is also freed in the background. Deleting a "
+                        "project's conversations frees what it takes.")
+                    .arg(QLocale().formattedDataSize(unused->bytes)));
             if (!unused->kept.isEmpty())
                 dialog->setWarnings(QStringList("These hold work that was never applied, and stay:") +
                                     unused->kept);

@@ -34,6 +34,8 @@ signals:
     void preview(const QString &pathOrUrl);
     void showOutput(const QString &key);
 
+    // What that call changed, or the run of that step; with nothing selected, the last run.
+    void undo(const paddock::Selection &moment);
     void restore(const paddock::Selection &moment);
     void rewind(const paddock::Selection &moment);
     void fork(const paddock::Selection &moment);

@@ -62,7 +62,7 @@ Task<ToolOutput> bash(Invocation call)
 
 Task<Result<QJsonObject>> previewBash(Invocation call)
 {
-    const QDir workspace(call.sandbox->info().workspace);
+    const QDir workspace(call.sandbox->info().shownWorkspace());
     co_return QJsonObject{
         {"folder", QDir::cleanPath(workspace.filePath(call.input.value("workingDirectory").toString()))}};
 }
@@ -77,7 +77,8 @@ Task<Result<QString>> describeBash(SandboxInfo sandbox, QJsonObject)
         "so pass non-interactive flags. Long output is cut to its beginning and end. The default "
         "timeout is %3 ms. For a server or a long job, set waitUntil, then use Process. Prefer Read, "
         "Edit, Grep and List for files. %4")
-        .arg(shell, sandbox.workspace, QString::number(sandbox.commandTimeoutMs), describeReach(sandbox));
+        .arg(shell, sandbox.shownWorkspace(), QString::number(sandbox.commandTimeoutMs),
+             describeReach(sandbox));
 }
 
 } // namespace paddock::builtin

@@ -14,11 +14,21 @@ qsizetype maxCharacters(const Invocation &call)
 
 QString shownPath(const Invocation &call, const QString &path)
 {
-    const QString workspace = call.sandbox->info().workspace;
+    const SandboxInfo &info = call.sandbox->info();
     const QString clean = QDir::cleanPath(path);
-    if (clean.isEmpty() || clean == workspace)
-        return ".";
-    return clean.startsWith(workspace + '/') ? clean.mid(workspace.size() + 1) : clean;
+    for (const QString &workspace : {info.workspace, info.shownWorkspace()}) {
+        if (clean.isEmpty() || clean == workspace)
+            return ".";
+        if (clean.startsWith(workspace + '/'))
+            return clean.mid(workspace.size() + 1);
+    }
+    return clean;
+}
+
+QString versionOf(const QString &sha256)
+{
+    constexpr qsizetype digits = 16;
+    return sha256.left(digits);
 }
 
 Task<Result<secrets::Screen>> screenFor(Invocation call, QStringList paths, bool all)

@@ -29,6 +29,8 @@ Effect processEffect(const QJsonObject &input);
 qsizetype maxCharacters(const Invocation &call);
 // A path that the model gave, relative to the workspace when it lies there. Only for showing.
 QString shownPath(const Invocation &call, const QString &path);
+// Names a file's content in the journal, for what the model has seen.
+QString versionOf(const QString &sha256);
 // What may be shown, once those of the files that are named like secret ones, or with `all` any, were read.
 Task<Result<secrets::Screen>> screenFor(Invocation call, QStringList paths, bool all = false);
 // "1 line", "2 lines".

@@ -65,7 +65,7 @@ Excerpt shortened(Excerpt excerpt, qint64 lastLine, qsizetype maxLength)
 // The guest counts lines in bytes, which is wrong for UTF-16.
 Excerpt wideExcerpt(const QByteArray &file, qint64 startLine, qint64 lastLine)
 {
-    const QString text = textOf(file).value_or(QString());
+    const QString text = decodeText(file).text;
     qsizetype start = 0;
     for (qint64 line = 1; line < startLine && start < text.size(); ++line)
         start = endOfLine(text, start);
@@ -73,7 +73,7 @@ Excerpt wideExcerpt(const QByteArray &file, qint64 startLine, qint64 lastLine)
                      maxContentBytes);
 }
 
-ToolOutput textOutput(const Invocation &call, const Excerpt &excerpt, qint64 lastLine)
+ToolOutput textOutput(const Invocation &call, const Excerpt &excerpt, qint64 lastLine, const QString &sha256)
 {
     if (excerpt.startLine > std::max<qint64>(excerpt.totalLines, 1))
         return ToolOutput::failure({QString("startLine %1 is past the end: the file has %2.")
@@ -98,10 +98,17 @@ ToolOutput textOutput(const Invocation &call, const Excerpt &excerpt, qint64 las
             note += QString(" Continue with startLine %1.").arg(page.endLine + 1);
         addNote(text, note);
     }
-    return {.text = text,
-            .value = valueOf(excerpt, truncated),
-            .details = {
-                {"startLine", page.startLine}, {"endLine", page.endLine}, {"totalLines", page.totalLines}}};
+    ToolOutput output{.text = text,
+                      .value = valueOf(excerpt, truncated),
+                      .details = {{"startLine", page.startLine},
+                                  {"endLine", page.endLine},
+                                  {"totalLines", page.totalLines},
+                                  {"seen", versionOf(sha256)}}};
+    // A script gets more than a page.
+    const Excerpt &seen = call.key.contains('.') ? excerpt : page;
+    if (seen.lineCut || seen.endLine < seen.totalLines)
+        output.details["seenTo"] = seen.endLine - (seen.lineCut ? 1 : 0);
+    return output;
 }
 
 QString imageType(const QByteArray &head)
@@ -146,7 +153,7 @@ Task<ToolOutput> readNonText(Invocation call, QString path, FileLines file)
         output.images = {Image{type, image->bytes}};
         addNote(output.text, QString("%1 is a binary image (%2, %3).").arg(name, type, size));
     }
-    output.details = {{"mediaType", type}, {"size", file.size}};
+    output.details = {{"mediaType", type}, {"size", file.size}, {"seen", versionOf(file.sha256)}};
     co_return output;
 }
 
@@ -165,8 +172,7 @@ Task<ToolOutput> read(Invocation call)
     const auto file = co_await call.sandbox->readLines(path, startLine, endLine, maxContentBytes);
     if (!file)
         co_return ToolOutput::failure(file.error());
-    auto format = TextFormat::of(file->head);
-    if (!format || !imageType(file->head).isEmpty())
+    if (isBinary(file->head) || !imageType(file->head).isEmpty())
         co_return co_await readNonText(call, path, *file);
 
     // The result is blanked as it is recorded. Some lines of a key show what they are only by the rest.
@@ -174,7 +180,7 @@ Task<ToolOutput> read(Invocation call)
         !screen)
         co_return ToolOutput::failure(screen.error());
 
-    if (format->isWide()) {
+    if (isWide(file->head)) {
         if (file->size > maxEditedBytes)
             co_return ToolOutput::failure(
                 {QString("A UTF-16 file over %1 MiB cannot be read. Convert it with "
@@ -185,13 +191,16 @@ Task<ToolOutput> read(Invocation call)
             co_return ToolOutput::failure(whole.error());
         const Excerpt excerpt =
             co_await onWorker([&] { return wideExcerpt(whole->bytes, startLine, lastLine); });
-        co_return textOutput(call, excerpt, lastLine);
+        co_return textOutput(call, excerpt, lastLine, file->sha256);
     }
-    if (format->bom.isEmpty())
-        format->encoding = TextFormat::narrowEncodingOf(file->bytes);
-    const QString content = format->decode(file->bytes.mid(startLine == 1 ? format->bom.size() : 0));
-    co_return textOutput(
-        call, {content, startLine, file->endLine, file->lineCut, file->totalLines, file->size}, lastLine);
+    const auto [content, isValid] =
+        file->lineCut ? decodePart(file->bytes, QStringConverter::Utf8)
+                      : DecodedText{QString::fromUtf8(file->bytes), file->bytes.isValidUtf8()};
+    if (!isValid)
+        co_return ToolOutput::failure({QString("%1 cannot be read. %2").arg(shownPath(call, path), notUtf8)});
+    co_return textOutput(call,
+                         {content, startLine, file->endLine, file->lineCut, file->totalLines, file->size},
+                         lastLine, file->sha256);
 }
 
 } // namespace paddock::builtin

@@ -1,12 +1,12 @@
 #include "core/tools/builtin/TextFile.h"
 
-#include <QtEndian>
+#include "sandbox/base/Text.h"
+
+#include <QStringEncoder>
 
 namespace paddock {
 
 namespace {
-
-using Encoding = TextFormat::Encoding;
 
 constexpr qsizetype binaryProbeBytes = 8192;
 constexpr int matchesNamed = 8;
@@ -23,15 +23,16 @@ QString withLineFeeds(QString text)
     return text.replace("\r\n", "\n");
 }
 
-// Edits work on a file's code units, bytes or UTF-16, so that what does not decode is still kept.
-QString unitsOf(const TextFormat &format, QByteArrayView body)
+bool isAscii(const QString &text)
 {
-    return format.isWide() ? format.decode(body) : QString::fromLatin1(body);
+    return std::ranges::all_of(text, [](QChar character) { return character.unicode() < 0x80; });
 }
 
-QByteArray bytesOf(const TextFormat &format, const QString &units)
+// In the file's own encoding, and with its mark.
+QByteArray encodedLike(const QByteArray &file, const QString &text)
 {
-    return format.isWide() ? format.encode(units) : units.toLatin1();
+    const bool isMarked = QStringConverter::encodingForData(file).has_value();
+    return QStringEncoder(encodingOf(file))(isMarked ? QChar::ByteOrderMark + withoutBom(text) : text);
 }
 
 // The first `limit` places where the needle occurs.
@@ -126,118 +127,62 @@ QString absence(const QString &units, const QString &needle)
 
 } // namespace
 
-std::optional<TextFormat> TextFormat::of(QByteArrayView bytes)
+bool isWide(QByteArrayView bytes)
 {
-    const QByteArrayView utf32Bom("\xff\xfe\0\0", 4);
-    if (bytes.startsWith("\xff\xfe") && !bytes.startsWith(utf32Bom))
-        return TextFormat{Encoding::Utf16Le, "\xff\xfe"};
-    if (bytes.startsWith("\xfe\xff"))
-        return TextFormat{Encoding::Utf16Be, "\xfe\xff"};
-    if (bytes.first(std::min(bytes.size(), binaryProbeBytes)).contains('\0'))
-        return std::nullopt;
-    if (bytes.startsWith("\xef\xbb\xbf"))
-        return TextFormat{Encoding::Utf8, "\xef\xbb\xbf"};
-    return TextFormat{narrowEncodingOf(bytes)};
+    return encodingOf(bytes) != QStringConverter::Utf8;
 }
 
-Encoding TextFormat::narrowEncodingOf(QByteArrayView bytes)
+bool isBinary(QByteArrayView bytes)
 {
-    if (bytes.isValidUtf8())
-        return Encoding::Utf8;
-    const QString text = QString::fromUtf8(bytes);
-    const bool partlyUtf8 = std::any_of(text.begin(), text.end(), [](QChar character) {
-        return character.unicode() > 0x7f && character != QChar::ReplacementCharacter;
-    });
-    return partlyUtf8 ? Encoding::Utf8 : Encoding::Latin1;
-}
-
-bool TextFormat::canHold(const QString &text) const
-{
-    return encoding != Encoding::Latin1 || QString::fromLatin1(text.toLatin1()) == text;
-}
-
-QString TextFormat::decode(QByteArrayView body) const
-{
-    if (!isWide())
-        return encoding == Encoding::Latin1 ? QString::fromLatin1(body) : QString::fromUtf8(body);
-    QString text(body.size() / 2, Qt::Uninitialized);
-    if (encoding == Encoding::Utf16Le)
-        qFromLittleEndian<quint16>(body.data(), text.size(), text.data());
-    else
-        qFromBigEndian<quint16>(body.data(), text.size(), text.data());
-    return text;
-}
-
-QByteArray TextFormat::encode(const QString &text) const
-{
-    if (!isWide())
-        return encoding == Encoding::Latin1 ? text.toLatin1() : text.toUtf8();
-    QByteArray body(text.size() * 2, Qt::Uninitialized);
-    if (encoding == Encoding::Utf16Le)
-        qToLittleEndian<quint16>(text.data(), text.size(), body.data());
-    else
-        qToBigEndian<quint16>(text.data(), text.size(), body.data());
-    return body;
-}
-
-std::optional<QString> textOf(const QByteArray &bytes)
-{
-    const auto format = TextFormat::of(bytes);
-    if (!format)
-        return std::nullopt;
-    return format->decode(QByteArrayView(bytes).sliced(format->bom.size()));
+    return !isWide(bytes) && bytes.first(std::min(bytes.size(), binaryProbeBytes)).contains('\0');
 }
 
 qint64 countLines(const QByteArray &bytes)
 {
-    const TextFormat format = TextFormat::of(bytes).value_or(TextFormat());
-    const QString units = unitsOf(format, QByteArrayView(bytes).sliced(format.bom.size()));
-    return units.count('\n') + (units.isEmpty() || units.endsWith('\n') ? 0 : 1);
+    const QString text = decodeText(bytes).text;
+    return text.count('\n') + (text.isEmpty() || text.endsWith('\n') ? 0 : 1);
 }
 
 Result<QByteArray> overwritten(const QByteArray &previous, QString content)
 {
-    const auto format = TextFormat::of(previous);
-    if (!format)
+    if (isBinary(previous))
         return content.toUtf8();
-    if (content.contains(QChar::ReplacementCharacter) && format->encoding == Encoding::Utf8 &&
-        !previous.isValidUtf8())
-        return fail(
-            "It holds bytes that are not UTF-8, which Read shows as U+FFFD, and this would replace them with "
-            "that character. Use Edit on the text around them.");
-    const QString units = unitsOf(*format, QByteArrayView(previous).sliced(format->bom.size()));
-    if (units.contains('\n') && units.count('\n') == units.count("\r\n") && !content.contains('\r'))
+    const auto [old, isValid] = decodeText(previous);
+    if (!isValid)
+        return fail(notUtf8);
+    if (old.contains('\n') && old.count('\n') == old.count("\r\n") && !content.contains('\r'))
         content.replace("\n", "\r\n");
-    if (!format->bom.isEmpty())
-        content = withoutBom(content);
-    return format->canHold(content) ? format->bom + format->encode(content) : content.toUtf8();
+    return encodedLike(previous, content);
 }
 
 Result<EditedFile> edited(const QByteArray &bytes, const QString &oldText, const QString &newText, bool all)
 {
-    const auto format = TextFormat::of(bytes);
-    if (!format)
+    if (isBinary(bytes))
         return fail("The file is binary, so it cannot be edited as text.");
-    const auto toUnits = [&](const QString &text) {
-        return unitsOf(*format,
-                       format->encode(withLineFeeds(format->bom.isEmpty() ? text : withoutBom(text))));
+    // In a file of unknown encoding, ASCII is put in the place of ASCII, byte for byte.
+    const auto [text, isValid] = decodeText(bytes);
+    if (!isValid && (isWide(bytes) || !isAscii(oldText + newText)))
+        return fail(notUtf8);
+    const QString units = isValid ? text : QString::fromLatin1(bytes);
+    const auto toUnits = [&](const QString &given) {
+        return withLineFeeds(QStringConverter::encodingForData(bytes) ? withoutBom(given) : given);
     };
     const QString needle = toUnits(oldText);
     if (needle.isEmpty())
         return fail("oldString is empty. Give the text to replace, or use Write for a whole file.");
-    if (!format->canHold(withoutBom(oldText + newText)))
-        return fail("The file is not UTF-8, and its encoding lacks a character of this edit. Leave that "
-                    "character out, or convert the file first, for example with iconv.");
     const QString replacement = toUnits(newText);
     if (needle == replacement)
         return fail("oldString and newString are the same, line ends aside, so nothing would change.");
 
-    const QByteArrayView body = QByteArrayView(bytes).sliced(format->bom.size());
-    const QString units = unitsOf(*format, body);
     const QString plain = withLineFeeds(units);
     const QList<qsizetype> places = occurrences(plain, needle, !all, all ? plain.size() : matchesNamed + 1);
     if (places.isEmpty())
         return fail(absence(units, needle));
+    // In Shift-JIS and GBK, the second byte of a character can look like ASCII.
+    if (!isValid && std::ranges::any_of(places, [&](qsizetype at) {
+            return at > 0 && plain[at - 1].unicode() >= 0x80 && needle.front() >= '0';
+        }))
+        return fail(notUtf8);
     if (places.size() > 1 && !all)
         return fail(ambiguity(plain, places));
     if (places.size() * (replacement.size() - needle.size()) > maxEditedBytes)
@@ -247,8 +192,7 @@ Result<EditedFile> edited(const QByteArray &bytes, const QString &oldText, const
     const Span part = differingPart(needle, replacement);
     const QString changed = replaceSpans(units, spansIn(units, places, part),
                                          replacement.sliced(part.begin).chopped(needle.size() - part.end));
-    const QByteArray oddByte = format->isWide() ? bytes.right(body.size() % 2) : QByteArray();
-    return EditedFile{format->bom + bytesOf(*format, changed) + oddByte, int(places.size())};
+    return EditedFile{isValid ? encodedLike(bytes, changed) : changed.toLatin1(), int(places.size())};
 }
 
 } // namespace paddock

@@ -3,31 +3,15 @@
 #include "sandbox/base/Result.h"
 
 #include <QByteArray>
-#include <optional>
 
 namespace paddock {
 
-// How a text file is stored, so that a change can keep it that way.
-struct TextFormat {
-    // Latin1 stands for any file whose high bytes never form UTF-8: each byte survives a round trip.
-    enum class Encoding { Utf8, Latin1, Utf16Le, Utf16Be };
+constexpr auto notUtf8 =
+    "It is not UTF-8, and no encoding is guessed. Use iconv to read it, or to convert it if the user agrees.";
 
-    Encoding encoding = Encoding::Utf8;
-    QByteArray bom;
-
-    // Absent for a binary file. The bytes may be only the file's beginning.
-    static std::optional<TextFormat> of(QByteArrayView bytes);
-    static Encoding narrowEncodingOf(QByteArrayView bytes);
-
-    bool isWide() const { return encoding == Encoding::Utf16Le || encoding == Encoding::Utf16Be; }
-    bool canHold(const QString &text) const;
-    // Both work on what follows the BOM.
-    QString decode(QByteArrayView body) const;
-    QByteArray encode(const QString &text) const;
-};
-
-// The text of a whole file; absent for a binary one.
-std::optional<QString> textOf(const QByteArray &bytes);
+// These two need only a file's beginning.
+bool isBinary(QByteArrayView bytes);
+bool isWide(QByteArrayView bytes); // UTF-16 or UTF-32
 
 // A last line without a line end counts too.
 qint64 countLines(const QByteArray &bytes);

@@ -6,6 +6,8 @@
 #include "sandbox/client/Sandbox.h"
 #include "sandbox/snapshots/TextDiff.h"
 
+#include <QCryptographicHash>
+
 namespace paddock::builtin {
 
 namespace {
@@ -29,6 +31,12 @@ Result<PlannedWrite> unchanged(const QString &path, const Error &why)
     return fail(QString("%1 was not changed. %2").arg(path, why.message));
 }
 
+QString versionBefore(const PlannedWrite &plan)
+{
+    return plan.before ? versionOf(QCryptographicHash::hash(*plan.before, QCryptographicHash::Sha256).toHex())
+                       : QString();
+}
+
 // Starts a plan with what may be shown of the file.
 Task<Result<PlannedWrite>> planFor(Invocation call, std::optional<QByteArray> before)
 {
@@ -50,7 +58,7 @@ secrets::SeenFile asSeen(const PlannedWrite &plan)
 {
     if (plan.screen.isUnreadable(plan.screenedAs))
         return {.isForSecrets = true};
-    return {plan.screen.secrets(), textOf(plan.before.value_or(QByteArray())).value_or(QString()),
+    return {plan.screen.secrets(), decodeText(plan.before.value_or(QByteArray())).text,
             plan.screen.isOfInterest(plan.screenedAs)};
 }
 
@@ -105,8 +113,7 @@ Task<Result<PlannedWrite>> planEdit(Invocation call)
 
 QByteArray asUtf8(const QByteArray &bytes)
 {
-    const auto text = textOf(bytes);
-    return text ? text->toUtf8() : bytes;
+    return isBinary(bytes) ? bytes : decodeText(bytes).text.toUtf8();
 }
 
 QByteArray shownDiff(const QString &path, const PlannedWrite &plan)
@@ -152,8 +159,23 @@ Task<Result<QJsonObject>> previewPlan(Invocation call, Result<PlannedWrite> plan
             plan->screen, plan->screenedAs, asUtf8(plan->before.value_or(QByteArray())), asUtf8(plan->after));
         if (change.contains("diffTruncated") || diff.hidesSyntax || diff.exact.binary)
             change["incomplete"] = true;
+        if (!change.contains("diffTruncated"))
+            change["version"] = versionBefore(*plan);
         return change;
     });
+}
+
+// An Edit names what it replaces, but one that replaces all may find more than an approval showed.
+Result<> checkNothingUnseenIsLost(const Invocation &call, const PlannedWrite &plan, bool isKnown)
+{
+    if (isKnown || !plan.before || plan.before->isEmpty() || plan.before == plan.after)
+        return success();
+    if (!plan.replacements)
+        return fail("It holds something that you have not seen: it has changed since you read it, or you "
+                    "have not read all of it. Read it first, or use Edit.");
+    if (*plan.replacements > 1 && !call.approvedVersion.isEmpty())
+        return fail("It has changed since the user approved this edit. Read it, and try again.");
+    return success();
 }
 
 Task<ToolOutput> carryOut(Invocation call, Result<PlannedWrite> plan)
@@ -162,13 +184,18 @@ Task<ToolOutput> carryOut(Invocation call, Result<PlannedWrite> plan)
         co_return ToolOutput::failure(plan.error());
     if (call.cancel.stop_requested())
         co_return ToolOutput::failure(cancelled().value());
+    const QString version = co_await onWorker([&] { return versionBefore(*plan); });
+    const bool wasSeen = call.hasSeen && call.hasSeen(version);
+    if (const Result<> safe =
+            checkNothingUnseenIsLost(call, *plan, wasSeen || version == call.approvedVersion);
+        !safe)
+        co_return ToolOutput::failure(unchanged(plan->path, safe.error()).error());
     const auto file = co_await call.sandbox->write(plan->path, plan->after, call.approvedFile);
     if (!file)
         co_return ToolOutput::failure(file.error());
 
     const QString path = shownPath(call, plan->path);
-    const bool wide = TextFormat::of(plan->after.left(4)).value_or(TextFormat()).isWide();
-    const qint64 lines = wide ? countLines(plan->after) : file->lines;
+    const qint64 lines = isWide(plan->after) ? countLines(plan->after) : file->lines;
     QJsonObject value{{"bytes", file->size}, {"lines", lines}, {"sha256", file->sha256}};
     QString done = (file->created ? "Created " : "Overwrote ") + path;
     if (plan->replacements) {
@@ -181,6 +208,8 @@ Task<ToolOutput> carryOut(Invocation call, Result<PlannedWrite> plan)
                       .value = value};
     output.details = co_await onWorker([&] { return describeChange(path, *plan, maxResultDiff); });
     output.details["created"] = file->created;
+    if (wasSeen || !plan->replacements)
+        output.details["seen"] = versionOf(file->sha256);
     if (plan->after.count(Secrets::blank) > plan->before.value_or(QByteArray()).count(Secrets::blank))
         addNote(output.text,
                 QString("%1 was written as that very word. A secret is kept only in the file that has it.")

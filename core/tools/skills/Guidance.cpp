@@ -47,7 +47,7 @@ Task<Result<Guidance>> loadGuidance(Config config, Settings settings, SkillSet p
         return saved.text.trimmed();
     };
     const QJsonObject agent = config.agent(settings.agent);
-    QStringList opening{QString::fromUtf8(*loadFile(":/prompt.md")), "The workspace is " + reader.workspace,
+    QStringList opening{QString::fromUtf8(*loadFile(":/prompt.md")), "The workspace is " + reader.shown,
                         config.section("instructions").toString(), agent["prompt"].toString()};
     if (agent.contains("promptFile")) {
         const auto bytes = config.readFile(agent["promptFile"].toString());

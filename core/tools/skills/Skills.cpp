@@ -175,7 +175,7 @@ Task<SkillSet> withProjectSkills(SkillSet skills, Config config, Settings settin
         const QStringList names = co_await reader.namesIn(source);
         for (const QString &name : QStringList{"."} + names.mid(0, SkillSet::maxSkills + 1)) {
             const QString folder = QDir::cleanPath(source + '/' + name);
-            skills.add(QDir::cleanPath(reader.workspace + '/' + folder),
+            skills.add(QDir::cleanPath(reader.shown + '/' + folder),
                        co_await reader.read(folder + "/SKILL.md", SkillSet::maxFileBytes));
         }
     }

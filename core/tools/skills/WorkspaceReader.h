@@ -12,6 +12,7 @@ class Sandbox;
 // A local workspace is read directly, so that the first request need not wait for the sandbox.
 struct WorkspaceReader {
     QString workspace;
+    QString shown;                   // where the model finds it
     std::shared_ptr<Sandbox> remote; // set when the workspace is not on this machine
 
     Task<Result<FileBytes>> read(QString path, qint64 maxBytes) const;

@@ -35,7 +35,7 @@ function callDetails(row, details) {
       make("span", "decision", details.decision),
       details.hasOutput && button("output", "Show this command's output", "Output"),
       button("inspect", "Show this call in the Inspector", "Inspect"),
-      button("menu", "Restore, rewind or fork", icon("more")),
+      button("menu", "Undo, restore, rewind or fork", icon("more")),
     ),
   );
 }

@@ -30,7 +30,7 @@ function remembered(details, index) {
 /** @param {HTMLElement[]} first */
 function rowTools(...first) {
   const copy = button("copyMessage", "Copy this message", icon("copy"));
-  return make("div", "row-tools", ...first, copy, button("menu", "Inspect, restore, rewind or fork", icon("more")));
+  return make("div", "row-tools", ...first, copy, button("menu", "Inspect, undo, restore, rewind or fork", icon("more")));
 }
 
 /** @param {PromptRow} row */

@@ -174,6 +174,7 @@ Outcome FileCalls::open(const Caller &caller, int folder, const std::string &pat
 Outcome FileCalls::openForWriting(const Caller &caller, Place place, int flags, mode_t mode)
 {
     noteReachOutside(caller, place);
+    refuseIfFrozen(caller, place);
     prepare(place);
     if (place.file && m_guard.code().isInArea(place.path)) {
         orFail(access(pathOf(*place.file).c_str(), W_OK));
@@ -252,6 +253,8 @@ void FileCalls::makeHardLink(const Place &from, const Place &to)
     from.requireFile();
     if (from.path.empty() || m_guard.unreadable().covers(from.path))
         throw CallFailed{EACCES};
+    if (!m_guard.ledger().whyFrozen(from.path).empty() && !isGitObject(from))
+        throw CallFailed{EXDEV};
     if (from.isLink() && m_guard.code().guardsLink(to.path))
         return makeLink(layout::linkTarget(*from.file, ""), to);
     if (!from.isRegular() && !m_guard.held(from.path))
@@ -261,6 +264,14 @@ void FileCalls::makeHardLink(const Place &from, const Place &to)
         return submit(to, contentOf(from));
     orFail(linkat(AT_FDCWD, pathOf(*from.file).c_str(), *to.folder, to.name.c_str(), AT_SYMLINK_FOLLOW));
     m_links.noteLink(from, to);
+}
+
+void FileCalls::refuseIfFrozen(const Caller &caller, const Place &place) const
+{
+    if (const std::string why = place.file ? m_guard.ledger().whyFrozen(place.path) : ""; !why.empty()) {
+        caller.tell(why);
+        throw CallFailed{EROFS};
+    }
 }
 
 bool FileCalls::isKept(const Place &place) const
@@ -295,6 +306,10 @@ void FileCalls::remove(const Caller &caller, const Place &place, int flags)
             return;
         throw CallFailed{EPERM};
     }
+    if (isGitObject(place) && !m_guard.ledger().whyFrozen(place.path).empty())
+        return;
+    if (!place.isFolder())
+        refuseIfFrozen(caller, place);
     if (isGuarded(place) && (flags & AT_REMOVEDIR) == 0 &&
         (m_guard.held(place.path) || place.isRegular() || place.isLink()))
         return submit(place, {});
@@ -322,6 +337,8 @@ void FileCalls::setSize(Place place, off_t size)
 {
     if (size < 0 || size > m_fileBytes)
         throw CallFailed{size < 0 ? EINVAL : EFBIG};
+    if (!m_guard.ledger().whyFrozen(place.path).empty())
+        throw CallFailed{EROFS};
     prepare(place);
     if (!isGuarded(place) || !exists(place))
         return setOther(std::move(place), [&](const char *path) { return truncate(path, size); });
@@ -337,6 +354,10 @@ void FileCalls::setOther(Place place, const std::function<int(const char *)> &ch
     place.requireFile();
     if (place.path.empty())
         throw CallFailed{ENAMETOOLONG};
+    if (place.isFolder())
+        m_guard.ledger().noteFolderItself(place.path);
+    else
+        m_guard.ledger().noteChanged(place.path);
     m_links.detach(place);
     orFail(change(pathOf(*place.file).c_str()));
 }

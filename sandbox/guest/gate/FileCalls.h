@@ -39,6 +39,7 @@ private:
     bool isGuarded(const Place &place) const;
     bool mayRead(const Caller &caller, const Place &place) const;
     void noteReachOutside(const Caller &caller, const Place &place);
+    void refuseIfFrozen(const Caller &caller, const Place &place) const;
     bool isKept(const Place &place) const;
     bool exists(const Place &place) const;
     Content contentOf(const Place &place) const;

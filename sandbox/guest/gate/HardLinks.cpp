@@ -32,9 +32,9 @@ void HardLinks::noteLink(const Place &from, const Place &to)
         m_names[from.status.st_ino].insert({from.path, to.path});
 }
 
-bool HardLinks::knowsAllNames(const Place &place) const
+bool HardLinks::knowsAllNames(const struct stat &status) const
 {
-    const auto found = m_names.find(place.status.st_ino);
+    const auto found = m_names.find(status.st_ino);
     if (found == m_names.end())
         return false;
     // By folder and name, since two paths may lead to one entry.
@@ -43,12 +43,12 @@ bool HardLinks::knowsAllNames(const Place &place) const
         struct stat file{};
         struct stat folder{};
         if (layout::realPath(path) == path && lstat(path.c_str(), &file) == 0 &&
-            file.st_ino == place.status.st_ino && file.st_dev == place.status.st_dev &&
+            file.st_ino == status.st_ino && file.st_dev == status.st_dev &&
             stat(layout::parentOf(path).c_str(), &folder) == 0 && !m_guard.code().guards(path) &&
             guard::gitFolderRecording(path).empty())
             entries.emplace(folder.st_ino, path.substr(path.rfind('/')));
     }
-    return entries.size() == place.status.st_nlink;
+    return entries.size() == status.st_nlink;
 }
 
 void HardLinks::countNames()
@@ -77,6 +77,17 @@ void HardLinks::countNames()
     m_nextCount = Clock::now() + 20 * (Clock::now() - began);
 }
 
+bool HardLinks::changesInPlace(const struct stat &file)
+{
+    if (!knowsAllNames(file) && Clock::now() >= m_nextCount)
+        countNames();
+    if (!knowsAllNames(file))
+        return false;
+    for (const std::string &path : m_names.at(file.st_ino))
+        m_guard.ledger().noteChanged(path);
+    return true;
+}
+
 void HardLinks::detach(Place &place, bool keepsBytes)
 {
     if (!place.isRegular() || !m_guard.code().isInArea(place.path))
@@ -84,13 +95,8 @@ void HardLinks::detach(Place &place, bool keepsBytes)
     // Its name here is gone, so the ones that are left may be anywhere.
     if (!place.folder && place.status.st_nlink > 0)
         throw CallFailed{EPERM};
-    if (place.status.st_nlink < 2 || knowsAllNames(place))
+    if (place.status.st_nlink < 2 || changesInPlace(place.status))
         return;
-    if (Clock::now() >= m_nextCount) {
-        countNames();
-        if (knowsAllNames(place))
-            return;
-    }
     const auto copy = [&](const char *draft) {
         const Descriptor file(openat(*place.folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
         const timespec times[] = {place.status.st_atim, place.status.st_mtim};

@@ -13,10 +13,12 @@ public:
 
     // Gives the name a file of its own, unless all the file's names are ordinary ones in the areas.
     void detach(Place &place, bool keepsBytes = true);
+    // Whether all the names of a file that has several are such ones. They then count as changed.
+    bool changesInPlace(const struct stat &file);
     void noteLink(const Place &from, const Place &to);
 
 private:
-    bool knowsAllNames(const Place &place) const;
+    bool knowsAllNames(const struct stat &status) const;
     void countNames();
 
     const Guard &m_guard;

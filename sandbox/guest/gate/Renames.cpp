@@ -45,6 +45,8 @@ void FileCalls::rename(const Caller &caller, Place from, Place to, unsigned flag
         throw CallFailed{EPERM};
     if (caller.thread() == m_stoppedGit && !guard::gitFolderRecording(to.path).empty())
         throw CallFailed{EROFS};
+    refuseIfFrozen(caller, from);
+    refuseIfFrozen(caller, to);
     prepare(from);
     prepare(to);
 

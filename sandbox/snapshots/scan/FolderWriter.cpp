@@ -42,17 +42,10 @@ bool copyAcross(int staging, const char *staged, int folder, const char *name)
     return sent == 0 && fchmod(*to, info.st_mode & 07777) == 0 && fsync(*to) == 0;
 }
 
-// A command may have put anything under the staging name, and must not block its own undo that way.
-void removeWhole(int parent, const std::string &name, int depth)
+int64_t timeOf(int folder, const char *name)
 {
-    if (unlinkat(parent, name.c_str(), 0) == 0 || errno != EISDIR || depth > maxFolderDepth)
-        return;
-    fchmodat(parent, name.c_str(), S_IRWXU, AT_SYMLINK_NOFOLLOW);
-    if (const Descriptor folder = openSubfolder(parent, name)) {
-        for (const std::string &inner : namesIn(*folder))
-            removeWhole(*folder, inner, depth + 1);
-    }
-    unlinkat(parent, name.c_str(), AT_REMOVEDIR);
+    struct stat info{};
+    return fstatat(folder, name, &info, AT_SYMLINK_NOFOLLOW) == 0 ? nanoseconds(info.st_mtim) : 0;
 }
 
 } // namespace
@@ -61,30 +54,41 @@ void FolderWriter::perform(const Step &step)
 {
     using enum Step::Action;
     const std::string staged = std::to_string(step.number);
-    if (step.action == Enter || step.action == Place || step.action == Remove || step.action == SetMode)
+    if (step.action == Enter || step.action == Place || step.action == Remove || step.action == RemoveCache ||
+        step.action == SetMode)
         expectWellFormed(isValidName(step.text));
     switch (step.action) {
     case Begin:
-        return begin();
+    case BeginRemoving:
+        return begin(step.action == Begin);
     case StageFile:
+        m_traits = Traits::from(step.text);
         m_file = Descriptor(openat(*m_staging, staged.c_str(), newFileFlags, 0600));
         return check(static_cast<bool>(m_file), "write in", stagingName);
     case StageData:
-        return writeAll(*m_file, step.text, "to " + m_path);
+        return check((m_traits.hasHoles ? layout::writeWithHoles : layout::writeAll)(*m_file, step.text),
+                     "write in", stagingName);
     case StageEnd:
         return finishStagedFile(step.mode);
     case StageLink:
         return check(symlinkat(step.text.c_str(), *m_staging, staged.c_str()) == 0, "write in", stagingName);
+    case StageHardLink:
+        return stageHardLink(staged, step.text);
     case Sync:
         return check(m_stagedFiles <= filesSyncedSingly || syncfs(*m_staging) == 0, "write in", stagingName);
     case Enter:
         return enter(step.text);
     case Leave:
-        return leave(step.mode);
+        return leave(step);
     case Place:
+        notePlaced(step);
         return place(staged, step.text);
     case Remove:
         return remove(step.text);
+    case RemoveCache:
+        return removeWhole(folder(), step.text);
+    case SetTimes:
+        return setTimes(folder(), std::exchange(m_placed, {}));
     case SetMode:
         return check(fchmodat(folder(), step.text.c_str(), step.mode, AT_SYMLINK_NOFOLLOW) == 0,
                      "change the mode of", step.text);
@@ -93,36 +97,60 @@ void FolderWriter::perform(const Step &step)
     }
 }
 
-void FolderWriter::begin()
+void FolderWriter::begin(bool stages)
 {
     end();
     mkdir(m_path.c_str(), 0777);
-    m_levels.push_back({openFolder(m_path), m_path});
+    m_levels.push_back({openFolder(m_path), m_path, timeOf(AT_FDCWD, m_path.c_str())});
+    if (!stages)
+        return;
     check(mkdirat(folder(), stagingName, 0700) == 0, "make", stagingName);
     m_staging = openSubfolder(folder(), stagingName);
     check(static_cast<bool>(m_staging), "open", stagingName);
 }
 
-// Also clears what an earlier, interrupted restore left.
+// Also clears what an interrupted restore left, or a command put there to block its own undo.
 void FolderWriter::end()
 {
     m_levels.clear();
     m_file = Descriptor();
     m_staging = Descriptor();
     m_stagedFiles = 0;
+    m_placed.clear();
     const Descriptor top(open(m_path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    removeWhole(*top, stagingName, 0);
+    removeWhole(*top, stagingName);
 }
 
 void FolderWriter::finishStagedFile(uint16_t mode)
 {
     const Descriptor file = std::move(m_file);
+    layout::setAttributes(*file, m_traits.attributes);
     check(fchmod(*file, mode) == 0 && (++m_stagedFiles > filesSyncedSingly || fsync(*file) == 0), "write in",
           stagingName);
 }
 
+void FolderWriter::stageHardLink(const std::string &staged, const std::string &path)
+{
+    check(linkat(*openBeneath(folder(), layout::parentOf(path)), layout::nameIn(path).c_str(), *m_staging,
+                 staged.c_str(), 0) == 0,
+          "link to", path);
+}
+
+void FolderWriter::notePlaced(const Step &step)
+{
+    const int64_t replaced = step.time == 0 && !step.mayLookOld ? 0 : timeOf(folder(), step.text.c_str());
+    if (step.time != 0 || step.mayLookOld)
+        m_placed.push_back({joined(layout::below(m_levels.back().path, m_path), step.text), step.time,
+                            replaced != 0 ? replaced : m_levels.back().changedAt, step.mayLookOld});
+}
+
 void FolderWriter::enter(const std::string &name)
 {
+    if (const std::string outside =
+            name == layout::outsideGitName && m_levels.size() == 1 ? layout::outsideGitFolder(m_path) : "";
+        !outside.empty())
+        return m_levels.push_back({openFolder(outside), joined(m_path, name)});
+    const int64_t changedAt = timeOf(folder(), name.c_str());
     if (mkdirat(folder(), name.c_str(), 0700) == 0)
         inheritOwner(folder(), ".", folder(), name.c_str());
     else
@@ -133,12 +161,16 @@ void FolderWriter::enter(const std::string &name)
     // Leave puts the right mode back. Where this is not allowed, the step that needs it says so.
     if ((info.st_mode & S_IRWXU) != S_IRWXU)
         fchmod(*entered, (info.st_mode & 07777) | S_IRWXU);
-    m_levels.push_back({std::move(entered), joined(m_levels.back().path, name)});
+    m_levels.push_back({std::move(entered), joined(m_levels.back().path, name),
+                        changedAt != 0 ? changedAt : m_levels.back().changedAt});
 }
 
-void FolderWriter::leave(uint16_t mode)
+void FolderWriter::leave(const Step &step)
 {
     expectWellFormed(m_levels.size() > 1);
+    const uint16_t mode = step.mode;
+    if (!step.text.empty())
+        layout::setAttributes(folder(), Traits::from(step.text).attributes);
     struct stat info{};
     check(fstat(folder(), &info) == 0 && ((info.st_mode & 07777) == mode || fchmod(folder(), mode) == 0),
           "change the mode of", "");

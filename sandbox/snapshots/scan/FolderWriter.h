@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sandbox/snapshots/scan/PlacedFiles.h"
 #include "sandbox/snapshots/scan/Posix.h"
 #include "sandbox/snapshots/scan/Site.h"
 
@@ -17,13 +18,16 @@ private:
     struct Level {
         Descriptor folder;
         std::string path;
+        int64_t changedAt = 0; // before the restore
     };
 
-    void begin();
+    void begin(bool stages);
     void end();
     void finishStagedFile(uint16_t mode);
     void enter(const std::string &name);
-    void leave(uint16_t mode);
+    void leave(const Step &step);
+    void stageHardLink(const std::string &staged, const std::string &path);
+    void notePlaced(const Step &step);
     void place(const std::string &staged, const std::string &name);
     void remove(const std::string &name);
     int folder() const;
@@ -33,6 +37,8 @@ private:
     std::vector<Level> m_levels;
     Descriptor m_staging;
     Descriptor m_file;
+    Traits m_traits; // of that
+    std::vector<PlacedFile> m_placed;
     uint64_t m_stagedFiles = 0;
 };
 

@@ -1,7 +1,10 @@
 #include "sandbox/snapshots/scan/LocalSite.h"
 
+#include "sandbox/snapshots/scan/FolderCopy.h"
 #include "sandbox/snapshots/scan/FolderWriter.h"
 #include "sandbox/snapshots/scan/Scanner.h"
+
+#include <unistd.h>
 
 namespace paddock::scan {
 
@@ -21,6 +24,15 @@ public:
     }
     std::string cache() override { return scanner().cache(); }
     void perform(const Step &step) override { m_writer.perform(step); }
+    std::vector<std::string> copyFrom(const std::string &source, const Rules &rules) override
+    {
+        if (!layout::isFolder(source))
+            return {};
+        std::vector<std::string> missing = copyFolder(source, m_path, rules);
+        if (syncfs(*openFolder(m_path)) != 0)
+            throwSystemError("write", m_path);
+        return missing;
+    }
 
 private:
     Scanner &scanner()

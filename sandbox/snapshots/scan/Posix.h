@@ -21,6 +21,7 @@ struct Damage : Failure {
     using Failure::Failure;
 };
 
+constexpr auto diskIsFull = "The disk is full";
 // Throws "Cannot <action> <path>: <errno in words>."
 [[noreturn]] void throwSystemError(std::string_view action, std::string_view path);
 
@@ -28,6 +29,11 @@ struct Damage : Failure {
 Descriptor openFolder(const std::string &path);
 // Opens one name in a folder, and fails if it is a symlink.
 Descriptor openSubfolder(int parent, const std::string &name);
+// A folder below another, by way of no symlink.
+Descriptor openBeneath(int top, const std::string &path);
+// Whatever the modes beneath it are.
+void removeWhole(int parent, const std::string &name);
+int64_t nanoseconds(const timespec &time);
 // As those of Descriptor.h, but they throw.
 std::vector<std::string> namesIn(int folder);
 std::string readAt(int file, uint64_t offset, size_t size, std::string_view path);

@@ -34,6 +34,11 @@ public:
             m_wire.send(Message::Type::Step, wire::encode(step));
     }
 
+    std::vector<std::string> copyFrom(const std::string &source, const Rules &rules) override
+    {
+        return ask(Message::Type::Copy, wire::encode(Copy{source, rules})).as<std::vector<std::string>>();
+    }
+
 private:
     Message ask(Message::Type type, std::string_view body, ScanSink *sink = nullptr)
     {

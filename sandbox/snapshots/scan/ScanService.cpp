@@ -52,6 +52,10 @@ private:
             std::string cache = m_site->cache();
             return cache.size() <= Wire::maxCacheBytes ? std::move(cache) : std::string();
         }
+        if (request.type == Message::Type::Copy) {
+            const auto copy = request.as<Copy>();
+            return wire::encode(m_site->copyFrom(copy.source, copy.rules));
+        }
         expectWellFormed(request.type == Message::Type::Step);
         return perform(request.as<Step>());
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cstring>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,15 +12,22 @@ namespace paddock::scan {
 namespace {
 
 constexpr uint64_t namesPerProgress = 512;
+constexpr size_t maxUnsaved = 10'000;
+constexpr size_t maxTimesBytes = 16 << 20;
 
 Entry leftOut(Reason reason)
 {
     return {.kind = Kind::LeftOut, .reason = reason};
 }
 
-int64_t nanoseconds(const timespec &time)
+layout::Attributes storableAttributes(int file)
 {
-    return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
+    layout::Attributes attributes = layout::attributesOf(file);
+    size_t bytes = 0;
+    std::erase_if(attributes, [&](const auto &one) {
+        return (bytes += one.first.size() + one.second.size() + 4) > Traits::maxAttributeBytes;
+    });
+    return attributes;
 }
 
 uint64_t stampOf(const struct stat &info)
@@ -83,6 +91,13 @@ void decodeFolder(Decoder &decoder, Folder &folder, int depth)
 
 } // namespace
 
+int64_t FileTime::keyOf(std::string_view path, const Hash &content)
+{
+    int64_t key = 0;
+    std::memcpy(&key, content.data(), sizeof key);
+    return (key ^ static_cast<int64_t>(std::hash<std::string_view>()(path))) | 1;
+}
+
 Scanner::Scanner(std::string path, Rules rules, std::string_view cache)
     : m_path(std::move(path)),
       m_rules(std::move(rules)),
@@ -111,23 +126,43 @@ Scanned Scanner::scan(const ScanRequest &request, ScanSink &sink)
         markMapped(path);
     for (const std::string &path : m_mapped)
         markMapped(path);
+    for (const std::string &path : request.kept) {
+        m_kept.insert(path);
+        markMapped(path);
+    }
 
     const auto refreshRoot = [&] {
-        m_sawNewLink = false;
-        if (m_full)
-            m_linkedFiles.clear();
+        if (m_full) {
+            m_unsaved.clear();
+            m_outside = layout::outsideGitFolder(m_path);
+        }
+        m_linked.clear();
         return refreshFolder({m_root, *openFolder(m_path), {}, 0});
     };
+    const std::map<Inode, Names> earlier = m_linked;
     Entry root = refreshRoot();
+    const bool mayLackNames = std::ranges::any_of(m_linked, [&](const auto &file) {
+        const auto &[inode, names] = file;
+        return names.paths.size() < names.count && (!earlier.contains(inode) || earlier.at(inode) != names);
+    });
     // inotify does not say which other name a new hard link shares its bytes with.
-    if (m_sawNewLink && !std::exchange(m_full, true))
+    if (mayLackNames && !std::exchange(m_full, true))
+        root = refreshRoot();
+    std::map<Inode, std::string> firstNames;
+    for (const auto &[inode, names] : m_linked) {
+        if (names.paths.size() > 1)
+            firstNames[inode] = *names.paths.begin();
+    }
+    m_full = false;
+    if (std::exchange(m_firstNames, firstNames) != firstNames)
         root = refreshRoot();
 
     for (const std::string &path : m_mapped)
         markMapped(path);
     m_result.root = root.hash;
     m_result.leftOut = root.size;
-    return m_result;
+    m_result.unsaved.assign(m_unsaved.begin(), m_unsaved.end());
+    return std::move(m_result);
 }
 
 void Scanner::markMapped(const std::string &path)
@@ -164,6 +199,7 @@ Entry Scanner::refreshFolder(const Visit &visit)
     }
     Entry entry = folder.listing.write(*m_sink);
     entry.mode = info.st_mode & 07777;
+    entry.setTraits({.attributes = storableAttributes(visit.descriptor)});
     return entry;
 }
 
@@ -172,6 +208,8 @@ std::vector<std::string> Scanner::relist(const Visit &visit)
 {
     m_watcher.watch(visit.folder, visit.descriptor);
     std::vector<std::string> names = namesIn(visit.descriptor);
+    if (visit.depth == 0 && !m_outside.empty())
+        names.insert(std::ranges::lower_bound(names, layout::outsideGitName), layout::outsideGitName);
     for (const Entry *entry : visit.folder.listing.entries()) {
         if (!std::ranges::binary_search(names, entry->name)) {
             visit.folder.subfolders.erase(entry->name);
@@ -186,6 +224,13 @@ void Scanner::refreshName(const Visit &visit, const std::string &name)
     if (++m_result.visited % namesPerProgress == 0)
         m_sink->progress(m_result.visited);
     std::optional<Entry> entry = examine(visit, name);
+    if (entry && (entry->reason == Reason::TooLarge || entry->reason == Reason::Unreadable ||
+                  entry->reason == Reason::TooDeep)) {
+        if (m_unsaved.size() < maxUnsaved)
+            m_unsaved.insert(joined(visit.path, name));
+    } else if (!m_unsaved.empty()) {
+        m_unsaved.erase(joined(visit.path, name));
+    }
     if (!entry || entry->kind != Kind::Folder)
         visit.folder.subfolders.erase(name);
     if (entry) {
@@ -200,6 +245,12 @@ std::optional<Entry> Scanner::examine(const Visit &visit, const std::string &nam
 {
     if (visit.depth == 0 && name == stagingName)
         return std::nullopt;
+    if (visit.depth == 0 && name == layout::outsideGitName && !m_outside.empty())
+        return examineOutside(visit);
+    // No command can remove these, and they may be huge.
+    if ((name == "objects" || name == "lfs") && !m_outside.empty() &&
+        visit.path.starts_with(layout::outsideGitName) && visit.path.find("/refs") == std::string::npos)
+        return std::nullopt;
     struct stat info{};
     if (fstatat(visit.descriptor, name.c_str(), &info, AT_SYMLINK_NOFOLLOW) != 0)
         return afterError(visit.folder, name, visit.path);
@@ -210,14 +261,23 @@ std::optional<Entry> Scanner::examine(const Visit &visit, const std::string &nam
     return S_ISLNK(info.st_mode) ? examineLink(visit, name) : leftOut(Reason::Special);
 }
 
+std::optional<Entry> Scanner::examineOutside(const Visit &visit)
+{
+    const Descriptor folder(open(m_outside.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (!folder)
+        return std::nullopt;
+    return refreshFolder(
+        {visit.folder.subfolder(layout::outsideGitName), *folder, layout::outsideGitName, 1, false, true});
+}
+
 std::optional<Entry> Scanner::examineFolder(const Visit &visit, const std::string &name)
 {
     std::string path = joined(visit.path, name);
     if (path == m_rules.dataFolder)
         return leftOut(Reason::DataFolder);
-    // Inside a repository such a name is a branch's, not a folder of dependencies.
-    if (std::ranges::count(m_rules.leftOutNames, name) > 0 &&
-        ('/' + path).find("/.git/") == std::string::npos)
+    const bool isKept =
+        visit.isForGit || m_kept.contains(path) || std::ranges::count(m_rules.keptNames, name) > 0;
+    if (!isKept && std::ranges::count(m_rules.leftOutNames, name) > 0)
         return leftOut(Reason::Named);
     if (visit.depth >= maxFolderDepth)
         return leftOut(Reason::TooDeep);
@@ -226,27 +286,46 @@ std::optional<Entry> Scanner::examineFolder(const Visit &visit, const std::strin
         return afterError(visit.folder, name, visit.path);
 
     struct stat tag{};
-    const bool found = fstatat(*descriptor, "CACHEDIR.TAG", &tag, AT_SYMLINK_NOFOLLOW) == 0;
+    const bool found = fstatat(*descriptor, cacheTagName, &tag, AT_SYMLINK_NOFOLLOW) == 0;
     if (!found && errno != ENOENT)
         return afterError(visit.folder, name, visit.path);
-    if (found && S_ISREG(tag.st_mode)) {
+    // uv and virtualenv tag the environments that they make.
+    const bool isInstalled = visit.isInstalled || isDependencyName(name) ||
+                             (found && faccessat(*descriptor, "pyvenv.cfg", F_OK, 0) == 0);
+    if (found && S_ISREG(tag.st_mode) && !isKept && !isInstalled && !isGitName(name)) {
         visit.folder.markDirty(name); // it is not watched, and its tag may go
         return leftOut(Reason::Cache);
     }
-    return refreshFolder({visit.folder.subfolder(name), *descriptor, std::move(path), visit.depth + 1});
+    return refreshFolder({visit.folder.subfolder(name), *descriptor, std::move(path), visit.depth + 1,
+                          isInstalled, visit.isForGit || isGitName(name)});
+}
+
+// Gives the first of the file's paths, if it has several here.
+std::string Scanner::noteLink(const Visit &visit, const std::string &name, const struct stat &info)
+{
+    if (info.st_nlink < 2 || !visit.isOrdinary())
+        return {};
+    const Inode inode(info.st_dev, info.st_ino);
+    visit.folder.markDirty(name); // a write through its other name raises no event here
+    m_linked[inode].paths.insert(joined(visit.path, name));
+    m_linked[inode].count = info.st_nlink;
+    return m_firstNames.contains(inode) ? m_firstNames.at(inode) : "";
 }
 
 std::optional<Entry> Scanner::examineFile(const Visit &visit, const std::string &name,
                                           const struct stat &info)
 {
-    if (info.st_nlink > 1) {
-        visit.folder.markDirty(name); // a write through its other name raises no event here
-        m_sawNewLink = m_linkedFiles.emplace(info.st_dev, info.st_ino).second || m_sawNewLink;
-    }
-    if (static_cast<uint64_t>(info.st_size) > m_rules.maxFileBytes)
+    const std::string linkedTo = noteLink(visit, name, info);
+    const auto size = static_cast<uint64_t>(info.st_size);
+    if (size > m_rules.maxFileBytes &&
+        (size > largestFileBytes || (!visit.isInstalled && !m_kept.contains(joined(visit.path, name)))))
         return leftOut(Reason::TooLarge);
-    if (const Entry *known = visit.folder.listing.find(name); known && known->stamp == stampOf(info))
-        return *known;
+    if (const Entry *known = visit.folder.listing.find(name); known && known->stamp == stampOf(info)) {
+        Entry entry = *known;
+        if (linkedTo != known->traits().linkedTo)
+            entry.setTraits({linkedTo, known->traits().hasHoles, known->traits().attributes});
+        return entry;
+    }
 
     const Descriptor file(
         openat(visit.descriptor, name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
@@ -256,8 +335,13 @@ std::optional<Entry> Scanner::examineFile(const Visit &visit, const std::string 
     if (!S_ISREG(opened.st_mode))
         return leftOut(Reason::Special);
     const uint64_t stamp = isTooFresh(opened, visit.folder.watch >= 0) ? 0 : stampOf(opened);
-    Entry entry = readFile(*file, opened, joined(visit.path, name));
+    const std::string path = joined(visit.path, name);
+    Entry entry = readFile(*file, opened, path);
     entry.stamp = stamp;
+    entry.setTraits({linkedTo, layout::hasHoles(*file, opened), storableAttributes(*file)});
+    if (const FileTime record{FileTime::keyOf(path, entry.hash), nanoseconds(opened.st_mtim)};
+        visit.isOrdinary() && m_result.times.size() < maxTimesBytes)
+        m_result.times.append(reinterpret_cast<const char *>(&record), sizeof record);
     return entry;
 }
 
@@ -265,7 +349,7 @@ std::optional<Entry> Scanner::examineFile(const Visit &visit, const std::string 
 Entry Scanner::readFile(int file, const struct stat &info, const std::string &path)
 {
     ++m_result.hashed;
-    const uint64_t size = std::min(static_cast<uint64_t>(info.st_size), m_rules.maxFileBytes);
+    const uint64_t size = std::min(static_cast<uint64_t>(info.st_size), largestFileBytes);
     Entry entry = storePieces(*m_sink, [&](uint64_t offset) {
         if (offset > 0)
             m_sink->progress(m_result.visited);

@@ -23,6 +23,11 @@ private:
         int descriptor;
         std::string path;
         int depth;
+        bool isInstalled = false; // among dependencies, which are kept whole
+        bool isForGit = false;
+
+        // There, files are shared with stores and other clones, and nobody builds by their times.
+        bool isOrdinary() const { return !isInstalled && !isForGit; }
     };
 
     void markMapped(const std::string &path);
@@ -30,22 +35,35 @@ private:
     std::vector<std::string> relist(const Visit &visit);
     void refreshName(const Visit &visit, const std::string &name);
     std::optional<Entry> examine(const Visit &visit, const std::string &name);
+    std::optional<Entry> examineOutside(const Visit &visit);
     std::optional<Entry> examineFolder(const Visit &visit, const std::string &name);
+    std::string noteLink(const Visit &visit, const std::string &name, const struct stat &info);
     std::optional<Entry> examineFile(const Visit &visit, const std::string &name, const struct stat &info);
     std::optional<Entry> examineLink(const Visit &visit, const std::string &name);
     Entry readFile(int file, const struct stat &info, const std::string &path);
 
+    struct Names {
+        std::set<std::string> paths;
+        uint64_t count = 0; // also outside
+
+        bool operator==(const Names &) const = default;
+    };
+    using Inode = std::pair<uint64_t, uint64_t>;
+
     std::string m_path;
+    std::string m_outside; // the git folder, if it lies there
     Rules m_rules;
     Watcher m_watcher;
     Folder m_root;
     std::vector<std::string> m_mapped;
-    std::set<std::pair<uint64_t, uint64_t>> m_linkedFiles; // those whose every name is known
+    std::set<std::string> m_kept;
+    std::set<std::string> m_unsaved;
+    std::map<Inode, Names> m_linked;           // the files with several names that this pass has met
+    std::map<Inode, std::string> m_firstNames; // of those that have several here
 
     ScanSink *m_sink = nullptr;
     Scanned m_result;
     bool m_full = false;
-    bool m_sawNewLink = false;
 };
 
 } // namespace paddock::scan

@@ -7,6 +7,7 @@ namespace {
 constexpr size_t leafEntries = 64;
 constexpr int maxPageDepth = 16;
 constexpr uint64_t leafTag = emptyPage[0];
+constexpr uint64_t hasTraitsFlag = 4;
 constexpr uint64_t branchTag = 'B';
 
 // FNV-1a, then mixed so that the leading digits spread well. This is part of the stored format.
@@ -54,10 +55,58 @@ void parseLeaf(Decoder &decoder, PagePlace place, Page &page)
 
 } // namespace
 
+bool isGitName(std::string_view name)
+{
+    return name == ".git" || name == layout::outsideGitName;
+}
+
+bool isDependencyName(std::string_view name)
+{
+    return name == "node_modules" || name == ".venv";
+}
+
+std::string Traits::encoded() const
+{
+    Encoder encoder;
+    encoder.text(linkedTo).number(hasHoles);
+    for (const auto &[name, value] : attributes)
+        encoder.text(name).text(value);
+    return std::move(encoder.bytes);
+}
+
+Traits Traits::from(std::string_view bytes)
+{
+    Decoder decoder(bytes);
+    Traits traits{std::string(decoder.text()), decoder.number() != 0};
+    while (!decoder.rest().empty()) {
+        const std::string name(decoder.text());
+        expectWellFormed(layout::isOwnersAttribute(name));
+        traits.attributes[name] = decoder.text();
+    }
+    return traits;
+}
+
+const Traits &Entry::traits() const
+{
+    static const Traits none;
+    return rareTraits ? *rareTraits : none;
+}
+
+void Entry::setTraits(Traits traits)
+{
+    rareTraits = traits == Traits() ? nullptr : std::make_shared<Traits>(std::move(traits));
+}
+
+void Entry::takeLooksOf(const Entry &other)
+{
+    mode = other.mode;
+    rareTraits = other.rareTraits;
+}
+
 bool Entry::sameAs(const Entry &other) const
 {
     return kind == other.kind && reason == other.reason && mode == other.mode && size == other.size &&
-           hash == other.hash;
+           hash == other.hash && traits() == other.traits();
 }
 
 uint64_t Entry::leftOutCount() const
@@ -74,17 +123,21 @@ bool isValidName(std::string_view name)
 
 void encodeEntry(Encoder &encoder, const Entry &entry)
 {
-    encoder.text(entry.name).number(static_cast<uint64_t>(entry.kind));
+    encoder.text(entry.name)
+        .number(static_cast<uint64_t>(entry.kind) | (entry.rareTraits ? hasTraitsFlag : 0));
     if (entry.kind == Kind::LeftOut)
         encoder.number(static_cast<uint64_t>(entry.reason));
     else
         encoder.number(entry.mode).number(entry.size).hash(entry.hash);
+    if (entry.rareTraits)
+        encoder.text(entry.traits().encoded());
 }
 
 Entry decodeEntry(Decoder &decoder)
 {
     Entry entry{std::string(decoder.text())};
-    const uint64_t kind = decoder.number();
+    const uint64_t flagged = decoder.number();
+    const uint64_t kind = flagged & ~hasTraitsFlag;
     const uint64_t modeOrReason = decoder.number();
     expectWellFormed(isValidName(entry.name) && kind <= static_cast<uint64_t>(Kind::LeftOut));
     entry.kind = static_cast<Kind>(kind);
@@ -96,6 +149,8 @@ Entry decodeEntry(Decoder &decoder)
     entry.mode = static_cast<uint16_t>(modeOrReason);
     entry.size = decoder.number();
     entry.hash = decoder.hash();
+    if (flagged & hasTraitsFlag)
+        entry.setTraits(Traits::from(decoder.text()));
     expectWellFormed(modeOrReason <= 07777 &&
                      entry.size <= (entry.kind == Kind::Link ? chunkBytes : largestFileBytes));
     return entry;

@@ -1,9 +1,12 @@
 #pragma once
 
+#include "sandbox/layout/Repository.h"
+#include "sandbox/layout/Traits.h"
 #include "sandbox/snapshots/scan/Encoding.h"
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <vector>
@@ -21,6 +24,26 @@ constexpr std::string_view emptyPage = "L";
 enum class Kind : uint8_t { File, Folder, Link, LeftOut };
 enum class Reason : uint8_t { None, Named, Cache, Special, TooLarge, Unreadable, TooDeep, DataFolder };
 
+constexpr auto cacheTagName = "CACHEDIR.TAG";
+constexpr auto pythonCacheName = "__pycache__";
+bool isGitName(std::string_view name);
+// Of a folder that a package manager fills.
+bool isDependencyName(std::string_view name);
+
+// What few files and folders have.
+struct Traits {
+    // So that a page of them fits in an object.
+    static constexpr size_t maxAttributeBytes = 8 << 10;
+
+    std::string linkedTo; // the first path among a file's several
+    bool hasHoles = false;
+    layout::Attributes attributes;
+
+    std::string encoded() const;
+    static Traits from(std::string_view bytes);
+    bool operator==(const Traits &) const = default;
+};
+
 struct Entry {
     std::string name;
     Kind kind = Kind::File;
@@ -29,6 +52,11 @@ struct Entry {
     uint64_t size = 0; // for a folder, how many entries beneath it are left out
     Hash hash{};
     uint64_t stamp = 0; // the scanner's digest of what stat said; never part of a page
+    std::shared_ptr<const Traits> rareTraits;
+
+    const Traits &traits() const;
+    void setTraits(Traits traits);
+    void takeLooksOf(const Entry &other); // its mode and traits
 
     bool sameAs(const Entry &other) const;
     uint64_t leftOutCount() const;

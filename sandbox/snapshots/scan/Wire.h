@@ -19,7 +19,7 @@ public:
 };
 
 struct Message {
-    enum class Type : uint8_t { Reset, Scan, Cache, Step, Object, Progress, Done, Failed };
+    enum class Type : uint8_t { Reset, Scan, Cache, Step, Copy, Object, Progress, Done, Failed };
 
     Type type = Type::Failed;
     std::string body;
@@ -38,6 +38,13 @@ struct Reset {
     std::string cache;
 
     void fields(auto &each) { each(rules, cache); }
+};
+
+struct Copy {
+    std::string source;
+    Rules rules;
+
+    void fields(auto &each) { each(source, rules); }
 };
 
 // Sends messages in batches, as frames of the guest's protocol whose id is the message's type.

@@ -12,9 +12,9 @@ class Index {
 public:
     struct Head {
         std::array<char, 12> magic{'p', 'a', 'd', 'd', 'o', 'c', 'k', '-', 's', 'n', 'a', 'p'};
-        uint32_t version = 1;
-        uint64_t serial = 0; // differs for each file
-        uint64_t epoch = 0;  // differs once an object has been dropped
+        uint32_t version = 2; // since then, entries may have traits
+        uint64_t serial = 0;  // differs for each file
+        uint64_t epoch = 0;   // differs once an object has been dropped
         Location covered = 0;
         uint64_t count = 0;
         uint64_t rowsChecksum = 0;

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -18,6 +19,8 @@ static_assert(std::endian::native == std::endian::little && sizeof(RecordHead) =
 constexpr int compressionLevel = 1;
 constexpr size_t smallestCompressed = 128;
 constexpr size_t maxOpenPacks = 32;
+constexpr size_t bulkBytes = 128 << 10;
+constexpr size_t spareBytes = 1 << 20;
 
 } // namespace
 
@@ -161,6 +164,13 @@ void Packs::append(Location end, std::string_view records)
 {
     const int file = writer(packOf(end));
     const auto offset = static_cast<off_t>(offsetOf(end));
+    // Bulk leaves the last room to the journal, and to the snapshots that a restore takes.
+    if (struct statvfs disk{}; records.size() >= bulkBytes && fstatvfs(file, &disk) == 0 &&
+                               disk.f_blocks > 0 &&
+                               disk.f_bavail * disk.f_frsize < records.size() + spareBytes) {
+        errno = ENOSPC;
+        scan::throwSystemError("write", pathOf(packOf(end)));
+    }
     lseek(file, offset, SEEK_SET);
     try {
         scan::writeAll(file, records, pathOf(packOf(end)));

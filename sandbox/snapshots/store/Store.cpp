@@ -143,6 +143,16 @@ void Store::reportDamage(std::optional<Location> location)
         ", so this snapshot cannot be read whole. Choose another snapshot, or only some files.");
 }
 
+uint64_t Store::storedBytes(const std::vector<Hash> &objects)
+{
+    uint64_t bytes = 0;
+    for (const Hash &hash : objects) {
+        if (const std::optional<Found> found = find(hash))
+            bytes += found->head.recordSize();
+    }
+    return bytes;
+}
+
 Store::Freed Store::keepOnly(const std::vector<Hash> &live, bool dryRun)
 {
     locked([&] { m_catalog->repair(m_packs); });

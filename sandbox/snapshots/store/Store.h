@@ -22,6 +22,8 @@ public:
     // While this stays the same, an object that was committed is still there.
     uint64_t epoch() const;
 
+    uint64_t storedBytes(const std::vector<Hash> &objects);
+
     struct Freed {
         uint64_t objects = 0;
         uint64_t bytes = 0;

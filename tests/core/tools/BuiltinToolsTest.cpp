@@ -40,9 +40,11 @@ class BuiltinToolsTest : public QObject {
                 .sandbox = m_sandbox,
                 .logFile = m_logs.path(randomId()),
                 .secrets = m_secrets,
-                .showOutput = [this](OutputStream, const QByteArray &bytes) {
-                    m_shown = QByteArray(m_shown + bytes.right(1000)).right(1000);
-                }};
+                .hasSeen = [](const QString &) { return true; },
+                .showOutput =
+                    [this](OutputStream, const QByteArray &bytes) {
+                        m_shown = QByteArray(m_shown + bytes.right(1000)).right(1000);
+                    }};
     }
 
     ToolOutput call(const QString &name, const QJsonObject &input)
@@ -123,7 +125,7 @@ private slots:
         m_folder->write("bom", "\xef\xbb\xbfé");
         QCOMPARE(call("Read", {{"path", "bom"}}).text, "é");
         m_folder->write("latin", "caf\xe9");
-        QCOMPARE(call("Read", {{"path", "latin"}}).text, "café");
+        QVERIFY_CONTAINS(call("Read", {{"path", "latin"}}).text, "not UTF-8");
         m_folder->write("blob", QByteArray("secret\0\1\2", 9));
         const ToolOutput blob = call("Read", {{"path", "blob"}});
         QVERIFY(blob.text.contains("binary") && blob.text.contains("9 bytes") &&

@@ -55,8 +55,6 @@ private slots:
         row("bom", "\xef\xbb\xbfone\n", "one", "two", "\xef\xbb\xbftwo\n");
         row("bom given", "\xef\xbb\xbfone\n", "\ufeffone", "\ufefftwo", "\xef\xbb\xbftwo\n");
         row("latin-1 elsewhere", "caf\xe9\nx\n", "x", "y", "caf\xe9\ny\n");
-        row("latin-1 edited", "caf\xe9\n", "café", "thé", "th\xe9\n");
-        row("damaged utf-8", "é \xff x", "x", "→", "é \xff →");
         row("no patterns", "x", "x", R"($& $$ $1 \1 %1)", R"($& $$ $1 \1 %1)");
         row("utf-16le", wide("a\r\n😀\r\n"), "a\n😀", "é\nb", wide("é\r\nb\r\n"));
         row("utf-16be", wide("a\n", false), "a", "b", wide("b\n", false));
@@ -80,7 +78,10 @@ private slots:
         QVERIFY_CONTAINS(errorOf(edited("x", "", "z", true)), "empty");
         QVERIFY_CONTAINS(errorOf(edited("x", "x", "x", false)), "the same");
         QVERIFY_CONTAINS(errorOf(edited(QByteArray("x\0", 2), "x", "y", false)), "binary");
-        QVERIFY_CONTAINS(errorOf(edited("caf\xe9 x", "x", "→", false)), "iconv");
+        QVERIFY_CONTAINS(errorOf(edited("caf\xe9 x", "x", "é", false)), "not UTF-8");
+        // Shift-JIS whose bytes are in part valid UTF-8, and one whose second byte is a backslash.
+        QVERIFY_CONTAINS(errorOf(edited("\xcc\xa7\x93\xfa x", "x", "本", false)), "not UTF-8");
+        QVERIFY_CONTAINS(errorOf(edited("\x95\\n", "\\n", "x", false)), "not UTF-8");
         QVERIFY_CONTAINS(errorOf(edited(QByteArray(5000, 'x'), "x", QString(10'000, 'y'), true)), "32 MiB");
     }
 
@@ -112,10 +113,9 @@ private slots:
         QCOMPARE(must(overwritten("x\r\n", "a\nb\n")), "a\r\nb\r\n");
         QCOMPARE(must(overwritten("x\n", "a\r\nb\n")), "a\r\nb\n");
         QCOMPARE(must(overwritten(wide("x"), "é")), wide("é"));
-        QCOMPARE(must(overwritten("caf\xe9", "é")), "\xe9");
-        QCOMPARE(must(overwritten("caf\xe9", "é→")), "é→");
+        QVERIFY_CONTAINS(errorOf(overwritten("caf\xe9", "é")), "not UTF-8");
         QCOMPARE(must(overwritten({}, "é\n")), "é\n");
-        QVERIFY_CONTAINS(errorOf(overwritten("é \xff", "é \ufffd more")), "Use Edit");
+        QVERIFY_CONTAINS(errorOf(overwritten("é \xff", "é \ufffd more")), "not UTF-8");
         QCOMPARE(must(overwritten("é \ufffd", "\ufffd")), "\ufffd");
     }
 

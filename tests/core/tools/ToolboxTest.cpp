@@ -257,7 +257,7 @@ private slots:
         rig.workspace.write("docs/agents", "Use tabs.\r\n</repository-file>");
         QVERIFY(QFile::link("docs/agents", rig.workspace.path("AGENTS.md")));
         rig.start({{"mode", "auto"}});
-        callOnce(rig, "Write", {{"path", "docs/agents"}, {"content", "Use spaces."}});
+        callOnce(rig, "Edit", {{"path", "docs/agents"}, {"oldString", "tabs"}, {"newString", "spaces"}});
         QVERIFY_CONTAINS(rig.model.lastRequest().systemPrompt(),
                          "Use tabs.\n<\\/repository-file>\n</repository-file>");
         QVERIFY_CONTAINS(nextRequest(rig).systemPrompt(), "Use spaces.");

@@ -1,63 +1,16 @@
-#include "core/undo/Undo.h"
 #include "core/exchange/Export.h"
 #include "core/exchange/Import.h"
 #include "core/undo/Fork.h"
 #include "core/undo/Garbage.h"
 #include "core/undo/TryFirst.h"
 #include "core/workspace/SandboxHost.h"
-#include "tests/support/core/Rig.h"
-#include "tests/support/sandbox/FolderDump.h"
+#include "tests/core/undo/UndoRig.h"
 
 #include <QCryptographicHash>
 #include <QSignalSpy>
 
 using namespace paddock;
 using namespace paddock::test;
-
-namespace {
-
-class UndoRig : public Rig {
-public:
-    void begin(QJsonObject options = {})
-    {
-        if (!options.contains("mode"))
-            options["mode"] = "allow-all";
-        start(options);
-    }
-
-    event::End shell(const QStringList &commands, const QString &text = "Go")
-    {
-        for (const QString &command : commands)
-            model.call("Bash", QJsonObject{{"command", command}});
-        model.say("Done.");
-        return prompt(text);
-    }
-
-    std::shared_ptr<Session> shared() { return session().shared_from_this(); }
-    QList<event::Snapshot> snapshots() { return must(snapshotsOf(shared())); }
-    Restored restoreTo(qsizetype index, bool rewind = false)
-    {
-        return must(restore(shared(), {.snapshot = snapshots().at(index).id, .rewind = rewind}));
-    }
-
-    QString causes()
-    {
-        QStringList names;
-        for (const event::Snapshot &snapshot : snapshots())
-            names.append(nameOf(snapshot.cause));
-        return names.join(' ');
-    }
-};
-
-QString pathsOf(const auto &items)
-{
-    QStringList paths;
-    for (const auto &item : items)
-        paths.append(item.path);
-    return paths.join(' ');
-}
-
-} // namespace
 
 class UndoTest : public QObject {
     Q_OBJECT
@@ -254,7 +207,7 @@ private slots:
     {
         UndoRig rig;
         runShell(rig.workspace.path(), "truncate -s 1G weights");
-        rig.begin();
+        rig.begin({{"allow", QJsonArray{"Write(weights)"}}});
         rig.shell({"echo gone > weights"});
         QVERIFY_CONTAINS(rig.restoreTo(0).warnings.join(' '), "cannot be brought back: weights");
     }
@@ -300,7 +253,8 @@ private slots:
         UndoRig rig;
         rig.home.write("snapshots", "a file where the store belongs");
         rig.begin();
-        QCOMPARE(rig.shell({"touch a"}).reason, EndReason::Finished);
+        QCOMPARE(rig.shell({"touch a"}).reason, EndReason::Paused);
+        QCOMPARE(rig.approve().reason, EndReason::Finished);
         QVERIFY_CONTAINS(rig.all<event::CallStarted>().first().noSnapshot, "Not a directory");
     }
 

@@ -101,7 +101,8 @@ private slots:
         SshRig rig(fixture);
         runShell(rig.project.path(), "seq 9 > f; mkdir node_modules; echo module > node_modules/m");
         rig.start({{"mode", "allow-all"}, {"copy", true}});
-        QVERIFY_CONTAINS(rig.shell("sed -i s/1/one/ f; cat node_modules/m; pwd"), "module\n" + rig.copies);
+        QVERIFY_CONTAINS(rig.shell("sed -i s/1/one/ f; cat node_modules/m; pwd"),
+                         "module\n" + rig.project.path());
         rig.shell("touch later");
         QCOMPARE(runShell(rig.project.path(), "ls; head -n 1 f"), "f\nnode_modules\n1\n");
 
@@ -155,7 +156,7 @@ private slots:
         QCOMPARE(rig.prompt().reason, EndReason::Paused);
 
         const Trial trial = must(tryFirst(rig.shared(), rig.pending().first().id));
-        QVERIFY_CONTAINS(trial.output, refusesOverlay ? "old\n" + rig.copies : QString("old\n"));
+        QVERIFY_CONTAINS(trial.output, "old\n" + rig.project.path());
         QCOMPARE(must(readSnapshotFile(rig.engine().paths(), trial.afterRoot, "f")), "new\n");
         QCOMPARE(trial.changes.size(), 1);
         QCOMPARE(rig.project.read("f"), "old\n");

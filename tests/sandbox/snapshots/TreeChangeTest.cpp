@@ -39,8 +39,8 @@ private slots:
         const QString repository =
             "mkdir -p .git/objects .git/refs; echo one > .git/HEAD; echo c > .git/config";
         QTest::newRow("keeps what is left out")
-            << "echo 1 > a" << "mkdir -p web/node_modules; echo m > web/node_modules/m; echo w > web/w" << ""
-            << "a=1 web/node_modules/m=m";
+            << "echo 1 > a" << "mkdir -p web/cache; touch web/cache/CACHEDIR.TAG; echo w > web/w" << ""
+            << "a=1 web/cache/CACHEDIR.TAG=";
         QTest::newRow("keeps a cache")
             << "echo 1 > a" << "mkdir target; touch target/CACHEDIR.TAG" << "" << "a=1 target/CACHEDIR.TAG=";
         QTest::newRow("keeps a file that grew too large")

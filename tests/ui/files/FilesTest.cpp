@@ -166,17 +166,17 @@ private slots:
         WindowRig rig(config);
         rig.project.write("a.py", "first = 1\n");
         rig.project.write("old/gone.txt", "bye\n");
-        rig.project.write("node_modules/x.js", "");
+        rig.project.write("cache/CACHEDIR.TAG", "");
         runCommand(rig, "echo second = 2 > a.py");
         runCommand(rig, "echo third = 3 > a.py; rm -r old; touch new.txt");
-        WAIT_EQUAL(tree(rig), "node_modules:left out old:D a.py:M new.txt:A");
+        WAIT_EQUAL(tree(rig), "cache:left out old:D a.py:M new.txt:A");
         rig.clickRow("fileTree", "a.py");
         WAIT_EQUAL(shownText(rig), "third = 3\n");
         rig.screenshot("files");
 
         rig.clickRow("callList", "echo second");
         WAIT_EQUAL(shownText(rig), "second = 2\n");
-        WAIT_EQUAL(tree(rig), "node_modules:left out old a.py:M");
+        WAIT_EQUAL(tree(rig), "cache:left out old a.py:M");
         QCOMPARE(rig.project.read("a.py"), "third = 3\n");
         rig.screenshot("files-past");
         rig.click("backToNowButton");

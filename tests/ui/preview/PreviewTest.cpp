@@ -90,7 +90,7 @@ private slots:
         QVERIFY(rig.isShown("previewBlocked"));
         rig.screenshot("preview");
 
-        rig.mock.call("Write", R"({"path": "data.txt", "content": "second"})");
+        rig.mock.call("Edit", R"({"path": "data.txt", "oldString": "first", "newString": "second"})");
         rig.mock.say("Done.");
         rig.workbench().sendPrompt({"Change it"});
         WAIT_CONTAINS(view(rig)->title(), "second");

@@ -5,6 +5,7 @@
 #include "ui/diff/DiffView.h"
 
 #include <QAbstractItemModelTester>
+#include <QAction>
 #include <QComboBox>
 #include <QLabel>
 #include <QPushButton>
@@ -53,11 +54,11 @@ private slots:
         QVERIFY(!rig.project.has("src") && !rig.project.has(".git/HEAD"));
 
         rig.click("undoRun");
-        WAIT_CONTAINS(diffIn(rig, "restoreDialog"), "print('hello')");
+        WAIT_CONTAINS(diffIn(rig, "undoDialog"), "print('hello')");
         QVERIFY(!rig.project.has("src"));
         rig.screenshot("restore");
         rig.click("confirmAction");
-        WAIT_EQUAL(rig.isShown("restoreDialog"), false);
+        WAIT_EQUAL(rig.isShown("undoDialog"), false);
         QCOMPARE(dumpFolder(rig.project.path()), before);
         QCOMPARE(runShell(rig.project.path(), "git status --short; git log --format=%s"), "First\n");
 
@@ -65,10 +66,63 @@ private slots:
         WAIT_EQUAL(rig.project.has("src"), false);
     }
 
+    void undoKeepsTheUsersWorkAndShowsMovesAndConflicts()
+    {
+        WindowRig rig({{"mode", "auto"}});
+        runShell(rig.project.path(), "seq 9 > a.txt; echo old > b.txt; git init -qb main; git add -A; git "
+                                     "commit -qm First; git branch keep");
+        runCommands(rig, "Tidy up",
+                    {"sed -i 1s/1/one/ a.txt; echo agent > b.txt; mkdir node_modules; touch "
+                     "node_modules/{x,y}; git branch -D keep",
+                     "touch later.txt"});
+        runShell(rig.project.path(), "sed -i 9s/9/nine/ a.txt; echo mine | tee b.txt TODO.txt");
+        rig.click("reviewRun");
+        WAIT_CONTAINS(label(rig, "changesMoves"), "keep: deleted at");
+        WAIT_CONTAINS(rig.find<DiffView>("changesDiff")->text(), "folder of dependencies");
+        rig.screenshot("changes-moves");
+
+        emit rig.workbench().requests().undo(
+            Selection::call(rig.workbench().timeline().calls().first().request.key));
+        WAIT_CONTAINS(label(rig, "dialogWarnings"), "Conflict in b.txt");
+        WAIT_CONTAINS(diffIn(rig, "undoDialog"), "before the change");
+        rig.screenshot("undo");
+        rig.click("confirmAction");
+        WAIT_EQUAL(label(rig, "changedFilesCount"), "1 file changed");
+        WAIT_EQUAL(rig.isShown("undoDialog"), false);
+        QCOMPARE(
+            runShell(rig.project.path(), "ls; sed -n '1p;9p' a.txt; git branch --list keep").simplified(),
+            "TODO.txt a.txt b.txt later.txt 1 nine keep");
+    }
+
+    void storageIsShownByProjectAndFreedInTheBackground()
+    {
+        WindowRig rig({{"mode", "auto"}});
+        runCommands(rig, "Make", {"head -c 3M /dev/urandom > noise"});
+        rig.find<QAction>("freeStorage")->trigger();
+        rig.findRow("storageList", rig.project.path());
+        rig.screenshot("storage");
+        rig.click("cancelAction");
+
+        const QDir packs(rig.workbench().paths().snapshots());
+        const auto hasNoise = [&] {
+            return std::ranges::any_of(packs.entryInfoList({"*.pack"}),
+                                       [](const QFileInfo &pack) { return pack.size() > 1 << 20; });
+        };
+        QVERIFY(hasNoise());
+        rig.workbench().core().inEngine([id = rig.workbench().currentThread().conversation](
+                                            Engine &engine) { return engine.deleteConversation(id); },
+                                        this, [](const Result<> &) {});
+        WAIT_EQUAL(rig.workbench().threads().size(), 0);
+        auto *sweeper = rig.workbench().findChild<QTimer *>("storageSweeper");
+        QVERIFY(sweeper->isActive());
+        sweeper->start(0);
+        WAIT_EQUAL(hasNoise(), false);
+    }
+
     void theTimelineRestoresChosenFilesAndRewinds()
     {
         WindowRig rig({{"mode", "auto"}});
-        rig.project.write("node_modules/left-pad/index.js", "");
+        rig.project.write("target/CACHEDIR.TAG", "");
         rig.workbench().frame().showDock("snapshots");
         QAbstractItemModel *model = rig.find<QTreeView>("snapshotList")->model();
         const QAbstractItemModelTester tester(model);
@@ -83,7 +137,7 @@ private slots:
         rig.click("confirmAction");
         rig.findRow("snapshotList", "tests pass");
         rig.click("showLeftOutButton");
-        rig.findRow("leftOutList", "node_modules");
+        rig.findRow("leftOutList", "target");
         rig.screenshot("left-out");
         rig.click("cancelAction");
 
