@@ -51,7 +51,7 @@ void addMoves(const GitState &before, const GitState &after, const std::string &
         if (from == to ||
             (name != "HEAD" && !name.starts_with("refs/heads/") && !name.starts_with("refs/tags/")))
             continue;
-        moves.push_back(prefix + shortName(name) + ": " +
+        moves.push_back(prefix + (name.starts_with("refs/heads/") ? "branch " : "") + shortName(name) + ": " +
                         (from.empty() ? "new at " + shortValue(to)
                          : to.empty() ? "deleted at " + shortValue(from)
                                       : shortValue(from) + " → " + shortValue(to)));

@@ -21,7 +21,7 @@ struct GitState {
 std::string textAt(Store &store, const Hash &folder, std::string_view path);
 std::string idOfStash(const std::string &logLine);
 
-// In words, such as "main: 1a2b3c4 → 5d6e7f8", for every repository in the trees.
+// In words, such as "branch main: 1a2b3c4 → 5d6e7f8", for every repository in the trees.
 std::vector<std::string> referenceMoves(Store &store, const Hash &before, const Hash &after);
 
 } // namespace paddock::snapshots

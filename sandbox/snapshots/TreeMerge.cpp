@@ -60,6 +60,12 @@ std::string freeNameBeside(const std::string &name, const char *suffix,
     }
 }
 
+bool differOnlyInLinks(const MaybeEntry &left, const MaybeEntry &right)
+{
+    return isKind(left, Kind::File) && isKind(right, Kind::File) && left->hash == right->hash &&
+           left->mode == right->mode && left->traits().linkedTo != right->traits().linkedTo;
+}
+
 // The mode and the traits of whichever side changed each.
 void takeMergedLooks(Entry &entry, const Sides &sides)
 {
@@ -116,8 +122,11 @@ private:
     Resolved resolve(const std::string &path, const Sides &sides)
     {
         const auto &[base, ours, theirs] = sides;
-        if (areSame(ours, theirs))
-            return {ours};
+        if (areSame(ours, theirs) || (m_completing && differOnlyInLinks(ours, theirs)))
+            return {theirs};
+        // Another name of the file is no edit. A change that was cut off has given or taken some.
+        if ((m_completing || !isKind(theirs, Kind::File)) && differOnlyInLinks(ours, base))
+            return resolve(path, {ours, ours, theirs});
         if (isKind(theirs, Kind::LeftOut)) {
             if (m_purpose &&
                 (theirs->reason == scan::Reason::TooLarge || theirs->reason == scan::Reason::Unreadable))
@@ -180,13 +189,7 @@ private:
     {
         const auto &[base, ours, theirs] = sides;
         const bool hadFile = base && base->kind != Kind::Folder;
-        // Another name of the file is no edit. A change that was cut off has given or taken some.
-        const auto holds = [&](const MaybeEntry &side) {
-            return ours && side && ours->kind == side->kind && ours->hash == side->hash &&
-                   ours->mode == side->mode;
-        };
-        if (areSame(ours, base) || (holds(base) && (!theirs || m_completing)) ||
-            (holds(theirs) && m_completing) || (!ours && (!hadFile || m_completing)))
+        if (areSame(ours, base) || (!ours && (!hadFile || m_completing)))
             return {theirs};
         if (m_completing || (!theirs && !hadFile))
             return {ours};

@@ -146,6 +146,66 @@ void inTreeOf(int files)
             {"peakMiB", timing.peakMiB}});
 }
 
+// PADDOCK_DEPENDENCIES names a real .venv or node_modules. It is linked in, as uv and pnpm do it.
+void withDependencies()
+{
+    const QString folder = qEnvironmentVariable("PADDOCK_DEPENDENCIES");
+    if (folder.isEmpty())
+        qFatal("Set PADDOCK_DEPENDENCIES, or run ./dev bench.");
+    Cli plain;
+    Cli cli;
+    writeSourceTree(plain.workspace, 10);
+    writeSourceTree(cli.workspace, 10);
+    runShell(cli.workspace.path(), QString("cp -al '%1' . || cp -a '%1' .").arg(folder));
+    const double files = runShell(cli.workspace.path(), "find . -type f | wc -l").toDouble();
+    const double first = timeRun(cli, 1).stepMs.front();
+    const Folder shadow;
+    const QString git = "git --git-dir=" + shadow.path() + " --work-tree=. ";
+    const double gitMs =
+        medianMs(1, [] {}, [&] { runShell(cli.workspace.path(), git + "init -q && " + git + "add -A -f"); });
+    std::vector<double> with;
+    std::vector<double> without;
+    for (int round = 0; round < 5; ++round) {
+        without.push_back(median(timeRun(plain, 200).stepMs));
+        with.push_back(median(timeRun(cli, 200).stepMs));
+    }
+    report("dependencies", {{"files", files},
+                            {"stepMs", median(with)},
+                            {"stepOverPlain", median(with) / median(without)},
+                            {"firstStepMs", first},
+                            {"gitOverFirst", gitMs / first}});
+}
+
+// A fork ends with its files on disk, which a worktree does not wait for.
+void copies()
+{
+    Cli cli;
+    const Folder trees;
+    writeSourceTree(cli.workspace, 50'000);
+    runShell(cli.workspace.path(), "git init -q; git add -A; git -c gc.auto=0 commit -qm all; git gc -q");
+    timeRun(cli, 1);
+    const QString thread = cli({"threads", "--json"}).thread();
+    const auto settle = [] { sync(); };
+    std::vector<double> fork;
+    std::vector<double> git;
+    std::vector<double> synced;
+    for (int round = 0; round < 5; ++round) {
+        fork.push_back(medianMs(1, settle, [&] { runToEnd(*cli.start({"fork", thread})); }));
+        git.push_back(medianMs(1, settle, [&] {
+            runShell(cli.workspace.path(),
+                     "git worktree add -q --detach " + trees.path(QString::number(round)));
+        }));
+        synced.push_back(git.back() + medianMs(1, [] {}, settle));
+    }
+    const double copying = timeRun(cli, 0, writeOneFile, [](Cli &same) {
+                               return same.start(same.runArguments({"--copy"}));
+                           }).firstRequestMs;
+    report("a copy of 50000 files", {{"forkMs", median(fork)},
+                                     {"overWorktree", median(fork) / median(git)},
+                                     {"overSyncedWorktree", median(fork) / median(synced)},
+                                     {"firstRequestMs", copying}});
+}
+
 void flood()
 {
     Cli cli;
@@ -258,12 +318,15 @@ int main(int argc, char **argv)
     const QMap<QString, std::function<void()>> cases{{"small", [] { inTreeOf(10); }},
                                                      {"tree", [] { inTreeOf(50'000); }},
                                                      {"huge", [] { inTreeOf(500'000); }},
+                                                     {"dependencies", withDependencies},
+                                                     {"copies", copies},
                                                      {"flood", flood},
                                                      {"long", longRuns},
                                                      {"conversations", manyConversations},
                                                      {"threads", manyThreads},
                                                      {"codex", besideCodex}};
-    const QStringList usual{"small", "tree", "flood", "long", "conversations", "threads", "codex"};
+    const QStringList usual{"small", "tree",          "dependencies", "copies", "flood",
+                            "long",  "conversations", "threads",      "codex"};
     for (const QString &name : argc > 1 ? QCoreApplication::arguments().mid(1) : usual)
         cases.value(name, [&] { qFatal("There is no case \"%s\".", qPrintable(name)); })();
     return 0;

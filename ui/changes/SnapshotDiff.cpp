@@ -38,7 +38,7 @@ QStringList notesOn(const SnapshotChange &change)
 {
     const Side &any = change.after ? change.after : change.before;
     if (any->kind == SnapshotEntry::Kind::Folder && scan::isDependencyName(any->name().toStdString()))
-        return {QObject::tr("A folder of dependencies. Its files are in the snapshots, and not listed.")};
+        return {QObject::tr("A folder of dependencies, not listed.")};
     if (change.before && change.after && change.before->kind != change.after->kind)
         return {QObject::tr("Was %1, is now %2.").arg(kindInWords(change.before), kindInWords(change.after))};
     if (change.before && change.after && change.before->mode != change.after->mode)
