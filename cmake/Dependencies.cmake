@@ -2,10 +2,11 @@ find_package(Qt6 6.4 REQUIRED COMPONENTS Core Network Widgets Svg DBus WebEngine
 find_package(QCoro6 REQUIRED COMPONENTS Coro)
 find_package(Qt6Keychain REQUIRED)
 find_package(tl-expected REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(PkgConfig REQUIRED)
 
-foreach(module sqlite3 libzstd libgit2 libseccomp libcmark-gfm vterm)
+foreach(module sqlite3 libcurl libzstd libgit2 libseccomp libcmark-gfm vterm)
     pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 

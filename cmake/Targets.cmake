@@ -19,7 +19,7 @@ endfunction()
 
 # Sets up a target that uses Qt. The static helpers stay out of this: sanitizers cannot link statically.
 function(paddock_qt_target target)
-    set_target_properties(${target} PROPERTIES AUTOMOC ON)
+    set_target_properties(${target} PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF)
     if(PADDOCK_SANITIZERS)
         target_compile_options(${target} PRIVATE -fsanitize=${PADDOCK_SANITIZERS} -fno-sanitize-recover=all
                                                  -fno-sanitize=vptr,function -gline-tables-only)
@@ -35,7 +35,8 @@ function(paddock_resources target folder)
 endfunction()
 
 set(PADDOCK_CORE_HEADERS
-    <algorithm> <functional> <memory> <optional> <stop_token> <vector> <tl/expected.hpp> <qcorotask.h>
+    <algorithm> <functional> <memory> <optional> <stop_token> <vector>
+    ${PROJECT_SOURCE_DIR}/base/Async.h ${PROJECT_SOURCE_DIR}/base/Result.h
     <QDateTime> <QDir> <QFile> <QFileInfo> <QHash> <QJsonArray> <QJsonDocument> <QJsonObject> <QMap>
     <QPointer> <QProcess> <QRegularExpression> <QSet> <QTimer> <QUrl>)
 set(PADDOCK_WIDGET_HEADERS

@@ -15,5 +15,5 @@ target_precompile_headers(paddock_core PRIVATE ${PADDOCK_CORE_HEADERS})
 target_compile_definitions(paddock_core PUBLIC PADDOCK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(paddock_core
     PUBLIC paddock_sandbox
-    PRIVATE http_parser yaml-cpp PkgConfig::libcmark-gfm cmark-gfm-extensions)
+    PRIVATE PkgConfig::libcurl yaml-cpp PkgConfig::libcmark-gfm cmark-gfm-extensions)
 add_dependencies(paddock_core paddock-script paddock-keyring)

@@ -3,6 +3,7 @@ paddock_sources(portable protocol layout snapshots/scan guard warden)
 add_library(paddock_portable STATIC ${portable})
 # Only SHA-256 is taken from it, and loading the shared library would slow every start.
 target_link_libraries(paddock_portable PUBLIC -l:libcrypto.a)
+target_link_options(paddock_portable INTERFACE LINKER:--exclude-libs,libcrypto.a)
 
 paddock_sources(guest guest)
 add_executable(paddock-guest ${guest})
@@ -14,6 +15,6 @@ add_library(paddock_sandbox STATIC ${sources})
 paddock_qt_target(paddock_sandbox)
 target_precompile_headers(paddock_sandbox PRIVATE ${PADDOCK_CORE_HEADERS})
 target_link_libraries(paddock_sandbox
-    PUBLIC Qt6::Core Qt6::Network QCoro6::Coro tl::expected paddock_portable
+    PUBLIC paddock_base Qt6::Network paddock_portable
     PRIVATE PkgConfig::sqlite3 PkgConfig::libzstd)
 add_dependencies(paddock_sandbox paddock-guest)

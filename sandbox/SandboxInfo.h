@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sandbox/base/Json.h"
+#include "base/Json.h"
 
 namespace paddock {
 
@@ -16,11 +16,7 @@ struct Mount {
     bool writable = false;
 
     bool operator==(const Mount &) const = default;
-    void fields(auto &field)
-    {
-        field("path", path);
-        field("writable", writable);
-    }
+    PADDOCK_FIELDS(path, writable)
 };
 
 // What policy, tool descriptions and the window may know of a sandbox without starting it.
@@ -39,18 +35,8 @@ struct SandboxInfo {
     QString shownWorkspace() const { return origin.isEmpty() ? workspace : origin; }
 
     bool operator==(const SandboxInfo &) const = default;
-    void fields(auto &field)
-    {
-        field("driver", driver);
-        field("workspace", workspace);
-        field("isolating", isolating);
-        field("runsCommands", runsCommands);
-        field("remote", remote);
-        field("shell", shell);
-        field("network", network);
-        field("mounts", mounts);
-        field("commandTimeoutMs", commandTimeoutMs);
-    }
+    PADDOCK_FIELDS(driver, workspace, isolating, runsCommands, remote, shell, network, mounts,
+                   commandTimeoutMs)
 };
 
 } // namespace paddock

@@ -19,17 +19,8 @@ struct Limits {
     double cpus = 0;                    // containers only; 0 is all of them
 
     bool operator==(const Limits &) const = default;
-    void fields(auto &field)
-    {
-        field("commandTimeoutMs", commandTimeoutMs);
-        field("outputCharacters", outputCharacters);
-        field("logBytes", logBytes);
-        field("fileBytes", fileBytes);
-        field("workspaceBytes", workspaceBytes);
-        field("processes", processes);
-        field("memoryBytes", memoryBytes);
-        field("cpus", cpus);
-    }
+    PADDOCK_FIELDS(commandTimeoutMs, outputCharacters, logBytes, fileBytes, workspaceBytes, processes,
+                   memoryBytes, cpus)
 };
 
 // Everything that decides what a sandbox is. Paths are absolute and appear inside at the same place.

@@ -79,7 +79,7 @@ set(root ${PROJECT_SOURCE_DIR})
 file(GLOB parsers CONFIGURE_DEPENDS
      ${root}/sandbox/protocol/*.cpp ${root}/sandbox/snapshots/scan/Encoding.cpp ${root}/sandbox/snapshots/scan/Tree.cpp
      ${root}/core/policy/Shell*.cpp ${root}/core/policy/Wrappers.cpp ${root}/core/exchange/*.cpp
-     ${root}/core/providers/SseParser.cpp ${root}/core/providers/ReplyReader.cpp
+     ${root}/core/net/SseParser.cpp ${root}/base/OrderedJson.cpp ${root}/core/providers/ReplyReader.cpp
      ${root}/core/providers/*Messages.cpp ${root}/core/providers/*Completions.cpp ${root}/core/providers/*Responses.cpp)
 add_executable(Fuzz fuzz/Fuzz.cpp ${parsers})
 target_link_libraries(Fuzz PRIVATE paddock_core -fsanitize=fuzzer,address,undefined)

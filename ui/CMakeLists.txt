@@ -3,8 +3,6 @@ add_library(paddock_ui STATIC ${sources})
 paddock_qt_target(paddock_ui)
 paddock_resources(paddock_ui ui)
 target_precompile_headers(paddock_ui PRIVATE ${PADDOCK_CORE_HEADERS} ${PADDOCK_WIDGET_HEADERS})
-# Widget code spends its time inside Qt, and compiles much sooner this way.
-target_compile_options(paddock_ui PRIVATE -O0)
 target_link_libraries(paddock_ui
     PUBLIC paddock_core Qt6::Widgets Qt6::DBus Qt6::WebEngineWidgets Qt6::WebChannel ${SYNTAX_HIGHLIGHTING}
     PRIVATE Qt6::Svg PkgConfig::vterm)

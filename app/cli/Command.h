@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/agent/Engine.h"
+#include "core/engine/Engine.h"
 
 namespace paddock::cli {
 
@@ -45,6 +45,9 @@ QList<Command> snapshotCommands(); // snapshots, diff, restore, rewind, fork, ap
 QList<Command> exchangeCommands(); // import, export
 QList<Command> configCommands();   // config, trust
 QList<Command> modelCommands();    // models, key, compact
+
+Task<Result<int>> doctorCommand(Engine &engine, Arguments arguments, Cancel cancel);
+Task<Result<int>> execCommand(Engine &engine, Arguments arguments, Cancel cancel);
 
 // The options of `run` that choose and shape a sandbox, a model and an agent, and all given options as keys
 // of Settings.

@@ -1,10 +1,10 @@
 #include "app/cli/Command.h"
 #include "app/cli/Output.h"
-#include "core/agent/Secrets.h"
 #include "core/config/ConfigFile.h"
 #include "core/config/Project.h"
-#include "core/policy/IdleRules.h"
 #include "core/policy/Shell.h"
+#include "core/text/Secrets.h"
+#include "core/tools/IdleRules.h"
 #include "core/tools/ToolNames.h"
 #include "core/tools/mcp/McpSpec.h"
 

@@ -1,16 +1,16 @@
-#include "app/cli/Doctor.h"
+#include "app/cli/Command.h"
 
 #include "app/cli/Output.h"
-#include "core/policy/IdleRules.h"
+#include "base/System.h"
 #include "core/providers/ServerCheck.h"
 #include "core/script/Program.h"
+#include "core/tools/IdleRules.h"
 #include "core/tools/ToolNames.h"
 #include "core/workspace/Credentials.h"
 #include "core/workspace/Toolchains.h"
-#include "sandbox/base/System.h"
+#include "sandbox/client/Probe.h"
 #include "sandbox/drivers/HostCommand.h"
-#include "sandbox/drivers/Probe.h"
-#include "sandbox/lifecycle/Instances.h"
+#include "sandbox/drivers/Instances.h"
 
 #include <QDir>
 #include <QStorageInfo>

@@ -1,10 +1,10 @@
 #include "app/cli/Command.h"
 #include "app/cli/Output.h"
-#include "core/agent/Session.h"
+#include "base/System.h"
+#include "core/engine/Session.h"
 #include "core/exchange/Export.h"
 #include "core/exchange/Import.h"
-#include "core/secrets/Finder.h"
-#include "sandbox/base/System.h"
+#include "core/workspace/Finder.h"
 
 namespace paddock::cli {
 
@@ -30,7 +30,8 @@ Task<Result<int>> exportConversation(Engine &engine, Arguments arguments, Cancel
     const auto format = enumFromName<ExportFormat>(arguments.value("--format")).value_or(ExportFormat::Json);
     // A thread that does not open, as with a broken configuration, can still be exported.
     const auto session = engine.session(arguments.value("THREAD"));
-    const auto screen = session ? co_await (*session)->secretFinder().updateIfNear() : fail(session.error());
+    const auto screen =
+        session ? co_await (*session)->workspace.finder.updateIfNear() : fail(session.error());
     const Result<QByteArray> bytes = exportThread(engine.journal(), arguments.value("THREAD"), format,
                                                   screen.value_or(secrets::Screen()).secrets());
     if (!bytes)

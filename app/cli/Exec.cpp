@@ -1,8 +1,7 @@
-#include "app/cli/Exec.h"
+#include "app/cli/Command.h"
 
 #include "app/cli/Output.h"
-#include "core/agent/Cancellation.h"
-#include "core/agent/Session.h"
+#include "core/engine/Session.h"
 #include "core/policy/Shell.h"
 #include "core/tools/builtin/StreamCapture.h"
 #include "core/tools/builtin/StreamScrubber.h"
@@ -135,9 +134,9 @@ void reportExit(const ProcessEnd &end, int status, bool json)
 Task<Result<int>> runInSandbox(std::shared_ptr<Session> session, ProcessSpec command, bool json,
                                Cancel cancel)
 {
-    for (const QString &warning : session->config().warnings())
+    for (const QString &warning : session->state.config().warnings())
         printWarning(warning);
-    const auto sandbox = co_await unlessCancelled(session->sandbox().acquire(), cancel);
+    const auto sandbox = co_await session->workspace.sandbox.acquire(cancel);
     if (!sandbox)
         co_return fail(sandbox.error());
 
@@ -146,8 +145,8 @@ Task<Result<int>> runInSandbox(std::shared_ptr<Session> session, ProcessSpec com
     const std::stop_source done;
     const std::stop_callback onCancel(cancel, [done] { done.request_stop(); });
     const auto printers = std::make_shared<std::array<StreamPrinter, 2>>(
-        std::array{StreamPrinter(OutputStream::Out, json, session->secrets()),
-                   StreamPrinter(OutputStream::Err, json, session->secrets())});
+        std::array{StreamPrinter(OutputStream::Out, json, session->state.secrets()),
+                   StreamPrinter(OutputStream::Err, json, session->state.secrets())});
     const auto sink = [printers, done](OutputStream stream, const QByteArray &bytes) {
         printers->at(size_t(stream)).add(bytes);
         if (std::ferror(stdout)) // its reader has gone, as in `| head`
@@ -156,7 +155,7 @@ Task<Result<int>> runInSandbox(std::shared_ptr<Session> session, ProcessSpec com
     const auto process = co_await (*sandbox)->spawn(command, sink, done.get_token());
     if (!process)
         co_return fail(process.error());
-    passInput(*process, done.get_token());
+    session->tasks.spawn(passInput(*process, done.get_token()));
     const ProcessEnd end = co_await (*process)->finished();
     done.request_stop();
     for (StreamPrinter &printer : *printers)
@@ -188,9 +187,10 @@ Task<Result<int>> execCommand(Engine &engine, Arguments arguments, Cancel cancel
     if (!session)
         co_return fail(session.error());
 
-    QObject::connect(&engine, &Engine::eventAdded, explainRefusedHost);
+    QObject::connect(&engine.notifier(), &Notifier::eventAdded, explainRefusedHost);
     Result<int> status = co_await runInSandbox(*session, *command, arguments.has("--json"), cancel);
-    co_await engine.deleteConversation(thread->conversation);
+    if (const auto deleted = co_await engine.deleteConversation(thread->conversation); !deleted)
+        printWarning(deleted.error().message);
     co_return status;
 }
 

@@ -3,7 +3,7 @@
 #include "app/cli/Command.h"
 #include "app/cli/Output.h"
 #include "app/cli/Terminal.h"
-#include "sandbox/base/System.h"
+#include "base/System.h"
 #include "sandbox/lifecycle/Leases.h"
 
 namespace paddock::cli {
@@ -31,37 +31,44 @@ int exitStatusOf(EndReason reason)
 Follower::Follower(std::shared_ptr<Session> session, bool json, Cancel cancel)
     : m_session(std::move(session)), m_json(json), m_cancel(std::move(cancel)), m_transcript(json)
 {
-    Engine &engine = m_session->engine();
-    m_transcript.begin(m_session->thread());
-    for (const QString &warning : m_session->config().warnings())
+    Notifier &notifier = m_session->state.notifier();
+    m_transcript.begin(m_session->state.thread());
+    for (const QString &warning : m_session->state.config().warnings())
         printWarning(warning);
 
-    QObject::connect(&engine, &Engine::eventAdded, &m_connections,
-                     [this](const QString &, const Event &event) {
-                         if (!event.is<event::End>()) // only the last one is printed
-                             m_transcript.add(event);
+    const QString id = m_session->state.id();
+    QObject::connect(&notifier, &Notifier::eventAdded, &m_connections,
+                     [=, this](const QString &thread, const Event &event) {
+                         if (thread != id || event.is<event::End>()) // only the last one is printed
+                             return;
+                         m_transcript.add(event);
                          if (event.is<event::Interrupt>() &&
                              event.as<event::Interrupt>().kind == InterruptKind::Network && hasTerminal())
-                             answerLive(event.as<event::Interrupt>(), m_stopAsking.get_token());
+                             m_lastLiveQuestion = m_session->tasks.spawn(answerLive(
+                                 event.as<event::Interrupt>(), m_lastLiveQuestion, m_stopAsking.get_token()));
                      });
-    QObject::connect(&engine, &Engine::textStreamed, &m_connections,
-                     [this](const QString &, const QString &text) { m_transcript.stream(text); });
+    QObject::connect(&notifier, &Notifier::textStreamed, &m_connections,
+                     [=, this](const QString &thread, const QString &text) {
+                         if (thread == id)
+                             m_transcript.stream(text);
+                     });
     QObject::connect(
-        &engine, &Engine::activityChanged, &m_connections, [](const QString &, const Activity &activity) {
-            if (activity.kind == Activity::Kind::Retry)
+        &notifier, &Notifier::activityChanged, &m_connections,
+        [id](const QString &thread, const Activity &activity) {
+            if (thread == id && activity.kind == Activity::Kind::Retry)
                 printWarning(activity.text +
                              QString(" Trying again in %1 s.").arg((activity.until - now() + 999) / 1000));
-            else if (activity.kind == Activity::Kind::Compacting)
+            else if (thread == id && activity.kind == Activity::Kind::Compacting)
                 printWarning(activity.text);
         });
-    engine.setAttended(hasTerminal());
-    if (readLease(engine.journal().database(), m_session->id()).value_or(Lease()).isHeld())
-        engine.follow(m_session->id(), m_session->thread().head);
+    notifier.isAttended = hasTerminal();
+    if (readLease(m_session->state.journal().database(), id).value_or(Lease()).isHeld())
+        m_subscription = notifier.subscribe(id, m_session->state.thread().head);
 }
 
 Task<Result<int>> Follower::follow(Task<Result<event::End>> run)
 {
-    const std::stop_callback onSignal(m_cancel, [this] { m_session->cancel(); });
+    const std::stop_callback onSignal(m_cancel, [this] { m_session->tasks.spawn(m_session->cancel()); });
     Result<event::End> end = co_await run;
     while (true) {
         std::exchange(m_stopAsking, {}).request_stop();
@@ -83,25 +90,26 @@ Task<Result<int>> Follower::follow(Task<Result<event::End>> run)
             end = std::move(resumed);
     }
     if (end && end->reason == EndReason::Paused && m_cancel.stop_requested()) {
-        co_await m_session->cancel();
+        if (const auto stopped = co_await m_session->cancel(); !stopped)
+            co_return fail(stopped.error());
         end = event::End{EndReason::Cancelled, "Stopped by you."};
     }
     co_return end.and_then([this](const event::End &reached) { return conclude(reached); });
 }
 
 // A command waits for this answer, so it cannot wait for the run to pause.
-Task<> Follower::answerLive(event::Interrupt interrupt, Cancel cancel)
+Task<bool> Follower::answerLive(event::Interrupt interrupt, std::optional<Deferred<bool>> earlier,
+                                Cancel cancel)
 {
-    const Deferred<bool> done;
-    if (const auto earlier = std::exchange(m_lastLiveQuestion, done))
+    if (earlier)
         co_await *earlier;
     if (!cancel.stop_requested()) {
         if (m_json || !isStandardOutputTerminal())
             printQuestion(describe(interrupt) + '\n');
         if (const auto answer = co_await askOnTerminal(interrupt, cancel))
-            m_session->resume({*answer});
+            m_session->tasks.spawn(m_session->resume({*answer}));
     }
-    done.resolve(true);
+    co_return true;
 }
 
 Result<int> Follower::conclude(const event::End &end)
@@ -115,15 +123,14 @@ Result<int> Follower::conclude(const event::End &end)
     if (!m_json && end.reason == EndReason::Paused)
         printHowToAnswer();
     else if (!m_json && end.reason != EndReason::Finished)
-        printLine("To go on: paddock resume " + m_session->id());
+        printLine("To go on: paddock resume " + m_session->state.id());
     return exitStatusOf(end.reason);
 }
 
 QList<event::Interrupt> Follower::pending() const
 {
-    return m_session->engine()
-        .journal()
-        .pendingInterruptsOf(m_session->id())
+    return m_session->state.journal()
+        .pendingInterruptsOf(m_session->state.id())
         .value_or(QList<event::Interrupt>());
 }
 
@@ -133,7 +140,7 @@ void Follower::printHowToAnswer() const
         const QString accept =
             interrupt.kind == InterruptKind::Question ? "--answer %2 TEXT" : "--approve %2";
         printLine(("  paddock resume %1 " + accept + "    (or --deny %2 --reason TEXT)")
-                      .arg(m_session->id(), interrupt.id));
+                      .arg(m_session->state.id(), interrupt.id));
     }
 }
 

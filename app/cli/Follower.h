@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/Transcript.h"
-#include "core/agent/Session.h"
+#include "core/engine/Session.h"
 
 #include <QObject>
 
@@ -18,7 +18,7 @@ public:
     Result<int> conclude(const event::End &end);
 
 private:
-    Task<> answerLive(event::Interrupt interrupt, Cancel cancel);
+    Task<bool> answerLive(event::Interrupt interrupt, std::optional<Deferred<bool>> earlier, Cancel cancel);
     QList<event::Interrupt> pending() const;
     void printHowToAnswer() const;
 
@@ -28,6 +28,7 @@ private:
     Transcript m_transcript;
     std::stop_source m_stopAsking;
     std::optional<Deferred<bool>> m_lastLiveQuestion;
+    std::shared_ptr<void> m_subscription;
     QObject m_connections;
 };
 

@@ -1,8 +1,8 @@
 #include "app/cli/Command.h"
 #include "app/cli/Output.h"
 #include "app/cli/Terminal.h"
-#include "core/agent/Session.h"
-#include "core/providers/Http.h"
+#include "core/engine/Session.h"
+#include "core/net/Http.h"
 #include "core/providers/Keys.h"
 #include "core/providers/ServerCheck.h"
 
@@ -114,18 +114,19 @@ Task<Result<int>> compactThread(Engine &engine, Arguments arguments, Cancel canc
     if (!session)
         co_return fail(session.error());
     const QObject printer;
-    QObject::connect(&engine, &Engine::eventAdded, &printer, [&](const QString &, const Event &event) {
-        if (!event.is<event::Compaction>())
-            return;
-        const auto done = event.as<event::Compaction>();
-        if (arguments.has("--json"))
-            printJson(jsonLine(event));
-        else
-            printLine(done.summary + QString("\n\nThe context went from about %1 to %2 tokens.")
-                                         .arg(done.tokensBefore)
-                                         .arg(done.tokensAfter));
-    });
-    const std::stop_callback onCancel(cancel, [&] { (*session)->cancel(); });
+    QObject::connect(
+        &engine.notifier(), &Notifier::eventAdded, &printer, [&](const QString &, const Event &event) {
+            if (!event.is<event::Compaction>())
+                return;
+            const auto done = event.as<event::Compaction>();
+            if (arguments.has("--json"))
+                printJson(jsonLine(event));
+            else
+                printLine(done.summary + QString("\n\nThe context went from about %1 to %2 tokens.")
+                                             .arg(done.tokensBefore)
+                                             .arg(done.tokensAfter));
+        });
+    const std::stop_callback onCancel(cancel, [&] { (*session)->tasks.spawn((*session)->cancel()); });
     co_return (co_await (*session)->compact()).map([] { return int(Finished); });
 }
 

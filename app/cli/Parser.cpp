@@ -1,6 +1,6 @@
 #include "app/cli/Parser.h"
 
-#include "core/tools/Validation.h"
+#include "core/text/Validation.h"
 
 // clang-format off
 #include <CLI/App.hpp>

@@ -2,7 +2,7 @@
 #include "app/cli/Follower.h"
 #include "app/cli/SnapshotCommands.h"
 #include "app/cli/Terminal.h"
-#include "core/providers/Catalog.h"
+#include "core/config/Catalog.h"
 
 namespace paddock::cli {
 
@@ -15,7 +15,7 @@ Result<std::shared_ptr<Session>> reopen(Engine &engine, const QString &thread, Q
         return fail("--copy, --scope and --actor are for a new thread. `paddock fork` gives this one a copy.",
                     Error::Kind::Usage);
     return engine.session(thread).and_then([&](const std::shared_ptr<Session> &session) {
-        const QJsonObject stored = toJson(session->thread().settings);
+        const QJsonObject stored = toJson(session->state.thread().settings);
         for (const char *key : {"allow", "deny", "allowHosts", "credentials", "mounts"}) {
             QJsonArray merged = stored[key].toArray();
             for (const QJsonValue item : options.value(key).toArray()) {
@@ -26,9 +26,9 @@ Result<std::shared_ptr<Session>> reopen(Engine &engine, const QString &thread, Q
                 options[key] = merged;
         }
         // Under the lease, so that a command which is refused does not change a run that is under way.
-        const auto change = [&](const Session::Hold &) { return session->changeSettings(options); };
-        return (options.isEmpty() ? success() : session->hold().and_then(change))
-            .and_then([&] { return session->checkConfig(); })
+        const auto change = [&](const ThreadState::Hold &) { return session->state.changeSettings(options); };
+        return (options.isEmpty() ? success() : session->state.hold().and_then(change))
+            .and_then([&] { return session->state.checkConfig(); })
             .map([&] { return session; });
     });
 }
@@ -49,7 +49,7 @@ Task<Result<std::shared_ptr<Session>>> sessionFor(Engine &engine, Arguments argu
                                    return engine.session(created.id);
                                });
     for (const QString &pair : session ? context : QStringList())
-        (*session)->setContext(pair.section('=', 0, 0), pair.section('=', 1));
+        (*session)->state.setContext(pair.section('=', 0, 0), pair.section('=', 1));
     co_return session;
 }
 
@@ -67,7 +67,8 @@ Task<Result<int>> runPrompt(Engine &engine, Arguments arguments, Cancel cancel)
         arguments.has("--thread") ? std::optional(arguments.value("--thread")) : std::nullopt);
     if (!session)
         co_return fail(session.error());
-    if (const auto usable = checkModelChoice((*session)->settings().model, (*session)->config()); !usable)
+    if (const auto usable = checkModelChoice((*session)->state.settings().model, (*session)->state.config());
+        !usable)
         co_return fail(usable.error());
     Follower follower(*session, arguments.has("--json"), cancel);
     co_return co_await follower.follow((*session)->prompt({*text}));
@@ -126,7 +127,7 @@ Task<Result<int>> resumeThread(Engine &engine, Arguments arguments, Cancel cance
     if (!arguments.has("--try"))
         co_return co_await follower.follow((*session)->resume(*answers));
     for (const event::Answer &approval : *answers) {
-        if (const auto tried = co_await printTrial(*session, approval, arguments.has("--json"), cancel);
+        if (const auto tried = co_await printTrial(**session, approval, arguments.has("--json"), cancel);
             !tried)
             co_return fail(tried.error());
     }

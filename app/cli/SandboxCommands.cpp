@@ -1,5 +1,4 @@
-#include "app/cli/Doctor.h"
-#include "app/cli/Exec.h"
+#include "app/cli/Command.h"
 
 namespace paddock::cli {
 

@@ -2,14 +2,15 @@
 
 #include "app/cli/Output.h"
 #include "app/cli/Terminal.h"
-#include "core/agent/Session.h"
-#include "core/secrets/Finder.h"
+#include "core/engine/Session.h"
 #include "core/undo/Fork.h"
 #include "core/undo/Garbage.h"
-#include "core/undo/Naming.h"
 #include "core/undo/Storage.h"
 #include "core/undo/TryFirst.h"
 #include "core/undo/Undo.h"
+#include "core/workspace/Branch.h"
+#include "core/workspace/Finder.h"
+#include "core/workspace/Naming.h"
 
 #include <QLocale>
 
@@ -17,13 +18,12 @@ namespace paddock::cli {
 
 namespace {
 
-using SessionPointer = std::shared_ptr<Session>;
-using SessionCommand = Task<Result<int>> (*)(SessionPointer, Arguments);
+using SessionCommand = Task<Result<int>> (*)(Session &, Arguments);
 
 Task<Result<int>> openAndRun(SessionCommand command, Engine &engine, Arguments arguments)
 {
     const auto session = engine.session(arguments.value("THREAD"));
-    co_return session ? co_await command(*session, arguments) : fail(session.error());
+    co_return session ? co_await command(**session, arguments) : fail(session.error());
 }
 
 auto onThread(SessionCommand command)
@@ -89,9 +89,9 @@ void printSnapshot(const event::Snapshot &snapshot, bool json)
                   .trimmed());
 }
 
-Task<Result<int>> printLeftOut(SessionPointer session, event::Snapshot snapshot, bool json)
+Task<Result<int>> printLeftOut(Session &session, event::Snapshot snapshot, bool json)
 {
-    const auto entries = co_await leftOutOfSnapshot(session->engine().paths(), snapshot.root);
+    const auto entries = co_await leftOutOfSnapshot(session.state.paths(), snapshot.root);
     for (const SnapshotEntry &entry : entries.value_or(QList<SnapshotEntry>())) {
         if (json)
             printJson({{"type", "left_out"}, {"path", entry.path}, {"reason", entry.reason}});
@@ -101,7 +101,7 @@ Task<Result<int>> printLeftOut(SessionPointer session, event::Snapshot snapshot,
     co_return entries.map([](const auto &) { return int(Finished); });
 }
 
-Task<Result<int>> listSnapshots(SessionPointer session, Arguments arguments)
+Task<Result<int>> listSnapshots(Session &session, Arguments arguments)
 {
     const bool json = arguments.has("--json");
     if (arguments.has("--take")) {
@@ -114,8 +114,8 @@ Task<Result<int>> listSnapshots(SessionPointer session, Arguments arguments)
     auto snapshots = co_await snapshotsOf(session);
     if (snapshots && arguments.has("--file"))
         snapshots = co_await snapshotsThatChanged(
-            session->engine().paths(), *snapshots,
-            undo::pathInWorkspace(arguments.value("--file"), session->settings().workspace));
+            session.state.paths(), *snapshots,
+            undo::pathInWorkspace(arguments.value("--file"), session.state.settings().workspace));
     if (!snapshots)
         co_return fail(snapshots.error());
     if (snapshots->isEmpty() && !json)
@@ -131,7 +131,7 @@ Task<Result<int>> listSnapshots(SessionPointer session, Arguments arguments)
     co_return arguments.has("--left-out") ? listed : int(Finished);
 }
 
-Task<Result<int>> printDiff(SessionPointer session, Arguments arguments)
+Task<Result<int>> printDiff(Session &session, Arguments arguments)
 {
     const auto snapshots = co_await snapshotsOf(session);
     if (!snapshots)
@@ -139,18 +139,19 @@ Task<Result<int>> printDiff(SessionPointer session, Arguments arguments)
     if (snapshots->isEmpty() && !arguments.has("FROM"))
         co_return Finished;
     const auto from =
-        arguments.has("FROM") ? findSnapshot(*snapshots, arguments.value("FROM")) : snapshots->first();
+        arguments.has("FROM") ? undo::findSnapshot(*snapshots, arguments.value("FROM")) : snapshots->first();
     if (!from)
         co_return fail(from.error());
     const QString target = arguments.has("TO") ? arguments.value("TO") : snapshots->last().id;
-    const auto to =
-        target == "now"
-            ? co_await presentRoot(session)
-            : findSnapshot(*snapshots, target).map([](const event::Snapshot &found) { return found.root; });
+    const auto to = target == "now"
+                        ? co_await presentRoot(session)
+                        : undo::findSnapshot(*snapshots, target).map([](const event::Snapshot &found) {
+                              return found.root;
+                          });
     if (!to)
         co_return fail(to.error());
 
-    const Paths &paths = session->engine().paths();
+    const Paths &paths = session.state.paths();
     const bool json = arguments.has("--json");
     if (arguments.has("--names")) {
         const auto moves = co_await snapshotMoves(paths, from->root, *to);
@@ -160,7 +161,7 @@ Task<Result<int>> printDiff(SessionPointer session, Arguments arguments)
             return int(Finished);
         });
     }
-    const auto screen = co_await session->secretFinder().updateIfNear();
+    const auto screen = co_await session.workspace.finder.updateIfNear();
     if (!screen)
         co_return fail(screen.error());
     const auto print = [json](const QByteArray &patch) {
@@ -180,7 +181,7 @@ Task<Result<int>> printDiff(SessionPointer session, Arguments arguments)
     co_return hidden.map([](const QStringList &) { return int(Finished); });
 }
 
-Task<Result<int>> goBack(SessionPointer session, Arguments arguments, bool rewind)
+Task<Result<int>> goBack(Session &session, Arguments arguments, bool rewind)
 {
     const bool json = arguments.has("--json");
     const RestoreRequest request{arguments.value("SNAPSHOT"), arguments.values("PATH"),
@@ -223,28 +224,28 @@ Task<Result<int>> goBack(SessionPointer session, Arguments arguments, bool rewin
     if (rewind)
         printLine("What followed is kept as thread " + restored->setAside + '.');
     printLine(QString("To undo: paddock %1 %2 %3%4")
-                  .arg(rewind ? "rewind" : "restore", session->id(), restored->before.id,
+                  .arg(rewind ? "rewind" : "restore", session.state.id(), restored->before.id,
                        request.includeGit ? " --git" : ""));
     co_return Finished;
 }
 
-Task<Result<int>> restoreFiles(SessionPointer session, Arguments arguments)
+Task<Result<int>> restoreFiles(Session &session, Arguments arguments)
 {
-    return goBack(std::move(session), std::move(arguments), false);
+    return goBack(session, std::move(arguments), false);
 }
 
-Task<Result<int>> rewindThread(SessionPointer session, Arguments arguments)
+Task<Result<int>> rewindThread(Session &session, Arguments arguments)
 {
-    return goBack(std::move(session), std::move(arguments), true);
+    return goBack(session, std::move(arguments), true);
 }
 
-Task<Result<int>> makeFork(SessionPointer session, Arguments arguments)
+Task<Result<int>> makeFork(Engine &engine, Arguments arguments, Cancel)
 {
     const auto options = settingsOptions(arguments);
     if (!options)
         co_return fail(options.error());
     const auto fork = co_await forkThread(
-        session,
+        engine, arguments.value("THREAD"),
         {.snapshot = arguments.value("SNAPSHOT"), .options = *options, .title = arguments.value("--title")});
     if (!fork)
         co_return fail(fork.error());
@@ -270,11 +271,11 @@ Result<int> printApplied(const Result<Applied> &applied, const Arguments &argume
     return applied->conflicts.isEmpty() ? Finished : Failed;
 }
 
-Task<Result<int>> applyCopy(SessionPointer session, Arguments arguments)
+Task<Result<int>> applyCopy(Session &session, Arguments arguments)
 {
     const bool dryRun = arguments.has("--dry-run");
     const auto applied = co_await (dryRun ? previewApply(session) : applyToOrigin(session));
-    const QString undo = "paddock undo " + session->id();
+    const QString undo = "paddock undo " + session.state.id();
     const Result<int> status = printApplied(applied, arguments, "Applied to %1.\nTo undo: " + undo);
     if (applied && !dryRun && !applied->changes.isEmpty() && arguments.has("--json"))
         printJson({{"type", "applied"}, {"folder", applied->origin}, {"undo", undo}});
@@ -292,7 +293,7 @@ int printUndone(const auto &undone, bool json)
     return undone.conflicts.isEmpty() ? Finished : Failed;
 }
 
-Task<Result<int>> undoWork(SessionPointer session, Arguments arguments)
+Task<Result<int>> undoWork(Session &session, Arguments arguments)
 {
     using Scope = UndoRequest::Scope;
     const bool json = arguments.has("--json");
@@ -320,7 +321,7 @@ Task<Result<int>> undoWork(SessionPointer session, Arguments arguments)
             printJson({{"type", "restored"}, {"undo", undone.before.id}, {"setAside", QJsonValue()}});
         else if (!undone.before.id.isEmpty())
             printLine(QString("To take this back: paddock restore %1 %2%3")
-                          .arg(session->id(), undone.before.id, undone.moves.isEmpty() ? "" : " --git"));
+                          .arg(session.state.id(), undone.before.id, undone.moves.isEmpty() ? "" : " --git"));
         return status;
     });
 }
@@ -370,15 +371,15 @@ Task<Result<int>> freeStorage(Engine &engine, Arguments arguments, Cancel)
 
 } // namespace
 
-Task<Result<>> printTrial(std::shared_ptr<Session> session, event::Answer approval, bool json, Cancel cancel)
+Task<Result<>> printTrial(Session &session, event::Answer approval, bool json, Cancel cancel)
 {
     const auto trial = co_await tryFirst(session, approval.interrupt, approval.input, cancel);
     if (!trial)
         co_return fail(trial.error());
     QByteArray patch;
-    const auto written = co_await writeSnapshotPatch(
-        session->engine().paths(), session->secretFinder().screen(), trial->beforeRoot, trial->afterRoot,
-        [&](const QByteArray &part) { patch += part; });
+    const auto written = co_await writeSnapshotPatch(session.state.paths(), session.workspace.finder.screen(),
+                                                     trial->beforeRoot, trial->afterRoot,
+                                                     [&](const QByteArray &part) { patch += part; });
     if (json)
         printJson({{"type", "trial"},
                    {"interrupt", approval.interrupt},
@@ -392,7 +393,7 @@ Task<Result<>> printTrial(std::shared_ptr<Session> session, event::Answer approv
     printChanges(trial->changes, json);
     if (!json)
         printBytes(patch);
-    co_return written.map([](const QStringList &) {});
+    co_return succeeded(written);
 }
 
 QList<Command> snapshotCommands()
@@ -441,7 +442,7 @@ QList<Command> snapshotCommands()
                               {"SNAPSHOT", {}, "Where to fork; by default, now"},
                               {"--title", "TEXT", "The fork's title"}} +
                  modelParameters(),
-             onThread(makeFork)},
+             makeFork},
             {"apply",
              "Merge a private workspace's changes into the folder it came from",
              {thread, dryRun},

@@ -1,7 +1,7 @@
 #include "app/cli/Terminal.h"
 
 #include "app/cli/Output.h"
-#include "core/config/SavedText.h"
+#include "core/text/SavedText.h"
 
 #include <QScopeGuard>
 #include <QSocketNotifier>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/Async.h"
 #include "core/journal/Events.h"
-#include "sandbox/base/Async.h"
 
 namespace paddock::cli {
 

@@ -106,7 +106,7 @@ void Transcript::add(const Event &event)
         return printJson(jsonLine(event));
 
     if (event.is<event::Assistant>())
-        m_timeline.forgetCalls();
+        m_timeline.forgetSettledCalls();
     m_timeline.add(event);
     if (event.is<event::Prompt>()) {
         printLine('\n' + indented(event.data["text"].toString(), "> "));
@@ -143,7 +143,8 @@ void Transcript::addResult(const event::ToolResult &result)
     const Call *call = m_timeline.call(result.key);
     // With several calls in a step, or after a resume, a result has to say whose it is.
     const bool named = !call || result.parent || m_timeline.stepCalls().size() > 1 || call->interrupt;
-    const bool quiet = result.ok && QStringList{"Read", "List", "Skill"}.contains(result.name);
+    const bool quiet = result.ok && QList{CallKind::Read, CallKind::List, CallKind::Skill}.contains(
+                                        (call ? call->request.shape() : CallShape::ofTool(result.name)).kind);
     if (quiet && !result.parent)
         return;
     if (named)

@@ -1,6 +1,6 @@
 #include "app/cli/Window.h"
 
-#include "sandbox/base/System.h"
+#include "base/System.h"
 
 #include <unistd.h>
 

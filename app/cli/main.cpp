@@ -2,8 +2,8 @@
 #include "app/cli/Output.h"
 #include "app/cli/Parser.h"
 #include "app/cli/Window.h"
-#include "core/tools/Validation.h"
-#include "sandbox/base/Signals.h"
+#include "base/Signals.h"
+#include "core/text/Validation.h"
 
 #include <QCoreApplication>
 
@@ -48,9 +48,11 @@ int execute(const Command &command, const QStringList &words)
     const auto engine = Engine::open(Paths::fromEnvironment());
     if (!engine)
         return report(engine.error(), arguments->has("--json"));
-    QObject::connect(engine->get(), &Engine::warned,
+    QObject::connect(&(*engine)->notifier(), &Notifier::warned,
                      [](const QString &, const QString &text) { printWarning(text); });
-    later([&] { runCommand(command, *arguments, **engine, stop.get_token()); });
+    later([&] {
+        std::ignore = runCommand(command, *arguments, **engine, stop.get_token());
+    }); // it ends the loop
     return QCoreApplication::exec();
 }
 

@@ -1,5 +1,5 @@
-#include "sandbox/base/Signals.h"
-#include "sandbox/lifecycle/Instances.h"
+#include "base/Signals.h"
+#include "sandbox/drivers/Instances.h"
 #include "ui/window/MainWindow.h"
 #include "ui/workbench/Workbench.h"
 

@@ -1,12 +1,12 @@
 #include "core/config/Config.h"
 
+#include "base/System.h"
+#include "core/config/Catalog.h"
 #include "core/config/ConfigFile.h"
+#include "core/config/Passwords.h"
 #include "core/config/Project.h"
 #include "core/policy/Policy.h"
-#include "core/providers/Catalog.h"
-#include "core/providers/Passwords.h"
-#include "core/tools/Validation.h"
-#include "sandbox/base/System.h"
+#include "core/text/Validation.h"
 
 #include <QFileInfo>
 #include <atomic>
@@ -144,8 +144,9 @@ Result<> Config::addProject(const Paths &paths, const QString &workspace)
 
 Result<> Config::add(const QString &path, const QByteArray &bytes, const QString &projectFolder)
 {
-    auto checked = parseConfig(path, bytes).and_then([&](const QJsonObject &values) {
-        return checkConfig(path, values, projectFolder);
+    auto checked = parseConfig(path, bytes).and_then([&](const Json &values) {
+        m_written[path] = values;
+        return checkConfig(path, values.toQt().toObject(), projectFolder);
     });
     if (!checked)
         return fail(checked.error());

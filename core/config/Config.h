@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/OrderedJson.h"
 #include "core/config/Paths.h"
 #include "core/config/Settings.h"
 
@@ -34,6 +35,11 @@ public:
     const QJsonObject &values() const { return m_values; }
     // The last file that set the section, or that entry of it.
     QString sourceOf(const QString &section, const QString &entry = {}) const;
+    // That entry as it stands in its file, with its keys in order.
+    Json written(const QString &section, const QString &entry) const
+    {
+        return m_written.value(sourceOf(section, entry))[section][entry];
+    }
     // Reads a file that the configuration names. A project's file comes as it was when trusted.
     Result<QByteArray> readFile(const QString &path) const;
 
@@ -60,6 +66,7 @@ private:
 
     QJsonObject m_values;
     QHash<QString, QString> m_sources;
+    QHash<QString, Json> m_written;
     QString m_projectFolder;
     QHash<QString, QByteArray> m_trustedFiles;
     QStringList m_files;

@@ -1,9 +1,9 @@
 #include "core/config/ConfigFile.h"
 
-#include "core/config/SavedText.h"
+#include "base/System.h"
 #include "core/policy/Policy.h"
-#include "core/tools/Validation.h"
-#include "sandbox/base/System.h"
+#include "core/text/SavedText.h"
+#include "core/text/Validation.h"
 
 #include <QDir>
 #include <QLockFile>
@@ -76,6 +76,16 @@ struct FormatPass {
     }
 };
 
+Result<Json> readAsWritten(const Paths &paths)
+{
+    const auto bytes = loadFile(paths.configFile());
+    if (bytes)
+        return parseConfig(paths.configFile(), *bytes);
+    if (bytes.error().kind == Error::Kind::NotFound)
+        return Json::object();
+    return fail(bytes.error());
+}
+
 } // namespace
 
 QJsonObject sectionSchema(const QString &key)
@@ -100,7 +110,7 @@ QJsonObject configSchema()
             {"additionalProperties", false}};
 }
 
-Result<QJsonObject> parseConfig(const QString &file, const QByteArray &bytes)
+Result<Json> parseConfig(const QString &file, const QByteArray &bytes)
 {
     if (bytes.size() > maxConfigBytes)
         return fail(file + " is larger than 4 MiB, the limit for a configuration file.", Error::Kind::Usage);
@@ -108,15 +118,15 @@ Result<QJsonObject> parseConfig(const QString &file, const QByteArray &bytes)
     if (!saved.complaint.isEmpty())
         return fail(saved.complaint, Error::Kind::Usage);
     if (saved.text.trimmed().isEmpty())
-        return QJsonObject();
-    const auto parsed = parseJson(saved.text.toUtf8());
+        return Json::object();
+    const auto parsed = Json::parse(saved.text.toUtf8());
     if (!parsed)
         return fail(QString("%1 is not valid JSON: %2. Comments and trailing commas are not allowed.")
                         .arg(file, parsed.error().message),
                     Error::Kind::Usage);
     if (!parsed->isObject())
         return fail(file + R"( must hold a JSON object, such as {"mode": "ask"}.)", Error::Kind::Usage);
-    return parsed->toObject();
+    return parsed;
 }
 
 Result<CheckedConfig> checkConfig(const QString &file, const QJsonObject &values,
@@ -152,12 +162,7 @@ Result<CheckedConfig> checkConfig(const QString &file, const QJsonObject &values
 
 Result<QJsonObject> readUserConfig(const Paths &paths)
 {
-    const auto bytes = loadFile(paths.configFile());
-    if (bytes)
-        return parseConfig(paths.configFile(), *bytes);
-    if (bytes.error().kind == Error::Kind::NotFound)
-        return QJsonObject();
-    return fail(bytes.error());
+    return readAsWritten(paths).map([](const Json &values) { return values.toQt().toObject(); });
 }
 
 Result<> changeUserConfig(const Paths &paths, const QJsonObject &changes)
@@ -167,20 +172,18 @@ Result<> changeUserConfig(const Paths &paths, const QJsonObject &changes)
     if (!lock.tryLock(1000))
         return fail(QString("Cannot lock %1. Check that its folder is writable, and try again.")
                         .arg(paths.configFile()));
-    auto values = readUserConfig(paths);
+    auto values = readAsWritten(paths);
     if (!values)
         return fail(values.error());
 
     QJsonObject added;
     for (auto change = changes.begin(); change != changes.end(); ++change) {
-        if (change->isNull())
-            values->remove(change.key());
-        else
-            (*values)[change.key()] = added[change.key()] = *change;
+        added.insert(change.key(), change->isNull() ? QJsonValue::Undefined : QJsonValue(*change));
+        values->set(change.key(), Json(added.value(change.key())).inOrderOf((*values)[change.key()]));
     }
     if (const auto checked = checkConfig(paths.configFile(), added); !checked)
         return fail(checked.error());
-    return saveFile(paths.configFile(), indentedJsonText(*values) + '\n');
+    return saveFile(paths.configFile(), values->text(4) + '\n');
 }
 
 } // namespace paddock

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/OrderedJson.h"
 #include "core/config/Paths.h"
-#include "sandbox/base/Json.h"
 
 namespace paddock {
 
@@ -10,7 +10,7 @@ struct CheckedConfig {
     QStringList warnings;
 };
 
-Result<QJsonObject> parseConfig(const QString &file, const QByteArray &bytes);
+Result<Json> parseConfig(const QString &file, const QByteArray &bytes);
 // An error names the file, each wrong key and its fix. A project's files must lie in `projectFolder`.
 Result<CheckedConfig> checkConfig(const QString &file, const QJsonObject &values,
                                   const QString &projectFolder = {});
@@ -22,8 +22,8 @@ QJsonObject sectionSchema(const QString &key);
 
 // The user's config.json as written; empty when there is none.
 Result<QJsonObject> readUserConfig(const Paths &paths);
-// Checks and saves these top-level keys, and keeps all others. A null removes its key.
-// Open sessions see the change after Session::reloadConfig().
+// Checks and saves these top-level keys, and keeps all others and their order. A null removes its key.
+// Open sessions see the change after ThreadState::reloadConfig().
 Result<> changeUserConfig(const Paths &paths, const QJsonObject &changes);
 
 } // namespace paddock

@@ -1,7 +1,7 @@
 #include "core/config/Project.h"
 
+#include "base/System.h"
 #include "core/config/ConfigFile.h"
-#include "sandbox/base/System.h"
 
 #include <QCryptographicHash>
 #include <QDir>
@@ -34,10 +34,10 @@ QString restrictionsRecordOf(const Paths &paths, const QString &folder)
 
 QJsonObject restrictionsIn(const Project &project)
 {
-    const QJsonObject values = parseConfig({}, project.files["config.json"]).value_or(QJsonObject());
+    const Json values = parseConfig({}, project.files["config.json"]).value_or(Json());
     QJsonObject restrictions;
     for (const char *key : {"deny", "mode"})
-        restrictions.insert(key, values[key]);
+        restrictions.insert(key, values[key].toQt());
     return restrictions;
 }
 

@@ -1,14 +1,9 @@
 #pragma once
 
+#include "core/policy/Mode.h"
 #include "sandbox/SandboxInfo.h"
 
 namespace paddock {
-
-enum class Mode { ReadOnly, Ask, Auto, AllowAll };
-constexpr auto enumNames(Mode)
-{
-    return std::array{"read-only", "ask", "auto", "allow-all"};
-}
 
 struct ModelChoice {
     QString name;
@@ -19,15 +14,7 @@ struct ModelChoice {
     std::optional<qint64> maxOutputTokens;
 
     bool operator==(const ModelChoice &) const = default;
-    void fields(auto &field)
-    {
-        field("name", name);
-        field("provider", provider);
-        field("baseUrl", baseUrl);
-        field("keyVariable", keyVariable);
-        field("effort", effort);
-        field("maxOutputTokens", maxOutputTokens);
-    }
+    PADDOCK_FIELDS(name, provider, baseUrl, keyVariable, effort, maxOutputTokens)
 };
 
 // What a thread remembers of the options that it was started with. Never holds a secret.
@@ -57,29 +44,8 @@ struct Settings {
     std::optional<double> maxCost;
 
     bool operator==(const Settings &) const = default;
-    void fields(auto &field)
-    {
-        field("workspace", workspace);
-        field("origin", origin);
-        field("scope", scope);
-        field("actor", actor);
-        field("agent", agent);
-        field("configFile", configFile);
-        field("model", model);
-        field("driver", driver);
-        field("network", network);
-        field("allowHosts", allowHosts);
-        field("mounts", mounts);
-        field("credentials", credentials);
-        field("mode", mode);
-        field("allow", allow);
-        field("deny", deny);
-        field("tools", tools);
-        field("scriptOnly", scriptOnly);
-        field("maxSteps", maxSteps);
-        field("maxTokens", maxTokens);
-        field("maxCost", maxCost);
-    }
+    PADDOCK_FIELDS(workspace, origin, scope, actor, agent, configFile, model, driver, network, allowHosts,
+                   mounts, credentials, mode, allow, deny, tools, scriptOnly, maxSteps, maxTokens, maxCost)
 };
 
 } // namespace paddock

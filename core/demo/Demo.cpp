@@ -1,7 +1,7 @@
 #include "core/demo/Demo.h"
 
-#include "core/agent/Engine.h"
-#include "sandbox/base/System.h"
+#include "base/System.h"
+#include "core/engine/Engine.h"
 
 #include <QDirIterator>
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "base/Async.h"
 #include "core/journal/Events.h"
 #include "core/journal/Thread.h"
-#include "sandbox/base/Async.h"
 
 namespace paddock {
 

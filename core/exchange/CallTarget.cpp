@@ -1,7 +1,7 @@
 #include "core/exchange/CallTarget.h"
 
-#include "sandbox/base/Json.h"
-#include "sandbox/base/Text.h"
+#include "base/Json.h"
+#include "core/text/Text.h"
 
 namespace paddock {
 

@@ -1,6 +1,6 @@
 #include "core/exchange/Formats.h"
 
-#include "sandbox/base/System.h"
+#include "base/System.h"
 
 #include <QDateTime>
 

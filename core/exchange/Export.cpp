@@ -1,10 +1,10 @@
 #include "core/exchange/Export.h"
 
+#include "base/System.h"
 #include "core/exchange/CallTarget.h"
 #include "core/exchange/PaddockJson.h"
 #include "core/journal/Timeline.h"
 #include "core/text/Markdown.h"
-#include "sandbox/base/System.h"
 
 #include <QDateTime>
 #include <QRegularExpression>

@@ -1,11 +1,11 @@
 #include "core/exchange/Import.h"
 
-#include "core/agent/Engine.h"
+#include "base/System.h"
 #include "core/config/Config.h"
+#include "core/engine/Engine.h"
 #include "core/exchange/Formats.h"
 #include "core/exchange/PaddockJson.h"
 #include "core/journal/Timeline.h"
-#include "sandbox/base/System.h"
 
 #include <QFileInfo>
 #include <QJsonDocument>
@@ -203,7 +203,7 @@ Task<Result<ImportReport>> importFile(Engine &engine, QString path)
     const auto report =
         co_await onWorker([paths = engine.paths(), path] { return importOnWorker(paths, path); });
     if (report)
-        emit engine.threadsChanged();
+        emit engine.notifier().threadsChanged();
     co_return report;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/Async.h"
 #include "core/journal/Journal.h"
-#include "sandbox/base/Async.h"
 
 namespace paddock {
 

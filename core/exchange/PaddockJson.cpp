@@ -3,8 +3,6 @@
 #include "core/exchange/Formats.h"
 #include "core/journal/Exchanges.h"
 
-#include <QSet>
-
 namespace paddock {
 
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/agent/Secrets.h"
 #include "core/journal/Journal.h"
+#include "core/text/Secrets.h"
 
 namespace paddock {
 

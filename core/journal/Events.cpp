@@ -1,6 +1,6 @@
 #include "core/journal/Events.h"
 
-#include "sandbox/base/Text.h"
+#include "core/text/Text.h"
 
 namespace paddock {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "sandbox/base/Json.h"
+#include "core/policy/CallFacts.h"
 
-// The payloads of the journal's events. They are a stored format: add keys, never change or drop one.
+// The payloads of the journal's events. They are a stored format: add members, never rename or drop one.
 // No payload names an event by id, so a thread can be exported and imported elsewhere.
 
 namespace paddock {
@@ -11,22 +11,14 @@ struct Image {
     QString mediaType;
     QByteArray bytes;
 
-    void fields(auto &field)
-    {
-        field("mediaType", mediaType);
-        field("bytes", bytes);
-    }
+    PADDOCK_FIELDS(mediaType, bytes)
 };
 
 struct Usage {
     qint64 input = 0; // includes the cached tokens
     qint64 output = 0;
 
-    void fields(auto &field)
-    {
-        field("input", input);
-        field("output", output);
-    }
+    PADDOCK_FIELDS(input, output)
 };
 
 struct ToolCall {
@@ -35,15 +27,12 @@ struct ToolCall {
     QString name;
     QJsonObject input;
     QString malformed; // the arguments as sent, when they were not a JSON object
+    Omittable<QString>
+        order; // of the input's keys, as Json::outline() gives it; absent when it is alphabetical
+    Omittable<CallShape> does; // for a tool that is not Paddock's own
 
-    void fields(auto &field)
-    {
-        field("key", key);
-        field("id", id);
-        field("name", name);
-        field("input", input);
-        field("malformed", malformed);
-    }
+    CallShape shape() const { return does.value_or(CallShape::ofTool(name)); }
+    PADDOCK_FIELDS(key, id, name, input, malformed, order, does)
 };
 
 enum class Finish { Stop, ToolCalls, Length, Refusal, Error };
@@ -86,11 +75,7 @@ struct FileChange {
     QString path;
     QString change; // added, changed or deleted
 
-    void fields(auto &field)
-    {
-        field("path", path);
-        field("change", change);
-    }
+    PADDOCK_FIELDS(path, change)
 };
 
 namespace event {
@@ -100,11 +85,7 @@ struct Prompt {
     QString text;
     QList<Image> images;
 
-    void fields(auto &field)
-    {
-        field("text", text);
-        field("images", images);
-    }
+    PADDOCK_FIELDS(text, images)
 };
 
 // One response of the model. One that failed or was cancelled has Finish::Error and no calls.
@@ -153,12 +134,7 @@ struct ScriptStarted {
     qint64 seed = 0;
     qint64 clock = 0;
 
-    void fields(auto &field)
-    {
-        field("key", key);
-        field("seed", seed);
-        field("clock", clock);
-    }
+    PADDOCK_FIELDS(key, seed, clock)
 };
 
 // A script asked for a call. Its key is the script's, a dot, and its place among the script's calls.
@@ -169,13 +145,7 @@ struct NestedCall {
     QString name;
     QJsonObject input;
 
-    void fields(auto &field)
-    {
-        field("key", key);
-        field("parentKey", parentKey);
-        field("name", name);
-        field("input", input);
-    }
+    PADDOCK_FIELDS(key, parentKey, name, input)
 };
 
 // The next version of the scripts' `data`.
@@ -184,11 +154,7 @@ struct ScriptData {
     QString key;
     QJsonObject value;
 
-    void fields(auto &field)
-    {
-        field("key", key);
-        field("value", value);
-    }
+    PADDOCK_FIELDS(key, value)
 };
 
 // The intent to run a call: on disk before its effect starts.
@@ -201,15 +167,7 @@ struct CallStarted {
     QString noSnapshot; // why no snapshot precedes a call that can change files
     QString sandbox;    // the run of the sandbox that serves it
 
-    void fields(auto &field)
-    {
-        field("key", key);
-        field("input", input);
-        field("allowedBy", allowedBy);
-        field("changesFiles", changesFiles);
-        field("noSnapshot", noSnapshot);
-        field("sandbox", sandbox);
-    }
+    PADDOCK_FIELDS(key, input, allowedBy, changesFiles, noSnapshot, sandbox)
 };
 
 struct ToolResult {
@@ -225,19 +183,7 @@ struct ToolResult {
     QList<Image> images;
     QJsonObject details; // small typed facts for the window, such as exitCode, log and diff
 
-    void fields(auto &field)
-    {
-        field("key", key);
-        field("call", call);
-        field("parent", parent);
-        field("name", name);
-        field("ok", ok);
-        field("outcome", outcome);
-        field("output", output);
-        field("value", value);
-        field("images", images);
-        field("details", details);
-    }
+    PADDOCK_FIELDS(key, call, parent, name, ok, outcome, output, value, images, details)
 };
 
 struct Interrupt {
@@ -255,24 +201,15 @@ struct Interrupt {
     // What the call would do (diff, folder, guarded), the rules that "always" would add (rules),
     // or what an unknown outcome left on disk (changes).
     QJsonObject preview;
+    Omittable<CallShape> does; // as in its call
 
+    CallShape shape() const { return does.value_or(CallShape::ofTool(name)); }
     bool isForHeldChanges() const
     {
         return kind == InterruptKind::Approval && name == heldChanges && key.isEmpty();
     }
     bool isEditable() const { return kind == InterruptKind::Approval && !isForHeldChanges(); }
-    void fields(auto &field)
-    {
-        field("id", id);
-        field("kind", kind);
-        field("key", key);
-        field("name", name);
-        field("input", input);
-        field("reason", reason);
-        field("sandbox", sandbox);
-        field("contextKey", contextKey);
-        field("preview", preview);
-    }
+    PADDOCK_FIELDS(id, kind, key, name, input, reason, sandbox, contextKey, preview, does)
 };
 
 struct Answer {
@@ -283,14 +220,7 @@ struct Answer {
     QString text;                     // a reply, or the reason for a denial
     bool always = false;              // also add the interrupt's rules, or its host, to the thread
 
-    void fields(auto &field)
-    {
-        field("interrupt", interrupt);
-        field("decision", decision);
-        field("input", input);
-        field("text", text);
-        field("always", always);
-    }
+    PADDOCK_FIELDS(interrupt, decision, input, text, always)
 };
 
 struct NetworkRequest {
@@ -301,14 +231,7 @@ struct NetworkRequest {
     bool allowed = false;
     QString decidedBy;
 
-    void fields(auto &field)
-    {
-        field("key", key);
-        field("host", host);
-        field("port", port);
-        field("allowed", allowed);
-        field("decidedBy", decidedBy);
-    }
+    PADDOCK_FIELDS(key, host, port, allowed, decidedBy)
 };
 
 struct Snapshot {
@@ -328,22 +251,7 @@ struct Snapshot {
     std::optional<QStringList>
         undone; // after a restore: the calls' snapshots that count as undone from here on
 
-    void fields(auto &field)
-    {
-        field("id", id);
-        field("call", call);
-        field("key", key);
-        field("root", root);
-        field("cause", cause);
-        field("label", label);
-        field("added", added);
-        field("changed", changed);
-        field("deleted", deleted);
-        field("files", files);
-        field("leftOut", leftOut);
-        field("moves", moves);
-        field("undone", undone);
-    }
+    PADDOCK_FIELDS(id, call, key, root, cause, label, added, changed, deleted, files, leftOut, moves, undone)
 };
 
 // From here on the model sees the summary in place of all but the last few messages.
@@ -356,15 +264,7 @@ struct Compaction {
     std::optional<Usage> usage;
     std::optional<double> cost;
 
-    void fields(auto &field)
-    {
-        field("summary", summary);
-        field("keptMessages", keptMessages);
-        field("tokensBefore", tokensBefore);
-        field("tokensAfter", tokensAfter);
-        field("usage", usage);
-        field("cost", cost);
-    }
+    PADDOCK_FIELDS(summary, keptMessages, tokensBefore, tokensAfter, usage, cost)
 };
 
 // Something that happened around the agent, such as a restore or a restarted sandbox.
@@ -374,12 +274,7 @@ struct Notice {
     bool forModel = false; // told to the model with the next request
     bool warning = false;
 
-    void fields(auto &field)
-    {
-        field("text", text);
-        field("forModel", forModel);
-        field("warning", warning);
-    }
+    PADDOCK_FIELDS(text, forModel, warning)
 };
 
 struct End {
@@ -387,11 +282,7 @@ struct End {
     EndReason reason = EndReason::Finished;
     QString message;
 
-    void fields(auto &field)
-    {
-        field("reason", reason);
-        field("message", message);
-    }
+    PADDOCK_FIELDS(reason, message)
 };
 
 } // namespace event

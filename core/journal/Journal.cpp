@@ -1,10 +1,10 @@
 #include "core/journal/Journal.h"
 
+#include "base/System.h"
 #include "core/journal/Doorbell.h"
 #include "core/journal/Exchanges.h"
 #include "core/journal/Schema.h"
-#include "sandbox/base/System.h"
-#include "sandbox/base/Text.h"
+#include "core/text/Text.h"
 
 #include <QDir>
 

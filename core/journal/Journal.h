@@ -1,8 +1,8 @@
 #pragma once
 
+#include "base/Database.h"
 #include "core/journal/Events.h"
 #include "core/journal/Thread.h"
-#include "sandbox/base/Database.h"
 
 namespace paddock {
 

@@ -1,7 +1,7 @@
 // The part of Journal that keeps the table of threads.
+#include "base/System.h"
+#include "core/config/Passwords.h"
 #include "core/journal/Journal.h"
-#include "core/providers/Passwords.h"
-#include "sandbox/base/System.h"
 #include "sandbox/lifecycle/Leases.h"
 
 namespace paddock {

@@ -1,6 +1,6 @@
 #include "core/journal/Mailbox.h"
 
-#include "sandbox/base/Database.h"
+#include "base/Database.h"
 
 namespace paddock {
 

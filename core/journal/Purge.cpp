@@ -1,7 +1,7 @@
 #include "core/journal/Purge.h"
 
-#include "core/providers/Passwords.h"
-#include "sandbox/base/Json.h"
+#include "base/Json.h"
+#include "core/config/Passwords.h"
 
 namespace paddock {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sandbox/base/Database.h"
+#include "base/Database.h"
 
 // Deleting a conversation deletes rows. These remove what that leaves behind.
 namespace paddock {

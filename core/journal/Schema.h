@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sandbox/base/Database.h"
+#include "base/Database.h"
 
 namespace paddock {
 

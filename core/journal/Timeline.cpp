@@ -86,11 +86,16 @@ const Call *Timeline::call(const QString &key) const
     return index < 0 ? nullptr : &m_calls[index];
 }
 
-void Timeline::forgetCalls()
+void Timeline::forgetSettledCalls()
 {
-    m_calls.clear();
     m_callIndex.clear();
     m_stepCalls.clear();
+    for (Call &call : std::exchange(m_calls, {})) {
+        if (call.result && !m_callIndex.contains(call.parentKey))
+            continue;
+        m_callIndex.insert(call.request.key, m_calls.size());
+        m_calls.append(std::move(call));
+    }
 }
 
 Call *Timeline::find(const QString &key)

@@ -74,8 +74,8 @@ public:
     Finish lastFinish() const { return m_lastFinish; }
     const QJsonObject &stepOverrides() const { return m_stepOverrides; }
 
-    // Frees the calls so far, for a holder of whole events that needs only the current step.
-    void forgetCalls();
+    // For a holder of whole events that needs only the current step. An open script keeps all of its calls.
+    void forgetSettledCalls();
 
 private:
     static constexpr qint64 allLines = std::numeric_limits<qint64>::max();

@@ -231,7 +231,7 @@ std::optional<Verdict> doubtAboutOperands(const QList<Rule> &deny, const Sandbox
 QList<Rule> rulesNaming(const QList<Rule> &rules, const QString &toolName)
 {
     QList<Rule> named = rules;
-    named.removeIf([tool = Tool{toolName}](const Rule &rule) { return !namesTool(rule.tool, tool); });
+    named.removeIf([&](const Rule &rule) { return !namesTool(rule.tool, toolName); });
     return named;
 }
 

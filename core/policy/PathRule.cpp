@@ -1,7 +1,7 @@
 #include "core/policy/PathRule.h"
 
 #include "core/policy/PathSpelling.h"
-#include "sandbox/client/WireText.h"
+#include "sandbox/drivers/WireText.h"
 #include "sandbox/layout/HostPaths.h"
 
 #include <QDir>

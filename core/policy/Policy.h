@@ -1,9 +1,17 @@
 #pragma once
 
-#include "core/config/Config.h"
-#include "core/tools/Tool.h"
+#include "core/policy/CallFacts.h"
+#include "core/policy/Mode.h"
+#include "core/policy/Rule.h"
+#include "sandbox/SandboxInfo.h"
 
 namespace paddock {
+
+struct Rules {
+    Mode mode = Mode::Ask;
+    QList<Rule> allow;
+    QList<Rule> deny;
+};
 
 struct Verdict {
     enum class Action { Allow, Ask, Deny };
@@ -14,25 +22,23 @@ struct Verdict {
     QStringList rules; // when asking: what "always allow" would add
 };
 
-// Weighs the mode and the rules of the thread and the configuration. The strictest wins.
-Verdict decide(const Settings &settings, const Config &config, const SandboxInfo &sandbox, const Tool &tool,
-               const QJsonObject &input);
+// Weighs the mode and the rules. The strictest wins.
+Verdict decide(const Rules &rules, const SandboxInfo &sandbox, const CallFacts &facts);
 
 // Tells which files the deny rules keep out of a search that starts above them.
-std::function<bool(const QString &path)> unsearchedPaths(const Settings &settings, const Config &config,
-                                                         const SandboxInfo &sandbox);
+std::function<bool(const QString &path)> unsearchedPaths(const Rules &rules, const SandboxInfo &sandbox);
 
 // What Read(...) deny rules keep from every program, as absolute patterns for layout::PathPatterns::covers().
-QStringList unreadablePatterns(const Settings &settings, const Config &config, const SandboxInfo &sandbox);
+QStringList unreadablePatterns(const Rules &rules, const SandboxInfo &sandbox);
 // Likewise, the files whose secrets Read(...) allow rules let through.
-QStringList revealedPatterns(const Settings &settings, const Config &config, const SandboxInfo &sandbox);
+QStringList revealedPatterns(const Rules &rules, const SandboxInfo &sandbox);
 
 // Likewise, the files that Write(...) and Edit(...) allow rules let calls change though no snapshot holds
 // them.
-QStringList unsavedPatterns(const Settings &settings, const Config &config, const SandboxInfo &sandbox);
+QStringList unsavedPatterns(const Rules &rules, const SandboxInfo &sandbox);
 
 // The WebFetch(domain:...) deny rule that keeps commands from a host.
-std::optional<Verdict> denialOfHost(const Settings &settings, const Config &config, const QString &host);
+std::optional<Verdict> denialOfHost(const Rules &rules, const QString &host);
 
 // Checks the form of one rule.
 Result<> checkRule(const QString &rule);

@@ -1,6 +1,6 @@
 #include "core/policy/Rule.h"
 
-#include "core/tools/Tool.h"
+#include "core/policy/CallFacts.h"
 
 namespace paddock {
 
@@ -56,10 +56,10 @@ QString joinedWords(const ShellCommand &words)
     return texts.join(wordBreak);
 }
 
-bool namesTool(const QString &pattern, const Tool &tool)
+bool namesTool(const QString &pattern, const QString &tool)
 {
     const Wildcard wildcard(pattern.toLower());
-    return wildcard.matches(tool.name.toLower()) || wildcard.matches(tool.wireName().toLower());
+    return wildcard.matches(tool.toLower()) || wildcard.matches(wireName(tool).toLower());
 }
 
 Result<Rule> Rule::parse(const QString &text)

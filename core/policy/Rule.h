@@ -1,13 +1,11 @@
 #pragma once
 
+#include "base/Result.h"
 #include "core/policy/Shell.h"
-#include "sandbox/base/Result.h"
 
 #include <optional>
 
 namespace paddock {
-
-struct Tool;
 
 // Text in which each * matches anything. Matching never backtracks.
 class Wildcard {
@@ -28,7 +26,7 @@ private:
 QString joinedWords(const ShellCommand &words);
 
 // Whether a name that the user wrote, in any letter case and perhaps with a *, means this tool.
-bool namesTool(const QString &pattern, const Tool &tool);
+bool namesTool(const QString &pattern, const QString &tool);
 
 // `Tool` or `Tool(pattern)`.
 struct Rule {

@@ -14,89 +14,90 @@ public:
     using RequestWriter::RequestWriter;
 
 private:
-    static QJsonObject cacheMark() { return {{"type", "ephemeral"}}; }
-    static QJsonObject textBlock(const QString &text) { return {{"type", "text"}, {"text", text}}; }
+    static Json cacheMark() { return {{"type", "ephemeral"}}; }
+    static Json textBlock(const QString &text) { return {{"type", "text"}, {"text", text}}; }
 
-    static QJsonArray contentBlocks(const QString &text, const QList<Image> &images)
+    static QList<Json> contentBlocks(const QString &text, const QList<Image> &images)
     {
-        QJsonArray blocks;
+        QList<Json> blocks;
         for (const Image &image : images) {
-            const QJsonObject source{
+            const Json source{
                 {"type", "base64"}, {"media_type", image.mediaType}, {"data", toJsonValue(image.bytes)}};
-            blocks.append(QJsonObject{{"type", "image"}, {"source", source}});
+            blocks.append(Json{{"type", "image"}, {"source", source}});
         }
         blocks.append(textBlock(text));
         return blocks;
     }
 
-    void addThinking(QJsonObject &fields, qint64 outputLimit) const
+    void addThinking(Json &fields, qint64 outputLimit) const
     {
         const QString &effort = m_endpoint.model.effort;
         if (effort.isEmpty() || effort == "none")
             return;
         if (!m_endpoint.facts.thinkingBudget) {
-            fields["thinking"] = QJsonObject{{"type", "adaptive"}};
-            fields["output_config"] = QJsonObject{{"effort", effort == "minimal" ? "low" : effort}};
+            fields.set("thinking", Json{{"type", "adaptive"}});
+            fields.set("output_config", Json{{"effort", effort == "minimal" ? "low" : effort}});
         } else if (outputLimit > leastThinkingBudget) {
             static const QHash<QString, int> percent{
                 {"minimal", 0}, {"low", 10}, {"medium", 30}, {"high", 50}};
             const qint64 budget =
                 std::max(leastThinkingBudget, outputLimit * percent.value(effort, 75) / 100);
-            fields["thinking"] = QJsonObject{{"type", "enabled"}, {"budget_tokens", budget}};
+            fields.set("thinking", Json{{"type", "enabled"}, {"budget_tokens", budget}});
         }
     }
 
     // A history that holds calls must define tools, even when none is offered any more.
-    void addFormerTools(QJsonObject &fields) const
+    void addFormerTools(Json &fields) const
     {
         QStringList names = m_calledTools.values();
         names.sort();
-        QJsonArray tools;
+        QList<Json> tools;
         for (const QString &name : names)
-            tools.append(QJsonObject{{"name", name}, {"input_schema", QJsonObject{{"type", "object"}}}});
-        fields["tools"] = tools;
-        fields["tool_choice"] = QJsonObject{{"type", "none"}};
+            tools.append(Json{{"name", name}, {"input_schema", Json{{"type", "object"}}}});
+        fields.set("tools", tools);
+        fields.set("tool_choice", Json{{"type", "none"}});
     }
 
     QByteArray opening() const override
     {
         const qint64 outputLimit = m_endpoint.model.maxOutputTokens.value_or(
             std::min(usualOutputLimit, m_endpoint.facts.maxOutputTokens.value_or(outputLimitOfUnknownModel)));
-        QJsonObject fields{{"model", m_endpoint.model.name}, {"stream", true}, {"max_tokens", outputLimit}};
+        Json fields{{"model", m_endpoint.model.name}, {"stream", true}, {"max_tokens", outputLimit}};
         addThinking(fields, outputLimit);
         if (!m_preamble.systemPrompt.trimmed().isEmpty()) {
-            QJsonObject system = textBlock(m_preamble.systemPrompt);
-            system["cache_control"] = cacheMark();
-            fields["system"] = QJsonArray{system};
+            Json system = textBlock(m_preamble.systemPrompt);
+            system.set("cache_control", cacheMark());
+            fields.set("system", QList<Json>{system});
         }
         if (m_preamble.tools.isEmpty() && !m_calledTools.isEmpty())
             addFormerTools(fields);
-        const QByteArray tools = toolsMember([this](const OfferedTool &tool) {
-            QJsonObject mark;
-            if (&tool == &m_preamble.tools.last())
-                mark["cache_control"] = cacheMark();
-            return declaration(tool, mark, "input_schema", OptionalProperties::Kept);
-        });
-        return openObject(fields) + tools + "\"messages\":[";
+        QList<Json> tools;
+        for (const OfferedTool &tool : m_preamble.tools)
+            tools.append(declaration(tool, {}, "input_schema", OptionalProperties::Kept));
+        if (!tools.isEmpty()) {
+            tools.last().set("cache_control", cacheMark());
+            fields.set("tools", tools);
+        }
+        return openList(fields, "messages");
     }
 
     // Roles must alternate, so the last message stays open for more blocks.
-    void appendBlock(const QByteArray &role, const QByteArray &block)
+    void appendBlock(const QByteArray &role, const Json &block)
     {
         if (m_role.isEmpty() && role != "user")
-            appendBlock("user", jsonText(textBlock("(The conversation begins.)")));
+            appendBlock("user", textBlock("(The conversation begins.)"));
         if (role == m_role)
             append(",");
         else
             append((m_role.isEmpty() ? "" : "]},") + (R"({"role":")" + role + R"(","content":[)"));
         m_role = role;
-        append(block);
+        append(block.text());
     }
 
     void writeUserTurn(const QString &text, const QList<Image> &images) override
     {
-        for (const QJsonValue block : contentBlocks(text, images))
-            appendBlock("user", jsonText(block));
+        for (const Json &block : contentBlocks(text, images))
+            appendBlock("user", block);
     }
 
     void writeResponse(const event::Assistant &response, const QList<event::ToolResult> &results) override
@@ -104,32 +105,33 @@ private:
         QList<ToolCall> calls = response.toolCalls;
         const auto appendNextCall = [&] {
             const ToolCall call = calls.takeFirst();
-            const QJsonObject fields{{"type", "tool_use"}, {"id", call.id}, {"name", wireName(call.name)}};
-            appendBlock("assistant", openObject(fields) + "\"input\":" + argumentsOf(call) + '}');
+            appendBlock(
+                "assistant",
+                {{"type", "tool_use"}, {"id", call.id}, {"name", call.name}, {"input", argumentsOf(call)}});
         };
-        for (const QJsonValue block : response.native.toArray({textBlock(response.text)})) {
+        for (const Json &block :
+             response.native.isArray() ? Json(response.native).items() : QList{textBlock(response.text)}) {
             if (block["type"] == "tool_use" && !calls.isEmpty())
                 appendNextCall();
             else if (block["type"].toString().endsWith("thinking") ||
                      !block["text"].toString().trimmed().isEmpty())
-                appendBlock("assistant", jsonText(block));
+                appendBlock("assistant", block);
         }
         while (!calls.isEmpty())
             appendNextCall();
 
         for (const event::ToolResult &result : results) {
-            QJsonObject block{
-                {"type", "tool_result"}, {"tool_use_id", result.call}, {"content", result.output}};
+            Json block{{"type", "tool_result"}, {"tool_use_id", result.call}, {"content", result.output}};
             if (!result.images.isEmpty())
-                block["content"] = contentBlocks(result.output, result.images);
+                block.set("content", contentBlocks(result.output, result.images));
             if (!result.ok)
-                block["is_error"] = true;
-            appendBlock("user", jsonText(block));
+                block.set("is_error", true);
+            appendBlock("user", block);
         }
     }
 
     // The newest block carries a cache mark, so the next request finds all of this one cached.
-    QByteArray closing() const override { return ",\"cache_control\":" + jsonText(cacheMark()) + "}]}]}"; }
+    QByteArray closing() const override { return ",\"cache_control\":" + cacheMark().text() + "}]}]}"; }
     bool needsUniqueCallIds() const override { return true; }
 
     QByteArray m_role;
@@ -137,74 +139,73 @@ private:
 
 class AnthropicReader : public ReplyReader {
     struct Block {
-        QJsonObject start;
+        Json start;
         QString text;
         QString signature;
         qsizetype call = -1;
         bool hasStreamedInput = false;
     };
 
-    void readEvent(const QJsonObject &event) override
+    void readEvent(const Json &event) override
     {
         const QString type = event["type"].toString();
         if (type == "content_block_delta") {
-            readDelta(event["index"].toInt(), event["delta"]);
+            readDelta(event["index"].toInteger(), event["delta"]);
         } else if (type == "content_block_start") {
-            startBlock(event["index"].toInt(), event["content_block"].toObject());
+            startBlock(event["index"].toInteger(), event["content_block"]);
         } else if (type == "message_start") {
-            readUsage(event["message"]["usage"].toObject());
+            readUsage(event["message"]["usage"]);
         } else if (type == "message_delta") {
-            readUsage(event["usage"].toObject());
+            readUsage(event["usage"]);
             readStopReason(event["delta"]["stop_reason"].toString());
         } else if (type == "message_stop") {
             m_isWhole = m_hasEnded = true;
         }
     }
 
-    bool readDocument(const QJsonObject &document) override
+    bool readDocument(const Json &document) override
     {
-        for (const QJsonValue block : document["content"].toArray())
-            startBlock(m_blocks.size(), block.toObject());
-        readUsage(document["usage"].toObject());
+        for (const Json &block : document["content"].items())
+            startBlock(m_blocks.size(), block);
+        readUsage(document["usage"]);
         readStopReason(document["stop_reason"].toString());
         return document["content"].isArray();
     }
 
     // The blocks in their order, when some are thinking. A call is only marked: the event has the rest.
-    QJsonValue native() const override
+    Json native() const override
     {
-        QJsonArray blocks;
+        QList<Json> blocks;
         bool hasThinking = false;
         for (const Block &block : m_blocks) {
             const QString type = block.start["type"].toString();
             if (type == "thinking" && !block.signature.isEmpty())
-                blocks.append(
-                    QJsonObject{{"type", type}, {"thinking", block.text}, {"signature", block.signature}});
+                blocks.append(Json{{"type", type}, {"thinking", block.text}, {"signature", block.signature}});
             else if (type == "redacted_thinking")
                 blocks.append(block.start);
             else if (type == "text")
-                blocks.append(QJsonObject{{"type", type}, {"text", block.text}});
+                blocks.append(Json{{"type", type}, {"text", block.text}});
             else if (block.call >= 0 && !m_calls[block.call].cutOff)
-                blocks.append(QJsonObject{{"type", type}});
+                blocks.append(Json{{"type", type}});
             hasThinking |= type.endsWith("thinking");
         }
-        return hasThinking ? QJsonValue(blocks) : QJsonValue();
+        return hasThinking ? blocks : Json();
     }
 
-    void startBlock(int index, const QJsonObject &start)
+    void startBlock(int index, const Json &start)
     {
         m_placeOfIndex[index] = m_blocks.size();
         Block &block = m_blocks.emplace_back(Block{start});
         if (start["type"] == "tool_use") {
             block.call = m_calls.size();
             const QString input =
-                start["input"].toObject().isEmpty() ? QString() : argumentsText(start["input"]);
+                start["input"].members().isEmpty() ? QString() : argumentsText(start["input"]);
             m_calls.append({start["id"].toString(), start["name"].toString(), input});
         }
         readDelta(index, start);
     }
 
-    void readDelta(int index, const QJsonValue &delta)
+    void readDelta(int index, const Json &delta)
     {
         if (!m_placeOfIndex.contains(index))
             startBlock(index, {{"type", delta["thinking"].isString() ? "thinking" : "text"}});
@@ -234,11 +235,11 @@ class AnthropicReader : public ReplyReader {
     }
 
     // A later report holds only the counts that changed.
-    void readUsage(const QJsonObject &report)
+    void readUsage(const Json &report)
     {
-        for (const QString &key : report.keys()) {
-            if (report[key].isDouble())
-                m_counts[key] = tokenCount(report[key]);
+        for (const auto &[key, count] : report.members()) {
+            if (count.isNumber())
+                m_counts[key] = tokenCount(count);
         }
         if (m_counts.isEmpty())
             return;

@@ -13,37 +13,38 @@ public:
 private:
     bool speaks(Dialect dialect) const { return m_endpoint.provider.dialect == dialect; }
 
-    QJsonObject settings() const
+    Json settings() const
     {
         const ModelChoice &model = m_endpoint.model;
-        QJsonObject fields{{"model", model.name}, {"stream", true}};
+        Json fields{{"model", model.name}, {"stream", true}};
         if (!speaks(Dialect::Mistral))
-            fields["stream_options"] = QJsonObject{{"include_usage", true}};
+            fields.set("stream_options", Json{{"include_usage", true}});
         if (model.maxOutputTokens) {
             static const QRegularExpression openAiReasoner("^(o\\d|gpt-[5-9])");
             const bool hasNewName = speaks(Dialect::OpenAi) || model.name.contains(openAiReasoner);
-            fields[hasNewName ? "max_completion_tokens" : "max_tokens"] = *model.maxOutputTokens;
+            fields.set(hasNewName ? "max_completion_tokens" : "max_tokens", *model.maxOutputTokens);
         }
         if (!model.effort.isEmpty() && speaks(Dialect::OpenRouter))
-            fields["reasoning"] = QJsonObject{{"effort", model.effort}};
+            fields.set("reasoning", Json{{"effort", model.effort}});
         else if (!model.effort.isEmpty())
-            fields["reasoning_effort"] = model.effort;
+            fields.set("reasoning_effort", model.effort);
         if (speaks(Dialect::OpenAi) && !m_preamble.cacheKey.isEmpty())
-            fields["prompt_cache_key"] = m_preamble.cacheKey;
+            fields.set("prompt_cache_key", m_preamble.cacheKey);
         if (speaks(Dialect::OpenRouter) && model.name.startsWith("anthropic/"))
-            fields["cache_control"] = QJsonObject{{"type", "ephemeral"}};
+            fields.set("cache_control", Json{{"type", "ephemeral"}});
         return fields;
     }
 
     QByteArray opening() const override
     {
-        const QByteArray tools = toolsMember([](const OfferedTool &tool) {
-            return R"({"type":"function","function":)" +
-                   declaration(tool, {}, "parameters", OptionalProperties::RequiredButNullable) + '}';
-        });
-        QByteArray bytes = openObject(settings()) + tools + "\"messages\":[";
+        QList<Json> tools;
+        for (const OfferedTool &tool : m_preamble.tools)
+            tools.append(
+                {{"type", "function"},
+                 {"function", declaration(tool, {}, "parameters", OptionalProperties::RequiredButNullable)}});
+        QByteArray bytes = openList(settings().set("tools", tools.isEmpty() ? Json() : tools), "messages");
         if (!m_preamble.systemPrompt.isEmpty())
-            bytes += jsonText(QJsonObject{{"role", "system"}, {"content", m_preamble.systemPrompt}}) + ',';
+            bytes += Json{{"role", "system"}, {"content", m_preamble.systemPrompt}}.text() + ',';
         return bytes;
     }
 
@@ -51,26 +52,24 @@ private:
     {
         if (std::exchange(m_followsResults, false) && speaks(Dialect::Mistral))
             appendItem({{"role", "assistant"}, {"content", "Noted."}});
-        QJsonArray parts{QJsonObject{{"type", "text"}, {"text", text}}};
+        QList<Json> parts{Json{{"type", "text"}, {"text", text}}};
         for (const Image &image : images)
-            parts.append(
-                QJsonObject{{"type", "image_url"}, {"image_url", QJsonObject{{"url", dataUrl(image)}}}});
-        appendItem({{"role", "user"}, {"content", images.isEmpty() ? QJsonValue(text) : parts}});
+            parts.append(Json{{"type", "image_url"}, {"image_url", Json{{"url", dataUrl(image)}}}});
+        appendItem({{"role", "user"}, {"content", images.isEmpty() ? Json(text) : parts}});
     }
 
-    QJsonArray callsOf(const event::Assistant &response) const
+    QList<Json> callsOf(const event::Assistant &response) const
     {
-        QJsonArray calls;
+        QList<Json> calls;
         for (const ToolCall &call : response.toolCalls) {
-            const QJsonObject function{{"name", wireName(call.name)},
-                                       {"arguments", QString(argumentsOf(call))}};
-            QJsonObject entry{{"id", call.id}, {"type", "function"}, {"function", function}};
-            if (const QJsonValue extra = response.native["extras"][calls.size()]; extra.isObject()) {
-                entry["extra_content"] = extra;
+            const Json function{{"name", call.name}, {"arguments", QString(argumentsOf(call).text())}};
+            Json entry{{"id", call.id}, {"type", "function"}, {"function", function}};
+            if (const Json extra = response.native["extras"][calls.size()]; extra.isObject()) {
+                entry.set("extra_content", extra);
             } else if (speaks(Dialect::Gemini) && calls.isEmpty()) {
                 // Gemini's stand-in for the signature of a call that another model made.
-                const QJsonObject google{{"thought_signature", "skip_thought_signature_validator"}};
-                entry["extra_content"] = QJsonObject{{"google", google}};
+                const Json google{{"thought_signature", "skip_thought_signature_validator"}};
+                entry.set("extra_content", Json{{"google", google}});
             }
             calls.append(entry);
         }
@@ -79,16 +78,16 @@ private:
 
     void writeResponse(const event::Assistant &response, const QList<event::ToolResult> &results) override
     {
-        QJsonObject message{{"role", "assistant"},
-                            {"content", response.text.isEmpty() ? QJsonValue() : response.text}};
+        Json message{{"role", "assistant"},
+                     {"content", response.text.isEmpty() ? QJsonValue() : response.text}};
         if (!results.isEmpty())
-            message["tool_calls"] = callsOf(response);
+            message.set("tool_calls", callsOf(response));
         // Only a server that sent this field gets it back: some refuse it. DeepSeek demands it, even empty.
         if (response.native["reasoning_content"].toBool())
-            message["reasoning_content"] = response.reasoning;
+            message.set("reasoning_content", response.reasoning);
         else if (speaks(Dialect::DeepSeek))
-            message["reasoning_content"] = "";
-        message.insert("reasoning_details", response.native["reasoning_details"]);
+            message.set("reasoning_content", "");
+        message.set("reasoning_details", response.native["reasoning_details"]);
         appendItem(message);
 
         QList<Image> images;
@@ -106,53 +105,53 @@ private:
 };
 
 class ChatReader : public ReplyReader {
-    void readEvent(const QJsonObject &event) override
+    void readEvent(const Json &event) override
     {
-        const QJsonValue choice = event["choices"][0];
+        const Json choice = event["choices"][0];
         readMessage(choice["delta"].isObject() ? choice["delta"] : choice["message"]);
         if (choice["error"].isObject())
             failWith(Failure::fromServer(choice["error"]));
         readFinishReason(choice["finish_reason"].toString());
-        for (const QJsonValue &usage : {choice["usage"], event["x_groq"]["usage"], event["usage"]})
+        for (const Json &usage : {choice["usage"], event["x_groq"]["usage"], event["usage"]})
             readUsage(usage);
     }
 
-    bool readDocument(const QJsonObject &document) override
+    bool readDocument(const Json &document) override
     {
         readEvent(document);
         return document["choices"][0]["message"].isObject();
     }
 
-    QJsonValue native() const override
+    Json native() const override
     {
-        QJsonObject native;
+        Json native;
         if (m_sentReasoningContent)
-            native["reasoning_content"] = true;
-        QJsonArray details;
+            native.set("reasoning_content", true);
+        QList<Json> details;
         for (auto [detail, text] : m_details) {
             if (!text.isEmpty())
-                detail[textKeyOf(detail)] = text;
+                detail.set(textKeyOf(detail), text);
             details.append(detail);
         }
         if (!details.isEmpty())
-            native["reasoning_details"] = details;
-        QJsonArray extras;
+            native.set("reasoning_details", details);
+        QList<Json> extras;
         for (qsizetype index = 0; !m_extras.isEmpty() && index < m_calls.size(); ++index) {
             if (!m_calls[index].cutOff)
                 extras.append(m_extras.value(index));
         }
         if (!extras.isEmpty())
-            native["extras"] = extras;
-        return native.isEmpty() ? QJsonValue() : native;
+            native.set("extras", extras);
+        return native;
     }
 
-    void readMessage(const QJsonValue &message)
+    void readMessage(const Json &message)
     {
         event::Assistant &response = m_reply.response;
         m_sentReasoningContent |= !message["reasoning_content"].toString().isEmpty();
         // The same text may come under several of these names.
         for (const QString &text : {message["reasoning_content"].toString(), message["reasoning"].toString(),
-                                    readDetails(message["reasoning_details"].toArray())}) {
+                                    readDetails(message["reasoning_details"].items())}) {
             response.reasoning += text;
             if (!text.isEmpty())
                 break;
@@ -162,39 +161,39 @@ class ChatReader : public ReplyReader {
             response.text += refusal;
             response.finish = Finish::Refusal;
         }
-        for (const QJsonValue part : message["tool_calls"].toArray()) {
+        for (const Json &part : message["tool_calls"].items()) {
             if (m_calls.size() <= maxCalls)
                 readCall(part);
         }
     }
 
-    void readContent(const QJsonValue &content, QString &target)
+    void readContent(const Json &content, QString &target)
     {
         target += content.toString();
-        for (const QJsonValue part : content.toArray()) {
+        for (const Json &part : content.items()) {
             target += part["text"].toString();
             readContent(part["thinking"], m_reply.response.reasoning);
         }
     }
 
-    static QString textKeyOf(const QJsonValue &detail)
+    static QString textKeyOf(const Json &detail)
     {
         return detail["type"] == "reasoning.summary" ? "summary" : "text";
     }
 
     // Joins the fragments of each detail, which must go back whole. Returns their readable text.
-    QString readDetails(const QJsonArray &fragments)
+    QString readDetails(const QList<Json> &fragments)
     {
         QString readable;
-        for (const QJsonValue fragment : fragments) {
+        for (const Json &fragment : fragments) {
             const bool continues = !m_details.isEmpty() && fragment["type"] != "reasoning.encrypted" &&
-                                   m_details.last().first.value("type") == fragment["type"] &&
-                                   m_details.last().first.value("index") == fragment["index"] &&
-                                   m_details.last().first.value("signature").toString().isEmpty();
+                                   m_details.last().first["type"] == fragment["type"] &&
+                                   m_details.last().first["index"] == fragment["index"] &&
+                                   m_details.last().first["signature"].toString().isEmpty();
             auto &[detail, text] = continues ? m_details.last() : m_details.emplace_back();
-            for (const QString &key : fragment.toObject().keys()) {
-                if (!fragment[key].isNull())
-                    detail[key] = fragment[key];
+            for (const auto &[key, value] : fragment.members()) {
+                if (!value.isNull())
+                    detail.set(key, value);
             }
             const QString more = fragment[textKeyOf(fragment)].toString();
             text += more;
@@ -205,15 +204,15 @@ class ChatReader : public ReplyReader {
 
     static bool hasWholeArguments(const PartialCall &call)
     {
-        return QStringView(call.arguments).trimmed().endsWith('}') && parseJson(call.arguments.toUtf8());
+        return QStringView(call.arguments).trimmed().endsWith('}') && Json::parse(call.arguments.toUtf8());
     }
 
     // Servers leave out, repeat or never change each of index, id and name. -1 for a new call.
-    qsizetype callContinuedBy(const PartialCall &part, const QJsonValue &index) const
+    qsizetype callContinuedBy(const PartialCall &part, const Json &index) const
     {
         qsizetype sameSlot = -1;
         for (qsizetype at = m_calls.size() - 1; at >= 0; --at) {
-            if (index.isDouble() && m_indexes[at] != index)
+            if (index.isNumber() && m_indexes[at] != index)
                 continue;
             if (!part.id.isEmpty() && m_calls[at].id == part.id)
                 return at;
@@ -234,7 +233,7 @@ class ChatReader : public ReplyReader {
                    : sameSlot;
     }
 
-    void readCall(const QJsonValue &json)
+    void readCall(const Json &json)
     {
         const PartialCall part{json["id"].toString(), json["function"]["name"].toString(),
                                argumentsText(json["function"]["arguments"])};
@@ -272,9 +271,9 @@ class ChatReader : public ReplyReader {
             finish = Finish::Length;
     }
 
-    void readUsage(const QJsonValue &usage)
+    void readUsage(const Json &usage)
     {
-        if (!usage["prompt_tokens"].isDouble() && !usage["completion_tokens"].isDouble())
+        if (!usage["prompt_tokens"].isNumber() && !usage["completion_tokens"].isNumber())
             return;
         event::Assistant &response = m_reply.response;
         response.usage = Usage{tokenCount(usage["prompt_tokens"]), tokenCount(usage["completion_tokens"])};
@@ -287,9 +286,9 @@ class ChatReader : public ReplyReader {
             0, tokenCount(usage["total_tokens"]) - response.usage->input - response.usage->output);
     }
 
-    QList<QJsonValue> m_indexes; // of each call
-    QHash<qsizetype, QJsonValue> m_extras;
-    QList<std::pair<QJsonObject, QString>> m_details;
+    QList<Json> m_indexes; // of each call
+    QHash<qsizetype, Json> m_extras;
+    QList<std::pair<Json, QString>> m_details;
     bool m_sentReasoningContent = false;
 };
 

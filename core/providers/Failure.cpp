@@ -1,8 +1,8 @@
 #include "core/providers/Failure.h"
 
-#include "core/providers/Catalog.h"
-#include "sandbox/base/System.h"
-#include "sandbox/base/Text.h"
+#include "base/System.h"
+#include "core/config/Catalog.h"
+#include "core/text/Text.h"
 
 #include <QDateTime>
 #include <QRegularExpression>
@@ -28,22 +28,22 @@ QString asSentence(QString text)
     return text.isEmpty() || QString(".!?…").contains(text.back()) ? text : text + '.';
 }
 
-QJsonValue innermostError(const QJsonValue &error)
+Json innermostError(const Json &error)
 {
     if (error.isArray())
         return innermostError(error[0]);
     return error["error"].isObject() ? innermostError(error["error"]) : error;
 }
 
-QString messageOf(const QJsonValue &error)
+QString messageOf(const Json &error)
 {
     // OpenRouter passes the real provider's error on under metadata.
-    for (const QJsonValue &text :
+    for (const Json &text :
          {error["metadata"]["raw"], error["message"], error["error"], error["detail"], error}) {
         if (!text.toString().isEmpty())
             return text.toString();
     }
-    return jsonText(error);
+    return error.text();
 }
 
 Kind kindOf(const QString &text, int status)
@@ -132,10 +132,10 @@ QString adviceFor(Kind kind, const Endpoint &endpoint, bool keyWasSent)
 
 } // namespace
 
-Failure Failure::fromServer(const QJsonValue &error, int status)
+Failure Failure::fromServer(const Json &error, int status)
 {
-    const QJsonValue inner = innermostError(error);
-    const int ownStatus = inner["status_code"].toInt(inner["code"].toInt());
+    const Json inner = innermostError(error);
+    const int ownStatus = inner["status_code"].toInteger(inner["code"].toInteger());
     const QString message = messageOf(inner);
     const QString text =
         QStringList{message.left(2000), inner["type"].toString(), inner["code"].toString()}.join(' ');
@@ -146,7 +146,7 @@ Failure Failure::fromServer(const QJsonValue &error, int status)
 
 Failure Failure::fromResponse(const HttpResponse &response)
 {
-    const Result<QJsonValue> json = parseJson(response.body);
+    const Result<Json> json = Json::parse(response.body);
     Failure failure = fromServer(json ? *json : gistOfPage(response.body), response.status);
     failure.retryAfter = retryDelay(response);
     const QByteArray shouldRetry = response.header("X-Should-Retry");

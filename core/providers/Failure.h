@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/providers/Http.h"
+#include "core/net/Http.h"
 
-#include <QJsonValue>
+#include "base/OrderedJson.h"
 
 namespace paddock {
 
@@ -29,7 +29,7 @@ struct Failure {
     std::optional<std::chrono::milliseconds> retryAfter;
 
     // `error` is a server's error in any of its forms; the status is 0 for one that arrived in a stream.
-    static Failure fromServer(const QJsonValue &error, int status = 0);
+    static Failure fromServer(const Json &error, int status = 0);
     static Failure fromResponse(const HttpResponse &response);
     static Failure fromTransport(const Error &error);
     static Failure missingKey(const Endpoint &endpoint);

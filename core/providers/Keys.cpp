@@ -1,8 +1,8 @@
 #include "core/providers/Keys.h"
 
-#include "core/providers/Http.h"
-#include "core/providers/Passwords.h"
-#include "sandbox/base/System.h"
+#include "base/System.h"
+#include "core/config/Passwords.h"
+#include "core/net/Http.h"
 
 #include <QFile>
 #include <QProcess>
@@ -27,7 +27,7 @@ void markStoredKey(const QUrl &server, bool isStored)
     if (!isStored)
         QFile::remove(markOf(server));
     else if (isLoopback(server) && !QFile::exists(markOf(server)))
-        saveFile(markOf(server), {}); // without it, the key is still found when the server asks for one
+        std::ignore = saveFile(markOf(server), {}); // without it, the key is found when the server asks
 }
 
 Task<Result<QString>> askKeyring(QString action, QString entry, QString input, Cancel cancel)
@@ -74,12 +74,12 @@ Task<Result<QString>> readStoredKey(QUrl server, Cancel cancel)
 
 Task<Result<>> storeKey(QUrl server, QString key, Cancel cancel)
 {
-    co_return (co_await askAboutKey("write", server, key.trimmed(), cancel)).map([](const QString &) {});
+    co_return succeeded(co_await askAboutKey("write", server, key.trimmed(), cancel));
 }
 
 Task<Result<>> forgetKey(QUrl server, Cancel cancel)
 {
-    co_return (co_await askAboutKey("delete", server, {}, cancel)).map([](const QString &) {});
+    co_return succeeded(co_await askAboutKey("delete", server, {}, cancel));
 }
 
 void holdKeyInMemory(const QUrl &server, const QString &key)
@@ -89,7 +89,7 @@ void holdKeyInMemory(const QUrl &server, const QString &key)
 
 Task<Result<>> storePassword(QUrl server, QString password, Cancel cancel)
 {
-    co_return (co_await askKeyring("write", accountOf(server), password, cancel)).map([](const QString &) {});
+    co_return succeeded(co_await askKeyring("write", accountOf(server), password, cancel));
 }
 
 Task<Result<QUrl>> withPassword(QUrl url, Cancel cancel)
@@ -128,9 +128,8 @@ Task<QString> findKey(Endpoint endpoint, Cancel cancel)
 bool expectsKey(const Endpoint &endpoint)
 {
     const QUrl server = endpoint.url();
-    return endpoint.provider.protocol != Protocol::Recorded &&
-           (endpoint.needsKey || !isLoopback(server) || keysInMemory.contains(originOf(server)) ||
-            QFile::exists(markOf(server)));
+    return endpoint.needsKey || (!server.host().isEmpty() && !isLoopback(server)) ||
+           keysInMemory.contains(originOf(server)) || QFile::exists(markOf(server));
 }
 
 } // namespace paddock

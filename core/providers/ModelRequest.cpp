@@ -1,8 +1,8 @@
 #include "core/providers/ModelRequest.h"
 
+#include "base/System.h"
 #include "core/providers/Keys.h"
 #include "core/providers/Wire.h"
-#include "sandbox/base/System.h"
 
 namespace paddock {
 
@@ -24,8 +24,8 @@ void addCost(Reply &reply, const ModelFacts &facts)
     event::Assistant &response = reply.response;
     if (response.cost || !response.usage)
         return;
-    const Usage billed{response.usage->input, response.usage->output + reply.uncountedOutputTokens};
-    response.cost = facts.costOf(billed, response.cacheReadTokens, response.cacheWriteTokens);
+    response.cost = facts.costOf(response.usage->input, response.usage->output + reply.uncountedOutputTokens,
+                                 response.cacheReadTokens, response.cacheWriteTokens);
 }
 
 // Returns as much of the text as was shown before a cancel.
@@ -41,10 +41,46 @@ Task<QString> typeOut(QString text, std::function<void(const QString &)> show, C
     co_return text.first(shown);
 }
 
+// Stands in for a server: plays the next reply of the demo that the model's name stands for, at a readable
+// pace.
+Task<Attempt> playRecordedReply(Endpoint endpoint, Json request, TextSink onText, Cancel cancel)
+{
+    if (!request.contains("tools"))
+        co_return Attempt{.reply = {.failure = Failure{Failure::Kind::Other,
+                                                       "The demo's replies are recorded, so it cannot write "
+                                                       "a summary. Choose a real model first."}}};
+    const qsizetype index = std::ranges::count(request["messages"].items(), Json("assistant"),
+                                               [](const Json &message) { return message["role"]; });
+    const QJsonValue script =
+        loadFile(":/demo/" + endpoint.model.name + ".json").and_then(parseJson).value_or(QJsonValue());
+    const QJsonValue entry = script[index].toObject(
+        {{"text", "The demo's replies are recorded, and that was the last of them. To go on with a real "
+                  "model, choose one with the model button below the prompt, or in Settings > Models."}});
+
+    Attempt attempt{.beganStreaming = true, .responseBytes = jsonText(entry)};
+    event::Assistant &response = attempt.reply.response;
+    nameSource(response, endpoint, now());
+    response.reasoning = co_await typeOut(
+        entry["reasoning"].toString(), [onText](const QString &text) { onText({}, text); }, cancel);
+    response.text = co_await typeOut(
+        entry["text"].toString(), [onText](const QString &text) { onText(text, {}); }, cancel);
+    if (cancel.stop_requested()) {
+        attempt.reply.failure = Failure::fromTransport(cancelled().value());
+        response.finish = Finish::Error;
+        response.error = attempt.reply.failure->cause;
+        co_return attempt;
+    }
+    readJson(entry["calls"], response.toolCalls);
+    response.finish = response.toolCalls.isEmpty() ? Finish::Stop : Finish::ToolCalls;
+    co_return attempt;
+}
+
 } // namespace
 
 Task<Attempt> requestReply(Endpoint endpoint, QString key, QByteArray body, TextSink onText, Cancel cancel)
 {
+    if (endpoint.provider.protocol == Protocol::Recorded)
+        co_return co_await playRecordedReply(endpoint, Json::parse(body).value_or(Json()), onText, cancel);
     const Wire wire = wireOf(endpoint.provider.protocol);
     const std::unique_ptr<ReplyReader> reader = wire.reader();
     const qint64 startedAt = now();
@@ -85,32 +121,6 @@ Task<Attempt> requestReply(Endpoint endpoint, QString key, QByteArray body, Text
         onText(text, reasoning);
     nameSource(attempt.reply.response, endpoint, startedAt);
     addCost(attempt.reply, endpoint.facts);
-    co_return attempt;
-}
-
-Task<Attempt> playRecordedReply(Endpoint endpoint, int index, TextSink onText, Cancel cancel)
-{
-    const QJsonValue script =
-        loadFile(":/demo/" + endpoint.model.name + ".json").and_then(parseJson).value_or(QJsonValue());
-    const QJsonValue entry = script[index].toObject(
-        {{"text", "The demo's replies are recorded, and that was the last of them. To go on with a real "
-                  "model, choose one with the model button below the prompt, or in Settings > Models."}});
-
-    Attempt attempt{.beganStreaming = true, .responseBytes = jsonText(entry)};
-    event::Assistant &response = attempt.reply.response;
-    nameSource(response, endpoint, now());
-    response.reasoning = co_await typeOut(
-        entry["reasoning"].toString(), [onText](const QString &text) { onText({}, text); }, cancel);
-    response.text = co_await typeOut(
-        entry["text"].toString(), [onText](const QString &text) { onText(text, {}); }, cancel);
-    if (cancel.stop_requested()) {
-        attempt.reply.failure = Failure::fromTransport(cancelled().value());
-        response.finish = Finish::Error;
-        response.error = attempt.reply.failure->cause;
-        co_return attempt;
-    }
-    readJson(entry["calls"], response.toolCalls);
-    response.finish = response.toolCalls.isEmpty() ? Finish::Stop : Finish::ToolCalls;
     co_return attempt;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/providers/Catalog.h"
+#include "core/config/Catalog.h"
 #include "core/providers/ReplyReader.h"
 
 namespace paddock {
@@ -16,8 +16,5 @@ struct Attempt {
 
 // Sends a request body and adds up the answer, with its model and cost. `onText` may be empty.
 Task<Attempt> requestReply(Endpoint endpoint, QString key, QByteArray body, TextSink onText, Cancel cancel);
-
-// Plays the nth reply of the demo that the model's name stands for, at a readable pace.
-Task<Attempt> playRecordedReply(Endpoint endpoint, int index, TextSink onText, Cancel cancel);
 
 } // namespace paddock

@@ -11,35 +11,34 @@ public:
     using RequestWriter::RequestWriter;
 
 private:
-    static QJsonArray inputParts(const QString &text, const QList<Image> &images)
+    static QList<Json> inputParts(const QString &text, const QList<Image> &images)
     {
-        QJsonArray parts{QJsonObject{{"type", "input_text"}, {"text", text}}};
+        QList<Json> parts{Json{{"type", "input_text"}, {"text", text}}};
         for (const Image &image : images)
-            parts.append(
-                QJsonObject{{"type", "input_image"}, {"image_url", dataUrl(image)}, {"detail", "auto"}});
+            parts.append(Json{{"type", "input_image"}, {"image_url", dataUrl(image)}, {"detail", "auto"}});
         return parts;
     }
 
     QByteArray opening() const override
     {
         const ModelChoice &model = m_endpoint.model;
-        QJsonObject fields{{"model", model.name}, {"stream", true}, {"store", false}};
+        Json fields{{"model", model.name}, {"stream", true}, {"store", false}};
         // The GPT-4 family does not reason, and refuses the request for it.
         if (!model.name.startsWith("gpt-4"))
-            fields["include"] = QJsonArray{"reasoning.encrypted_content"};
+            fields.set("include", QList<Json>{"reasoning.encrypted_content"});
         if (!m_preamble.systemPrompt.isEmpty())
-            fields["instructions"] = m_preamble.systemPrompt;
+            fields.set("instructions", m_preamble.systemPrompt);
         if (model.maxOutputTokens)
-            fields["max_output_tokens"] = *model.maxOutputTokens;
+            fields.set("max_output_tokens", *model.maxOutputTokens);
         if (!model.effort.isEmpty())
-            fields["reasoning"] = QJsonObject{{"effort", model.effort}, {"summary", "auto"}};
+            fields.set("reasoning", Json{{"effort", model.effort}, {"summary", "auto"}});
         if (m_endpoint.provider.dialect == Dialect::OpenAi && !m_preamble.cacheKey.isEmpty())
-            fields["prompt_cache_key"] = m_preamble.cacheKey;
-        const QByteArray tools = toolsMember([](const OfferedTool &tool) {
-            return declaration(tool, {{"type", "function"}, {"strict", false}}, "parameters",
-                               OptionalProperties::RequiredButNullable);
-        });
-        return openObject(fields) + tools + "\"input\":[";
+            fields.set("prompt_cache_key", m_preamble.cacheKey);
+        QList<Json> tools;
+        for (const OfferedTool &tool : m_preamble.tools)
+            tools.append(declaration(tool, {{"type", "function"}, {"strict", false}}, "parameters",
+                                     OptionalProperties::RequiredButNullable));
+        return openList(fields.set("tools", tools.isEmpty() ? Json() : tools), "input");
     }
 
     void writeUserTurn(const QString &text, const QList<Image> &images) override
@@ -50,31 +49,30 @@ private:
     void writeResponse(const event::Assistant &response, const QList<event::ToolResult> &results) override
     {
         QList<ToolCall> calls = response.toolCalls;
-        const auto appendNextCall = [&](QJsonObject item) {
+        const auto appendNextCall = [&](Json item) {
             const ToolCall call = calls.takeFirst();
-            item["type"] = "function_call";
-            item["call_id"] = call.id;
-            item["name"] = wireName(call.name);
-            item["arguments"] = QString(argumentsOf(call));
+            item.set("type", "function_call");
+            item.set("call_id", call.id);
+            item.set("name", call.name);
+            item.set("arguments", QString(argumentsOf(call).text()));
             appendItem(item);
         };
         if (!response.native.isArray() && !response.text.isEmpty()) {
-            const QJsonObject part{
-                {"type", "output_text"}, {"text", response.text}, {"annotations", QJsonArray()}};
-            appendItem({{"type", "message"}, {"role", "assistant"}, {"content", QJsonArray{part}}});
+            const Json part{{"type", "output_text"}, {"text", response.text}, {"annotations", QList<Json>()}};
+            appendItem({{"type", "message"}, {"role", "assistant"}, {"content", QList<Json>{part}}});
         }
-        for (const QJsonValue item : response.native.toArray()) {
+        for (const Json &item : Json(response.native).items()) {
             if (item["type"] != "function_call")
-                appendItem(item.toObject());
+                appendItem(item);
             else if (!calls.isEmpty())
-                appendNextCall(item.toObject());
+                appendNextCall(item);
         }
         while (!calls.isEmpty())
             appendNextCall({});
 
         for (const event::ToolResult &result : results) {
-            const QJsonValue output = result.images.isEmpty() ? QJsonValue(result.output)
-                                                              : inputParts(result.output, result.images);
+            const Json output =
+                result.images.isEmpty() ? Json(result.output) : inputParts(result.output, result.images);
             appendItem({{"type", "function_call_output"}, {"call_id", result.call}, {"output", output}});
         }
     }
@@ -82,32 +80,32 @@ private:
 
 class ResponsesReader : public ReplyReader {
     struct Item {
-        QJsonObject json;
+        Json json;
         QString streamed; // its text, reasoning or arguments so far
         qsizetype call = -1;
         bool isDone = false;
     };
 
-    void readEvent(const QJsonObject &event) override
+    void readEvent(const Json &event) override
     {
         const QString type = event["type"].toString();
-        const int index = event["output_index"].toInt(m_items.isEmpty() ? 0 : m_items.lastKey());
+        const int index = event["output_index"].toInteger(m_items.isEmpty() ? 0 : m_items.lastKey());
         if (type.endsWith(".delta")) {
             readDelta(m_items[index], type, event["delta"].toString());
         } else if (type == "response.output_item.added") {
-            m_items[event["output_index"].toInt(m_items.size())].json = event["item"].toObject();
+            m_items[event["output_index"].toInteger(m_items.size())].json = event["item"];
         } else if (type == "response.function_call_arguments.done") {
             m_items[index].streamed = argumentsText(event["arguments"]);
         } else if (type == "response.output_item.done") {
             const bool isNext = !event.contains("output_index") && m_items.value(index).isDone;
-            finishItem(m_items[isNext ? m_items.size() : index], event["item"].toObject());
+            finishItem(m_items[isNext ? m_items.size() : index], event["item"]);
         } else if (type == "response.completed" || type == "response.incomplete" ||
                    type == "response.failed") {
             readEnd(event["response"], event["response"]["status"].toString(type.section('.', 1)));
         }
     }
 
-    bool readDocument(const QJsonObject &document) override
+    bool readDocument(const Json &document) override
     {
         if (document["output"].isArray())
             readEnd(document, document["status"].toString());
@@ -115,30 +113,28 @@ class ResponsesReader : public ReplyReader {
     }
 
     // The items in their order, when some are reasoning or have a phase. A call keeps only its item id.
-    QJsonValue native() const override
+    Json native() const override
     {
-        QJsonArray items;
-        QJsonArray reasoning; // goes back only with the item that follows it
+        QList<Json> items;
+        QList<Json> reasoning; // goes back only with the item that follows it
         bool isNeeded = false;
         for (const Item &item : m_items) {
             if (item.json["type"] == "reasoning") {
                 // Nothing is stored on the server, so a bare id would not be found.
-                if (item.json["encrypted_content"].isString() || !item.json["content"].toArray().isEmpty())
+                if (item.json["encrypted_content"].isString() || !item.json["content"].items().isEmpty())
                     reasoning.append(item.json);
                 continue;
             }
             const bool isCall = item.call >= 0 && !m_calls[item.call].cutOff;
-            if (!isCall && (item.json["type"] != "message" || item.json["content"].toArray().isEmpty()))
+            if (!isCall && (item.json["type"] != "message" || item.json["content"].items().isEmpty()))
                 continue;
-            QJsonObject kept = isCall ? QJsonObject{{"type", "function_call"}} : item.json;
+            Json kept = isCall ? Json{{"type", "function_call"}} : item.json;
             // An item's id ties it to the reasoning before it.
-            kept.insert("id", reasoning.isEmpty() ? QJsonValue(QJsonValue::Undefined) : item.json["id"]);
+            kept.set("id", reasoning.isEmpty() ? Json() : item.json["id"]);
             isNeeded |= !reasoning.isEmpty() || item.json["phase"].isString();
-            for (const QJsonValue before : std::exchange(reasoning, {}))
-                items.append(before);
-            items.append(kept);
+            items << std::exchange(reasoning, {}) << kept;
         }
-        return isNeeded ? QJsonValue(items) : QJsonValue();
+        return isNeeded ? items : Json();
     }
 
     void readDelta(Item &item, const QString &type, const QString &delta)
@@ -155,7 +151,7 @@ class ResponsesReader : public ReplyReader {
         item.streamed += delta;
     }
 
-    void finishItem(Item &item, const QJsonObject &json)
+    void finishItem(Item &item, const Json &json)
     {
         if (std::exchange(item.isDone, true))
             return;
@@ -169,7 +165,7 @@ class ResponsesReader : public ReplyReader {
             const QString type =
                 json["type"] == "reasoning" ? "response.reasoning" : "response.output_text.delta";
             for (const char *list : {"summary", "content"}) {
-                for (const QJsonValue part : json[list].toArray()) {
+                for (const Json &part : json[list].items()) {
                     if (part["type"] == "refusal")
                         readDelta(item, "response.refusal.delta", part["refusal"].toString());
                     else
@@ -179,14 +175,14 @@ class ResponsesReader : public ReplyReader {
         }
     }
 
-    void readEnd(const QJsonValue &end, const QString &status)
+    void readEnd(const Json &end, const QString &status)
     {
         // The final list of items may be empty, so it only fills in what the stream left out.
         const bool trustsList = std::ranges::none_of(m_items, &Item::isDone);
-        const QJsonArray output = end["output"].toArray();
+        const QList<Json> output = end["output"].items();
         for (int index = 0; index < output.size(); ++index) {
             if (trustsList || output.size() >= m_items.size())
-                finishItem(m_items[index], output[index].toObject());
+                finishItem(m_items[index], output[index]);
         }
         for (Item &item : m_items) {
             if (status == "completed")
@@ -194,7 +190,7 @@ class ResponsesReader : public ReplyReader {
         }
 
         event::Assistant &response = m_reply.response;
-        if (const QJsonValue usage = end["usage"]; usage.isObject()) {
+        if (const Json usage = end["usage"]; usage.isObject()) {
             response.usage = Usage{tokenCount(usage["input_tokens"]), tokenCount(usage["output_tokens"])};
             response.cacheReadTokens = tokenCount(usage["input_tokens_details"]["cached_tokens"]);
             response.cacheWriteTokens = tokenCount(usage["input_tokens_details"]["cache_write_tokens"]);

@@ -1,6 +1,6 @@
 #include "core/providers/ReplyReader.h"
 
-#include <QJsonDocument>
+#include <QRegularExpression>
 
 namespace paddock {
 
@@ -9,15 +9,14 @@ namespace {
 constexpr qsizetype sniffedBytes = 4096;
 
 // Going through QString drops a byte-order mark and replaces bytes that are not UTF-8.
-QJsonDocument lenientDocument(const QByteArray &bytes)
+Json lenientDocument(const QByteArray &bytes)
 {
-    const QJsonDocument document = QJsonDocument::fromJson(bytes);
-    return document.isNull() ? QJsonDocument::fromJson(QString::fromUtf8(bytes).toUtf8()) : document;
+    return Json::parse(QString::fromUtf8(bytes).toUtf8()).value_or(Json());
 }
 
-bool carriesError(const QJsonObject &object)
+bool carriesError(const Json &object)
 {
-    return !object["error"].toObject().isEmpty() || !object["error"].toString().isEmpty() ||
+    return !object["error"].members().isEmpty() || !object["error"].toString().isEmpty() ||
            object["type"] == "error" || object["object"] == "error";
 }
 
@@ -26,13 +25,6 @@ bool opensLikeEvents(const QByteArray &bytes)
     const QByteArray word = bytes.trimmed().split(':').first();
     return std::ranges::any_of(QByteArrayList{"data", "event", "id", "retry"},
                                [&](const QByteArray &field) { return field.startsWith(word); });
-}
-
-QString takeRest(const QString &text, qsizetype &taken)
-{
-    const qsizetype end = text.size() - (!text.isEmpty() && text.back().isHighSurrogate() ? 1 : 0);
-    const qsizetype start = std::exchange(taken, end);
-    return text.mid(start, end - start);
 }
 
 } // namespace
@@ -56,8 +48,21 @@ bool ReplyReader::feed(const QByteArray &bytes)
 
 std::pair<QString, QString> ReplyReader::takeNewText()
 {
-    return {takeRest(m_reply.response.text, m_textTaken),
-            takeRest(m_reply.response.reasoning, m_reasoningTaken)};
+    const event::Assistant &response = m_reply.response;
+    return {response.text.mid(std::exchange(m_textTaken, response.text.size())),
+            response.reasoning.mid(std::exchange(m_reasoningTaken, response.reasoning.size()))};
+}
+
+// A server may end one delta in the middle of a surrogate pair, which is no valid JSON text.
+QByteArray ReplyReader::withPairsJoined(QByteArray data)
+{
+    static const QRegularExpression low(R"re("(?=\\u[dD][c-fC-F]))re");
+    static const QRegularExpression high(R"re(\\\\(*SKIP)(*FAIL)|\\u[dD][89abAB]\w\w(?="))re");
+    if (!data.contains("\\ud") && !data.contains("\\uD"))
+        return data;
+    QString text = QString::fromUtf8(data).replace(low, '"' + m_highSurrogate);
+    m_highSurrogate = high.match(text).captured();
+    return text.remove(high).toUtf8();
 }
 
 void ReplyReader::readEvents(const QList<SseEvent> &events)
@@ -67,15 +72,14 @@ void ReplyReader::readEvents(const QList<SseEvent> &events)
             return;
         m_sawEvent = true;
         const QByteArray data = event.data.trimmed();
-        const QJsonDocument document = lenientDocument(data);
-        QJsonObject object = document.object();
+        Json object = lenientDocument(withPairsJoined(data));
         if (data == "[DONE]") {
             m_isWhole = m_hasEnded = true;
         } else if (event.name == "error" || carriesError(object)) {
-            failWith(Failure::fromServer(document.isObject() ? QJsonValue(object) : QString(data)));
-        } else if (document.isObject()) {
+            failWith(Failure::fromServer(object.isObject() ? object : Json(QString(data))));
+        } else if (object.isObject()) {
             if (!event.name.isEmpty() && !object.contains("type"))
-                object["type"] = QString(event.name);
+                object.set("type", QString(event.name));
             readEvent(object);
         } else if (data.startsWith('{') && !m_isWhole) {
             // Skipping it could drop the middle of a call's arguments.
@@ -89,13 +93,14 @@ void ReplyReader::readEvents(const QList<SseEvent> &events)
 
 void ReplyReader::readBuffer()
 {
-    const QJsonDocument document = lenientDocument(m_buffer);
-    const QJsonObject object = document.isArray() ? document.array().at(0).toObject() : document.object();
+    const Json document = lenientDocument(m_buffer);
+    const bool isJson = document.isArray() || document.isObject();
+    const Json object = document.isArray() ? document[0] : document;
     if (carriesError(object)) {
         failWith(Failure::fromServer(object));
-    } else if (!document.isNull() && readDocument(object) && m_calls.size() <= maxCalls) {
+    } else if (isJson && readDocument(object) && m_calls.size() <= maxCalls) {
         m_isWhole = true;
-    } else if (!document.isNull() || (m_form == Form::Events && !opensLikeEvents(m_buffer))) {
+    } else if (isJson || (m_form == Form::Events && !opensLikeEvents(m_buffer))) {
         failWith({Failure::Kind::NotFound,
                   "The server's answer is not a model's response: " + gistOfPage(m_buffer)});
     }
@@ -106,7 +111,7 @@ void ReplyReader::settleCalls()
     event::Assistant &response = m_reply.response;
     for (PartialCall &partial : m_calls) {
         const QByteArray arguments = partial.arguments.toUtf8().trimmed();
-        const Result<QJsonValue> input = parseJson(arguments);
+        const Result<Json> input = Json::parse(arguments);
         const bool isObject = input && input->isObject();
         if (response.finish != Finish::Stop && !isObject &&
             (&partial == &m_calls.last() || !arguments.isEmpty()))
@@ -114,10 +119,13 @@ void ReplyReader::settleCalls()
         if (partial.cutOff)
             continue;
         ToolCall call{.id = partial.id, .name = partial.name};
-        if (isObject)
-            call.input = input->toObject();
-        else if (!arguments.isEmpty() && arguments != "null")
+        if (isObject) {
+            call.input = input->toQt().toObject();
+            if (const Json outline = input->outline(); outline != Json(outline.toQt()))
+                call.order = outline.text();
+        } else if (!arguments.isEmpty() && arguments != "null") {
             call.malformed = partial.arguments;
+        }
         response.toolCalls.append(call);
     }
     if (response.finish == Finish::Stop && !response.toolCalls.isEmpty())
@@ -140,7 +148,8 @@ Reply ReplyReader::finish(const std::optional<Failure> &broken)
         m_reply.response.error = m_reply.failure->cause;
     } else {
         settleCalls();
-        m_reply.response.native = native();
+        if (const Json kept = native(); !kept.isAbsent())
+            m_reply.response.native = kept.toQt();
     }
     return m_reply;
 }
@@ -152,12 +161,12 @@ void ReplyReader::failWith(const Failure &failure)
     m_isWhole = m_hasEnded = true;
 }
 
-QString ReplyReader::argumentsText(const QJsonValue &arguments)
+QString ReplyReader::argumentsText(const Json &arguments)
 {
-    return arguments.isObject() || arguments.isArray() ? QString(jsonText(arguments)) : arguments.toString();
+    return arguments.isObject() || arguments.isArray() ? QString(arguments.text()) : arguments.toString();
 }
 
-qint64 ReplyReader::tokenCount(const QJsonValue &value)
+qint64 ReplyReader::tokenCount(const Json &value)
 {
     // Bounded, so that no sum of counts can overflow.
     return std::clamp<qint64>(value.toInteger(), 0, qint64(1) << 40);

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "base/OrderedJson.h"
 #include "core/journal/Events.h"
+#include "core/net/SseParser.h"
 #include "core/providers/Failure.h"
-#include "core/providers/SseParser.h"
 
 namespace paddock {
 
@@ -36,15 +37,15 @@ protected:
         bool cutOff = false;
     };
 
-    virtual void readEvent(const QJsonObject &event) = 0;
+    virtual void readEvent(const Json &event) = 0;
     // False when the document is no response of this protocol.
-    virtual bool readDocument(const QJsonObject &document) = 0;
-    // What must go back with this response; null when nothing must.
-    virtual QJsonValue native() const = 0;
+    virtual bool readDocument(const Json &document) = 0;
+    // What must go back with this response; absent when nothing must.
+    virtual Json native() const = 0;
 
     void failWith(const Failure &failure);
-    static QString argumentsText(const QJsonValue &arguments);
-    static qint64 tokenCount(const QJsonValue &value);
+    static QString argumentsText(const Json &arguments);
+    static qint64 tokenCount(const Json &value);
 
     Reply m_reply;
     QList<PartialCall> m_calls;
@@ -56,11 +57,13 @@ private:
 
     void readEvents(const QList<SseEvent> &events);
     void readBuffer();
+    QByteArray withPairsJoined(QByteArray data);
     void settleCalls();
 
     Form m_form = Form::Unknown;
     QByteArray m_buffer; // the whole of a document, or the start of a stream
     SseParser m_parser;
+    QString m_highSurrogate;
     bool m_sawEvent = false;
     qsizetype m_textTaken = 0;
     qsizetype m_reasoningTaken = 0;

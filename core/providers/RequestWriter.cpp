@@ -1,7 +1,5 @@
 #include "core/providers/RequestWriter.h"
 
-#include "core/tools/Tool.h"
-
 #include <QCryptographicHash>
 #include <QRegularExpression>
 
@@ -10,15 +8,6 @@ namespace paddock {
 namespace {
 
 constexpr int mistralIdLength = 9;
-
-// Qt writes half a surrogate pair as an escape, which servers refuse.
-QByteArray withoutLoneSurrogates(const QByteArray &json)
-{
-    if (!json.contains("\\ud"))
-        return json;
-    static const QRegularExpression escape(R"((\\\\)(*SKIP)(*FAIL)|\\ud[89a-f]..)");
-    return QString::fromUtf8(json).replace(escape, QString(QChar::ReplacementCharacter)).toUtf8();
-}
 
 } // namespace
 
@@ -35,18 +24,13 @@ QByteArray RequestWriter::request(const Preamble &preamble, const QList<Turn> &t
     for (; m_turnCount < turns.size(); ++m_turnCount)
         writeTurn(turns[m_turnCount]);
     if (reopens)
-        m_opening = withoutLoneSurrogates(opening());
+        m_opening = opening();
 
     // Fresh pages cost more than the copy. The journal still holds the last request, but not the one before.
     m_request.swap(m_requestBefore);
     m_request.resize(0);
     m_request.append(m_opening).append(m_turns).chop(1);
     return m_request.append(closing());
-}
-
-QString RequestWriter::wireName(const QString &tool)
-{
-    return Tool{.name = tool.isEmpty() ? "unnamed" : tool}.wireName();
 }
 
 void RequestWriter::writeTurn(Turn turn)
@@ -57,7 +41,10 @@ void RequestWriter::writeTurn(Turn turn)
         return;
     }
     event::Assistant &response = *turn.response;
-    const bool isOwn = m_endpoint.wrote(response);
+    const bool isOwn =
+        response.model == m_endpoint.model.name && response.baseUrl == m_endpoint.address() &&
+        response.provider ==
+            nameOf(m_endpoint.provider.protocol); // so its signed or encrypted parts are valid here
     if (!isOwn || m_omissions.echoes)
         response.native = QJsonValue();
     m_stepCallIds.clear();
@@ -66,7 +53,8 @@ void RequestWriter::writeTurn(Turn turn)
         event::ToolResult &result = turn.results[index];
         result.call = call.id = wireId(call, isOwn);
         fitContent(result.output, result.images);
-        m_calledTools.insert(wireName(call.name));
+        call.name = wireName(call.name.isEmpty() ? "unnamed" : call.name);
+        m_calledTools.insert(call.name);
     }
     writeResponse(response, turn.results);
 }
@@ -101,9 +89,9 @@ QString RequestWriter::wireId(const ToolCall &call, bool isOwn)
     return id;
 }
 
-QByteArray RequestWriter::openObject(const QJsonObject &fields)
+QByteArray RequestWriter::openList(Json fields, const QString &key)
 {
-    return jsonText(fields).chopped(1) + ',';
+    return fields.set(key, QList<Json>()).text().chopped(2);
 }
 
 QString RequestWriter::dataUrl(const Image &image)
@@ -111,47 +99,25 @@ QString RequestWriter::dataUrl(const Image &image)
     return "data:" + image.mediaType + ";base64," + image.bytes.toBase64();
 }
 
-QByteArray RequestWriter::toolsMember(const std::function<QByteArray(const OfferedTool &)> &declare) const
+Json RequestWriter::declaration(const OfferedTool &tool, Json fields, const QString &schemaKey,
+                                OptionalProperties optional)
 {
-    QByteArrayList declarations;
-    for (const OfferedTool &tool : m_preamble.tools)
-        declarations.append(declare(tool));
-    return declarations.isEmpty() ? QByteArray() : "\"tools\":[" + declarations.join(',') + "],";
-}
-
-QByteArray RequestWriter::declaration(const OfferedTool &tool, QJsonObject fields,
-                                      const QByteArray &schemaKey, OptionalProperties optional)
-{
-    QJsonObject schema = tool.schema;
-    schema.remove("$schema");
-    schema["type"] = "object";
+    Json schema = tool.schema;
+    schema.set("$schema", {}).set("type", "object");
     if (!schema.contains("properties"))
-        schema["properties"] = QJsonObject();
+        schema.set("properties", Json::object());
     if (const auto strict = tool.strict ? strictSchema(schema, optional) : std::nullopt) {
         schema = *strict;
-        fields["strict"] = true;
+        fields.set("strict", true);
     }
-    fields["name"] = wireName(tool.name);
-    fields["description"] = tool.description;
-    return openObject(fields) + '"' + schemaKey + "\":" + schemaText(schema) + '}';
+    return fields.set("name", wireName(tool.name))
+        .set("description", tool.description)
+        .set(schemaKey, schema);
 }
 
-QByteArray RequestWriter::argumentsOf(const ToolCall &call) const
+Json RequestWriter::argumentsOf(const ToolCall &call)
 {
-    const auto tool = std::ranges::find(m_preamble.tools, call.name, &OfferedTool::name);
-    const QJsonArray order =
-        tool == m_preamble.tools.end() ? QJsonArray() : tool->schema["required"].toArray();
-    return withoutLoneSurrogates(jsonTextLedBy(call.input, order));
-}
-
-void RequestWriter::append(const QByteArray &bytes)
-{
-    m_turns += withoutLoneSurrogates(bytes);
-}
-
-void RequestWriter::appendItem(const QJsonObject &item)
-{
-    append((m_turns.isEmpty() ? "" : ",") + jsonText(item));
+    return inOrder(call.input, call.order.value_or(QString()));
 }
 
 } // namespace paddock

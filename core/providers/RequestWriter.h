@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/providers/Catalog.h"
+#include "core/config/Catalog.h"
 #include "core/providers/Schemas.h"
 #include "core/providers/Turn.h"
 
@@ -12,7 +12,7 @@ namespace paddock {
 struct OfferedTool {
     QString name; // Paddock's
     QString description;
-    QJsonObject schema;
+    Json schema;
     bool strict = false;
 
     bool operator==(const OfferedTool &) const = default;
@@ -43,8 +43,6 @@ public:
     // `turns` must start with those of the request before.
     QByteArray request(const Preamble &preamble, const QList<Turn> &turns);
 
-    static QString wireName(const QString &tool);
-
 protected:
     // From the first byte to where the first turn goes.
     virtual QByteArray opening() const = 0;
@@ -55,17 +53,15 @@ protected:
     virtual QByteArray closing() const { return "}]}"; }
     virtual bool needsUniqueCallIds() const { return false; }
 
-    // The start of an object that has these fields, to which more can be added.
-    static QByteArray openObject(const QJsonObject &fields);
+    // The text of the fields and then of a list, up to its first item.
+    static QByteArray openList(Json fields, const QString &key);
     static QString dataUrl(const Image &image);
-    // `"tools":[...],` or nothing.
-    QByteArray toolsMember(const std::function<QByteArray(const OfferedTool &)> &declare) const;
-    // An object with the fields and the tool's name, description, strictness and schema.
-    static QByteArray declaration(const OfferedTool &tool, QJsonObject fields, const QByteArray &schemaKey,
-                                  OptionalProperties optional);
-    QByteArray argumentsOf(const ToolCall &call) const;
-    void append(const QByteArray &bytes);
-    void appendItem(const QJsonObject &item);
+    // The fields, and the tool's name, description, strictness and schema.
+    static Json declaration(const OfferedTool &tool, Json fields, const QString &schemaKey,
+                            OptionalProperties optional);
+    static Json argumentsOf(const ToolCall &call);
+    void append(const QByteArray &bytes) { m_turns += bytes; }
+    void appendItem(const Json &item) { append((m_turns.isEmpty() ? "" : ",") + item.text()); }
 
     const Endpoint m_endpoint;
     Preamble m_preamble;

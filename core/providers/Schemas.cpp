@@ -4,83 +4,40 @@ namespace paddock {
 
 namespace {
 
-template <typename WriteValue>
-QByteArray objectText(const QJsonObject &object, const QJsonArray &firstKeys, WriteValue writeValue)
+Json nullable(Json schema)
 {
-    QStringList keys = object.keys();
-    qsizetype placed = 0;
-    for (const QJsonValue key : firstKeys) {
-        if (const qsizetype index = keys.indexOf(key.toString(), placed); index >= 0)
-            keys.move(index, placed++);
-    }
-    QByteArrayList members;
-    for (const QString &key : keys)
-        members.append(jsonText(key) + ':' + writeValue(key, object[key]));
-    return '{' + members.join(',') + '}';
-}
-
-QByteArray subschemaText(const QJsonValue &schema)
-{
-    const bool isLeaf = !schema["properties"].isObject() && !schema["items"].isObject();
-    return isLeaf ? jsonText(schema) : schemaText(schema.toObject());
-}
-
-QJsonObject nullable(QJsonObject schema)
-{
-    for (const auto &[key, null] : {std::pair<QString, QJsonValue>{"type", "null"}, {"enum", QJsonValue()}}) {
-        if (!schema.contains(key))
-            continue;
-        QJsonArray choices = schema[key].isArray() ? schema[key].toArray() : QJsonArray{schema.value(key)};
-        if (!choices.contains(null))
-            choices.append(null);
-        schema[key] = choices;
+    for (const auto &[key, null] : {Json::Member{"type", "null"}, {"enum", QJsonValue()}}) {
+        const QList<Json> choices = schema[key].isArray() ? schema[key].items() : QList{schema[key]};
+        if (schema.contains(key))
+            schema.set(key, choices.contains(null) ? choices : choices + QList{null});
     }
     return schema;
 }
 
-bool makePropertiesStrict(const QJsonObject &schema, OptionalProperties optional, QJsonObject &strict)
+bool makePropertiesStrict(const Json &schema, OptionalProperties optional, Json &strict)
 {
-    const QJsonValue extra = schema["additionalProperties"];
-    if (extra.isObject() || extra.toBool(!schema.contains("properties")))
+    const Json extra = schema["additionalProperties"];
+    if (extra.isObject() || extra.toBool() || (extra.isAbsent() && !schema.contains("properties")))
         return false;
-    QJsonObject properties = schema["properties"].toObject();
-    QJsonArray required = schema["required"].toArray();
-    for (const QString &name : properties.keys()) {
-        std::optional<QJsonObject> property = strictSchema(properties[name].toObject(), optional);
+    Json properties = Json::object();
+    QList<Json> required = schema["required"].items();
+    for (const auto &[name, given] : schema["properties"].members()) {
+        std::optional<Json> property = strictSchema(given, optional);
         if (!property)
             return false;
-        if (optional == OptionalProperties::RequiredButNullable && !required.contains(name)) {
+        if (optional == OptionalProperties::RequiredButNullable && !required.contains(Json(name))) {
             property = nullable(*property);
             required.append(name);
         }
-        properties[name] = *property;
+        properties.set(name, *property);
     }
-    strict["properties"] = properties;
-    strict["required"] = required;
-    strict["additionalProperties"] = false;
+    strict.set("properties", properties).set("required", required).set("additionalProperties", false);
     return true;
 }
 
 } // namespace
 
-QByteArray jsonTextLedBy(const QJsonObject &object, const QJsonArray &firstKeys)
-{
-    return objectText(object, firstKeys,
-                      [](const QString &, const QJsonValue &value) { return jsonText(value); });
-}
-
-QByteArray schemaText(const QJsonObject &schema)
-{
-    return objectText(schema, {"type"}, [&](const QString &key, const QJsonValue &value) {
-        if (key != "properties" || !value.isObject())
-            return key == "items" ? subschemaText(value) : jsonText(value);
-        return objectText(
-            value.toObject(), schema["required"].toArray(),
-            [](const QString &, const QJsonValue &property) { return subschemaText(property); });
-    });
-}
-
-std::optional<QJsonObject> strictSchema(const QJsonObject &schema, OptionalProperties optional)
+std::optional<Json> strictSchema(const Json &schema, OptionalProperties optional)
 {
     for (const char *keyword : {"$ref", "oneOf", "anyOf", "allOf", "patternProperties"}) {
         if (schema.contains(keyword))
@@ -89,24 +46,18 @@ std::optional<QJsonObject> strictSchema(const QJsonObject &schema, OptionalPrope
     if (!schema.contains("type"))
         return std::nullopt;
 
-    QJsonObject strict;
-    for (const char *keyword : {"type", "description", "enum"})
-        strict.insert(keyword, schema[keyword]);
-    if (schema.contains("const"))
-        strict["enum"] = QJsonArray{schema["const"]};
-
-    const auto allows = [&](const char *type) {
-        return schema["type"] == type || schema["type"].toArray().contains(type);
+    Json strict{{"type", schema["type"]},
+                {"description", schema["description"]},
+                {"enum", schema.contains("const") ? QList{schema["const"]} : schema["enum"]}};
+    const auto allows = [&](const Json &type) {
+        return schema["type"] == type || schema["type"].items().contains(type);
     };
     if (allows("object") && !makePropertiesStrict(schema, optional, strict))
         return std::nullopt;
-    if (allows("array")) {
-        const std::optional<QJsonObject> items = strictSchema(schema["items"].toObject(), optional);
-        if (!items)
-            return std::nullopt;
-        strict["items"] = *items;
-    }
-    return strict;
+    if (!allows("array"))
+        return strict;
+    const std::optional<Json> items = strictSchema(schema["items"], optional);
+    return items ? std::optional(strict.set("items", *items)) : std::nullopt;
 }
 
 QJsonValue withoutNullOptionals(const QJsonValue &value, const QJsonValue &schema)

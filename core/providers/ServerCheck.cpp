@@ -1,11 +1,11 @@
 #include "core/providers/ServerCheck.h"
 
-#include "core/agent/Secrets.h"
+#include "base/System.h"
+#include "core/config/Passwords.h"
 #include "core/providers/Keys.h"
 #include "core/providers/ModelRequest.h"
-#include "core/providers/Passwords.h"
 #include "core/providers/Wire.h"
-#include "sandbox/base/System.h"
+#include "core/text/Secrets.h"
 
 namespace paddock {
 
@@ -20,14 +20,13 @@ constexpr auto localListTime = 2s;
 constexpr double testSeconds = 120;
 constexpr qint64 testOutputTokens = 16;
 
-ListedModel listedModel(const QJsonValue &entry)
+ListedModel listedModel(const Json &entry)
 {
     // Gemini lists its models under a prefix that its requests do not need.
     const QString id = entry["id"].toString();
     ListedModel model{id.startsWith("models/gemini") ? id.section('/', 1) : id};
-    for (const QJsonValue &size :
-         {entry["context_length"], entry["max_model_len"], entry["max_input_tokens"], entry["context_window"],
-          entry["max_context_length"], entry["meta"]["n_ctx"]}) {
+    for (const Json &size : {entry["context_length"], entry["max_model_len"], entry["max_input_tokens"],
+                             entry["context_window"], entry["max_context_length"], entry["meta"]["n_ctx"]}) {
         if (size.toInteger() > 0)
             model.contextTokens = size.toInteger();
     }
@@ -52,13 +51,13 @@ Task<Listing> fetchList(Endpoint endpoint, QString key, std::chrono::millisecond
     if (!response->isSuccess())
         co_return tl::make_unexpected(Failure::fromResponse(*response));
 
-    const QJsonValue body = parseJson(response->body).value_or(QJsonValue());
-    if (!body.isArray() && body["data"].isUndefined()) {
+    const Json body = Json::parse(response->body).value_or(Json());
+    if (!body.isArray() && body["data"].isAbsent()) {
         co_return tl::make_unexpected(Failure{
             Failure::Kind::NotFound, "The answer is not a list of models: " + gistOfPage(response->body)});
     }
     QList<ListedModel> models;
-    for (const QJsonValue entry : body["data"].toArray(body.toArray()))
+    for (const Json &entry : body["data"].items() + body.items())
         models.append(listedModel(entry));
     models.removeIf([](const ListedModel &model) { return model.name.isEmpty(); });
     std::ranges::sort(models, {}, &ListedModel::name);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/providers/Catalog.h"
-#include "sandbox/base/Async.h"
+#include "base/Async.h"
+#include "core/config/Catalog.h"
 
 namespace paddock {
 

@@ -1,8 +1,5 @@
 #include "core/script/Capabilities.h"
 
-#include "core/agent/Engine.h"
-#include "core/agent/Session.h"
-#include "core/workspace/SandboxHost.h"
 #include "sandbox/client/Sandbox.h"
 
 namespace paddock {
@@ -13,10 +10,10 @@ constexpr qint64 maxReadBytes = 8 << 20;
 constexpr qsizetype maxStoredBytes = 1 << 20;
 constexpr qsizetype maxStorageKeyLength = 1000;
 
-Result<QJsonValue> useStorage(Session &session, const QString &file, const QString &method,
+Result<QJsonValue> useStorage(ThreadState &thread, const QString &file, const QString &method,
                               const QJsonObject &input)
 {
-    Database &database = session.engine().journal().database();
+    Database &database = thread.journal().database();
     if (method == "storage.keys") {
         QJsonArray keys;
         return database
@@ -25,7 +22,7 @@ Result<QJsonValue> useStorage(Session &session, const QString &file, const QStri
             .map([&] { return QJsonValue(keys); });
     }
 
-    const QString key = session.secrets().scrub(input["key"].toString());
+    const QString key = thread.secrets().scrub(input["key"].toString());
     if (key.isEmpty() || key.size() > maxStorageKeyLength)
         return fail(QString("%1 needs a key of 1 to %2 characters.").arg(method).arg(maxStorageKeyLength));
     QJsonObject found;
@@ -36,7 +33,7 @@ Result<QJsonValue> useStorage(Session &session, const QString &file, const QStri
                                 found["value"] = parseJson(row.text(0).toUtf8()).value_or(QJsonValue());
                             });
     } else if (method == "storage.set" && input.contains("value")) {
-        const QByteArray text = jsonText(session.secrets().scrub(input["value"]));
+        const QByteArray text = jsonText(thread.secrets().scrub(input["value"]));
         if (text.size() > maxStoredBytes)
             return fail("storage.set takes at most 1 MiB of JSON for a key. Write larger values to files.");
         done = database.run("INSERT OR REPLACE INTO tool_storage(scope, key, value) VALUES(?, ?, ?)",
@@ -79,13 +76,13 @@ Task<Result<QJsonValue>> readFromSandbox(std::shared_ptr<Sandbox> sandbox, QStri
 
 } // namespace
 
-QJsonObject describeSurroundings(Session &session)
+QJsonObject describeSurroundings(const ThreadState &thread, const SandboxInfo &sandbox)
 {
-    const Settings &settings = session.settings();
-    const Totals &run = session.timeline().runTotals();
-    return {{"sandbox", toJson(session.sandbox().info())},
-            {"session", QJsonObject{{"id", session.id()},
-                                    {"conversation", session.thread().conversation},
+    const Settings &settings = thread.settings();
+    const Totals &run = thread.timeline().runTotals();
+    return {{"sandbox", toJson(sandbox)},
+            {"session", QJsonObject{{"id", thread.id()},
+                                    {"conversation", thread.thread().conversation},
                                     {"workspace", settings.workspace},
                                     {"agent", settings.agent},
                                     {"model", settings.model.name},
@@ -95,13 +92,13 @@ QJsonObject describeSurroundings(Session &session)
                                     {"cost", run.costKnown ? QJsonValue(run.cost) : QJsonValue()}}}};
 }
 
-Task<Result<QJsonValue>> useCapability(std::shared_ptr<Session> session, QString file, QString method,
+Task<Result<QJsonValue>> useCapability(ThreadState &thread, SandboxHost &host, QString file, QString method,
                                        const QJsonObject input, Cancel cancel)
 {
     if (method.startsWith("storage."))
-        co_return useStorage(*session, file, method, input);
+        co_return useStorage(thread, file, method, input);
 
-    const auto sandbox = co_await session->sandbox().acquire();
+    const auto sandbox = co_await host.acquire(cancel);
     if (!sandbox)
         co_return fail(sandbox.error());
     if (method == "sandbox.run")

@@ -1,5 +1,7 @@
 #include "core/script/ChildProcess.h"
 
+#include <unistd.h>
+
 namespace paddock {
 
 ChildProcess::ChildProcess(const QString &program, const QStringList &arguments)
@@ -13,6 +15,7 @@ ChildProcess::ChildProcess(const QString &program, const QStringList &arguments)
         m_exitCode.resolve(status == NormalExit ? Result<int>(code) : fail(program + " crashed."));
     });
     setEnvironment({"TZ=UTC0"});
+    setChildProcessModifier([] { close_range(3, ~0U, CLOSE_RANGE_CLOEXEC); });
     start(program, arguments);
 }
 

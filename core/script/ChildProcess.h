@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sandbox/base/Async.h"
-#include "sandbox/base/Result.h"
+#include "base/Async.h"
+#include "base/Result.h"
 
 #include <QProcess>
 

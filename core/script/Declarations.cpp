@@ -16,7 +16,7 @@ QString docComment(QString text, const QString &indent)
 // Writes one JSON Schema as a type. Schemas also come from MCP servers, and may refer to themselves.
 class TypeWriter {
 public:
-    TypeWriter(QJsonObject root, Comments comments) : m_root(std::move(root)), m_comments(comments) {}
+    TypeWriter(Json root, Comments comments) : m_root(std::move(root)), m_comments(comments) {}
 
     QString write() { return typeOf(m_root, 0); }
 
@@ -24,37 +24,37 @@ private:
     static constexpr int maxDepth = 8;
     static constexpr int maxNodes = 400;
 
-    QString typeOf(const QJsonObject &schema, int depth)
+    QString typeOf(const Json &schema, int depth)
     {
         if (depth > maxDepth || ++m_nodes > maxNodes)
             return "any";
         if (schema.contains("$ref"))
             return follow(schema["$ref"].toString(), depth);
         if (schema.contains("const"))
-            return QString::fromUtf8(jsonText(schema["const"]));
+            return QString::fromUtf8(schema["const"].text());
 
         QStringList choices;
-        for (const QJsonValue value : schema["enum"].toArray())
-            choices.append(QString::fromUtf8(jsonText(value)));
+        for (const Json &value : schema["enum"].items())
+            choices.append(QString::fromUtf8(value.text()));
         if (choices.isEmpty() && !schema.contains("properties")) {
             if (schema.contains("allOf"))
-                return '(' + typesOf(schema["allOf"].toArray(), depth).join(") & (") + ')';
-            choices = typesOf(schema["anyOf"].toArray(), depth) + typesOf(schema["oneOf"].toArray(), depth);
+                return '(' + typesOf(schema["allOf"].items(), depth).join(") & (") + ')';
+            choices = typesOf(schema["anyOf"].items(), depth) + typesOf(schema["oneOf"].items(), depth);
         }
         if (choices.isEmpty()) {
-            const QJsonValue type = schema["type"];
-            for (const QJsonValue name : type.isArray() ? type.toArray() : QJsonArray{type.toString()})
+            const Json type = schema["type"];
+            for (const Json &name : type.isArray() ? type.items() : QList<Json>{type.toString()})
                 choices.append(namedType(name.toString(), schema, depth));
         }
         choices.removeDuplicates();
         return choices.isEmpty() ? "any" : choices.join(" | ");
     }
 
-    QStringList typesOf(const QJsonArray &schemas, int depth)
+    QStringList typesOf(const QList<Json> &schemas, int depth)
     {
         QStringList types;
-        for (const QJsonValue schema : schemas)
-            types.append(typeOf(schema.toObject(), depth + 1));
+        for (const Json &schema : schemas)
+            types.append(typeOf(schema, depth + 1));
         return types;
     }
 
@@ -62,46 +62,43 @@ private:
     {
         if (!reference.startsWith("#/") || m_following.contains(reference))
             return "any";
-        QJsonObject target = m_root;
+        Json target = m_root;
         for (const QString &key : reference.mid(2).split('/'))
-            target = target.value(key).toObject();
+            target = target[key];
         m_following.append(reference);
         const QString type = typeOf(target, depth);
         m_following.removeLast();
         return type;
     }
 
-    QString namedType(const QString &name, const QJsonObject &schema, int depth)
+    QString namedType(const QString &name, const Json &schema, int depth)
     {
         if (name == "string" || name == "boolean" || name == "number" || name == "null")
             return name;
         if (name == "integer")
             return "number";
         if (name == "array") {
-            const QString item = typeOf(schema["items"].toObject(), depth + 1);
+            const QString item = typeOf(schema["items"], depth + 1);
             return item.contains(' ') ? "Array<" + item + '>' : item + "[]";
         }
-        if (!schema["properties"].toObject().isEmpty())
+        if (!schema["properties"].members().isEmpty())
             return objectType(schema, depth);
         if (name == "object")
-            return "Record<string, " + typeOf(schema["additionalProperties"].toObject(), depth + 1) + '>';
+            return "Record<string, " + typeOf(schema["additionalProperties"], depth + 1) + '>';
         return "any";
     }
 
-    QString objectType(const QJsonObject &schema, int depth)
+    QString objectType(const Json &schema, int depth)
     {
         static const QRegularExpression identifier(R"(\A[A-Za-z_$][\w$]*\z)");
-        const QJsonObject properties = schema["properties"].toObject();
-        const QJsonArray required = schema["required"].toArray();
+        const QList<Json> required = schema["required"].items();
         const QString indent(2 * (depth + 1), ' ');
         QStringList members;
         QString commented;
         bool hasComment = false;
-        for (auto property = properties.begin(); property != properties.end(); ++property) {
-            const QString key = property.key();
-            const QJsonObject part = property->toObject();
+        for (const auto &[key, part] : schema["properties"].members()) {
             members.append((identifier.match(key).hasMatch() ? key : QString::fromUtf8(jsonText(key))) +
-                           (required.contains(key) ? ": " : "?: ") + typeOf(part, depth + 1));
+                           (required.contains(Json(key)) ? ": " : "?: ") + typeOf(part, depth + 1));
             if (m_comments == Comments::With) {
                 const QString comment = docComment(part["description"].toString(), indent);
                 hasComment = hasComment || !comment.isEmpty();
@@ -111,7 +108,7 @@ private:
         return hasComment ? "{\n" + commented + indent.mid(2) + '}' : "{ " + members.join("; ") + " }";
     }
 
-    QJsonObject m_root;
+    Json m_root;
     Comments m_comments;
     QStringList m_following;
     int m_nodes = 0;
@@ -152,7 +149,7 @@ QString declareTools(const QList<Tool> &tools, Comments comments)
         if (comments == Comments::With)
             text += docComment(tool.description, {});
         text += QString("declare function %1(input%2: %3): Promise<%4>;\n")
-                    .arg(identifiers[index], tool.inputSchema["required"].toArray().isEmpty() ? "?" : "",
+                    .arg(identifiers[index], tool.inputSchema["required"].items().isEmpty() ? "?" : "",
                          TypeWriter(tool.inputSchema, comments).write(),
                          TypeWriter(tool.outputSchema, comments).write());
     }

@@ -1,9 +1,7 @@
 #include "core/script/FunctionTools.h"
 
-#include "core/agent/Session.h"
-#include "core/script/Hooks.h"
 #include "core/script/UserModules.h"
-#include "core/tools/CutShort.h"
+#include "core/text/CutShort.h"
 #include "core/tools/builtin/Executors.h"
 
 namespace paddock {
@@ -25,8 +23,9 @@ Task<ToolOutput> executeFunction(UserModules *modules, QString toolName, QString
 }
 
 Task<Result<QString>> describeByFunction(UserModules *modules, QString file, QString fallback,
-                                         QJsonObject given)
+                                         SandboxInfo sandbox, QJsonObject context)
 {
+    const QJsonObject given{{"sandbox", toJson(sandbox)}, {"context", context}};
     const auto exports = co_await modules->exportsOf(file, {});
     if (!exports)
         co_return fail(exports.error());
@@ -40,19 +39,9 @@ Task<Result<QString>> describeByFunction(UserModules *modules, QString file, QSt
 
 } // namespace
 
-decltype(Tool::execute) FunctionTools::executor(const QString &toolName, const QString &file) const
+FunctionTools functionToolsOf(UserModules &modules)
 {
-    return [&session = m_session, toolName, file](Invocation invocation) {
-        return executeFunction(&session.hooks().modules(), toolName, file, std::move(invocation));
-    };
-}
-
-decltype(Tool::describe) FunctionTools::describer(const QString &file, const QString &fallback) const
-{
-    return [&session = m_session, file, fallback](const SandboxInfo &sandbox, const QJsonObject &context) {
-        return describeByFunction(&session.hooks().modules(), file, fallback,
-                                  {{"sandbox", toJson(sandbox)}, {"context", context}});
-    };
+    return {std::bind_front(executeFunction, &modules), std::bind_front(describeByFunction, &modules)};
 }
 
 } // namespace paddock

@@ -1,24 +1,13 @@
 #pragma once
 
-#include "core/tools/Tool.h"
+#include "core/tools/custom/CustomTools.h"
 
 namespace paddock {
 
-class Session;
+class UserModules;
 
-// The parts of configured tools that the user wrote in TypeScript. `file` is an absolute path. Nothing
-// is read or started before the first call.
-class FunctionTools {
-public:
-    explicit FunctionTools(Session &session) : m_session(session) {}
-
-    // Calls the file's `execute(input, {session, sandbox, storage, context})`.
-    decltype(Tool::execute) executor(const QString &toolName, const QString &file) const;
-    // Calls the file's `describe({context, sandbox})`. Without that export it gives `fallback`.
-    decltype(Tool::describe) describer(const QString &file, const QString &fallback) const;
-
-private:
-    Session &m_session;
-};
+// They call a file's `execute(input, {session, sandbox, storage, context})`, and its
+// `describe({context, sandbox})` if it has one. Nothing is read or started before the first call.
+FunctionTools functionToolsOf(UserModules &modules);
 
 } // namespace paddock

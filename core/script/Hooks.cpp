@@ -1,9 +1,8 @@
 #include "core/script/Hooks.h"
 
-#include "core/agent/Session.h"
-#include "core/script/UserModules.h"
-#include "core/tools/Validation.h"
-#include "sandbox/base/System.h"
+#include "base/System.h"
+#include "core/text/Validation.h"
+#include "core/thread/ThreadState.h"
 
 #include <QFileInfo>
 
@@ -31,76 +30,57 @@ QJsonObject resultForHook(const ToolOutput &output)
 
 } // namespace
 
-struct Hooks::Private {
-    Session &session;
-    UserModules modules{session};
-
-    QStringList files() const { return fromJson<QStringList>(session.config().section("hooks")); }
-
-    // Null when the file has no hook of this kind.
-    Task<Result<QJsonValue>> run(QString file, QString kind, QJsonObject given, Cancel cancel)
-    {
-        const auto blame = [&](const Error &error) {
-            return error.kind == Error::Kind::Cancelled
-                       ? fail(error)
-                       : fail(QString("The hook %1 failed. %2")
-                                  .arg(QFileInfo(file).fileName(), error.message));
-        };
-        const auto exports = co_await modules.exportsOf(file, cancel);
-        if (!exports)
-            co_return blame(exports.error());
-        // A guard with a misspelt name must not pass for one that agrees.
-        if (std::ranges::none_of(*exports,
-                                 [](const auto &name) { return hookResultSchemas().contains(name); })) {
-            co_await modules.close(); // so that the next try reads the file again
-            co_return blame(
-                {"It exports none of the functions " + hookResultSchemas().keys().join(", ") + '.'});
-        }
-        if (!exports->contains(kind))
-            co_return QJsonValue();
-
-        given["context"] = session.context();
-        const auto result =
-            co_await modules.call({.file = file, .name = kind, .given = given, .cancel = cancel});
-        if (!result)
-            co_return blame(result.error());
-        if (const Result<> valid = validate(hookResultSchemas()[kind].toObject(), *result); !valid)
-            co_return blame({QString("What %1 returned is wrong: %2").arg(kind, valid.error().message)});
-        co_return result;
-    }
-
-    QJsonObject lastStep() const
-    {
-        QJsonArray calls;
-        for (const QString &key : session.timeline().stepCalls()) {
-            if (const Call *call = session.timeline().call(key); call && call->result)
-                calls.append(QJsonObject{{"name", call->request.name},
-                                         {"input", call->input()},
-                                         {"ok", call->result->ok},
-                                         {"output", call->result->output}});
-        }
-        return {{"calls", session.timeline().runTotals().steps > 0 ? calls : QJsonArray()}};
-    }
-};
-
-Hooks::Hooks(Session &session) : d(std::make_unique<Private>(Private{session})) {}
-Hooks::~Hooks() = default;
-
-UserModules &Hooks::modules()
+QStringList Hooks::files() const
 {
-    return d->modules;
+    return fromJson<QStringList>(m_thread.config().section("hooks"));
 }
 
-Task<> Hooks::close()
+Task<Result<QJsonValue>> Hooks::run(QString file, QString kind, QJsonObject given, Cancel cancel)
 {
-    return d->modules.close();
+    const auto blame = [&](const Error &error) {
+        return error.kind == Error::Kind::Cancelled
+                   ? fail(error)
+                   : fail(QString("The hook %1 failed. %2").arg(QFileInfo(file).fileName(), error.message));
+    };
+    const auto exports = co_await m_modules.exportsOf(file, cancel);
+    if (!exports)
+        co_return blame(exports.error());
+    // A guard with a misspelt name must not pass for one that agrees.
+    if (std::ranges::none_of(*exports, [](const auto &name) { return hookResultSchemas().contains(name); })) {
+        co_await m_modules.close(); // so that the next try reads the file again
+        co_return blame({"It exports none of the functions " + hookResultSchemas().keys().join(", ") + '.'});
+    }
+    if (!exports->contains(kind))
+        co_return QJsonValue();
+
+    given["context"] = m_thread.context();
+    const auto result =
+        co_await m_modules.call({.file = file, .name = kind, .given = given, .cancel = cancel});
+    if (!result)
+        co_return blame(result.error());
+    if (const Result<> valid = validate(hookResultSchemas()[kind].toObject(), *result); !valid)
+        co_return blame({QString("What %1 returned is wrong: %2").arg(kind, valid.error().message)});
+    co_return result;
+}
+
+QJsonObject Hooks::lastStep() const
+{
+    QJsonArray calls;
+    for (const QString &key : m_thread.timeline().stepCalls()) {
+        if (const Call *call = m_thread.timeline().call(key); call && call->result)
+            calls.append(QJsonObject{{"name", call->request.name},
+                                     {"input", call->input()},
+                                     {"ok", call->result->ok},
+                                     {"output", call->result->output}});
+    }
+    return {{"calls", m_thread.timeline().runTotals().steps > 0 ? calls : QJsonArray()}};
 }
 
 Task<Result<Hooks::StepChanges>> Hooks::prepareStep(Cancel cancel)
 {
     StepChanges changes;
-    for (const QString &file : d->files()) {
-        const auto result = co_await d->run(file, "prepareStep", d->lastStep(), cancel);
+    for (const QString &file : files()) {
+        const auto result = co_await run(file, "prepareStep", lastStep(), cancel);
         if (!result)
             co_return fail(result.error());
         const QJsonObject asked = result->toObject();
@@ -116,8 +96,8 @@ Task<Result<Hooks::StepChanges>> Hooks::prepareStep(Cancel cancel)
 
 Task<Result<QJsonObject>> Hooks::beforeTool(QString name, QJsonObject input, Cancel cancel)
 {
-    for (const QString &file : d->files()) {
-        const auto result = co_await d->run(file, "beforeTool", {{"name", name}, {"input", input}}, cancel);
+    for (const QString &file : files()) {
+        const auto result = co_await run(file, "beforeTool", {{"name", name}, {"input", input}}, cancel);
         if (!result)
             co_return fail(result.error());
         if (const QJsonValue reason = (*result)["block"]; reason.isString())
@@ -132,9 +112,9 @@ Task<ToolOutput> Hooks::afterTool(QString name, QJsonObject input, ToolOutput ou
 {
     if (output.paused)
         co_return output;
-    for (const QString &file : d->files()) {
+    for (const QString &file : files()) {
         const QJsonObject given{{"name", name}, {"input", input}, {"result", resultForHook(output)}};
-        const auto result = co_await d->run(file, "afterTool", given, cancel);
+        const auto result = co_await run(file, "afterTool", given, cancel);
         if (!result)
             co_return ToolOutput::failure(
                 {"The call ran, but its result is withheld. " + result.error().message, result.error().kind});
@@ -149,8 +129,8 @@ Task<ToolOutput> Hooks::afterTool(QString name, QJsonObject input, ToolOutput ou
 
 Task<Result<QString>> Hooks::stopReason(Cancel cancel)
 {
-    for (const QString &file : d->files()) {
-        const auto result = co_await d->run(file, "stopWhen", d->lastStep(), cancel);
+    for (const QString &file : files()) {
+        const auto result = co_await run(file, "stopWhen", lastStep(), cancel);
         if (!result)
             co_return fail(result.error());
         if (result->toBool())

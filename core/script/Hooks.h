@@ -1,11 +1,8 @@
 #pragma once
 
-#include "core/tools/Tool.h"
+#include "core/script/UserModules.h"
 
 namespace paddock {
-
-class Session;
-class UserModules;
 
 // The user's TypeScript hooks. With none configured, each of these costs nothing.
 class Hooks {
@@ -15,8 +12,7 @@ public:
         QJsonObject context;
     };
 
-    explicit Hooks(Session &session);
-    ~Hooks();
+    Hooks(ThreadState &thread, SandboxHost &sandbox) : m_thread(thread), m_modules(thread, sandbox) {}
 
     Task<Result<StepChanges>> prepareStep(Cancel cancel);
     // The input to go on with. An error blocks the call.
@@ -26,13 +22,16 @@ public:
     Task<Result<QString>> stopReason(Cancel cancel);
 
     // The helper that the hooks share with function tools.
-    UserModules &modules();
-    // Ends that helper. The next use starts another.
-    Task<> close();
+    UserModules &modules() { return m_modules; }
 
 private:
-    struct Private;
-    std::unique_ptr<Private> d;
+    QStringList files() const;
+    // Null when the file has no hook of this kind.
+    Task<Result<QJsonValue>> run(QString file, QString kind, QJsonObject given, Cancel cancel);
+    QJsonObject lastStep() const;
+
+    ThreadState &m_thread;
+    UserModules m_modules;
 };
 
 } // namespace paddock

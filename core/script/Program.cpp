@@ -1,9 +1,9 @@
 #include "core/script/Program.h"
 
+#include "base/Json.h"
 #include "core/script/ChildProcess.h"
 #include "core/script/SourceMap.h"
-#include "sandbox/base/Json.h"
-#include "sandbox/base/Text.h"
+#include "core/text/Text.h"
 #include "sandbox/drivers/HostPrograms.h"
 
 #include <QRegularExpression>

@@ -1,9 +1,7 @@
 #include "core/script/ScriptHelper.h"
 
-#include "sandbox/base/Json.h"
-#include "sandbox/base/System.h"
-
-#include <QPointer>
+#include "base/Json.h"
+#include "base/System.h"
 
 namespace paddock {
 
@@ -25,7 +23,7 @@ ScriptHelper::ScriptHelper(const QString &role, const ScriptLimits &limits, Rece
 {
     QObject::connect(&m_process, &QProcess::readyReadStandardOutput, &m_process, [this] { readOutput(); });
     m_process.write(jsonText(preludeFor(role)) + '\n');
-    reportExit();
+    m_tasks.spawn(reportExit());
 }
 
 void ScriptHelper::send(const QJsonObject &message)
@@ -90,12 +88,9 @@ void ScriptHelper::reportFailure(const QString &message, QJsonObject details)
 
 Task<> ScriptHelper::reportExit()
 {
-    const QPointer alive(&m_process);
-    const Result<int> exitCode = co_await ended();
+    const Result<int> exitCode = co_await m_process.exitCode();
     // A failed start is known at once, while the owner is still being made.
     co_await sleepFor({});
-    if (!alive)
-        co_return;
     const QString complaint = QString::fromUtf8(m_process.readAllStandardError()).trimmed();
     if (!m_spentBudget.isEmpty())
         reportFailure(m_spentBudget);

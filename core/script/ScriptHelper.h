@@ -1,8 +1,9 @@
 #pragma once
 
+#include "base/TaskScope.h"
 #include "core/script/ChildProcess.h"
 #include "core/script/ScriptLimits.h"
-#include "core/tools/LineReader.h"
+#include "core/text/LineReader.h"
 
 #include <QJsonObject>
 
@@ -25,7 +26,7 @@ public:
     void stop();
     bool isStopped() const { return m_stopped; }
     // Await this after stop(), before destroying the helper.
-    Deferred<Result<int>> ended() const { return m_process.exitCode(); }
+    Task<> ended() const { return m_tasks.join(); }
 
 private:
     void readOutput();
@@ -40,6 +41,7 @@ private:
     int m_unanswered = 0;
     bool m_stopped = false;
     ChildProcess m_process;
+    TaskScope m_tasks;
 };
 
 } // namespace paddock

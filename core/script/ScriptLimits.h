@@ -1,6 +1,6 @@
 #pragma once
 
-#include <QtGlobal>
+#include "base/Json.h"
 
 namespace paddock {
 
@@ -16,15 +16,7 @@ struct ScriptLimits {
     qint64 cpuMs() const { return qRound64(cpuSeconds * 1000); }
     qint64 memoryBytes() const { return memoryMiB << 20; }
 
-    void fields(auto &field)
-    {
-        field("cpuSeconds", cpuSeconds);
-        field("memoryMiB", memoryMiB);
-        field("maxCalls", maxCalls);
-        field("maxParallelCalls", maxParallelCalls);
-        field("maxConsoleCharacters", maxConsoleCharacters);
-        field("maxDataKiB", maxDataKiB);
-    }
+    PADDOCK_FIELDS(cpuSeconds, memoryMiB, maxCalls, maxParallelCalls, maxConsoleCharacters, maxDataKiB)
 };
 
 } // namespace paddock

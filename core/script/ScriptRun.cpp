@@ -1,7 +1,7 @@
 #include "core/script/ScriptRun.h"
 
-#include "core/agent/Session.h"
-#include "sandbox/base/System.h"
+#include "base/System.h"
+#include "core/thread/ThreadState.h"
 #include "sandbox/drivers/HostPrograms.h"
 
 #include <QRandomGenerator>
@@ -49,23 +49,23 @@ QString adviceFor(const QString &error)
 
 } // namespace
 
-ScriptRun::ScriptRun(Session &session, Invocation invocation)
-    : m_session(session),
+ScriptRun::ScriptRun(ThreadState &thread, Invocation invocation)
+    : m_thread(thread),
       m_invocation(std::move(invocation)),
-      m_limits(fromJson<ScriptLimits>(session.config().section("scripts"))),
+      m_limits(fromJson<ScriptLimits>(thread.config().section("scripts"))),
       m_helper("script", m_limits, std::bind_front(&ScriptRun::receive, this))
 {
 }
 
-Task<ToolOutput> ScriptRun::execute(std::shared_ptr<Session> session, QJsonObject tools,
-                                    Invocation invocation)
+Task<ToolOutput> ScriptRun::execute(ThreadState &thread, QJsonObject tools, Invocation invocation)
 {
-    ScriptRun run(*session, invocation);
+    ScriptRun run(thread, invocation);
     const std::stop_callback onCancel(invocation.cancel,
                                       [&] { run.end(ToolOutput::failure(cancelled().value())); });
     if (const Result<> begun = co_await run.begin(tools); !begun)
         run.end(ToolOutput::failure(begun.error()));
     co_await run.m_settled;
+    co_await run.m_callsMade.join();
     co_await run.m_helper.ended();
     co_return std::move(*run.m_output);
 }
@@ -75,7 +75,7 @@ Task<Result<>> ScriptRun::begin(QJsonObject tools)
     const auto started = readJournal();
     if (!started)
         co_return fail(started.error());
-    distrustProgramsIn(m_session.settings().workspace);
+    distrustProgramsIn(m_thread.settings().workspace);
     const auto program =
         co_await Program::fromScript(m_invocation.input.value("code").toString(), m_invocation.cancel);
     if (!program)
@@ -84,7 +84,7 @@ Task<Result<>> ScriptRun::begin(QJsonObject tools)
     m_helper.send({{"type", "start"},
                    {"code", m_program.code()},
                    {"tools", tools},
-                   {"data", m_session.timeline().scriptData()},
+                   {"data", m_thread.timeline().scriptData()},
                    {"seed", started->seed},
                    {"clock", started->clock},
                    {"cpuMs", m_limits.cpuMs()},
@@ -94,10 +94,10 @@ Task<Result<>> ScriptRun::begin(QJsonObject tools)
 
 Result<event::ScriptStarted> ScriptRun::readJournal()
 {
-    const Call &call = *m_session.timeline().call(m_invocation.key);
+    const Call &call = *m_thread.timeline().call(m_invocation.key);
     if (!call.script) {
         event::ScriptStarted started{m_invocation.key, QRandomGenerator::global()->generate(), now()};
-        return m_session.record(started).map([&](const Event &) { return started; });
+        return m_thread.record(started).map([&] { return started; });
     }
     m_recordedCalls = static_cast<int>(call.children.size());
     for (int index = 0; index < m_recordedCalls; ++index) {
@@ -110,7 +110,7 @@ Result<event::ScriptStarted> ScriptRun::readJournal()
 
 const Call *ScriptRun::journalled(int index) const
 {
-    return m_session.timeline().call(m_invocation.key + '.' + QString::number(index));
+    return m_thread.timeline().call(m_invocation.key + '.' + QString::number(index));
 }
 
 bool ScriptRun::isReplaying() const
@@ -157,7 +157,7 @@ Result<> ScriptRun::accept(const QJsonObject &call)
 
     if (const Call *recorded = journalled(request.index)) {
         const ToolCall &first = recorded->request;
-        if (first.name != request.name || first.input != m_session.secrets().scrub(request.input).toObject())
+        if (first.name != request.name || first.input != m_thread.secrets().scrub(request.input).toObject())
             return fail(
                 divergence(QString("Call %1 was to %2, and is now to %3.")
                                .arg(QString::number(request.index + 1), first.name,
@@ -198,7 +198,7 @@ void ScriptRun::advance()
         Request request = std::move(m_queue.front());
         m_queue.pop_front();
         m_queuedBytes -= request.bytes;
-        makeCall(std::move(request));
+        m_callsMade.spawn(makeCall(std::move(request)));
     }
     if (releaseNextResult() || !m_running.isEmpty())
         return;
@@ -262,8 +262,8 @@ void ScriptRun::finish(const QJsonObject &data)
                                 "keys, or write large values to files.")
                             .arg((bytes + 1023) / 1024)
                             .arg(m_limits.maxDataKiB));
-    if (data != m_session.timeline().scriptData()) {
-        if (const auto recorded = m_session.record(event::ScriptData{m_invocation.key, data}); !recorded)
+    if (data != m_thread.timeline().scriptData()) {
+        if (const auto recorded = m_thread.record(event::ScriptData{m_invocation.key, data}); !recorded)
             return failWith(recorded.error().message);
     }
     const QStringList keys = data.keys();
@@ -275,7 +275,7 @@ void ScriptRun::failWith(const QString &message, const QString &stack)
 {
     end({Outcome::Failed, consoleText() + message + m_program.trace(stack) +
                               "\nChanges to data were discarded; " +
-                              listKeys(m_session.timeline().scriptData().keys())});
+                              listKeys(m_thread.timeline().scriptData().keys())});
 }
 
 void ScriptRun::end(ToolOutput output)

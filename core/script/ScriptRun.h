@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/TaskScope.h"
 #include "core/journal/Timeline.h"
 #include "core/script/Program.h"
 #include "core/script/ScriptHelper.h"
@@ -11,7 +12,7 @@
 
 namespace paddock {
 
-class Session;
+class ThreadState;
 
 // One pass of a script from its top, until it ends or waits only for people.
 //
@@ -20,8 +21,7 @@ class Session;
 class ScriptRun {
 public:
     // `tools` maps the script's globals to the names of tools.
-    static Task<ToolOutput> execute(std::shared_ptr<Session> session, QJsonObject tools,
-                                    Invocation invocation);
+    static Task<ToolOutput> execute(ThreadState &thread, QJsonObject tools, Invocation invocation);
 
 private:
     struct Request {
@@ -31,7 +31,7 @@ private:
         qsizetype bytes = 0;
     };
 
-    ScriptRun(Session &session, Invocation invocation);
+    ScriptRun(ThreadState &thread, Invocation invocation);
     Task<Result<>> begin(QJsonObject tools);
     Result<event::ScriptStarted> readJournal();
     void receive(const QString &type, const QJsonObject &message);
@@ -49,7 +49,7 @@ private:
     void end(ToolOutput output);
     QString consoleText() const;
 
-    Session &m_session;
+    ThreadState &m_thread;
     Invocation m_invocation;
     ScriptLimits m_limits;
     Program m_program;
@@ -68,6 +68,7 @@ private:
     qint64 m_leftOut = 0;
     std::optional<ToolOutput> m_output;
     Deferred<bool> m_settled; // there is an output, and no call runs
+    TaskScope m_callsMade;
     ScriptHelper m_helper;
 };
 

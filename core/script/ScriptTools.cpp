@@ -1,9 +1,9 @@
 #include "core/script/ScriptTools.h"
 
-#include "core/agent/Session.h"
+#include "base/System.h"
 #include "core/script/Declarations.h"
 #include "core/script/ScriptRun.h"
-#include "sandbox/base/System.h"
+#include "core/thread/ThreadState.h"
 
 namespace paddock {
 
@@ -18,25 +18,23 @@ QString defaultScriptDescription(const ScriptLimits &limits)
         .replace("{maxCalls}", QString::number(limits.maxCalls));
 }
 
-Tool makeScriptTool(Session &session, const QList<Tool> &callable, const QJsonObject &naming,
+Tool makeScriptTool(ThreadState &thread, const QList<Tool> &callable, const QJsonObject &naming,
                     Comments comments)
 {
-    static const QJsonObject inputSchema = parseJson(R"({
+    static const Json inputSchema = *Json::parse(R"({
         "type": "object", "required": ["code"], "additionalProperties": false,
         "properties": {
             "code": {"type": "string", "description": "TypeScript, with top-level await."},
-            "label": {"type": "string", "description": "A few words for the user on what this does."}}})")
-                                               ->toObject();
-    static const QJsonObject outputSchema = parseJson(R"({
+            "label": {"type": "string", "description": "A few words for the user on what this does."}}})");
+    static const Json outputSchema = *Json::parse(R"({
         "type": "object", "required": ["console", "dataKeys"],
-        "properties": {"console": {"type": "string"}, "dataKeys": {"type": "array", "items": {"type": "string"}}}})")
-                                                ->toObject();
+        "properties": {"console": {"type": "string"}, "dataKeys": {"type": "array", "items": {"type": "string"}}}})");
 
     const QStringList identifiers = scriptIdentifiers(callable);
     QJsonObject globals;
     for (qsizetype index = 0; index < callable.size(); ++index)
         globals[identifiers[index]] = callable[index].name;
-    const auto limits = fromJson<ScriptLimits>(session.config().section("scripts"));
+    const auto limits = fromJson<ScriptLimits>(thread.config().section("scripts"));
     QString description = naming["description"].toString(defaultScriptDescription(limits));
 
     return {.name = naming["id"].toString("sandbox.runScript"),
@@ -45,23 +43,23 @@ Tool makeScriptTool(Session &session, const QList<Tool> &callable, const QJsonOb
             .inputSchema = inputSchema,
             .outputSchema = outputSchema,
             .effect = Effect::Script,
-            .execute = [&session, globals](Invocation invocation) {
-                return ScriptRun::execute(session.shared_from_this(), globals, std::move(invocation));
+            .execute = [&thread, globals](Invocation invocation) {
+                return ScriptRun::execute(thread, globals, std::move(invocation));
             }};
 }
 
 } // namespace
 
 // The model reads each tool's description beside this one, so the declarations leave it out.
-Tool javaScriptTool(Session &session, const QList<Tool> &callable)
+Tool javaScriptTool(ThreadState &thread, const QList<Tool> &callable)
 {
-    return makeScriptTool(session, callable, {{"id", "JavaScript"}, {"name", "JavaScript"}},
+    return makeScriptTool(thread, callable, {{"id", "JavaScript"}, {"name", "JavaScript"}},
                           Comments::Without);
 }
 
-Tool runScriptTool(Session &session, const QList<Tool> &callable)
+Tool runScriptTool(ThreadState &thread, const QList<Tool> &callable)
 {
-    return makeScriptTool(session, callable, session.config().section("scripts").toObject(), Comments::With);
+    return makeScriptTool(thread, callable, thread.config().section("scripts").toObject(), Comments::With);
 }
 
 } // namespace paddock

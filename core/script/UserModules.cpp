@@ -1,27 +1,28 @@
 #include "core/script/UserModules.h"
 
-#include "core/agent/Engine.h"
-#include "core/agent/Session.h"
-#include "core/config/SavedText.h"
 #include "core/script/Capabilities.h"
 #include "core/script/Program.h"
 #include "core/script/ScriptHelper.h"
+#include "core/text/SavedText.h"
+#include "core/thread/ThreadState.h"
+#include "core/workspace/SandboxHost.h"
 #include "sandbox/drivers/HostPrograms.h"
 
 namespace paddock {
 
 // One life of the helper. Whoever calls a coroutine of it keeps it alive.
-class UserModules::Host : public std::enable_shared_from_this<Host> {
+class UserModules::Host {
 public:
     struct Module {
         int number = 0;
         QStringList exports;
     };
 
-    explicit Host(Session &session)
-        : m_session(session),
-          m_configSerial(session.config().serial()),
-          m_limits(fromJson<ScriptLimits>(session.config().section("scripts"))),
+    Host(ThreadState &thread, SandboxHost &sandbox)
+        : m_thread(thread),
+          m_sandbox(sandbox),
+          m_configSerial(thread.config().serial()),
+          m_limits(fromJson<ScriptLimits>(thread.config().section("scripts"))),
           m_helper("modules", m_limits, std::bind_front(&Host::receive, this))
     {
     }
@@ -29,7 +30,7 @@ public:
     bool isUsable() const
     {
         return !m_helper.isStopped() &&
-               (m_configSerial == m_session.config().serial() || !m_pending.isEmpty());
+               (m_configSerial == m_thread.config().serial() || !m_pending.isEmpty());
     }
 
     Task<Result<Module>> module(QString file, Cancel cancel)
@@ -64,10 +65,11 @@ public:
 
     Task<> close()
     {
-        const auto keepAlive = shared_from_this();
         m_helper.stop();
         failAll(cancelled().value());
+        m_served.cancel();
         co_await m_helper.ended();
+        co_await m_served.join();
     }
 
 private:
@@ -78,13 +80,13 @@ private:
 
     Task<Result<Module>> load(QString file, Cancel cancel)
     {
-        const auto source = m_session.config().readFile(file);
+        const auto source = m_thread.config().readFile(file);
         if (!source)
             co_return fail(source.error());
         const SavedText saved(file, *source);
         if (!saved.complaint.isEmpty())
-            emit m_session.engine().warned(m_session.id(), saved.complaint);
-        distrustProgramsIn(m_session.settings().workspace); // hooks run before there is a sandbox
+            m_thread.warn(saved.complaint);
+        distrustProgramsIn(m_thread.settings().workspace); // hooks run before there is a sandbox
         const auto program = co_await Program::fromModule(saved.text, file, cancel);
         if (!program)
             co_return fail(program.error());
@@ -106,25 +108,24 @@ private:
         else if (type == "failed")
             failAll({explain(message)});
         else if (type == "request")
-            serve(message);
+            m_served.spawn(serve(message));
         else if (type == "log")
-            print(m_session.secrets().scrub(message["text"].toString()));
-        else if (m_helper.isIdle() && m_serving == 0)
+            print(m_thread.secrets().scrub(message["text"].toString()));
+        else if (m_helper.isIdle() && m_served.isIdle())
             failAll({"The code waits for a promise that nothing will settle."});
     }
 
     Task<> serve(const QJsonObject message)
     {
-        const auto keepAlive = shared_from_this();
         Result<QJsonValue> result =
             fail("The call that was given this has ended. Await it before returning.");
         if (const int id = message["invocation"].toInt(); m_pending.contains(id)) {
             const Request &request = m_pending[id].request;
-            ++m_serving;
-            result = co_await useCapability(m_session.shared_from_this(), request.file,
-                                            message["method"].toString(), message["value"].toObject(),
-                                            request.cancel);
-            --m_serving;
+            const std::stop_source stop;
+            const std::stop_callback onCancel(request.cancel, [stop] { stop.request_stop(); });
+            const std::stop_callback onClose(m_served.cancellation(), [stop] { stop.request_stop(); });
+            result = co_await useCapability(m_thread, m_sandbox, request.file, message["method"].toString(),
+                                            message["value"].toObject(), stop.get_token());
         }
         QJsonObject reply{{"type", "result"}, {"id", message["id"]}, {"ok", result.has_value()}};
         if (result)
@@ -140,7 +141,7 @@ private:
         if (!m_pending.isEmpty() && m_pending.last().request.showOutput)
             m_pending.last().request.showOutput(OutputStream::Err, text.toUtf8());
         else
-            emit m_session.engine().warned(m_session.id(), "Hook: " + text.trimmed());
+            m_thread.warn("Hook: " + text.trimmed());
     }
 
     QString explain(const QJsonObject &error) const
@@ -148,7 +149,7 @@ private:
         QString text = error["message"].toString();
         for (qsizetype number = 0; number < m_programs.size(); ++number)
             text += m_programs[number].trace(error["stack"].toString(), number);
-        return m_session.secrets().scrub(text);
+        return m_thread.secrets().scrub(text);
     }
 
     void settle(int id, Result<QJsonValue> result)
@@ -173,22 +174,23 @@ private:
             m_helper.stop();
     }
 
-    Session &m_session;
+    ThreadState &m_thread;
+    SandboxHost &m_sandbox;
     int m_configSerial;
     ScriptLimits m_limits;
     QHash<QString, Deferred<Result<Module>>> m_modules;
     QList<Program> m_programs;
     QMap<int, Pending> m_pending;
     int m_nextId = 0;
-    int m_serving = 0;
+    TaskScope m_served;
     ScriptHelper m_helper;
 };
 
 std::shared_ptr<UserModules::Host> UserModules::host()
 {
     if (!m_host || !m_host->isUsable()) {
-        close();
-        m_host = std::make_shared<Host>(m_session);
+        m_thread.tasks().spawn(close());
+        m_host = std::make_shared<Host>(m_thread, m_sandbox);
     }
     return m_host;
 }
@@ -210,7 +212,7 @@ Task<Result<QJsonValue>> UserModules::call(Request request)
     if (!module->exports.contains(request.name))
         co_return fail(QString("%1 exports no function `%2`. Add one.").arg(request.file, request.name));
 
-    QJsonObject given = describeSurroundings(m_session);
+    QJsonObject given = describeSurroundings(m_thread, m_sandbox.info());
     for (const QString &key : request.given.keys())
         given[key] = request.given.value(key);
     const QJsonObject message{{"type", "call"},

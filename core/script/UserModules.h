@@ -4,7 +4,8 @@
 
 namespace paddock {
 
-class Session;
+class SandboxHost;
+class ThreadState;
 
 // The user's TypeScript files, kept loaded in one helper for all hooks and function tools of a thread.
 // The helper starts at the first use, and again after it has failed or the configuration was reloaded.
@@ -19,19 +20,21 @@ public:
         decltype(Invocation::showOutput) showOutput; // for its console, which is otherwise a warning
     };
 
-    explicit UserModules(Session &session) : m_session(session) {}
+    UserModules(ThreadState &thread, SandboxHost &sandbox) : m_thread(thread), m_sandbox(sandbox) {}
 
     // The names of the functions that the file exports.
     Task<Result<QStringList>> exportsOf(QString file, Cancel cancel);
     // An error has the lines at which the function threw.
     Task<Result<QJsonValue>> call(Request request);
+    // Ends the helper. The next use starts another.
     Task<> close();
 
 private:
     class Host;
     std::shared_ptr<Host> host();
 
-    Session &m_session;
+    ThreadState &m_thread;
+    SandboxHost &m_sandbox;
     std::shared_ptr<Host> m_host;
 };
 

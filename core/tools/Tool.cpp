@@ -1,23 +1,20 @@
 #include "core/tools/Tool.h"
 
-#include <QCryptographicHash>
-
 namespace paddock {
 
-QString Tool::wireName() const
+CallFacts Tool::factsOf(const QJsonObject &input) const
 {
-    constexpr int longestName = 64; // OpenAI's limit, the lowest among the protocols
-    constexpr int hashLength = 8;
-
-    QString wire = name;
-    for (QChar &character : wire) {
-        if (character.unicode() > 127 || (!character.isLetterOrNumber() && character != '-'))
-            character = '_';
-    }
-    if (wire.size() <= longestName)
-        return wire;
-    const QByteArray hash = QCryptographicHash::hash(name.toUtf8(), QCryptographicHash::Sha256).toHex();
-    return wire.left(longestName - hashLength - 1) + '_' + hash.left(hashLength);
+    using enum CallKind;
+    const CallShape shape = does.value_or(CallShape::ofTool(name));
+    CallFacts facts{name, shape, effectOf ? effectOf(input) : effect, needs, asksPerson(), input};
+    if (QList{Read, Write, Edit, List}.contains(shape.kind))
+        facts.path = input[shape.subject].toString();
+    else if (inputSchema["properties"]["path"].isObject())
+        facts.path = input["path"].toString();
+    const QJsonValue subject =
+        input[shape.kind == Other ? inputSchema["required"][0].toString() : shape.subject];
+    facts.subject = subject.toString(jsonText(subject));
+    return facts;
 }
 
 } // namespace paddock

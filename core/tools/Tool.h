@@ -1,9 +1,10 @@
 #pragma once
 
-#include "core/agent/Secrets.h"
+#include "base/Async.h"
+#include "base/OrderedJson.h"
 #include "core/journal/Events.h"
+#include "core/text/Secrets.h"
 #include "sandbox/SandboxInfo.h"
-#include "sandbox/base/Async.h"
 #include "sandbox/client/Process.h"
 
 namespace paddock {
@@ -14,19 +15,6 @@ namespace secrets {
 class Finder;
 }
 
-enum class Effect {
-    Reads,
-    Writes,  // may change the workspace or run commands in the sandbox
-    Outside, // reaches beyond the sandbox
-    Script,  // does nothing but call other tools, so it needs no approval and can be replayed
-};
-constexpr auto enumNames(Effect)
-{
-    return std::array{"reads", "writes", "outside", "script"};
-}
-
-enum class Needs { Nothing, Files, Commands };
-
 struct ToolOutput {
     Outcome outcome = Outcome::Done;
     QString text;     // for the model
@@ -35,6 +23,10 @@ struct ToolOutput {
     QJsonObject details; // for the window
     bool paused = false; // a script that waits for interrupts; it has no result yet
 
+    static ToolOutput of(const event::ToolResult &result)
+    {
+        return {result.outcome, result.output, result.value, result.images, result.details};
+    }
     static ToolOutput failure(const Error &error)
     {
         return {error.kind == Error::Kind::Cancelled ? Outcome::Cancelled : Outcome::Failed, error.message};
@@ -45,6 +37,7 @@ struct ToolOutput {
 struct Invocation {
     QString key;
     QJsonObject input;                // already valid
+    QString inputOrder;               // of its keys, as Json::outline() gives it
     QJsonObject context;              // only this tool's part of the per-run context
     QString approvedFile;             // a guarded one, which a person has let this call change
     QString approvedVersion;          // of the file, as a person saw it in the approval
@@ -66,8 +59,8 @@ struct Tool {
     QString description;
     // When set, gives the description anew for each step.
     std::function<Task<Result<QString>>(SandboxInfo, QJsonObject context)> describe;
-    QJsonObject inputSchema;
-    QJsonObject outputSchema;
+    Json inputSchema;
+    Json outputSchema;
     QJsonObject contextSchema;
     bool strict = false;
     Effect effect = Effect::Outside;
@@ -79,8 +72,12 @@ struct Tool {
     // What the call would do, for the approval dialog. An error fails the call without asking anyone.
     std::function<Task<Result<QJsonObject>>(Invocation)> preview;
 
-    // The name that models see: protocols allow no dots.
-    QString wireName() const;
+    // For another agent's tool: what it does, and that the agent runs it by itself.
+    Omittable<CallShape> does;
+    bool runsElsewhere = false;
+
+    bool asksPerson() const { return !execute && !runsElsewhere; }
+    CallFacts factsOf(const QJsonObject &input) const;
 };
 
 // The tools of one step, with their descriptions resolved.

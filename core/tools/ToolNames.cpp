@@ -1,7 +1,7 @@
 #include "core/tools/ToolNames.h"
 
 #include "core/policy/Rule.h"
-#include "core/tools/Validation.h"
+#include "core/text/Validation.h"
 #include "core/tools/builtin/BuiltinTools.h"
 #include "core/tools/custom/CustomTools.h"
 
@@ -15,7 +15,7 @@ bool meansSomeTool(const QString &name, const Config &config)
     names << "sandbox.runScript" << config.section("scripts")["id"].toString();
     return name.contains('*') || name.startsWith("mcp__", Qt::CaseInsensitive) ||
            std::ranges::any_of(
-               names, [&](const QString &known) { return !known.isEmpty() && namesTool(name, Tool{known}); });
+               names, [&](const QString &known) { return !known.isEmpty() && namesTool(name, known); });
 }
 
 } // namespace

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/undo/Branch.h"
 #include "core/undo/Undo.h"
+#include "core/workspace/Branch.h"
 
 // Which of a thread's snapshots hold the agent's work. What can fail here throws Error.
 

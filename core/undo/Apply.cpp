@@ -1,13 +1,10 @@
 // The part of Fork.h that brings a private workspace's changes home.
-#include "core/agent/Engine.h"
-#include "core/agent/Session.h"
-#include "core/undo/Checkpoints.h"
+#include "base/System.h"
+#include "core/engine/Session.h"
 #include "core/undo/Fork.h"
-#include "core/undo/PendingChange.h"
-#include "core/undo/PrivateCopy.h"
 #include "core/undo/Restoration.h"
-#include "core/workspace/SandboxHost.h"
-#include "sandbox/base/System.h"
+#include "core/workspace/PendingChange.h"
+#include "core/workspace/PrivateCopy.h"
 #include "sandbox/snapshots/TreeMerge.h"
 
 namespace paddock {
@@ -25,7 +22,7 @@ using MergeFunction = Merge (*)(Access &copy, Access &origin, const QString &fol
 
 Merge takeBackFromOrigin(Access &copy, Access &origin, const QString &folder)
 {
-    const QList<Base> bases = basesOf(copy.owner().engine().paths(), folder);
+    const QList<Base> bases = basesOf(copy.owner().paths(), folder);
     if (bases.isEmpty() || bases.last().after.isEmpty())
         throw Error{"This thread has no apply to undo.", Error::Kind::NotFound};
     const Base &last = bases.last();
@@ -40,7 +37,7 @@ Merge takeBackFromOrigin(Access &copy, Access &origin, const QString &folder)
 
 Merge mergeIntoOrigin(Access &copy, Access &origin, const QString &folder)
 {
-    const QList<Base> bases = basesOf(copy.owner().engine().paths(), folder);
+    const QList<Base> bases = basesOf(copy.owner().paths(), folder);
     if (bases.isEmpty())
         throw Error{
             QString("It is not known what %1 was copied from, so copy its files by hand.").arg(folder)};
@@ -58,25 +55,29 @@ Merge mergeIntoOrigin(Access &copy, Access &origin, const QString &folder)
     return {applied, rootText(theirs)};
 }
 
-Task<Result<Applied>> mergeAndWrite(std::shared_ptr<Session> session, std::shared_ptr<LiveWorkspace> home,
-                                    MergeFunction mergeWith, bool write)
+Task<Result<Applied>> mergeAndWrite(Session &session, LiveWorkspace &home, MergeFunction mergeWith,
+                                    bool write)
 {
-    const auto copy = co_await takeExclusive(session->checkpoints().workspace());
+    const auto copy = co_await takeExclusive(session.workspace.checkpoints.workspace());
     const auto origin = copy ? co_await takeExclusive(home) : copy;
     if (!origin)
         co_return fail(origin.error());
-    const Settings settings = session->settings();
-    const auto merge = co_await snapshots::attemptOnWorker(
-        [&] { return mergeWith(*copy->access, *origin->access, settings.workspace); });
+    const Settings settings = session.state.settings();
+    const auto merge = co_await snapshots::attemptOnWorker([&] {
+        Merge merged = mergeWith(*copy->access, *origin->access, settings.workspace);
+        if (write && !merged.undoneBase)
+            origin->access->files().learnTimesOf(copy->access->files());
+        return merged;
+    });
     if (!merge)
         co_return fail(merge.error());
     const Applied &applied = merge->applied;
     if (!write ||
         (!merge->undoneBase && applied.presentRoot == applied.resultRoot && applied.conflicts.isEmpty() &&
-         basesOf(session->engine().paths(), settings.workspace).last().root == merge->copyRoot))
+         basesOf(session.state.paths(), settings.workspace).last().root == merge->copyRoot))
         co_return applied;
 
-    const PendingChange change{applied.presentRoot, applied.resultRoot, session->id(),    randomId(),
+    const PendingChange change{applied.presentRoot, applied.resultRoot, session.state.id(), randomId(),
                                settings.workspace,  merge->copyRoot,    merge->undoneBase};
     const event::Notice notice{QString(merge->undoneBase
                                            ? "The apply to %1 was undone. Changes: %2. Conflicts: %3."
@@ -86,60 +87,60 @@ Task<Result<Applied>> mergeAndWrite(std::shared_ptr<Session> session, std::share
                                false, !applied.conflicts.isEmpty()};
     const auto changed = co_await changeFiles(
         origin->access, change,
-        {[&] { return session->record(change.announcement(notice)).map([](const Event &) {}); },
+        {[&] { return session.state.record(change.announcement(notice)); },
          [&](const Error &error) {
-             session->record(event::Notice{"That apply failed. " + error.message, false, true});
+             session.state.note(event::Notice{"That apply failed. " + error.message, false, true});
          }});
-    for (const auto &other : session->engine().openSessions()) {
-        if (other->settings().workspace == settings.origin)
-            emit session->engine().filesChanged(other->id());
+    for (const Thread &other : session.state.journal().threads().value_or(QList<Thread>())) {
+        if (other.settings.workspace == settings.origin)
+            emit session.state.notifier().filesChanged(other.id);
     }
     co_return changed.map([&] { return applied; });
 }
 
-Task<Result<Applied>> applyOrPreview(std::shared_ptr<Session> session, MergeFunction mergeWith, bool write)
+Task<Result<Applied>> applyOrPreview(Session &session, MergeFunction mergeWith, bool write)
 {
-    if (const Result<> located = session->sandbox().checkLocation(); !located)
+    if (const Result<> located = session.workspace.sandbox.checkLocation(); !located)
         co_return fail(located.error());
-    if (session->sandbox().origin().isEmpty())
+    if (session.workspace.sandbox.origin().isEmpty())
         co_return fail(
             "This thread works in its folder directly, so there is nothing to apply. Only a fork, or a "
             "thread started with --copy, has a private workspace.");
-    const Place place = Place::of(*session);
-    const auto held = checkCanCopy(place).and_then([&] { return holdIdle(*session); });
+    const Place place = session.workspace.sandbox.place();
+    const auto held = place.site->checkCanCopy().and_then([&] { return session.holdIdle(); });
     if (!held)
         co_return fail(held.error());
-    const auto origin = std::make_shared<LiveWorkspace>(session->engine(), session->id(),
-                                                        place.beside(session->sandbox().origin()));
+    LiveWorkspace origin(session.state.paths(), session.state.notifier(), session.state.id(),
+                         place.beside(session.workspace.sandbox.origin()));
     const auto applied = co_await mergeAndWrite(session, origin, mergeWith, write);
-    co_await origin->close();
+    co_await origin.close();
     co_return applied;
 }
 
 } // namespace
 
-Task<Result<Applied>> previewApply(std::shared_ptr<Session> session)
+Task<Result<Applied>> previewApply(Session &session)
 {
-    return applyOrPreview(std::move(session), mergeIntoOrigin, false);
+    return applyOrPreview(session, mergeIntoOrigin, false);
 }
 
-Task<Result<Applied>> applyToOrigin(std::shared_ptr<Session> session)
+Task<Result<Applied>> applyToOrigin(Session &session)
 {
-    return applyOrPreview(std::move(session), mergeIntoOrigin, true);
+    return applyOrPreview(session, mergeIntoOrigin, true);
 }
 
-Task<Result<Applied>> undoApply(std::shared_ptr<Session> session, bool dryRun)
+Task<Result<Applied>> undoApply(Session &session, bool dryRun)
 {
-    return applyOrPreview(std::move(session), takeBackFromOrigin, !dryRun);
+    return applyOrPreview(session, takeBackFromOrigin, !dryRun);
 }
 
-Task<bool> hasJustApplied(std::shared_ptr<Session> session)
+Task<bool> hasJustApplied(Session &session)
 {
-    const Paths paths = session->engine().paths();
-    const QList<Base> bases = basesOf(paths, session->settings().workspace);
+    const Paths paths = session.state.paths();
+    const QList<Base> bases = basesOf(paths, session.state.settings().workspace);
     if (bases.isEmpty() || bases.last().after.isEmpty())
         co_return false;
-    const auto isLast = co_await snapshots::attemptOnWorker([&, head = session->thread().head] {
+    const auto isLast = co_await snapshots::attemptOnWorker([&, head = session.state.thread().head] {
         return std::ranges::none_of(
             readBranch(*snapshots::orThrow(Journal::open(paths.database())), head),
             [&](const Event &event) { return event.time > bases.last().time && event.is<event::Prompt>(); });

@@ -1,15 +1,14 @@
 #include "core/undo/Fork.h"
 
-#include "core/agent/Engine.h"
-#include "core/agent/Session.h"
-#include "core/agent/Workspace.h"
-#include "core/undo/Branch.h"
-#include "core/undo/Checkpoints.h"
-#include "core/undo/PendingChange.h"
-#include "core/undo/PrivateCopy.h"
-#include "core/undo/Recording.h"
-#include "core/workspace/SandboxHost.h"
-#include "sandbox/base/System.h"
+#include "base/Log.h"
+#include "base/System.h"
+#include "core/engine/Engine.h"
+#include "core/engine/Session.h"
+#include "core/thread/Folders.h"
+#include "core/workspace/Branch.h"
+#include "core/workspace/PendingChange.h"
+#include "core/workspace/PrivateCopy.h"
+#include "core/workspace/Recording.h"
 
 #include <QFileInfo>
 
@@ -46,7 +45,7 @@ struct Forking {
 std::optional<Hash> findStart(Access &access, Forking &forking)
 {
     const auto &[source, fork, request, origin, keepsPath, cut] = forking;
-    const auto journal = orThrow(Journal::open(access.owner().engine().paths().database()));
+    const auto journal = orThrow(Journal::open(access.owner().paths().database()));
     forking.cut = request.afterEvent           ? cutAfterEvent(*journal, source, request.afterEvent)
                   : request.snapshot.isEmpty() ? cutAtEnd(*journal, source)
                                                : cutAtSnapshot(*journal, source, request.snapshot);
@@ -56,7 +55,7 @@ std::optional<Hash> findStart(Access &access, Forking &forking)
 // The fork has no head until its files are whole, so a crash leaves no thread that looks usable.
 void recordFork(Access &source, const Forking &forking, const Filled &filled, const QString &oldFolder)
 {
-    const Paths &paths = source.owner().engine().paths();
+    const Paths &paths = source.owner().paths();
     const Cut &cut = forking.cut;
     addBase(paths, forking.fork.settings.workspace,
             {.root = forkBase(paths, forking.source, cut.files ? cut.filesTime : now(), filled.root)});
@@ -123,41 +122,47 @@ Result<> applyForkOptions(Engine &engine, const QString &fork, const QJsonObject
     if (options.contains("workspace") || options.contains("scope") || options.contains("origin"))
         return fail("A fork always gets a workspace of its own.", Error::Kind::Usage);
     return engine.session(fork).and_then(
-        [&](const auto &session) { return session->changeSettings(options); });
+        [&](const auto &session) { return session->state.changeSettings(options); });
 }
 
 } // namespace
 
-Task<Result<Thread>> forkThread(std::shared_ptr<Session> session, ForkRequest request)
+Task<Result<Thread>> forkThread(Engine &engine, QString thread, ForkRequest request)
 {
-    Engine &engine = session->engine();
-    const auto workspace = session->checkpoints().workspace();
-    if (const Result<> possible = checkCanCopy(workspace->place()); !possible)
+    const auto open = engine.session(thread);
+    if (!open)
+        co_return fail(open.error());
+    Session &session = **open;
+    LiveWorkspace &workspace = session.workspace.checkpoints.workspace();
+    if (const Result<> possible = workspace.place().site->checkCanCopy(); !possible)
         co_return fail(possible.error());
     co_await settleInterruptedChange(workspace);
-    const auto access = co_await workspace->access();
-    const auto source = access.and_then([&](const auto &) { return engine.journal().thread(session->id()); });
+    const auto access = co_await workspace.access();
+    const auto source =
+        access.and_then([&](const auto &) { return engine.journal().thread(session.state.id()); });
     const auto fork = source.and_then([&](const Thread &found) { return addFork(engine, found, request); });
     if (!fork)
         co_return fail(fork.error());
 
     Result<QString> notCopied =
         applyForkOptions(engine, fork->id, request.options).map([] { return QString(); });
-    const bool keepsPath = engine.session(fork->id)
-                               .map([](const auto &own) { return !own->sandbox().info().origin.isEmpty(); })
-                               .value_or(false);
+    const bool keepsPath =
+        engine.session(fork->id)
+            .map([](const auto &own) { return !own->workspace.sandbox.info().origin.isEmpty(); })
+            .value_or(false);
     if (notCopied)
-        notCopied =
-            co_await fillFork(*access, {*source, *fork, request, session->sandbox().origin(), keepsPath});
+        notCopied = co_await fillFork(
+            *access, {*source, *fork, request, session.workspace.sandbox.origin(), keepsPath});
     co_await engine.closeSession(fork->id);
     if (!notCopied) {
-        co_await discardCopy(engine.paths(), fork->settings.workspace);
-        engine.journal().deleteThread(fork->id);
+        // It has no events, so it is not listed, and gc takes what stays.
+        std::ignore = co_await discardCopy(engine.paths(), fork->settings.workspace);
+        logFailure(logJournal(), engine.journal().deleteThread(fork->id));
         co_return fail(notCopied.error());
     }
     if (!notCopied->isEmpty())
-        emit engine.warned(fork->id, *notCopied);
-    emit engine.threadsChanged();
+        emit engine.notifier().warned(fork->id, *notCopied);
+    emit engine.notifier().threadsChanged();
     co_return engine.journal().thread(fork->id);
 }
 

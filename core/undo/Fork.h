@@ -7,6 +7,7 @@
 
 namespace paddock {
 
+class Engine;
 class Session;
 
 struct ForkRequest {
@@ -17,7 +18,7 @@ struct ForkRequest {
 };
 
 // Makes the thread and fills its workspace. Start it with Session::prompt or Session::resume.
-Task<Result<Thread>> forkThread(std::shared_ptr<Session> session, ForkRequest request);
+Task<Result<Thread>> forkThread(Engine &engine, QString thread, ForkRequest request);
 
 struct Applied {
     QString origin;      // the folder
@@ -28,11 +29,11 @@ struct Applied {
 };
 
 // A three-way merge of a private workspace's changes into the folder that it came from.
-Task<Result<Applied>> previewApply(std::shared_ptr<Session> session);
-Task<Result<Applied>> applyToOrigin(std::shared_ptr<Session> session);
+Task<Result<Applied>> previewApply(Session &session);
+Task<Result<Applied>> applyToOrigin(Session &session);
 // Takes the last apply back out of that folder, and keeps what changed there since. It can be applied again.
-Task<Result<Applied>> undoApply(std::shared_ptr<Session> session, bool dryRun = false);
+Task<Result<Applied>> undoApply(Session &session, bool dryRun = false);
 // Whether there has been an apply since the last prompt.
-Task<bool> hasJustApplied(std::shared_ptr<Session> session);
+Task<bool> hasJustApplied(Session &session);
 
 } // namespace paddock

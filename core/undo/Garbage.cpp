@@ -1,12 +1,11 @@
 #include "core/undo/Garbage.h"
 
-#include "core/agent/Engine.h"
+#include "core/engine/Engine.h"
 #include "core/journal/Purge.h"
-#include "core/undo/PendingChange.h"
-#include "core/undo/PrivateCopy.h"
+#include "core/workspace/PendingChange.h"
+#include "core/workspace/PrivateCopy.h"
 #include "core/workspace/PrivateHome.h"
-#include "core/workspace/RemoteCopy.h"
-#include "sandbox/lifecycle/Instances.h"
+#include "sandbox/drivers/Instances.h"
 #include "sandbox/protocol/Guarding.h"
 
 #include <QDir>
@@ -138,10 +137,9 @@ private:
     Task<> judgeCopy(QFileInfo copy)
     {
         const QString folder = copy.filePath();
-        const std::optional<RemoteCopy> remote = remoteCopyOf(folder);
-        const Place place = remote ? Place::on(remote->host, remote->folder) : Place{.folder = folder};
-        if (remote && !m_dryRun) // one that was deleted by hand is then seen to be empty
-            co_await makeWorkspaceOn(remote->host, copy.fileName());
+        const Place place = Place::ofCopy(folder);
+        if (!m_dryRun) // a remote one that was deleted by hand is then seen to be empty
+            std::ignore = co_await place.site->makeCopy(folder, {});
         if (!copy.fileName().startsWith("trial-") && !isUnfilled(m_paths, folder) &&
             co_await mustKeep(place, basesOf(m_paths, folder))) {
             m_collected.kept.append(place.shown());
@@ -153,21 +151,22 @@ private:
         if (bytes)
             count(folder, *bytes);
         else
-            emit m_engine.warned({}, bytes.error().message);
+            emit m_engine.notifier().warned({}, bytes.error().message);
     }
 
     // A copy without a base was never made whole. One that cannot be looked at is kept.
     Task<bool> mustKeep(Place place, QList<Base> bases)
     {
         if (bases.isEmpty())
-            co_return !place.ssh && !hasNoFiles(place.folder);
-        const Result<bool> found = co_await visitFolder(m_engine, place, [&](Access &access) {
-            const Hash root = access.scan().root;
-            const bool holds = holdsWork(access.store(), bases, root);
-            if (holds)
-                m_roots.append(rootText(root)); // or every gc would store it and free it again
-            return holds;
-        });
+            co_return place.site->isLocal() && !hasNoFiles(place.folder);
+        const Result<bool> found =
+            co_await visitFolder(m_paths, m_engine.notifier(), place, [&](Access &access) {
+                const Hash root = access.scan().root;
+                const bool holds = holdsWork(access.store(), bases, root);
+                if (holds)
+                    m_roots.append(rootText(root)); // or every gc would store it and free it again
+                return holds;
+            });
         co_return found.value_or(true);
     }
 
@@ -176,7 +175,7 @@ private:
     {
         const auto journal = orThrow(Journal::open(m_paths.database()));
         if (!m_dryRun) // on a full disk this fails, and collectPages() tries again
-            deleteOrphanRows(journal->database());
+            std::ignore = deleteOrphanRows(journal->database());
         Store store(m_paths.snapshots().toStdString(), snapshots::FileLock::Mode::Exclusive);
         for (const Event &event : orThrow(journal->eventsOfType(event::Snapshot::type)))
             m_roots.append(event.data["root"].toString());
@@ -231,7 +230,7 @@ Task<Result<Collected>> collectGarbage(Engine &engine, bool dryRun)
 {
     if (!dryRun) {
         if (const auto removed = co_await removeOrphanInstances(engine.paths().database()); !removed)
-            emit engine.warned({}, removed.error().message);
+            emit engine.notifier().warned({}, removed.error().message);
     }
     Collector collector(engine, dryRun);
     co_return co_await collector.run();

@@ -1,14 +1,11 @@
 #include "core/undo/Restoration.h"
 
-#include "core/agent/Engine.h"
-#include "core/agent/Session.h"
-#include "core/undo/Checkpoints.h"
-#include "core/undo/FullDisk.h"
-#include "core/undo/PendingChange.h"
-#include "core/undo/Recording.h"
+#include "base/System.h"
+#include "core/engine/Session.h"
 #include "core/undo/RestoreWarnings.h"
-#include "core/workspace/SandboxHost.h"
-#include "sandbox/base/System.h"
+#include "core/workspace/FullDisk.h"
+#include "core/workspace/PendingChange.h"
+#include "core/workspace/Recording.h"
 #include "sandbox/client/Sandbox.h"
 #include "sandbox/snapshots/TreeMerge.h"
 
@@ -44,7 +41,7 @@ struct Planned {
 Destination findDestination(const LiveWorkspace &workspace, const QString &thread,
                             const Restoration &restoration)
 {
-    const auto journal = orThrow(Journal::open(workspace.engine().paths().database()));
+    const auto journal = orThrow(Journal::open(workspace.paths().database()));
     Destination found{orThrow(journal->thread(thread)), workspace.place().folder};
     found.branch = readBranch(*journal, found.thread.head);
     if (restoration.findCut)
@@ -101,6 +98,10 @@ Planned planFrom(Store &store, const Hash &present, const Restoration &restorati
     preview.moves = listMoves(store, present, result);
     preview.warnings =
         restoration.findChanges ? destination.undoing.warnings : warningsOfLeftOut(planned.plan);
+    if (!changes.isEmpty() && result == present && preview.conflicts.isEmpty())
+        preview.warnings.append(
+            "What the agent changed is not here now. It was taken back by hand, is on another "
+            "branch or in a stash, or was a cache, which no snapshot holds.");
     if (destination.cut.files && !restoration.findChanges)
         preview.warnings += warningsOfOthers(store, preview, destination.branch, *destination.cut.files,
                                              destination.othersChanges);
@@ -135,7 +136,7 @@ Planned scanAndPlan(Access &access, const Restoration &restoration, const Destin
 void scanUnlocking(Access &access, const Restoration &restoration, const Destination &destination)
 {
     const Place &place = access.owner().place();
-    if (place.host.isEmpty() && QDir().mkpath(place.folder)) {
+    if (place.site->isLocal() && QDir().mkpath(place.folder)) {
         namespace fs = std::filesystem;
         std::error_code ignored; // not its owner
         fs::permissions(place.folder.toStdString(), fs::perms::owner_all, fs::perm_options::add, ignored);
@@ -155,7 +156,8 @@ void scanUnlocking(Access &access, const Restoration &restoration, const Destina
 std::vector<std::string> filesInTheWay(Access &access, const Restoration &restoration,
                                        const Destination &destination, const Error &error)
 {
-    const bool goesBack = restoration.paths.isEmpty() && (destination.cut.files || restoration.findChanges);
+    const bool goesBack =
+        restoration.paths.isEmpty() && (destination.cut.files || !destination.undoing.changes.isEmpty());
     auto files = isFullDisk(error) && goesBack ? unsavedFilesOfCalls(access, destination.branch)
                                                : std::vector<std::string>();
     if (files.empty())
@@ -183,7 +185,7 @@ RestorePreview previewOf(Access &access, const Restoration &restoration, const D
 
 void warnOfDaemons(Session &session, RestorePreview &preview)
 {
-    const auto sandbox = session.sandbox().running();
+    const auto sandbox = session.workspace.sandbox.running();
     if (sandbox && !preview.changes.isEmpty() && std::ranges::any_of(sandbox->daemons(), &Daemon::running))
         preview.warnings.append(
             "Background processes are still running, and may write to these files again.");
@@ -194,8 +196,8 @@ void warnOfDaemons(Session &session, RestorePreview &preview)
 Result<> moveToCut(Session &session, const Destination &destination, const QList<Event> &events,
                    const QString &aside)
 {
-    Journal &journal = session.engine().journal();
-    const Thread &thread = session.thread();
+    Journal &journal = session.state.journal();
+    const Thread &thread = session.state.thread();
     const Branch &kept = destination.cut.kept;
     qint64 head = 0;
     const auto prepare = [&] {
@@ -206,9 +208,9 @@ Result<> moveToCut(Session &session, const Destination &destination, const QList
         continueFrom(journal, aside, thread.head, closingEvents(destination.branch));
     };
     const auto moved = journal.database().transaction([&] { return attempt(prepare); }).and_then([&] {
-        return session.moveHead(head);
+        return session.state.log().moveHead(head);
     });
-    emit session.engine().threadsChanged();
+    emit session.state.notifier().threadsChanged();
     return moved;
 }
 
@@ -225,16 +227,15 @@ JournalSteps restoreSteps(Session &session, const PendingChange &change, const e
     for (const FileConflict &conflict : restored.conflicts.mid(0, conflictsNamed))
         text += QString(" %1: %2").arg(conflict.path.toUtf8(), conflict.resolution);
     return {[=, &session] {
-                return holdIdle(session)
+                return session.holdIdle()
                     .and_then([&](const auto &) {
-                        return session.record(
+                        return session.state.record(
                             change.announcement({text, differs, !restored.conflicts.isEmpty()}));
                     })
-                    .and_then([&](const Event &) { return session.record(after); })
-                    .map([](const Event &) {});
+                    .and_then([&] { return session.state.record(after); });
             },
             [&session](const Error &error) {
-                session.record(event::Notice{"That restore failed. " + error.message, true, true});
+                session.state.note(event::Notice{"That restore failed. " + error.message, true, true});
             }};
 }
 
@@ -247,13 +248,15 @@ JournalSteps rewindSteps(Session &session, const PendingChange &change, const ev
     if (!kept.isEmpty() && kept.last().root != after.root)
         events.append(Event::of(after));
     return {[=, &session] {
-                return holdIdle(session).and_then(
+                return session.holdIdle().and_then(
                     [&](const auto &) { return moveToCut(session, destination, events, aside); });
             },
-            [&session, aside, head = session.thread().head](const Error &) {
-                if (session.moveHead(head))
-                    session.engine().journal().deleteThread(aside);
-                emit session.engine().threadsChanged();
+            [&session, aside, head = session.state.thread().head](const Error &) {
+                const Result<> back = session.state.log().moveHead(head).and_then(
+                    [&] { return session.state.journal().deleteThread(aside); });
+                if (!back)
+                    session.state.warn("The rewind could not be taken back. " + back.error().message);
+                emit session.state.notifier().threadsChanged();
             }};
 }
 
@@ -308,44 +311,38 @@ Undone withoutChanges(Store &store, const Hash &present, const QList<Change> &ch
     return undone;
 }
 
-Result<std::shared_ptr<void>> holdIdle(Session &session)
+Task<Result<RestorePreview>> preview(Session &session, Restoration restoration)
 {
-    if (session.isRunning())
-        return fail("The thread is running. Stop it first.", Error::Kind::Busy);
-    return session.hold();
-}
-
-Task<Result<RestorePreview>> preview(std::shared_ptr<Session> session, Restoration restoration)
-{
-    const auto workspace = session->checkpoints().workspace();
-    const auto access = co_await workspace->access();
+    LiveWorkspace &workspace = session.workspace.checkpoints.workspace();
+    const auto access = co_await workspace.access();
     if (!access)
         co_return fail(access.error());
-    auto found = co_await attemptOnWorker([&, thread = session->id()] {
-        const Destination destination = findDestination(*workspace, thread, restoration);
-        const bool isGone =
-            workspace->place().host.isEmpty() && !QFileInfo::exists(workspace->place().folder);
+    auto found = co_await attemptOnWorker([&, thread = session.state.id()] {
+        const Destination destination = findDestination(workspace, thread, restoration);
+        const bool isGone = workspace.place().site->isLocal() && !QFileInfo::exists(workspace.place().folder);
         return isGone ? planFrom((*access)->store(), (*access)->store().put(scan::emptyPage), restoration,
                                  destination)
                             .preview
                       : previewOf(**access, restoration, destination);
     });
     if (found)
-        warnOfDaemons(*session, *found);
+        warnOfDaemons(session, *found);
     co_return found;
 }
 
-Task<Result<Restored>> carryOut(std::shared_ptr<Session> session, Restoration restoration)
+Task<Result<Restored>> carryOut(Session &session, Restoration restoration)
 {
-    useReserveIfFull(session->engine().paths());
-    const auto held = holdIdle(*session);
+    useReserveIfFull(session.state.paths());
+    const auto held = session.holdIdle();
     const auto exclusive =
-        held ? co_await takeExclusive(session->checkpoints().workspace()) : fail(held.error());
+        held ? co_await takeExclusive(session.workspace.checkpoints.workspace()) : fail(held.error());
     if (!exclusive)
         co_return fail(exclusive.error());
     const std::shared_ptr<Access> &access = exclusive->access;
-    const auto destination = co_await attemptOnWorker([&, thread = session->id()] {
+    const auto destination = co_await attemptOnWorker([&, thread = session.state.id()] {
         Destination found = findDestination(access->owner(), thread, restoration);
+        if (restoration.findChanges && found.undoing.changes.isEmpty())
+            return found;
         if (const Result<> scanned = attempt([&] { scanUnlocking(*access, restoration, found); }); !scanned) {
             const auto files = filesInTheWay(*access, restoration, found, scanned.error());
             removeFiles(found.folder, files);
@@ -356,9 +353,9 @@ Task<Result<Restored>> carryOut(std::shared_ptr<Session> session, Restoration re
     });
     if (destination && restoration.findChanges && destination->undoing.changes.isEmpty())
         co_return Restored{.warnings = destination->warnings + destination->undoing.warnings};
-    const auto before =
-        destination ? co_await recordPresent(*session, access, {.cause = SnapshotCause::BeforeRestore})
-                    : fail(destination.error());
+    const auto before = destination ? co_await recordPresent(session.state, session.workspace.finder, access,
+                                                             {.cause = SnapshotCause::BeforeRestore})
+                                    : fail(destination.error());
     if (!before)
         co_return fail(before.error());
 
@@ -370,18 +367,22 @@ Task<Result<Restored>> carryOut(std::shared_ptr<Session> session, Restoration re
     });
     if (!planned)
         co_return fail(planned.error());
-    warnOfDaemons(*session, planned->preview);
+    // The calls do not count as undone, since their changes may come back.
+    if (!restoration.findCut && restoration.findChanges && after.root == before->root &&
+        planned->preview.conflicts.isEmpty())
+        co_return Restored{.warnings = destination->warnings + planned->preview.warnings};
+    warnOfDaemons(session, planned->preview);
 
     const RestorePreview &shown = planned->preview;
     const Restored restored{
         *before,         after.root,  shown.changes,          destination->warnings + shown.warnings,
         shown.conflicts, shown.moves, restoration.includeGit, restoration.rewind ? randomId() : QString()};
-    const PendingChange change{before->root, after.root, session->id(), randomId()};
+    const PendingChange change{before->root, after.root, session.state.id(), randomId()};
     const auto changed = co_await changeFiles(
         access, change,
-        restoration.rewind ? rewindSteps(*session, change, after, *destination, restored.setAside)
-                           : restoreSteps(*session, change, after, restored));
-    emit session->engine().filesChanged(session->id());
+        restoration.rewind ? rewindSteps(session, change, after, *destination, restored.setAside)
+                           : restoreSteps(session, change, after, restored));
+    emit session.state.notifier().filesChanged(session.state.id());
     co_return changed.map([&] { return restored; });
 }
 

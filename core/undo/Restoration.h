@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/undo/AgentChanges.h"
-#include "core/undo/LiveWorkspace.h"
 #include "core/undo/Undo.h"
+#include "core/workspace/LiveWorkspace.h"
 
 namespace paddock::undo {
 
@@ -20,8 +20,8 @@ struct Restoration {
     QString label; // for the snapshot that follows; by default it names the snapshot gone back to
 };
 
-Task<Result<RestorePreview>> preview(std::shared_ptr<Session> session, Restoration restoration);
-Task<Result<Restored>> carryOut(std::shared_ptr<Session> session, Restoration restoration);
+Task<Result<RestorePreview>> preview(Session &session, Restoration restoration);
+Task<Result<Restored>> carryOut(Session &session, Restoration restoration);
 
 struct Undone {
     Hash root{};
@@ -29,8 +29,5 @@ struct Undone {
 };
 // The present without those changes. It blocks, and throws.
 Undone withoutChanges(Store &store, const Hash &present, const QList<Change> &changes);
-
-// The lease of a thread that is not running.
-Result<std::shared_ptr<void>> holdIdle(Session &session);
 
 } // namespace paddock::undo

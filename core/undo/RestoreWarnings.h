@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/undo/Branch.h"
-#include "core/undo/LiveWorkspace.h"
 #include "core/undo/Undo.h"
+#include "core/workspace/Branch.h"
+#include "core/workspace/LiveWorkspace.h"
 #include "sandbox/snapshots/RestorePlan.h"
 
 // What a person should know before an exact restore. These block.

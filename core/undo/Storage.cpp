@@ -1,10 +1,9 @@
 #include "core/undo/Storage.h"
 
-#include "core/agent/Workspace.h"
-#include "core/undo/Branch.h"
-#include "core/undo/PrivateCopy.h"
+#include "core/thread/Folders.h"
+#include "core/workspace/Branch.h"
+#include "core/workspace/PrivateCopy.h"
 #include "core/workspace/PrivateHome.h"
-#include "core/workspace/RemoteCopy.h"
 
 namespace paddock {
 

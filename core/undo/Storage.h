@@ -1,8 +1,8 @@
 #pragma once
 
+#include "base/Async.h"
+#include "base/Result.h"
 #include "core/config/Paths.h"
-#include "sandbox/base/Async.h"
-#include "sandbox/base/Result.h"
 
 namespace paddock {
 

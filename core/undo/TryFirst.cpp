@@ -1,17 +1,12 @@
 #include "core/undo/TryFirst.h"
 
-#include "core/agent/Engine.h"
-#include "core/agent/Session.h"
-#include "core/policy/Policy.h"
-#include "core/secrets/Finder.h"
-#include "core/tools/Validation.h"
+#include "base/System.h"
+#include "core/engine/Session.h"
+#include "core/text/Validation.h"
 #include "core/tools/builtin/BuiltinTools.h"
 #include "core/tools/builtin/Executors.h"
-#include "core/undo/Checkpoints.h"
-#include "core/undo/PrivateCopy.h"
 #include "core/workspace/HeldReport.h"
-#include "core/workspace/SandboxHost.h"
-#include "sandbox/base/System.h"
+#include "core/workspace/PrivateCopy.h"
 #include "sandbox/client/Sandbox.h"
 #include "sandbox/snapshots/ChannelStream.h"
 
@@ -27,7 +22,7 @@ namespace {
 constexpr auto triedTool = "Bash";
 
 struct TrialSetUp {
-    std::shared_ptr<Session> session;
+    Session &session;
     Tool tool;
     Invocation call;
     Place place;
@@ -41,18 +36,18 @@ bool canHoldTrial(const SandboxInfo &sandbox)
 Result<QJsonObject> inputToTry(Session &session, const Tool &tool, const QString &id,
                                const std::optional<QJsonObject> &edited)
 {
-    const auto pending = session.engine().journal().pendingInterrupts();
+    const auto pending = session.state.journal().pendingInterrupts();
     if (!pending)
         return fail(pending.error());
     const auto found = std::ranges::find_if(*pending, [&](const PendingInterrupt &entry) {
-        return entry.thread == session.id() && entry.interrupt.id == id;
+        return entry.thread == session.state.id() && entry.interrupt.id == id;
     });
     if (found == pending->end())
         return fail(
             QString("This thread has no pending interrupt \"%1\". `paddock resume THREAD` lists them.")
                 .arg(id),
             Error::Kind::NotFound);
-    const SandboxInfo trial = describe(session.sandbox().throwAwaySpec());
+    const SandboxInfo trial = describe(session.workspace.sandbox.throwAwaySpec());
     if (!canHoldTrial(trial))
         return fail(
             QString("Try first needs an isolating sandbox on this machine or an SSH host, such as bwrap; "
@@ -65,10 +60,12 @@ Result<QJsonObject> inputToTry(Session &session, const Tool &tool, const QString
             QString("The driver %1 cannot turn the network off, which a trial needs.").arg(trial.driver));
 
     QJsonObject input = edited.value_or(found->interrupt.input);
-    if (const auto valid = validate(tool.inputSchema, input); !valid)
+    if (const auto &foreign = found->interrupt.does)
+        input = {{"command", input.value(foreign->subject)}};
+    if (const auto valid = validate(tool.inputSchema.toQt().toObject(), input); !valid)
         return fail(valid.error().message, Error::Kind::Usage);
     const Verdict verdict =
-        decide(session.settings(), session.config(), session.sandbox().info(), tool, input);
+        decide(session.state.rules(), session.workspace.sandbox.info(), tool.factsOf(input));
     if (verdict.action == Verdict::Action::Deny)
         return fail(verdict.reason);
     return input;
@@ -77,7 +74,7 @@ Result<QJsonObject> inputToTry(Session &session, const Tool &tool, const QString
 // Only the guest sees an overlay, so it does the scanning, with this machine's stat cache.
 Task<Result<Trial>> runIn(std::shared_ptr<Sandbox> sandbox, TrialSetUp setUp)
 {
-    const Paths paths = setUp.session->engine().paths();
+    const Paths paths = setUp.session.state.paths();
     const auto channel = co_await sandbox->openScanService();
     if (!channel)
         co_return fail(channel.error());
@@ -85,7 +82,8 @@ Task<Result<Trial>> runIn(std::shared_ptr<Sandbox> sandbox, TrialSetUp setUp)
     std::optional<Store> store;
     std::optional<snapshots::Workspace> files;
     const auto before = co_await attemptOnWorker([&] {
-        files.emplace(std::move(site), setUp.place.rules(paths), setUp.place.cacheFile(paths).toStdString());
+        files.emplace(std::move(site), scanRulesOf(setUp.place, paths),
+                      cacheFileOf(setUp.place, paths).toStdString());
         return files->scan(store.emplace(paths.snapshots().toStdString())).root;
     });
     if (!before)
@@ -121,9 +119,9 @@ Task<Result<Trial>> runWith(SandboxSpec spec, TrialSetUp setUp)
 }
 
 // Brings the stat cache up to date, copies the files if `copy` is named, and says where they are.
-Task<Result<QString>> prepareTrial(std::shared_ptr<LiveWorkspace> workspace, QString copy, Cancel cancel)
+Task<Result<QString>> prepareTrial(LiveWorkspace &workspace, QString copy, Cancel cancel)
 {
-    const auto access = co_await workspace->access(std::move(cancel));
+    const auto access = co_await workspace.access(std::move(cancel));
     if (!access)
         co_return fail(access.error());
     const auto root = co_await attemptOnWorker([&] {
@@ -132,7 +130,7 @@ Task<Result<QString>> prepareTrial(std::shared_ptr<LiveWorkspace> workspace, QSt
         return present;
     });
     if (!root || copy.isEmpty())
-        co_return root.map([&](const Hash &) { return workspace->place().folder; });
+        co_return root.map([&](const Hash &) { return workspace.place().folder; });
     co_return (co_await fillCopy(*access, std::nullopt, copy, {})).map([](const Filled &filled) {
         return filled.place.folder;
     });
@@ -141,15 +139,13 @@ Task<Result<QString>> prepareTrial(std::shared_ptr<LiveWorkspace> workspace, QSt
 Task<Result<Trial>> runOnCopy(SandboxSpec spec, TrialSetUp setUp, QString copy)
 {
     const auto folder =
-        co_await prepareTrial(setUp.session->checkpoints().workspace(), copy, setUp.call.cancel);
+        co_await prepareTrial(setUp.session.workspace.checkpoints.workspace(), copy, setUp.call.cancel);
     spec.throwAway = false;
     if (spec.origin.isEmpty())
         spec.origin = setUp.place.folder;
-    spec.workspace = folder.value_or(QString());
-    if (setUp.place.ssh)
-        spec.options.remove("workspace");
+    setUp.place.site->redirect(spec, folder.value_or(QString()));
     const auto trial = folder ? co_await runWith(spec, setUp) : fail(folder.error());
-    co_await discardCopy(setUp.session->engine().paths(), copy); // what stays is left to gc
+    std::ignore = co_await discardCopy(setUp.session.state.paths(), copy); // what stays is left to gc
     co_return trial;
 }
 
@@ -157,27 +153,28 @@ Task<Result<Trial>> runOnCopy(SandboxSpec spec, TrialSetUp setUp, QString copy)
 
 bool canTryFirst(const SandboxInfo &sandbox, const event::Interrupt &interrupt)
 {
-    return canHoldTrial(sandbox) && interrupt.kind == InterruptKind::Approval && interrupt.name == triedTool;
+    return canHoldTrial(sandbox) && interrupt.kind == InterruptKind::Approval &&
+           interrupt.shape().kind == CallKind::Command;
 }
 
-Task<Result<Trial>> tryFirst(std::shared_ptr<Session> session, QString interrupt,
-                             std::optional<QJsonObject> input, Cancel cancel)
+Task<Result<Trial>> tryFirst(Session &session, QString interrupt, std::optional<QJsonObject> input,
+                             Cancel cancel)
 {
     const QList<Tool> tools = builtinTools();
     const Tool &tool = *std::ranges::find(tools, triedTool, &Tool::name);
     const auto checked =
-        session->checkConfig().and_then([&] { return inputToTry(*session, tool, interrupt, input); });
-    const auto workspace = session->checkpoints().workspace();
+        session.state.checkConfig().and_then([&] { return inputToTry(session, tool, interrupt, input); });
+    LiveWorkspace &workspace = session.workspace.checkpoints.workspace();
     const auto prepared = checked ? co_await prepareTrial(workspace, {}, cancel) : fail(checked.error());
     if (!prepared)
         co_return fail(prepared.error());
 
-    session->secretFinder().expire();
-    const auto screen = co_await session->secretFinder().update({}, cancel);
+    session.workspace.finder.expire();
+    const auto screen = co_await session.workspace.finder.update({}, cancel);
     if (!screen)
         co_return fail(screen.error());
 
-    const QString scratch = session->engine().paths().workspaces() + "/trial-" + randomId();
+    const QString scratch = session.state.paths().workspaces() + "/trial-" + randomId();
     QDir().mkpath(scratch);
     const TrialSetUp setUp{session,
                            tool,
@@ -187,8 +184,8 @@ Task<Result<Trial>> tryFirst(std::shared_ptr<Session> session, QString interrupt
                             .logFile = scratch + "/log",
                             .secrets = screen->secrets(),
                             .showOutput = [](OutputStream, const QByteArray &) {}},
-                           workspace->place()};
-    const SandboxSpec spec = session->sandbox().throwAwaySpec();
+                           workspace.place()};
+    const SandboxSpec spec = session.workspace.sandbox.throwAwaySpec();
     Result<Trial> trial = co_await runWith(spec, setUp);
     if (!trial && trial.error().kind == Error::Kind::Usage) // this driver has no overlay
         trial = co_await runOnCopy(spec, setUp, QFileInfo(scratch).canonicalFilePath() + "-files");
@@ -197,7 +194,7 @@ Task<Result<Trial>> tryFirst(std::shared_ptr<Session> session, QString interrupt
         co_return trial;
     // The command may have printed a secret that it made.
     const auto whole =
-        co_await screenBetween(session->engine().paths(), *screen, trial->beforeRoot, trial->afterRoot);
+        co_await screenBetween(session.state.paths(), *screen, trial->beforeRoot, trial->afterRoot);
     co_return whole.map([&](const secrets::Screen &after) {
         trial->output = after.secrets().scrub(trial->output);
         return *trial;

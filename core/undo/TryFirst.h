@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/undo/SnapshotFiles.h"
+#include "core/workspace/SnapshotFiles.h"
 #include "sandbox/SandboxInfo.h"
 
 namespace paddock {
@@ -22,7 +22,7 @@ bool canTryFirst(const SandboxInfo &sandbox, const event::Interrupt &interrupt);
 
 // Runs the command of a pending approval, or `input` in its place, with the network off, no credentials and
 // no writable mounts. The approval stays pending. Call it on core's thread.
-Task<Result<Trial>> tryFirst(std::shared_ptr<Session> session, QString interrupt,
-                             std::optional<QJsonObject> input = {}, Cancel cancel = {});
+Task<Result<Trial>> tryFirst(Session &session, QString interrupt, std::optional<QJsonObject> input = {},
+                             Cancel cancel = {});
 
 } // namespace paddock

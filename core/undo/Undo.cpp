@@ -1,11 +1,9 @@
 #include "core/undo/Undo.h"
 
-#include "core/agent/Engine.h"
-#include "core/agent/Session.h"
-#include "core/undo/Checkpoints.h"
-#include "core/undo/PendingChange.h"
-#include "core/undo/Recording.h"
+#include "core/engine/Session.h"
 #include "core/undo/Restoration.h"
+#include "core/workspace/PendingChange.h"
+#include "core/workspace/Recording.h"
 
 namespace paddock {
 
@@ -76,62 +74,40 @@ void dropIfNothingOwn(Journal &journal, const QString &aside, const QString &thr
         orThrow(journal.deleteThread(aside));
 }
 
-Task<Result<event::Snapshot>> recordOnDemand(std::shared_ptr<Session> session, event::Snapshot snapshot)
+Task<Result<event::Snapshot>> recordOnDemand(Session &session, event::Snapshot snapshot)
 {
-    const auto held = session->hold();
+    const auto held = session.state.hold();
     const auto exclusive =
-        held ? co_await takeExclusive(session->checkpoints().workspace()) : fail(held.error());
+        held ? co_await takeExclusive(session.workspace.checkpoints.workspace()) : fail(held.error());
     if (!exclusive)
         co_return fail(exclusive.error());
-    co_return co_await recordPresent(*session, exclusive->access, std::move(snapshot));
+    co_return co_await recordPresent(session.state, session.workspace.finder, exclusive->access,
+                                     std::move(snapshot));
 }
 
 } // namespace
 
-Task<Result<QList<event::Snapshot>>> snapshotsOf(std::shared_ptr<Session> session)
+Task<Result<QList<event::Snapshot>>> snapshotsOf(Session &session)
 {
-    co_await settleInterruptedChange(session->checkpoints().workspace());
+    co_await settleInterruptedChange(session.workspace.checkpoints.workspace());
     co_return co_await attemptOnWorker(
-        [database = session->engine().paths().database(), thread = session->id()] {
+        [database = session.state.paths().database(), thread = session.state.id()] {
             const auto journal = orThrow(Journal::open(database));
             return snapshotsIn(readBranch(*journal, orThrow(journal->thread(thread)).head));
         });
 }
 
-// An id comes before a name, and of several snapshots with one name the newest counts.
-Result<event::Snapshot> findSnapshot(const QList<event::Snapshot> &snapshots, const QString &id)
+Task<Result<QString>> presentRoot(Session &session)
 {
-    const QString wanted = id.trimmed();
-    QList<event::Snapshot> byStart;
-    std::optional<event::Snapshot> byName;
-    for (const event::Snapshot &snapshot : wanted.isEmpty() ? QList<event::Snapshot>() : snapshots) {
-        if (snapshot.id == wanted.toLower())
-            return snapshot;
-        if (snapshot.id.startsWith(wanted, Qt::CaseInsensitive))
-            byStart.append(snapshot);
-        if (snapshot.label == wanted)
-            byName = snapshot;
-    }
-    if (byName || byStart.size() == 1)
-        return byName ? *byName : byStart.first();
-    if (!byStart.isEmpty())
-        return fail(QString("Several snapshots start with \"%1\". Give more of the id.").arg(id),
-                    Error::Kind::Usage);
-    return fail(QString("This thread has no snapshot \"%1\". `paddock snapshots THREAD` lists them.").arg(id),
-                Error::Kind::NotFound);
-}
-
-Task<Result<QString>> presentRoot(std::shared_ptr<Session> session)
-{
-    const auto workspace = session->checkpoints().workspace();
+    LiveWorkspace &workspace = session.workspace.checkpoints.workspace();
     co_await settleInterruptedChange(workspace);
-    const auto access = co_await workspace->access({}, true);
+    const auto access = co_await workspace.access({}, true);
     if (!access)
         co_return fail(access.error());
     co_return co_await attemptOnWorker([&] { return rootText((*access)->scan().root); });
 }
 
-Task<Result<event::Snapshot>> takeNamedSnapshot(std::shared_ptr<Session> session, QString label)
+Task<Result<event::Snapshot>> takeNamedSnapshot(Session &session, QString label)
 {
     constexpr qsizetype longestLabel = 200;
     if (label.trimmed().isEmpty() || label.size() > longestLabel)
@@ -139,37 +115,37 @@ Task<Result<event::Snapshot>> takeNamedSnapshot(std::shared_ptr<Session> session
     co_return co_await recordOnDemand(session, {.cause = SnapshotCause::Named, .label = label.simplified()});
 }
 
-Task<Result<>> snapshotUserEdits(std::shared_ptr<Session> session)
+Task<Result<>> snapshotUserEdits(Session &session)
 {
     // A run records them before its next call, and a thread without snapshots has nothing to compare with.
-    const auto held = holdIdle(*session);
-    if (!held || session->timeline().snapshots().isEmpty() ||
-        !session->config().section("snapshots")["enabled"].toBool(true))
+    const auto held = session.holdIdle();
+    if (!held || session.state.timeline().snapshots().isEmpty() ||
+        !session.state.config().section("snapshots")["enabled"].toBool(true))
         co_return success();
-    co_return (co_await recordOnDemand(session, {.cause = SnapshotCause::User})).map([](const auto &) {});
+    co_return succeeded(co_await recordOnDemand(session, {.cause = SnapshotCause::User}));
 }
 
-Task<Result<RestorePreview>> previewRestore(std::shared_ptr<Session> session, RestoreRequest request)
+Task<Result<RestorePreview>> previewRestore(Session &session, RestoreRequest request)
 {
-    return preview(std::move(session), restorationOf(request));
+    return preview(session, restorationOf(request));
 }
 
-Task<Result<Restored>> restore(std::shared_ptr<Session> session, RestoreRequest request)
+Task<Result<Restored>> restore(Session &session, RestoreRequest request)
 {
-    return carryOut(std::move(session), restorationOf(request));
+    return carryOut(session, restorationOf(request));
 }
 
-Task<Result<RestorePreview>> previewUndo(std::shared_ptr<Session> session, UndoRequest request)
+Task<Result<RestorePreview>> previewUndo(Session &session, UndoRequest request)
 {
-    return preview(std::move(session), restorationOf(request));
+    return preview(session, restorationOf(request));
 }
 
-Task<Result<Restored>> undoChanges(std::shared_ptr<Session> session, UndoRequest request)
+Task<Result<Restored>> undoChanges(Session &session, UndoRequest request)
 {
-    return carryOut(std::move(session), restorationOf(request));
+    return carryOut(session, restorationOf(request));
 }
 
-Task<Result<Restored>> undoRestore(std::shared_ptr<Session> session, Restored restored)
+Task<Result<Restored>> undoRestore(Session &session, Restored restored)
 {
     const bool rewind = !restored.setAside.isEmpty();
     Restoration restoration =
@@ -182,42 +158,43 @@ Task<Result<Restored>> undoRestore(std::shared_ptr<Session> session, Restored re
     auto undone = co_await carryOut(session, restoration);
     if (!undone || !rewind)
         co_return undone;
-    co_await attemptOnWorker([&, database = session->engine().paths().database(), thread = session->id()] {
-        const auto journal = orThrow(Journal::open(database));
-        dropIfNothingOwn(*journal, undone->setAside, thread);
-        dropIfNothingOwn(*journal, restored.setAside, thread);
-    });
-    emit session->engine().threadsChanged();
+    // If this fails, only clutter stays.
+    std::ignore = co_await attemptOnWorker(
+        [&, database = session.state.paths().database(), thread = session.state.id()] {
+            const auto journal = orThrow(Journal::open(database));
+            dropIfNothingOwn(*journal, undone->setAside, thread);
+            dropIfNothingOwn(*journal, restored.setAside, thread);
+        });
+    emit session.state.notifier().threadsChanged();
     co_return undone;
 }
 
-Task<Result<Restored>> revertFile(std::shared_ptr<Session> session, QString root, QString path)
+Task<Result<Restored>> revertFile(Session &session, QString root, QString path)
 {
-    return carryOut(std::move(session),
+    return carryOut(session,
                     {.findTarget = [root](Store &store, const Hash &) { return storedRoot(store, root); },
                      .paths = {path},
                      .label = "Reverted " + path.toUtf8()});
 }
 
-Task<Result<Restored>> revertHunk(std::shared_ptr<Session> session, QString toRoot, QString path,
-                                  DiffHunk hunk)
+Task<Result<Restored>> revertHunk(Session &session, QString toRoot, QString path, DiffHunk hunk)
 {
-    return carryOut(std::move(session), {.findTarget =
-                                             [=](Store &store, const Hash &present) {
-                                                 return treeWithoutHunk(store, present, toRoot, path, hunk);
-                                             },
-                                         .paths = {path},
-                                         .label = "Reverted a change in " + path.toUtf8()});
+    return carryOut(session, {.findTarget =
+                                  [=](Store &store, const Hash &present) {
+                                      return treeWithoutHunk(store, present, toRoot, path, hunk);
+                                  },
+                              .paths = {path},
+                              .label = "Reverted a change in " + path.toUtf8()});
 }
 
-Task<Result<RestorePreview>> previewRewindBeforePrompt(std::shared_ptr<Session> session, qint64 prompt)
+Task<Result<RestorePreview>> previewRewindBeforePrompt(Session &session, qint64 prompt)
 {
-    return preview(std::move(session), restorationBefore(prompt));
+    return preview(session, restorationBefore(prompt));
 }
 
-Task<Result<Restored>> rewindBeforePrompt(std::shared_ptr<Session> session, qint64 prompt)
+Task<Result<Restored>> rewindBeforePrompt(Session &session, qint64 prompt)
 {
-    return carryOut(std::move(session), restorationBefore(prompt));
+    return carryOut(session, restorationBefore(prompt));
 }
 
 } // namespace paddock

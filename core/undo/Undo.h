@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/undo/SnapshotFiles.h"
+#include "core/workspace/SnapshotFiles.h"
 #include "sandbox/snapshots/TextDiff.h"
 
 // Puts a thread's files and conversation back. Call these on core's thread. Snapshots are named by id, or
@@ -11,15 +11,14 @@ namespace paddock {
 class Session;
 
 // The thread's snapshots, oldest first.
-Task<Result<QList<event::Snapshot>>> snapshotsOf(std::shared_ptr<Session> session);
-Result<event::Snapshot> findSnapshot(const QList<event::Snapshot> &snapshots, const QString &id);
+Task<Result<QList<event::Snapshot>>> snapshotsOf(Session &session);
 
 // The root of the workspace as it is now, for comparing. Nothing is recorded.
-Task<Result<QString>> presentRoot(std::shared_ptr<Session> session);
+Task<Result<QString>> presentRoot(Session &session);
 // Records the workspace as it is now, under a name. This also works during a run.
-Task<Result<event::Snapshot>> takeNamedSnapshot(std::shared_ptr<Session> session, QString label);
+Task<Result<event::Snapshot>> takeNamedSnapshot(Session &session, QString label);
 // Records edits made by hand since the last snapshot, if there are any.
-Task<Result<>> snapshotUserEdits(std::shared_ptr<Session> session);
+Task<Result<>> snapshotUserEdits(Session &session);
 
 struct RestoreRequest {
     QString snapshot;
@@ -66,22 +65,21 @@ struct Restored {
     QString setAside; // after a rewind, the thread that holds the abandoned branch
 };
 
-Task<Result<RestorePreview>> previewRestore(std::shared_ptr<Session> session, RestoreRequest request);
-Task<Result<Restored>> restore(std::shared_ptr<Session> session, RestoreRequest request);
-Task<Result<RestorePreview>> previewUndo(std::shared_ptr<Session> session, UndoRequest request);
-Task<Result<Restored>> undoChanges(std::shared_ptr<Session> session, UndoRequest request);
+Task<Result<RestorePreview>> previewRestore(Session &session, RestoreRequest request);
+Task<Result<Restored>> restore(Session &session, RestoreRequest request);
+Task<Result<RestorePreview>> previewUndo(Session &session, UndoRequest request);
+Task<Result<Restored>> undoChanges(Session &session, UndoRequest request);
 // Takes back a restore, an undo, a revert or a rewind.
-Task<Result<Restored>> undoRestore(std::shared_ptr<Session> session, Restored restored);
+Task<Result<Restored>> undoRestore(Session &session, Restored restored);
 
 // Puts one file or folder back as it is under `root`, or deletes it if it is not there.
-Task<Result<Restored>> revertFile(std::shared_ptr<Session> session, QString root, QString path);
+Task<Result<Restored>> revertFile(Session &session, QString root, QString path);
 // Takes back one hunk of a diff whose new side is the file under `toRoot`. Later edits elsewhere stay.
-Task<Result<Restored>> revertHunk(std::shared_ptr<Session> session, QString toRoot, QString path,
-                                  DiffHunk hunk);
+Task<Result<Restored>> revertHunk(Session &session, QString toRoot, QString path, DiffHunk hunk);
 
 // Rewinds files and conversation to just before a prompt, given by its event's id. Send the edited prompt
 // with Session::prompt afterwards.
-Task<Result<RestorePreview>> previewRewindBeforePrompt(std::shared_ptr<Session> session, qint64 prompt);
-Task<Result<Restored>> rewindBeforePrompt(std::shared_ptr<Session> session, qint64 prompt);
+Task<Result<RestorePreview>> previewRewindBeforePrompt(Session &session, qint64 prompt);
+Task<Result<Restored>> rewindBeforePrompt(Session &session, qint64 prompt);
 
 } // namespace paddock

@@ -1,6 +1,6 @@
 #include "core/workspace/Credentials.h"
 
-#include "sandbox/base/System.h"
+#include "base/System.h"
 
 #include <QFileInfo>
 

@@ -15,12 +15,7 @@ struct Credential {
     QString source() const;
     Result<QString> value() const;
 
-    void fields(auto &field)
-    {
-        field("variable", variable);
-        field("fromVariable", fromVariable);
-        field("fromFile", fromFile);
-    }
+    PADDOCK_FIELDS(variable, fromVariable, fromFile)
 };
 
 QList<Credential> configuredCredentials(const Config &config);

@@ -1,6 +1,6 @@
 #include "core/workspace/HeldReport.h"
 
-#include "core/secrets/ScreenedDiff.h"
+#include "core/text/secrets/ScreenedDiff.h"
 
 namespace paddock {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/secrets/Screen.h"
+#include "core/text/secrets/Screen.h"
 #include "sandbox/protocol/Guarding.h"
 
 #include <QStringList>

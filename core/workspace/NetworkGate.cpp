@@ -1,7 +1,7 @@
 #include "core/workspace/NetworkGate.h"
 
-#include "core/agent/Session.h"
 #include "core/policy/Policy.h"
+#include "core/thread/ThreadState.h"
 #include "sandbox/network/Proxy.h"
 
 namespace paddock {
@@ -21,17 +21,16 @@ QString whyAsk(const Destination &destination, const QString &name)
 
 } // namespace
 
-std::shared_ptr<Proxy> NetworkGate::makeProxy()
+std::shared_ptr<Proxy> NetworkGate::proxyOf(const std::shared_ptr<NetworkGate> &gate)
 {
-    return std::make_shared<Proxy>(
-        Proxy::Rules{std::bind_front(&NetworkGate::admit, shared_from_this()),
-                     std::bind_front(&NetworkGate::isGranted, shared_from_this())});
+    return std::make_shared<Proxy>(Proxy::Rules{std::bind_front(&NetworkGate::admit, gate),
+                                                std::bind_front(&NetworkGate::isGranted, gate), resolveHost,
+                                                gate->m_closing.get_token()});
 }
 
 bool NetworkGate::isGranted(const Destination &destination) const
 {
-    const auto session = m_session.lock();
-    return session && !grantFor(session->settings().allowHosts, destination).isEmpty();
+    return !grantFor(m_thread.settings().allowHosts, destination).isEmpty();
 }
 
 void NetworkGate::followCall(const QString &key)
@@ -45,25 +44,24 @@ void NetworkGate::followCall(const QString &key)
 
 Task<Result<>> NetworkGate::admit(Destination destination, QString name)
 {
-    const auto session = m_session.lock();
-    if (!session || m_closing.stop_requested())
+    if (m_closing.stop_requested())
         co_return fail("The sandbox is closing.");
-    const auto hold = session->hold();
+    const auto hold = m_thread.hold();
     if (!hold)
         co_return fail(hold.error());
-    const QString key = session->runningCall();
+    const QString key = m_thread.runningCall();
     const QString where = destination.text();
     followCall(key);
 
     Ruling ruling;
-    if (const auto denial = denialOfHost(session->settings(), session->config(), destination.host))
+    if (const auto denial = denialOfHost(m_thread.rules(), destination.host))
         ruling = {false, denial->by, denial->reason};
-    else if (const QString grant = grantFor(session->settings().allowHosts, destination); !grant.isEmpty())
+    else if (const QString grant = grantFor(m_thread.settings().allowHosts, destination); !grant.isEmpty())
         ruling = {true, "allowed host " + grant};
     else if (m_answered.contains(where))
         ruling = m_answered.value(where);
     else
-        ruling = co_await askPerson(session, destination, name);
+        ruling = co_await askPerson(destination, name);
     if (!key.isEmpty() && key == m_call)
         m_answered.insert(where, ruling);
 
@@ -71,7 +69,7 @@ Task<Result<>> NetworkGate::admit(Destination destination, QString name)
     if (++m_recorded <= maxRecordsPerCall || isFirst) {
         if (isFirst)
             m_recordedDestinations.append(where);
-        const auto recorded = session->record(
+        const auto recorded = m_thread.record(
             event::NetworkRequest{key, destination.host, destination.port, ruling.allowed, ruling.by});
         if (!recorded)
             co_return fail(recorded.error());
@@ -79,8 +77,7 @@ Task<Result<>> NetworkGate::admit(Destination destination, QString name)
     co_return ruling.allowed ? success() : fail(ruling.reason);
 }
 
-Task<NetworkGate::Ruling> NetworkGate::askPerson(std::shared_ptr<Session> session, Destination destination,
-                                                 QString name)
+Task<NetworkGate::Ruling> NetworkGate::askPerson(Destination destination, QString name)
 {
     const QString where = destination.text();
     if (m_open.contains(where))
@@ -92,12 +89,12 @@ Task<NetworkGate::Ruling> NetworkGate::askPerson(std::shared_ptr<Session> sessio
 
     const Deferred<Ruling> shared = m_open[where];
     const auto answer =
-        co_await session->ask({.kind = InterruptKind::Network,
-                               .key = session->runningCall(),
-                               .name = "Network",
-                               .input = {{"host", destination.host}, {"port", destination.port}},
-                               .reason = whyAsk(destination, name)},
-                              m_closing.get_token());
+        co_await m_thread.interrupts().ask({.kind = InterruptKind::Network,
+                                            .key = m_thread.runningCall(),
+                                            .name = "Network",
+                                            .input = {{"host", destination.host}, {"port", destination.port}},
+                                            .reason = whyAsk(destination, name)},
+                                           m_closing.get_token());
     Ruling ruling{
         false, "nobody",
         QString("A connection to %1 needs the user's approval, which has not been given yet.").arg(where)};

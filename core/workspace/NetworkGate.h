@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sandbox/base/Async.h"
+#include "base/Async.h"
 #include "sandbox/network/Addresses.h"
 
 #include <QHash>
@@ -8,18 +8,18 @@
 namespace paddock {
 
 class Proxy;
-class Session;
+class ThreadState;
 
 // Decides on the connections that a thread's commands make under Network::Ask, and journals each.
-class NetworkGate : public std::enable_shared_from_this<NetworkGate> {
+class NetworkGate {
 public:
     // A command in a loop must not fill the journal, or the screen with questions.
     static constexpr int maxRecordsPerCall = 500;
     static constexpr int maxOpenQuestions = 16;
 
-    explicit NetworkGate(std::weak_ptr<Session> session) : m_session(std::move(session)) {}
+    explicit NetworkGate(ThreadState &thread) : m_thread(thread) {}
 
-    std::shared_ptr<Proxy> makeProxy();
+    static std::shared_ptr<Proxy> proxyOf(const std::shared_ptr<NetworkGate> &gate);
     // Gives up on the questions that are open, and asks no more.
     void close() { m_closing.request_stop(); }
 
@@ -31,11 +31,11 @@ private:
     };
 
     Task<Result<>> admit(Destination destination, QString name);
-    Task<Ruling> askPerson(std::shared_ptr<Session> session, Destination destination, QString name);
+    Task<Ruling> askPerson(Destination destination, QString name);
     bool isGranted(const Destination &destination) const;
     void followCall(const QString &key);
 
-    std::weak_ptr<Session> m_session;
+    ThreadState &m_thread;
     std::stop_source m_closing;
     QHash<QString, Deferred<Ruling>> m_open; // by destination
     // An answer holds for the rest of its call, since one install makes many connections.

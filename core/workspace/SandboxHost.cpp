@@ -1,15 +1,10 @@
 #include "core/workspace/SandboxHost.h"
 
-#include "core/agent/Engine.h"
-#include "core/agent/HeldChanges.h"
-#include "core/agent/Session.h"
-#include "core/policy/Policy.h"
-#include "core/tools/Toolbox.h"
-#include "core/undo/Checkpoints.h"
+#include "base/Log.h"
 #include "core/workspace/Credentials.h"
 #include "core/workspace/NetworkGate.h"
+#include "core/workspace/PrivateCopy.h"
 #include "core/workspace/PrivateHome.h"
-#include "core/workspace/RemoteCopy.h"
 #include "core/workspace/Toolchains.h"
 #include "sandbox/client/Sandbox.h"
 #include "sandbox/network/Proxy.h"
@@ -31,39 +26,20 @@ QStringList ownFolders(const Paths &paths)
     return folders;
 }
 
-// Points the ssh driver at a private workspace's folder on its host, and gives the origin there.
-Result<QString> locateCopy(SandboxSpec &spec, const Settings &settings, const Paths &paths)
+SandboxSpec specWithoutCredentials(const ThreadState &thread, const QStringList &skillFolders)
 {
-    if (settings.origin.isEmpty() || !isPrivateWorkspace(paths, settings.workspace))
-        return QString();
-    const bool usesSsh = spec.driver == "ssh";
-    const std::optional<RemoteCopy> copy = remoteCopyOf(settings.workspace);
-    if (!copy && usesSsh && spec.options.contains("workspace"))
-        return fail("This thread's private workspace is on this machine, where the ssh driver does not work. "
-                    "Go back to the driver that made it.");
-    if (!copy)
-        return settings.origin;
-    if (!usesSsh || spec.options.value("host") != copy->host.host)
-        return fail(QString("This thread's private workspace is on %1. Use the ssh driver with that host.")
-                        .arg(copy->host.host));
-    spec.options["workspace"] = copy->folder;
-    return copy->origin;
-}
-
-SandboxSpec specWithoutCredentials(Session &session)
-{
-    const Settings &settings = session.settings();
-    const Paths &paths = session.engine().paths();
+    const Settings &settings = thread.settings();
+    const Paths &paths = thread.paths();
     SandboxSpec spec{.driver = settings.driver,
                      .workspace = settings.workspace,
                      .home = privateHome(paths, settings.workspace),
                      .mounts = settings.mounts,
-                     .skillRoots = session.toolbox().skillFolders(),
+                     .skillRoots = skillFolders,
                      .network = settings.network,
                      .database = paths.database(),
-                     .owner = session.id()};
-    configure(spec, session.config().section("drivers").toObject(),
-              session.config().section("limits").toObject());
+                     .owner = thread.id()};
+    configure(spec, thread.config().section("drivers").toObject(),
+              thread.config().section("limits").toObject());
     for (Mount &mount : spec.mounts)
         mount.path = QDir::cleanPath(mount.path);
     spec.hidden = ownFolders(paths);
@@ -85,181 +61,155 @@ QString fingerprintOf(const SandboxSpec &spec, const QStringList &credentials)
 
 } // namespace
 
-struct SandboxHost::Private {
-    // What is asked for. It is worked out again only when what it comes from has changed.
-    struct Wanted {
-        Settings settings;
-        int configSerial = 0;
-        SandboxSpec spec;
-        SandboxInfo info;
-        QString fingerprint;
-        QStringList warnings;
-        Result<QString> origin;
-    };
-
-    const Wanted &wanted();
-    void create();
-    Task<> stop();
-    Task<Result<>> bringUp();
-
-    Session &session;
-    std::optional<Wanted> cached;
-    std::shared_ptr<Sandbox> sandbox;
-    std::shared_ptr<NetworkGate> gate;
-    std::optional<Deferred<Result<>>> starting;
-    std::shared_ptr<void> useToken = std::make_shared<bool>();
-    bool closed = false;
-};
-
-const SandboxHost::Private::Wanted &SandboxHost::Private::wanted()
+const SandboxHost::Wanted &SandboxHost::wanted() const
 {
-    const Settings &settings = session.settings();
-    if (cached && cached->settings == settings && cached->configSerial == session.config().serial() &&
-        cached->spec.skillRoots == session.toolbox().skillFolders())
-        return *cached;
+    const Settings &settings = m_thread.settings();
+    if (m_wanted && m_wanted->settings == settings && m_wanted->configSerial == m_thread.config().serial() &&
+        m_wanted->spec.skillRoots == m_skillFolders())
+        return *m_wanted;
 
-    Wanted next{settings, session.config().serial(), specWithoutCredentials(session)};
-    next.origin = locateCopy(next.spec, settings, session.engine().paths());
+    Wanted next{settings, m_thread.config().serial(), specWithoutCredentials(m_thread, m_skillFolders())};
+    next.origin = locateCopy(next.spec, settings, m_thread.paths());
     next.spec.origin = next.origin.value_or(QString());
     if (!settings.scope.isEmpty() && settings.driver == "ssh" && next.spec.options.contains("workspace"))
         next.warnings.append(
             "All threads work in drivers.ssh.workspace, so the scope does not keep them apart.");
     for (const QString &name : settings.credentials) {
-        const auto credential = findCredential(session.config(), name);
+        const auto credential = findCredential(m_thread.config(), name);
         const auto value = credential.and_then(&Credential::value);
         if (!value) {
             next.warnings.append(value.error().message);
             continue;
         }
         constexpr int shortestSecret = 4;
-        session.secrets().add(*value, shortestSecret);
+        m_thread.secrets().add(*value, shortestSecret);
         next.spec.environment[credential->variable] = *value;
     }
     next.info = describe(next.spec);
-    next.spec.unreadable = unreadablePatterns(settings, session.config(), next.info);
+    next.spec.unreadable = unreadablePatterns(m_thread.rules(), next.info);
     next.fingerprint = fingerprintOf(next.spec, settings.credentials);
-    return cached.emplace(std::move(next));
+    return m_wanted.emplace(std::move(next));
 }
 
-void SandboxHost::Private::create()
+void SandboxHost::create()
 {
-    Engine &engine = session.engine();
-    sandbox = Sandbox::create(wanted().spec);
-    const auto announce = [&engine, id = session.id()] { emit engine.sandboxChanged(id); };
-    QObject::connect(sandbox.get(), &Sandbox::runChanged, &engine, announce);
-    QObject::connect(sandbox.get(), &Sandbox::daemonsChanged, &engine, announce);
-    QObject::connect(sandbox.get(), &Sandbox::guardedChange, &engine, [weak = session.weak_from_this()] {
-        if (const auto owner = weak.lock())
-            owner->heldChanges().collectSoon();
-    });
-    if (sandbox->spec().network == Network::Ask) {
-        gate = std::make_shared<NetworkGate>(session.weak_from_this());
-        sandbox->setProxyHandler([proxy = gate->makeProxy()](std::shared_ptr<Channel> client) {
-            proxy->serve(std::move(client));
-        });
+    m_sandbox = Sandbox::create(wanted().spec);
+    const auto announce = [this] { emit m_thread.notifier().sandboxChanged(m_thread.id()); };
+    QObject::connect(m_sandbox.get(), &Sandbox::runChanged, &m_thread, announce);
+    QObject::connect(m_sandbox.get(), &Sandbox::daemonsChanged, &m_thread, announce);
+    QObject::connect(m_sandbox.get(), &Sandbox::guardedChange, &m_thread, onGuardedChange);
+    if (m_sandbox->spec().network == Network::Ask) {
+        m_gate = std::make_shared<NetworkGate>(m_thread);
+        m_sandbox->setProxyHandler(
+            [this, proxy = NetworkGate::proxyOf(m_gate)](std::shared_ptr<Channel> client) {
+                m_thread.tasks().spawn(Proxy::serve(proxy, std::move(client)));
+            });
     }
     for (const QString &warning : QStringList(wanted().warnings))
-        emit engine.warned(session.id(), warning);
+        m_thread.warn(warning);
 }
 
-Task<> SandboxHost::Private::stop()
+Task<> SandboxHost::stop()
 {
-    if (gate)
-        std::exchange(gate, {})->close();
-    if (const auto stopping = std::exchange(sandbox, {}))
+    if (m_gate)
+        std::exchange(m_gate, {})->close();
+    if (const auto stopping = std::exchange(m_sandbox, {}))
         co_await stopping->stop();
 }
 
-Task<Result<>> SandboxHost::Private::bringUp()
+Task<Result<>> SandboxHost::bringUp()
 {
-    if (sandbox && sandbox->spec() != wanted().spec) {
-        if (const auto lost = std::ranges::count(sandbox->daemons(), true, &Daemon::running))
-            emit session.engine().warned(
-                session.id(),
+    if (m_sandbox && m_sandbox->spec() != wanted().spec) {
+        if (const auto lost = std::ranges::count(m_sandbox->daemons(), true, &Daemon::running))
+            m_thread.warn(
                 QString(
                     "The sandbox restarts with its new settings, which ends its background processes (%1).")
                     .arg(lost));
         co_await stop();
     }
-    if (closed)
+    if (m_closed)
         co_return cancelled();
-    if (!sandbox)
+    if (!m_sandbox)
         create();
-    const auto current = sandbox;
-    co_return co_await current->start();
+    const auto current = m_sandbox;
+    const Result<> started = co_await current->start();
+    qCInfo(logSandbox).noquote() << m_thread.id() << current->spec().driver
+                                 << (started ? "started" : started.error().message);
+    co_return started;
 }
-
-SandboxHost::SandboxHost(Session &session) : d(std::make_unique<Private>(Private{session})) {}
-
-SandboxHost::~SandboxHost() = default;
 
 SandboxInfo SandboxHost::info() const
 {
-    return running() && !isOutdated() ? d->sandbox->info() : d->wanted().info;
+    return running() && !isOutdated() ? m_sandbox->info() : wanted().info;
 }
 
-QString SandboxHost::fingerprint() const
+Place SandboxHost::place() const
 {
-    return d->wanted().fingerprint;
+    Place place = Place::of(spec(), info());
+    place.config = m_thread.config().section("snapshots").toObject();
+    return place;
 }
 
 QString SandboxHost::runId() const
 {
-    return d->sandbox ? d->sandbox->runId() : QString();
+    return m_sandbox ? m_sandbox->runId() : QString();
 }
 
 std::shared_ptr<Sandbox> SandboxHost::running() const
 {
-    return runId().isEmpty() ? nullptr : d->sandbox;
-}
-
-std::shared_ptr<Sandbox> SandboxHost::current() const
-{
-    return d->sandbox;
+    return runId().isEmpty() ? nullptr : m_sandbox;
 }
 
 bool SandboxHost::isOutdated() const
 {
-    return running() && d->sandbox->spec() != spec();
+    return running() && m_sandbox->spec() != spec();
 }
 
 bool SandboxHost::isInUse() const
 {
-    return d->useToken.use_count() > 1 ||
-           (running() && std::ranges::any_of(d->sandbox->daemons(), &Daemon::running));
+    return m_useToken.use_count() > 1 ||
+           (running() && std::ranges::any_of(m_sandbox->daemons(), &Daemon::running));
 }
 
-std::shared_ptr<void> SandboxHost::keepInUse() const
+Task<Result<>> SandboxHost::copyOrigin()
 {
-    return d->useToken;
+    const Settings settings = m_thread.settings();
+    Result<> begun = undo::markUnfilled(m_thread.paths(), settings.workspace);
+    if (begun && !info().remote && QFileInfo(settings.origin).isDir())
+        m_thread.tasks().spawn(filled());
+    else if (begun)
+        begun = co_await filled();
+    if (!begun)
+        std::ignore =
+            co_await undo::discardCopy(m_thread.paths(), settings.workspace); // what stays is left to gc
+    co_return begun;
 }
 
-Result<> SandboxHost::checkLocation() const
+bool SandboxHost::isFilling()
 {
-    return d->wanted().origin.map([](const QString &) {});
+    m_isWhole = m_isWhole || !undo::isUnfilled(m_thread.paths(), m_thread.settings().workspace);
+    return !m_isWhole;
 }
 
-QString SandboxHost::origin() const
+Task<Result<>> SandboxHost::filled()
 {
-    return d->wanted().origin.value_or(QString());
-}
-
-void SandboxHost::reconsider()
-{
-    d->cached.reset();
-}
-
-const SandboxSpec &SandboxHost::spec() const
-{
-    return d->wanted().spec;
+    if (m_filling)
+        co_return co_await Deferred(*m_filling);
+    if (!isFilling())
+        co_return success();
+    m_filling.emplace();
+    const Result<> result = co_await undo::fillFromOrigin(m_thread, place());
+    m_wanted.reset(); // the copy may be on another machine
+    std::exchange(m_filling, {})->resolve(result);
+    co_return result;
 }
 
 SandboxSpec SandboxHost::throwAwaySpec() const
 {
-    SandboxSpec spec = specWithoutCredentials(d->session);
-    spec.options = d->wanted().spec.options;
-    spec.origin = d->wanted().spec.origin;
-    spec.unreadable = d->wanted().spec.unreadable;
+    SandboxSpec spec = specWithoutCredentials(m_thread, m_skillFolders());
+    spec.options = wanted().spec.options;
+    spec.origin = wanted().spec.origin;
+    spec.unreadable = wanted().spec.unreadable;
     spec.options.remove("home");
     if (spec.driver == "ssh" && spec.options.value("bubblewrap") != "off")
         spec.options["bubblewrap"] = "required";
@@ -274,47 +224,46 @@ SandboxSpec SandboxHost::throwAwaySpec() const
 
 Task<Result<std::shared_ptr<Sandbox>>> SandboxHost::acquire()
 {
-    const auto session = d->session.shared_from_this();
-    if (session->settings().workspace.isEmpty())
+    if (m_thread.settings().workspace.isEmpty())
         co_return fail("This thread has no workspace, so it has no sandbox.", Error::Kind::NotFound);
-    const Result<> filled = co_await session->checkpoints().filled();
-    if (const Result<> ready = filled.and_then([&] { return session->checkConfig(); }).and_then([this] {
+    const Result<> whole = co_await filled();
+    if (const Result<> ready = whole.and_then([&] { return m_thread.checkConfig(); }).and_then([this] {
             return checkLocation();
         });
         !ready)
         co_return fail(ready.error());
     // Settings can change again while a sandbox starts.
-    while (!d->closed && (d->starting || !running() || isOutdated())) {
-        const bool startsIt = !d->starting;
-        const Deferred<Result<>> started = startsIt ? d->starting.emplace() : *d->starting;
+    while (!m_closed && (m_starting || !running() || isOutdated())) {
+        const bool startsIt = !m_starting;
+        const Deferred<Result<>> started = startsIt ? m_starting.emplace() : *m_starting;
         if (startsIt) {
-            started.resolve(co_await d->bringUp());
-            d->starting.reset();
+            started.resolve(co_await bringUp());
+            m_starting.reset();
         }
-        if (const Result<> result = co_await started; !result && !d->closed)
+        if (const Result<> result = co_await started; !result && !m_closed)
             co_return fail(result.error());
-        if (d->sandbox && d->sandbox->spec() == spec())
+        if (m_sandbox && m_sandbox->spec() == spec())
             break;
     }
-    if (d->closed)
+    if (m_closed)
         co_return cancelled();
-    co_return std::as_const(d->sandbox);
+    co_return std::as_const(m_sandbox);
 }
 
 Task<Result<std::shared_ptr<Sandbox>>> SandboxHost::browse()
 {
-    if (const auto sandbox = running(); sandbox && !d->starting)
+    if (const auto sandbox = running(); sandbox && !m_starting)
         co_return sandbox;
     co_return co_await acquire();
 }
 
 Task<> SandboxHost::close()
 {
-    d->closed = true;
-    const auto starting = d->starting;
-    co_await d->stop();
+    m_closed = true;
+    const auto starting = m_starting;
+    co_await stop();
     if (starting)
-        co_await *starting;
+        std::ignore = co_await *starting;
 }
 
 } // namespace paddock

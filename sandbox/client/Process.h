@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sandbox/base/Async.h"
-#include "sandbox/base/Result.h"
+#include "base/Async.h"
+#include "base/Result.h"
 
 #include <QMap>
 #include <QStringList>
@@ -59,7 +59,7 @@ public:
     virtual Task<std::optional<ProcessEnd>> finishedWithin(std::chrono::milliseconds time) = 0;
 
     // Await it to go no faster than the command reads; false when its input has ended.
-    virtual Task<bool> write(QByteArray input) = 0;
+    virtual Deferred<bool> write(QByteArray input) = 0;
     virtual void closeInput() = 0;
     virtual void resize(TerminalSize size) = 0;
     // Ends the whole tree: TERM, then KILL after two seconds.

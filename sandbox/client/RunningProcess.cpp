@@ -1,6 +1,6 @@
 #include "sandbox/client/RunningProcess.h"
 
-#include "sandbox/base/System.h"
+#include "base/System.h"
 
 #include <QLocale>
 #include <csignal>
@@ -23,17 +23,6 @@ QString sizeText(qint64 bytes)
     return QLocale::c().formattedDataSize(bytes, 1).remove(".0");
 }
 
-Task<std::optional<ProcessEnd>> endWithin(Deferred<ProcessEnd> ended, std::chrono::milliseconds time)
-{
-    std::stop_source done;
-    [](Deferred<ProcessEnd> awaited, std::stop_source source) -> Task<> {
-        co_await awaited;
-        source.request_stop();
-    }(ended, done);
-    co_await sleepFor(time, done.get_token());
-    co_return ended.isResolved() ? std::optional(ended.await_resume()) : std::nullopt;
-}
-
 class ProcessHandle : public Process {
 public:
     explicit ProcessHandle(std::shared_ptr<RunningProcess> process) : m_process(std::move(process)) {}
@@ -47,9 +36,11 @@ public:
     Task<ProcessEnd> finished() override { co_return co_await m_process->ended(); }
     Task<std::optional<ProcessEnd>> finishedWithin(std::chrono::milliseconds time) override
     {
-        return endWithin(m_process->ended(), time);
+        const Deferred<ProcessEnd> ended = m_process->ended();
+        co_await sleepFor(time, m_process->ending());
+        co_return ended.isResolved() ? std::optional(ended.await_resume()) : std::nullopt;
     }
-    Task<bool> write(QByteArray input) override { co_return co_await m_process->write(input); }
+    Deferred<bool> write(QByteArray input) override { return m_process->write(input); }
     void closeInput() override { m_process->closeInput(); }
     void resize(TerminalSize size) override { m_process->resize(size); }
     void stop() override { m_process->stop(Reason::Stopped); }
@@ -258,6 +249,7 @@ void RunningProcess::end(ProcessEnd end, bool lingers)
     m_daemon.running = lingers;
     end.daemonId = lingers ? m_daemon.id : QString();
     m_ended.resolve(end);
+    m_hasEnded.request_stop();
     if (!lingers) {
         m_daemon.acceptsInput = false;
         m_input->lose({});

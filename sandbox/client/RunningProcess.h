@@ -19,6 +19,7 @@ public:
     bool isListed() const { return m_listed; }
     DaemonLog log(qint64 from) const;
     Deferred<ProcessEnd> ended() const { return m_ended; }
+    Cancel ending() const { return m_hasEnded.get_token(); } // comes with ended()
     Deferred<bool> gone() const { return m_gone; }
 
     Deferred<bool> write(const QByteArray &input);
@@ -56,6 +57,7 @@ private:
     QTimer m_timer; // the timeout; after a stop, how long the guest may take
     std::optional<std::stop_callback<std::function<void()>>> m_onCancel;
     Deferred<ProcessEnd> m_ended;
+    std::stop_source m_hasEnded;
     Deferred<bool> m_gone;
 };
 

@@ -1,6 +1,6 @@
-#include "sandbox/base/System.h"
+#include "base/System.h"
 #include "sandbox/client/SandboxPrivate.h"
-#include "sandbox/client/WireText.h"
+#include "sandbox/drivers/WireText.h"
 
 #include <sys/stat.h>
 
@@ -66,15 +66,13 @@ Task<Sandbox::Private::Connection> Sandbox::Private::connection(Cancel cancel)
     if (stopped.stop_requested())
         co_return fail(stoppedText);
     if (!starting || starting->isResolved())
-        startInTurn(starting.emplace());
+        starting = tasks.spawn(startInTurn());
     // One caller's cancel must not end a start that others wait for.
-    const Deferred<Connection> outcome;
-    const std::stop_callback onCancel(cancel, [outcome] { outcome.resolve(cancelled()); });
-    forward(*starting, outcome);
-    co_return co_await outcome;
+    const auto started = [](Deferred<Connection> start) -> Task<Connection> { co_return co_await start; };
+    co_return co_await tasks.unlessCancelled(started(*starting), cancel);
 }
 
-Task<> Sandbox::Private::startInTurn(Deferred<Connection> result)
+Task<Sandbox::Private::Connection> Sandbox::Private::startInTurn()
 {
     const auto self = q.shared_from_this();
     const Cancel cancel = stopped.get_token();
@@ -82,8 +80,9 @@ Task<> Sandbox::Private::startInTurn(Deferred<Connection> result)
     co_await std::exchange(lastTurn, turn);
     if (link)
         co_await link->exited();
-    result.resolve(co_await launch(cancel));
+    const Connection result = co_await launch(cancel);
     turn.resolve(true);
+    co_return result;
 }
 
 Task<Sandbox::Private::Connection> Sandbox::Private::launch(Cancel cancel)
@@ -174,7 +173,7 @@ bool Sandbox::Private::takeEvent(const wire::Frame &frame)
         return news.has_value();
     }
     if (frame.type != wire::Type::Accepted) {
-        relay(frame);
+        tasks.spawn(relay(frame));
         return true;
     }
     std::erase_if(proxied, [](const auto &entry) { return entry.second.expired(); });
@@ -244,7 +243,8 @@ Sandbox::~Sandbox()
 {
     blockSignals(true);
     // Closing the link is the first thing this does, and a closed link calls back no more.
-    windUp(d->link, d->warden, d->driver);
+    // After stop() it has nothing to wait for.
+    d->tasks.spawn(windUp(d->link, d->warden, d->driver));
 }
 
 const SandboxSpec &Sandbox::spec() const
@@ -266,7 +266,7 @@ Task<Result<>> Sandbox::start()
 {
     if (d->stopped.stop_requested())
         d->stopped = {};
-    co_return (co_await d->connection()).map([](const std::shared_ptr<Link> &) {});
+    co_return succeeded(co_await d->connection());
 }
 
 Task<> Sandbox::stop()
@@ -280,6 +280,7 @@ Task<> Sandbox::stop()
     co_await std::exchange(d->lastTurn, turn);
     co_await windUp(d->link, d->warden, d->driver);
     turn.resolve(true);
+    co_await d->tasks.join();
 }
 
 void Sandbox::watchFolders(const QStringList &folders)

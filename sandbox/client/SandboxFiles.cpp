@@ -1,5 +1,5 @@
 #include "sandbox/client/SandboxPrivate.h"
-#include "sandbox/client/WireText.h"
+#include "sandbox/drivers/WireText.h"
 
 #include <sys/stat.h>
 

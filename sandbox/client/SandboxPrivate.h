@@ -1,16 +1,11 @@
 #pragma once
 
+#include "base/TaskScope.h"
 #include "sandbox/client/RunningProcess.h"
 #include "sandbox/client/Sandbox.h"
 #include "sandbox/drivers/Driver.h"
 
 namespace paddock {
-
-template <typename T>
-Task<> forward(Deferred<T> from, Deferred<T> to)
-{
-    to.resolve(co_await from);
-}
 
 struct Sandbox::Private {
     using Connection = Result<std::shared_ptr<Link>>;
@@ -20,7 +15,7 @@ struct Sandbox::Private {
     Private(Sandbox &owner, SandboxSpec given);
 
     Task<Connection> connection(Cancel cancel = {});
-    Task<> startInTurn(Deferred<Connection> result);
+    Task<Connection> startInTurn();
     Task<Connection> launch(Cancel cancel);
     Task<Result<wire::Welcome>> greet(GuestLaunch plan, Cancel cancel);
     void adopt(const GuestLaunch &plan, const wire::Welcome &welcome);
@@ -71,6 +66,7 @@ struct Sandbox::Private {
     Deferred<bool> lastTurn; // starts and stops run one after another
     std::stop_source stopped;
     bool hasRun = false;
+    TaskScope tasks; // joined by stop()
 
     std::vector<std::shared_ptr<RunningProcess>> daemons;
     QStringList watchedFolders;

@@ -7,11 +7,9 @@ namespace {
 template <typename Request>
 Task<Result<typename Request::Reply>> ask(std::shared_ptr<Link> warden, Request request, Cancel cancel = {})
 {
-    const Deferred<Link::Answer> outcome;
-    const std::stop_callback onCancel(cancel, [outcome] { outcome.resolve({}); });
-    const Deferred<Link::Answer> answered =
+    const Deferred<Link::Answer> outcome =
         warden->request(Request::type, warden->nextId(), wire::encode(request));
-    forward(answered, outcome);
+    const std::stop_callback onCancel(cancel, [outcome] { outcome.resolve({}); });
     const Link::Answer answer = co_await outcome;
     if (cancel.stop_requested())
         co_return cancelled();
@@ -42,7 +40,7 @@ Task<Result<>> Sandbox::Private::brief(std::shared_ptr<Link> guest, Cancel cance
         guest->send(wire::Type::Brief, 0, wire::encode(*news));
     }
     if (news || cancel.stop_requested())
-        co_return news.map([](const auto &) {});
+        co_return succeeded(news);
     const QString why =
         "The sandbox was ended because its warden, which guards git's files, failed: " + news.error().message;
     guest->close(why);
@@ -84,7 +82,7 @@ Task<Result<>> Sandbox::release(wire::Held held)
     const wire::Release request{std::move(held)};
     const auto placed = co_await d->call(request);
     const auto done = placed ? co_await ask(d->warden, request) : placed;
-    co_return done.map([](wire::Nothing) {});
+    co_return succeeded(done);
 }
 
 } // namespace paddock

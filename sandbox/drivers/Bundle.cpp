@@ -1,6 +1,6 @@
 #include "sandbox/drivers/Bundle.h"
 
-#include "sandbox/base/System.h"
+#include "base/System.h"
 #include "sandbox/drivers/HostPrograms.h"
 
 #include <QCryptographicHash>

@@ -1,8 +1,8 @@
 #include "sandbox/drivers/Bubblewrap.h"
 #include "sandbox/drivers/Bundle.h"
 #include "sandbox/drivers/HostPrograms.h"
+#include "sandbox/drivers/Instances.h"
 #include "sandbox/layout/MachineMemory.h"
-#include "sandbox/lifecycle/Instances.h"
 
 #include <unistd.h>
 
@@ -16,13 +16,7 @@ struct ContainerOptions {
     QStringList engineArguments;
     QStringList arguments;
 
-    void fields(auto &field)
-    {
-        field("engine", engine);
-        field("image", image);
-        field("engineArguments", engineArguments);
-        field("arguments", arguments);
-    }
+    PADDOCK_FIELDS(engine, image, engineArguments, arguments)
 };
 
 // Both engines read --mount as a line of CSV.

@@ -1,7 +1,7 @@
 #include "sandbox/drivers/Bundle.h"
 #include "sandbox/drivers/Driver.h"
+#include "sandbox/drivers/Instances.h"
 #include "sandbox/layout/HostPaths.h"
-#include "sandbox/lifecycle/Instances.h"
 
 #include <QSysInfo>
 
@@ -17,15 +17,7 @@ struct CustomOptions {
     bool limitsNetwork = false;
     int timeoutSeconds = 120;
 
-    void fields(auto &field)
-    {
-        field("create", create);
-        field("start", start);
-        field("cleanup", cleanup);
-        field("home", home);
-        field("limitsNetwork", limitsNetwork);
-        field("timeoutSeconds", timeoutSeconds);
-    }
+    PADDOCK_FIELDS(create, start, cleanup, home, limitsNetwork, timeoutSeconds)
 };
 
 class CustomDriver : public Driver {

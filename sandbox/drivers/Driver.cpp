@@ -1,8 +1,8 @@
 #include "sandbox/drivers/Driver.h"
 
-#include "sandbox/base/System.h"
-#include "sandbox/client/WireText.h"
+#include "base/System.h"
 #include "sandbox/drivers/HostPrograms.h"
+#include "sandbox/drivers/WireText.h"
 #include "sandbox/layout/HostPaths.h"
 #include "sandbox/layout/PathPatterns.h"
 #include "sandbox/warden/PersonalSettings.h"

@@ -18,7 +18,10 @@ void startHostProcess(QProcess &process, const HostCommand &command, const std::
     for (const QString &variable : command.variables)
         environment.insert(variable.section('=', 0, 0), variable.section('=', 1));
     process.setProcessEnvironment(environment);
-    process.setChildProcessModifier([] { setsid(); });
+    process.setChildProcessModifier([] {
+        setsid();
+        close_range(3, ~0U, CLOSE_RANGE_CLOEXEC); // libcurl does not mark its own
+    });
     QObject::connect(&process, &QProcess::finished, &process, ended, Qt::QueuedConnection);
     QObject::connect(
         &process, &QProcess::errorOccurred, &process,

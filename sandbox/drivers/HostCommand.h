@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sandbox/base/Async.h"
-#include "sandbox/base/Json.h"
+#include "base/Async.h"
+#include "base/Json.h"
 
 #include <QStringList>
 
@@ -16,12 +16,7 @@ struct HostCommand {
     QStringList variables; // NAME=value, added to Paddock's own
     bool inheritsEnvironment = true;
 
-    void fields(auto &field)
-    {
-        field("program", program);
-        field("arguments", arguments);
-        field("variables", variables);
-    }
+    PADDOCK_FIELDS(program, arguments, variables)
 };
 
 // Starts it in a session of its own, so that a Ctrl+C meant for Paddock does not reach it.

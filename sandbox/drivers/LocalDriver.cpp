@@ -1,4 +1,4 @@
-#include "sandbox/base/System.h"
+#include "base/System.h"
 #include "sandbox/drivers/Bubblewrap.h"
 #include "sandbox/drivers/HostPrograms.h"
 #include "sandbox/layout/HostPaths.h"

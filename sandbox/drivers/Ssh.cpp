@@ -37,7 +37,7 @@ Task<Result<>> removeWorkspaceOn(SshHost host, QString name)
 {
     // Some package caches are read-only.
     const auto output = co_await runOnWorkspace(host, R"(chmod -R u+rwX "$1"; rm -rf "$1")", name);
-    co_return output.map([](const QByteArray &) {});
+    co_return succeeded(output);
 }
 
 } // namespace paddock

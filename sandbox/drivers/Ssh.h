@@ -14,13 +14,7 @@ struct SshHost {
     HostCommand command(const QStringList &words) const;
 
     bool operator==(const SshHost &) const = default;
-    void fields(auto &field)
-    {
-        field("host", host);
-        field("arguments", arguments);
-        field("folder", folder);
-        field("bubblewrap", bubblewrap);
-    }
+    PADDOCK_FIELDS(host, arguments, folder, bubblewrap)
 };
 
 // Private workspaces, which lie in Paddock's folder on the host. The first gives the absolute path.

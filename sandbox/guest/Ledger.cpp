@@ -19,20 +19,10 @@ void Ledger::noteChanged(const std::string &path)
     const std::string name =
         isOutside ? joined(layout::outsideGitName, below(path, m_outsideGit)) : below(path, m_workspace);
     const std::scoped_lock lock(m_mutex);
-    // An install writes thousands of files into folders that it has just made.
-    for (size_t slash = 0; (slash = name.find('/', slash + 1)) != std::string::npos;) {
-        if (m_changed.contains(name.substr(0, slash)))
-            return;
-    }
     if (m_changedBytes > maxChangedBytes)
         m_hasUnknown = true;
     else if (m_changed.insert(name).second)
         m_changedBytes += name.size();
-}
-
-void Ledger::noteFolderItself(const std::string &path)
-{
-    noteChanged(joined(path, "."));
 }
 
 void Ledger::report()

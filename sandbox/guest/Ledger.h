@@ -16,8 +16,7 @@ public:
     {
     }
 
-    void noteChanged(const std::string &path); // and all beneath it
-    void noteFolderItself(const std::string &path);
+    void noteChanged(const std::string &path); // as in wire::Written
     // Tells the host, ahead of whatever it will take as the end of a change.
     void report();
 

@@ -1,7 +1,7 @@
 #include "sandbox/lifecycle/Leases.h"
 
-#include "sandbox/base/LazySync.h"
-#include "sandbox/base/System.h"
+#include "base/LazySync.h"
+#include "base/System.h"
 
 namespace paddock {
 

@@ -26,7 +26,8 @@ Task<> refuse(std::shared_ptr<Channel> client, QByteArray status, QString reason
                            QByteArray::number(body.size()) + "\r\nConnection: close\r\n\r\n" + body);
 }
 
-Task<Result<std::unique_ptr<QTcpSocket>>> connectToFirst(QList<QHostAddress> addresses, int port)
+Task<Result<std::unique_ptr<QTcpSocket>>> connectToFirst(QList<QHostAddress> addresses, int port,
+                                                         Cancel cancel)
 {
     QString problem;
     for (const QHostAddress &address : addresses.mid(0, maxAddressesTried)) {
@@ -41,6 +42,7 @@ Task<Result<std::unique_ptr<QTcpSocket>>> connectToFirst(QList<QHostAddress> add
         deadline.start(connectTimeout);
         socket->setProxy(QNetworkProxy::NoProxy);
         socket->connectToHost(address, port);
+        const std::stop_callback onCancel(cancel, [connected] { connected.resolve(false); });
         if (co_await connected)
             co_return socket;
         problem = socket->state() == QTcpSocket::ConnectingState ? "no answer" : socket->errorString();
@@ -50,24 +52,24 @@ Task<Result<std::unique_ptr<QTcpSocket>>> connectToFirst(QList<QHostAddress> add
 
 } // namespace
 
-Task<QList<QHostAddress>> resolveHost(QString host)
+Task<QList<QHostAddress>> resolveHost(QString host, Cancel cancel)
 {
     const Deferred<QList<QHostAddress>> addresses;
     QHostInfo::lookupHost(host,
                           [addresses](const QHostInfo &found) { addresses.resolve(found.addresses()); });
+    const std::stop_callback onCancel(cancel, [addresses] { addresses.resolve({}); });
     co_return co_await addresses;
 }
 
-Task<> Proxy::serve(std::shared_ptr<Channel> client)
+Task<> Proxy::serve(std::shared_ptr<Proxy> proxy, std::shared_ptr<Channel> client)
 {
-    const auto self = shared_from_this();
-    if (++m_connections > maxConnections)
+    if (++proxy->m_connections > maxConnections)
         co_await refuse(
             client, "503 Too Many Connections",
             QString("A sandbox may have %1 connections open. Try again later.").arg(maxConnections));
     else
-        co_await forward(client);
-    --m_connections;
+        co_await proxy->forward(client);
+    --proxy->m_connections;
 }
 
 Task<> Proxy::forward(std::shared_ptr<Channel> client)
@@ -93,7 +95,7 @@ Task<> Proxy::forward(std::shared_ptr<Channel> client)
         co_return co_await refuse(client, unknown ? "502 Unknown Host" : "403 Not Allowed By Paddock",
                                   addresses.error().message);
     }
-    auto server = co_await connectToFirst(*addresses, request->destination.port);
+    auto server = co_await connectToFirst(*addresses, request->destination.port, m_rules.closing);
     if (!server)
         co_return co_await refuse(
             client, "502 Bad Gateway",
@@ -101,6 +103,7 @@ Task<> Proxy::forward(std::shared_ptr<Channel> client)
     if (request->isTunnel)
         co_await client->write("HTTP/1.1 200 Connection established\r\n\r\n");
     (*server)->write(request->head + received.mid(headSize + endOfHead.size()));
+    const std::stop_callback onCancel(m_rules.closing, [socket = server->get()] { socket->abort(); });
     co_await relay(client, server->release());
 }
 
@@ -115,7 +118,7 @@ Task<Result<QList<QHostAddress>>> Proxy::admittedAddresses(Destination destinati
     if (destination.host == "localhost")
         co_return Addresses{QHostAddress::LocalHost, QHostAddress::LocalHostIPv6};
 
-    const Addresses found = co_await m_rules.resolve(destination.host);
+    const Addresses found = co_await m_rules.resolve(destination.host, m_rules.closing);
     if (found.isEmpty())
         co_return fail(QString("%1 does not resolve.").arg(destination.host), Error::Kind::NotFound);
     const Addresses own = QNetworkInterface::allAddresses();

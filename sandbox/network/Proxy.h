@@ -5,14 +5,14 @@
 
 namespace paddock {
 
-Task<QList<QHostAddress>> resolveHost(QString host);
+Task<QList<QHostAddress>> resolveHost(QString host, Cancel cancel);
 
 // An HTTP and CONNECT proxy for the connections that a sandbox's commands make.
 //
 // A name is looked up only once it is admitted, so no data leaves in a DNS query. When it leads only to
 // addresses that are not public, one of them must be admitted too. The connection goes to the very
 // address that was checked.
-class Proxy : public std::enable_shared_from_this<Proxy> {
+class Proxy {
 public:
     static constexpr int maxConnections = 256;
     static constexpr qsizetype maxHeadBytes = 64 << 10;
@@ -22,12 +22,13 @@ public:
         std::function<Task<Result<>>(Destination destination, QString name)> admit;
         // Whether admit() would agree without asking anyone.
         std::function<bool(const Destination &)> isGranted;
-        std::function<Task<QList<QHostAddress>>(QString host)> resolve = resolveHost;
+        std::function<Task<QList<QHostAddress>>(QString host, Cancel)> resolve = resolveHost;
+        Cancel closing; // ends all connections
     };
 
     explicit Proxy(Rules rules) : m_rules(std::move(rules)) {}
 
-    Task<> serve(std::shared_ptr<Channel> client);
+    static Task<> serve(std::shared_ptr<Proxy> proxy, std::shared_ptr<Channel> client);
 
 private:
     Task<> forward(std::shared_ptr<Channel> client);

@@ -103,7 +103,7 @@ struct Ended {
 
 // In a Written frame: what commands and tools have changed in the workspace since the last one.
 struct Written {
-    Strings paths;        // relative, with all beneath them; FOLDER/. is the folder alone
+    Strings paths;        // relative; PATH/. for its mode and attributes alone, PATH/.. with all beneath it
     bool hasMore = false; // that cannot be named
     void fields(auto &each) { each(paths, hasMore); }
 };

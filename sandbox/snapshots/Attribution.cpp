@@ -1,5 +1,7 @@
 #include "sandbox/snapshots/Attribution.h"
 
+#include "sandbox/snapshots/GitState.h"
+
 namespace paddock::snapshots {
 
 namespace {
@@ -19,14 +21,36 @@ struct Splitter {
     {
         limit.step(path);
         // A file's entry also changes when it gains or loses another name.
-        if (written.contains(path) || (before && after && before->hash == after->hash &&
-                                       before->traits().linkedTo != after->traits().linkedTo))
+        if (written.contains(path + "/..") || (before && after && before->hash == after->hash &&
+                                               before->traits().linkedTo != after->traits().linkedTo))
             return before;
-        if (!isKind(before, Kind::Folder) || !isKind(after, Kind::Folder))
-            return wroteBeneath(path) ? before : after;
-        Entry folder = folderFor(path, before->hash, after->hash).value_or(*before);
-        folder.takeLooksOf(written.contains(path + "/.") ? *before : *after);
+        const bool isOwn = written.contains(path);
+        if (!isOwn && !wroteBeneath(path) && !(isKind(before, Kind::Folder) && isKind(after, Kind::Folder)))
+            return after;
+        if (!isOwn && isKind(before, Kind::File) && isKind(after, Kind::File)) {
+            Entry content = *after;
+            content.takeLooksOf(*before);
+            return content;
+        }
+        if (!isKind(after, Kind::Folder) || (before && before->kind != Kind::Folder))
+            return before;
+        MaybeEntry folder = folderFor(path, before ? before->hash : store.put(scan::emptyPage), after->hash);
+        if (!folder && !before)
+            return before;
+        if (folder && before && scan::isGitName(layout::nameIn(path)))
+            folder = withIndexOfCommit(*folder, before->hash, after->hash);
+        folder = folder ? folder : before;
+        folder->takeLooksOf(before && (isOwn || written.contains(path + "/.")) ? *before : *after);
         return folder;
+    }
+
+    // Even `git status` writes the index, which must stay with a commit or a checkout that someone else made.
+    Entry withIndexOfCommit(const Entry &others, const Hash &before, const Hash &after)
+    {
+        if (GitState::of(store, others.hash).headCommit() == GitState::of(store, before).headCommit())
+            return others;
+        return listingOf(store, withEntry(store, others.hash, "index", entryAt(store, after, "index")))
+            .write(store);
     }
 
     // Nothing when all of it is the call's.

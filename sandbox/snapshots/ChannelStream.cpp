@@ -43,8 +43,12 @@ private:
     {
         const Reply reply = std::make_shared<std::promise<QByteArray>>();
         std::future<QByteArray> answer = reply->get_future();
+        // This worker joins it, through the future.
         QMetaObject::invokeMethod(
-            m_owner, [channel = m_channel, outgoing, reply] { transfer(channel.lock(), outgoing, reply); },
+            m_owner,
+            [channel = m_channel, outgoing, reply] {
+                std::ignore = transfer(channel.lock(), outgoing, reply);
+            },
             Qt::QueuedConnection);
         if (answer.wait_for(silenceLimit) != std::future_status::ready)
             throw scan::Failure("The sandbox did not answer for two minutes. Check the connection to it.");

@@ -14,6 +14,11 @@ struct GitState {
 
     static GitState of(Store &store, const Hash &gitFolder);
     std::string valueOf(const std::string &name) const;
+    std::string headCommit() const
+    {
+        const std::string head = valueOf("HEAD");
+        return head.starts_with("ref: ") ? valueOf(head.substr(5)) : head;
+    }
     bool operator==(const GitState &) const = default;
 };
 

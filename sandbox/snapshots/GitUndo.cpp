@@ -154,6 +154,12 @@ private:
                 setReference(name, now.references[name] = value);
             else if (!value.starts_with("ref: ") && !name.starts_with("refs/remotes/"))
                 keepBeside(now, name, value, left);
+            else if (name == "HEAD")
+                m_conflicts.push_back(
+                    {joined(m_path, name),
+                     "The agent left " + value.substr(5) +
+                         ", but HEAD has moved again since, and stays. The files that differ between the "
+                         "branches were put back all the same, so look at `git status` before you commit."});
         }
         undoStashes(before.stashes, after.stashes, now.stashes);
         return keepsHead;

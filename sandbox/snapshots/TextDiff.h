@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sandbox/base/Result.h"
+#include "base/Result.h"
 
 #include <QByteArray>
 #include <QList>

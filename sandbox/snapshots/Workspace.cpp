@@ -215,6 +215,12 @@ void Workspace::makeRoom(Store &store, const Hash &present, const Hash &result)
     commit(steps);
 }
 
+void Workspace::learnTimesOf(const Workspace &other)
+{
+    if (QFile file(QString::fromStdString(other.timesFile())); file.open(QIODevice::ReadOnly))
+        noteFileTimes(timesFile(), file.readAll().toStdString());
+}
+
 std::string Workspace::timesFile() const
 {
     return m_cacheFile.empty() ? "" : m_cacheFile.substr(0, m_cacheFile.rfind('.')) + ".times";

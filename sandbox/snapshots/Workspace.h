@@ -30,6 +30,8 @@ public:
     {
         return m_site->copyFrom(source, rules);
     }
+    // Before files come here from the other, so that they keep their order.
+    void learnTimesOf(const Workspace &other);
     const scan::Rules &rules() const { return m_rules; }
     // Sets the mode of a file or folder that the last scan could not read.
     void unlock(Store &store, const Hash &present, const std::string &path, uint16_t mode);

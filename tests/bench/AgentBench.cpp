@@ -1,8 +1,8 @@
 // Times the real `paddock run` against an instant model, beside baselines taken in the same run.
 // Usage: AgentBench [CASE...], of: small tree flood long conversations threads huge codex. By default, all
 // but huge.
+#include "base/System.h"
 #include "core/journal/Journal.h"
-#include "sandbox/base/System.h"
 #include "tests/support/core/Cli.h"
 #include "tests/support/sandbox/FolderDump.h"
 #include "tests/support/sandbox/SourceTree.h"

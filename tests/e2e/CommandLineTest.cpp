@@ -1,4 +1,4 @@
-#include "sandbox/base/System.h"
+#include "base/System.h"
 #include "tests/support/core/Cli.h"
 
 #include <QDirIterator>
@@ -120,6 +120,25 @@ private slots:
         process.start(programPath("paddock"),
                       paddock.runArguments({"--workspace", paddock.workspace.path()}, "-"));
         QCOMPARE(Cli::finish(process).lines("prompt").value(0)["text"], "čaj\nnow");
+
+        paddock.home.write("prompt", "caf\xe9");
+        process.start();
+        QVERIFY_CONTAINS(Cli::finish(process).err, "UTF-8");
+        QCOMPARE(paddock.model.requests().size(), 1);
+    }
+
+    void theLogSaysWhatHappenedAndNothingPrivate()
+    {
+        Cli paddock;
+        paddock.model.call("Bash", QJsonObject{{"command", "echo walrus"}});
+        paddock.model.otherwise([](const MockRequest &) { return MockReply{"A walrus."}; });
+        paddock.environment.insert("QT_LOGGING_RULES", "paddock.*=true");
+        const QString log = paddock.run({"--mode", "auto"}, "Say walrus").err;
+        for (const char *line : {"paddock.net: POST", "bwrap started", "tool_result", "run ended: finished"})
+            QVERIFY_CONTAINS(log, line);
+        QVERIFY(!log.contains("walrus"));
+        paddock.environment.remove("QT_LOGGING_RULES");
+        QCOMPARE(paddock.run().err, "");
     }
 
     void anApprovalShowsAllOfItsInput()

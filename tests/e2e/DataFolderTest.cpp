@@ -1,5 +1,5 @@
+#include "base/System.h"
 #include "core/journal/Journal.h"
-#include "sandbox/base/System.h"
 #include "tests/support/core/Cli.h"
 #include "tests/support/sandbox/FolderDump.h"
 
@@ -106,6 +106,28 @@ private slots:
                                        "T=$(paddock threads | cut -c1-12); paddock restore $T $(paddock "
                                        "snapshots $T | head -1 | cut -c1-12) >&2; ls -A; tail -1 notes");
         QVERIFY2(result.out == "notes\n100000\n", qPrintable(result.out + result.err));
+    }
+
+    void aFullDiskCostsTheUserNoFile()
+    {
+        Cli paddock;
+        paddock.model.call(
+            "Bash",
+            QJsonObject{
+                {"command", "touch began; until [ -e go ]; do sleep 0.01; done; cat /dev/urandom > junk"}});
+        paddock.model.otherwise([](const MockRequest &) { return MockReply{"Done."}; });
+        const CliResult result = withOwnMounts(
+            paddock,
+            "mkdir disk; mount -t tmpfs -o size=40m none disk; cd disk; export PADDOCK_HOME=$PWD/data\n"
+            "head -c 2M /dev/zero > spare; mkdir w; cd w; go Go > /dev/null 2>&1 &\n"
+            "until [ -e began ]; do sleep 0.01; done; head -c 2M /dev/urandom > during; touch go; wait\n"
+            "rm ../spare; head -c 2M /dev/urandom > later; cat during later | cksum\n"
+            "T=$(paddock threads | cut -c1-12); paddock undo $T >&2; ls junk\n"
+            "paddock restore $T $(paddock snapshots $T | head -1 | cut -c1-12) >&2; ls\n"
+            "paddock restore $T $(paddock snapshots $T | tail -2 | head -1 | cut -c1-12) >&2\n"
+            "cat during later | cksum");
+        const QString sum = QString(result.out).section('\n', 0, 0);
+        QVERIFY2(result.out == sum + "\njunk\n" + sum + '\n', qPrintable(result.out + result.err));
     }
 
     void aReadOnlyFolderIsNamedAndKept()

@@ -1,5 +1,5 @@
+#include "base/System.h"
 #include "core/journal/Journal.h"
-#include "sandbox/base/System.h"
 #include "tests/support/core/Cli.h"
 #include "tests/support/sandbox/FolderDump.h"
 

@@ -53,7 +53,7 @@ private slots:
         QVERIFY_CONTAINS(lastNotice(rig), "have been made");
         QCOMPARE(rig.workspace.read("log"), "ran\n");
 
-        must(restore(rig.session().shared_from_this(), {rig.all<event::Snapshot>().first().id}));
+        must(restore(rig.session(), {rig.all<event::Snapshot>().first().id}));
         QVERIFY(!rig.workspace.has(".envrc"));
     }
 

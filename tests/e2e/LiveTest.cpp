@@ -1,5 +1,5 @@
+#include "base/System.h"
 #include "core/providers/ServerCheck.h"
-#include "sandbox/base/System.h"
 #include "tests/support/core/Rig.h"
 
 using namespace paddock;
@@ -34,14 +34,14 @@ struct LiveRig : Rig {
     // So small a model calls a tool only by following examples.
     void showExample(const QString &command)
     {
-        const Session::Hold hold = must(session().hold());
+        const ThreadState::Hold hold = must(session().state.hold());
         const ToolCall call{randomId(), randomId(), "Bash", {{"command", command}}};
         for (const Event &event :
              {Event::of(event::Prompt{"Run: " + command}),
               Event::of(event::Assistant{.toolCalls = {call}, .finish = Finish::ToolCalls}),
               Event::of(event::ToolResult{.key = call.key, .ok = true, .output = "ok"}),
               Event::of(event::Assistant{.text = "Done."})})
-            must(session().record(event));
+            must(session().state.record(event));
     }
 };
 
@@ -72,9 +72,9 @@ private slots:
         LiveRig rig;
         int deltas = 0;
         bool cancels = true;
-        connect(&rig.engine(), &Engine::textStreamed, [&] {
+        connect(&rig.engine().notifier(), &Notifier::textStreamed, [&] {
             if (++deltas == 1 && cancels)
-                rig.session().cancel();
+                rig.session().tasks.spawn(rig.session().cancel());
         });
         QCOMPARE(rig.finish(rig.session().prompt({"Tell a long story."})).reason, EndReason::Cancelled);
         cancels = false;

@@ -1,4 +1,4 @@
-#include "sandbox/base/System.h"
+#include "base/System.h"
 #include "tests/support/core/Cli.h"
 #include "tests/support/sandbox/EchoServer.h"
 

@@ -1,6 +1,6 @@
 #include "ui/approval/ApprovalDialog.h"
 
-#include "core/agent/Session.h"
+#include "core/engine/Session.h"
 #include "ui/approval/InterruptText.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/theme/ElidedLabel.h"

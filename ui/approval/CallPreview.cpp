@@ -17,12 +17,11 @@ constexpr int maxOtherInputsLength = 240;
 CallPreview::CallPreview(const event::Interrupt &interrupt)
     : m_interrupt(interrupt), m_editor(named(new CodeView, "approvalEditor", "The edited call"))
 {
-    static const QHash<QString, QString> mainInputs{
-        {"Bash", "command"}, {"Write", "content"}, {"Edit", "newString"}};
     setObjectName("approvalPreview");
     const QString diff = interrupt.preview.value("diff").toString();
-    m_key = mainInputs.value(interrupt.name);
-    if (otherInputs().size() > maxOtherInputsLength || (m_key != "command" && diff.isEmpty()))
+    const CallShape shape = interrupt.shape();
+    m_key = shape.kind == CallKind::Command ? shape.subject : shape.text;
+    if (otherInputs().size() > maxOtherInputsLength || (!showsCommand() && diff.isEmpty()))
         m_key.clear();
 
     m_shown = (m_key.isEmpty() && !interrupt.isForHeldChanges()) || diff.isEmpty() ? editableText() : diff;
@@ -40,7 +39,7 @@ CallPreview::CallPreview(const event::Interrupt &interrupt)
         view->setText(m_shown, language());
         addWidget(view);
     }
-    m_editor->setLineNumbersShown(m_key != "command");
+    m_editor->setLineNumbersShown(!showsCommand());
     m_editor->setWrapped(true);
     m_editor->setEditable(true);
     addWidget(m_editor);
@@ -57,7 +56,7 @@ QString CallPreview::language() const
 {
     if (m_key.isEmpty())
         return "json";
-    return m_key == "command" ? "bash" : m_interrupt.input.value("path").toString();
+    return showsCommand() ? "bash" : m_interrupt.input.value(m_interrupt.shape().subject).toString();
 }
 
 QString CallPreview::otherInputs() const
@@ -72,7 +71,7 @@ QString CallPreview::otherInputs() const
             parts.append(text);
     }
     const QJsonObject &input = m_interrupt.input;
-    for (auto entry = input.begin(); entry != input.end() && m_key == "command"; ++entry) {
+    for (auto entry = input.begin(); entry != input.end() && showsCommand(); ++entry) {
         const bool shown = entry.key() == m_key || entry.key() == "label" ||
                            (entry.key() == "workingDirectory" && !folder.isEmpty());
         if (!shown)
@@ -84,7 +83,7 @@ QString CallPreview::otherInputs() const
 bool CallPreview::hasHiddenCharacters() const
 {
     // A file's CRLF line ends are no trick, but a command's are.
-    const QString text = m_key == "command" ? m_shown : QString(m_shown).replace("\r\n", "\n");
+    const QString text = showsCommand() ? m_shown : QString(m_shown).replace("\r\n", "\n");
     return revealHidden(text) != text;
 }
 
@@ -92,9 +91,10 @@ QString CallPreview::editHint() const
 {
     if (m_key.isEmpty())
         return "Editing the call's input, as JSON.";
-    if (m_key == "command")
+    if (showsCommand())
         return "Editing the command.";
-    return m_key == "content" ? "Editing the file's new content." : "Editing the replacement text.";
+    return m_interrupt.shape().kind == CallKind::Write ? "Editing the file's new content."
+                                                       : "Editing the replacement text.";
 }
 
 void CallPreview::setEdit(const std::optional<QString> &text)

@@ -31,6 +31,7 @@ protected:
     void resizeEvent(QResizeEvent *) override;
 
 private:
+    bool showsCommand() const { return !m_key.isEmpty() && m_interrupt.shape().kind == CallKind::Command; }
     bool isEditing() const;
     QString language() const;
     int heightOfLines(qsizetype lines) const;

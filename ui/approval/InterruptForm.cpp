@@ -1,6 +1,6 @@
 #include "ui/approval/InterruptForm.h"
 
-#include "core/agent/Session.h"
+#include "core/engine/Session.h"
 #include "core/undo/TryFirst.h"
 #include "core/workspace/SandboxHost.h"
 #include "ui/approval/CallPreview.h"
@@ -165,9 +165,12 @@ void InterruptForm::addChangesOnDisk()
 void InterruptForm::addQuestion()
 {
     const bool paddockAsks = !m_interrupt.contextKey.isEmpty() || m_interrupt.key.isEmpty();
-    if (!paddockAsks && m_interrupt.name != "Ask")
+    if (!paddockAsks && m_interrupt.shape().kind != CallKind::Question)
         return addPreview();
-    restFocusOn(addNote("question", m_interrupt.input.value("question").toString(), Role::Normal, 6));
+    restFocusOn(
+        addNote("question",
+                m_interrupt.input.value(paddockAsks ? "question" : m_interrupt.shape().subject).toString(),
+                Role::Normal, 6));
     addChoices();
 }
 
@@ -278,7 +281,7 @@ void InterruptForm::addTryButton(QBoxLayout *row)
     button->hide();
     m_workbench.inSession(
         [interrupt = m_interrupt](Session &session) {
-            return canTryFirst(session.sandbox().info(), interrupt);
+            return canTryFirst(session.workspace.sandbox.info(), interrupt);
         },
         button, [button](const Result<bool> &possible) { button->setVisible(possible.value_or(false)); });
     connect(button, &QPushButton::clicked, this, [this] {

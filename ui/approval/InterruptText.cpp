@@ -6,22 +6,23 @@ namespace paddock {
 
 namespace {
 
-InterruptText approvalText(const QString &tool, const CallSummary &call, const QString &line)
+InterruptText approvalText(const event::Interrupt &interrupt, const CallSummary &call, const QString &line)
 {
-    if (tool == "Bash")
+    const CallKind kind = interrupt.shape().kind;
+    if (kind == CallKind::Command)
         return {call.icon, "Run this command?", line, "Run command", "Deny"};
-    if (tool == "Write")
+    if (kind == CallKind::Write)
         return {call.icon, "Write " + call.target + "?", line, "Write file", "Deny"};
-    if (tool == "Edit")
+    if (kind == CallKind::Edit)
         return {call.icon, "Edit " + call.target + "?", line, "Apply edit", "Deny"};
-    return {call.icon, "Call " + revealHidden(tool) + "?", line, "Approve", "Deny"};
+    return {call.icon, "Call " + revealHidden(interrupt.name) + "?", line, "Approve", "Deny"};
 }
 
 } // namespace
 
 InterruptText interruptText(const event::Interrupt &interrupt)
 {
-    const CallSummary call = summarizeCall(interrupt.name, interrupt.input);
+    const CallSummary call = summarizeCall(interrupt.name, interrupt.shape(), interrupt.input);
     const QString line = call.verb + ' ' + call.target;
     switch (interrupt.kind) {
     case InterruptKind::Approval:
@@ -49,11 +50,11 @@ InterruptText interruptText(const event::Interrupt &interrupt)
         if (interrupt.key.isEmpty())
             return {"warning", "The agent seems stuck", "Stuck on " + revealHidden(interrupt.name),
                     "Send advice", "Make it stop"};
-        if (interrupt.name == "Ask")
+        if (interrupt.shape().kind == CallKind::Question)
             return {"question", "The agent has a question", call.target, "Answer", "Decline"};
         return {"question", "Supply the result of " + call.verb, line, "Send result", "Decline"};
     }
-    return approvalText(interrupt.name, call, line);
+    return approvalText(interrupt, call, line);
 }
 
 } // namespace paddock

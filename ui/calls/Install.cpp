@@ -1,4 +1,4 @@
-#include "ui/calls/Install.h"
+#include "ui/workbench/Panes.h"
 
 #include "ui/calls/CallsPane.h"
 #include "ui/workbench/Workbench.h"

@@ -1,6 +1,6 @@
 #include "ui/calls/Times.h"
 
-#include "sandbox/base/System.h"
+#include "base/System.h"
 
 namespace paddock {
 

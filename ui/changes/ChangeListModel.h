@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/undo/SnapshotFiles.h"
+#include "core/workspace/SnapshotFiles.h"
 #include "ui/theme/Theme.h"
 
 #include <QAbstractListModel>

@@ -1,6 +1,6 @@
 #include "ui/changes/ChangesPane.h"
 
-#include "core/agent/Session.h"
+#include "core/engine/Session.h"
 #include "core/undo/Undo.h"
 #include "ui/changes/ChangesView.h"
 #include "ui/changes/OfferUndo.h"
@@ -201,9 +201,8 @@ void ChangesPane::revert(int file, int hunk)
 {
     const FileDiff diff = m_view->diffView()->files().at(file);
     const auto work = [diff, hunk, roots = m_view->shownRoots()](Session &session) {
-        return hunk < 0
-                   ? revertFile(session.shared_from_this(), roots.from, diff.path)
-                   : revertHunk(session.shared_from_this(), roots.to, diff.path, diff.exactHunks.at(hunk));
+        return hunk < 0 ? revertFile(session, roots.from, diff.path)
+                        : revertHunk(session, roots.to, diff.path, diff.exactHunks.at(hunk));
     };
     const QString text = (hunk < 0 ? tr("Reverted %1.") : tr("Reverted one change in %1.")).arg(diff.path);
     m_workbench.inSession(work, this, [this, text](const Result<Restored> &restored) {

@@ -1,4 +1,4 @@
-#include "ui/changes/Install.h"
+#include "ui/workbench/Panes.h"
 
 #include "ui/changes/ChangesPane.h"
 #include "ui/workbench/Workbench.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/agent/Session.h"
+#include "core/engine/Session.h"
 #include "core/undo/Undo.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/workbench/Workbench.h"
@@ -12,8 +12,7 @@ inline void offerUndo(Workbench &workbench, const QString &text, const Restored 
                       const QString &verb = "Undo")
 {
     const auto undo = [&workbench, restored] {
-        workbench.inSession(
-            [restored](Session &session) { return undoRestore(session.shared_from_this(), restored); });
+        workbench.inSession([restored](Session &session) { return undoRestore(session, restored); });
     };
     workbench.frame().showBanner({"restored",
                                   revealHidden(text),

@@ -1,9 +1,9 @@
 #include "ui/changes/SnapshotDiff.h"
 
-#include "core/agent/Session.h"
-#include "core/secrets/Finder.h"
-#include "core/secrets/ScreenedDiff.h"
-#include "core/undo/Naming.h"
+#include "core/engine/Session.h"
+#include "core/text/secrets/ScreenedDiff.h"
+#include "core/workspace/Finder.h"
+#include "core/workspace/Naming.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/workbench/Workbench.h"
 
@@ -55,8 +55,9 @@ Task<Result<secrets::Screen>> screenFor(Workbench *workbench, RootPair roots, Ca
     const Deferred<Result<secrets::Screen>> known;
     const std::stop_callback onCancel(cancel, [known] { known.resolve(cancelled()); });
     workbench->core().inSession(
-        workbench->currentThread().id, [](Session &session) { return session.secretFinder().updateIfNear(); },
-        workbench, [known](const Result<secrets::Screen> &screen) { known.resolve(screen); });
+        workbench->currentThread().id,
+        [](Session &session) { return session.workspace.finder.updateIfNear(); }, workbench,
+        [known](const Result<secrets::Screen> &screen) { known.resolve(screen); });
     const Result<secrets::Screen> screen = co_await known;
     co_return screen ? co_await screenBetween(paths, *screen, roots.from, roots.to) : screen;
 }

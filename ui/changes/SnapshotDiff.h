@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/undo/SnapshotFiles.h"
+#include "core/workspace/SnapshotFiles.h"
 #include "ui/changes/Moments.h"
 #include "ui/diff/FileDiff.h"
 

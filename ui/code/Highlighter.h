@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sandbox/base/Async.h"
+#include "base/Async.h"
 
 #include <QColor>
 #include <QStringList>

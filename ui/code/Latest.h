@@ -1,6 +1,8 @@
 #pragma once
 
-#include "sandbox/base/Async.h"
+#include "base/TaskScope.h"
+
+#include <QThreadPool>
 
 namespace paddock {
 
@@ -8,15 +10,13 @@ namespace paddock {
 template <typename T>
 void dropOnWorker(T value)
 {
-    runOnWorker([held = std::make_shared<T>(std::move(value))] { *held = T(); });
+    QThreadPool::globalInstance()->start([held = std::make_shared<T>(std::move(value))] { *held = T(); });
 }
 
 // Background work of which only the newest counts: starting anew, or dying, drops the results still to come.
 class Latest {
 public:
     Latest() = default;
-    Latest(const Latest &) = delete;
-    Latest &operator=(const Latest &) = delete;
     ~Latest() { m_source.request_stop(); }
 
     Cancel restart()
@@ -31,7 +31,7 @@ public:
     template <typename T, typename Done>
     void then(Task<T> task, Done done) const
     {
-        deliver(std::move(task), token(), std::move(done));
+        m_tasks.spawn(deliver(std::move(task), token(), std::move(done)));
     }
 
 private:
@@ -44,6 +44,7 @@ private:
     }
 
     std::stop_source m_source;
+    mutable TaskScope m_tasks;
 };
 
 } // namespace paddock

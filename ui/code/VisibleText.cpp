@@ -1,6 +1,6 @@
 #include "ui/code/VisibleText.h"
 
-#include "sandbox/base/Text.h"
+#include "core/text/Text.h"
 
 namespace paddock {
 namespace {

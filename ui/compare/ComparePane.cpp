@@ -101,7 +101,7 @@ ComparePane::ComparePane(Workbench &workbench)
         m_tabs->setTabText(1, summary.isEmpty() ? "Files" : "Files: " + summary);
     });
     connect(&workbench, &Workbench::listsChanged, &m_refresh, &WhenVisible::request);
-    connect(&workbench.core(), &CoreClient::eventAdded, this, [this](const QString &thread) {
+    connect(workbench.core().notifier(), &Notifier::eventAdded, this, [this](const QString &thread) {
         if (thread == m_sides[0].thread->currentData() || thread == m_sides[1].thread->currentData())
             m_refresh.request();
     });

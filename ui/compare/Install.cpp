@@ -1,4 +1,4 @@
-#include "ui/compare/Install.h"
+#include "ui/workbench/Panes.h"
 
 #include "ui/compare/ComparePane.h"
 #include "ui/workbench/Workbench.h"

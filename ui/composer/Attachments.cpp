@@ -1,6 +1,6 @@
 #include "ui/composer/Attachments.h"
 
-#include "sandbox/base/Async.h"
+#include "base/Async.h"
 #include "ui/theme/Pictures.h"
 #include "ui/theme/Widgets.h"
 

@@ -64,8 +64,8 @@ ConversationFeed::ConversationFeed(Workbench &workbench, QObject *parent)
 // Other threads stream too, and may be opened in the middle of a response.
 void ConversationFeed::connectStreams()
 {
-    const CoreClient *core = &m_workbench.core();
-    connect(core, &CoreClient::textStreamed, this,
+    const Notifier *core = m_workbench.core().notifier();
+    connect(core, &Notifier::textStreamed, this,
             [this](const QString &thread, const QString &text, const QString &reasoning) {
                 Stream &stream = m_streams[thread];
                 stream.text += text;
@@ -73,7 +73,7 @@ void ConversationFeed::connectStreams()
                 if (thread == m_workbench.currentThread().id)
                     schedule();
             });
-    connect(core, &CoreClient::eventAdded, this, [this](const QString &thread, const Event &event) {
+    connect(core, &Notifier::eventAdded, this, [this](const QString &thread, const Event &event) {
         if (event.is<event::Assistant>() || event.is<event::End>())
             m_streams.remove(thread);
     });

@@ -1,7 +1,7 @@
 #include "ui/conversation/RowRenderer.h"
 
 #include "core/text/Markdown.h"
-#include "sandbox/base/Text.h"
+#include "core/text/Text.h"
 #include "ui/code/Highlighter.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/theme/Pictures.h"
@@ -126,8 +126,10 @@ QJsonObject inputSection(const Call &call, const QJsonObject &input)
 {
     if (!call.request.malformed.isEmpty())
         return codeSection(call.request.malformed, "json");
-    if (input.value("command").isString())
-        return codeSection(input.value("command").toString(), "bash");
+    const CallShape shape = call.request.shape();
+    if (const QJsonValue command = input[shape.kind == CallKind::Command ? shape.subject : "command"];
+        command.isString())
+        return codeSection(command.toString(), "bash");
     if (input.value("code").isString())
         return codeSection(input.value("code").toString(), "typescript");
     return codeSection(QString::fromUtf8(indentedJsonText(input)).trimmed(), "json");
@@ -206,7 +208,8 @@ QJsonObject RowRenderer::callDetails(const CallTree &tree)
     const auto result = call.result ? whole(call.resultEvent).as<event::ToolResult>() : event::ToolResult();
     const QString diff =
         (call.result || !call.interrupt ? result.details : call.interrupt->preview).value("diff").toString();
-    const bool rowSaysAll = result.ok && (call.request.name == "Read" || call.request.name == "List");
+    const bool rowSaysAll = result.ok && (call.request.shape().kind == CallKind::Read ||
+                                          call.request.shape().kind == CallKind::List);
 
     QJsonArray sections;
     if (!diff.isEmpty())
@@ -223,7 +226,7 @@ QJsonObject RowRenderer::callDetails(const CallTree &tree)
             {"children", children},
             {"images", thumbnails(result.images)},
             {"decision", decisionText(call)},
-            {"hasOutput", call.request.name == "Bash" && call.started.has_value()}};
+            {"hasOutput", call.request.shape().kind == CallKind::Command && call.started.has_value()}};
 }
 
 } // namespace paddock

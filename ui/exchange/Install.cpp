@@ -1,10 +1,10 @@
-#include "ui/exchange/Install.h"
+#include "ui/workbench/Panes.h"
 
-#include "core/agent/Session.h"
+#include "base/System.h"
+#include "core/engine/Session.h"
 #include "core/exchange/Export.h"
 #include "core/exchange/Import.h"
-#include "core/secrets/Finder.h"
-#include "sandbox/base/System.h"
+#include "core/workspace/Finder.h"
 #include "ui/theme/Widgets.h"
 #include "ui/workbench/Workbench.h"
 
@@ -87,7 +87,7 @@ void chooseFileToExport(Workbench &workbench, ExportFormat format, const QString
         dialog, &QFileDialog::fileSelected, &workbench,
         [&workbench, id = thread.id, format](const QString &path) {
             workbench.core().inSession(
-                id, [](Session &session) { return session.secretFinder().updateIfNear(); }, &workbench,
+                id, [](Session &session) { return session.workspace.finder.updateIfNear(); }, &workbench,
                 [=, &workbench](const Result<secrets::Screen> &screen) {
                     saveExport(workbench, id, format, path, screen.value_or(secrets::Screen()).secrets());
                 });

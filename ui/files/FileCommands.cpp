@@ -1,6 +1,6 @@
 #include "ui/files/FileCommands.h"
 
-#include "core/undo/SnapshotFiles.h"
+#include "core/workspace/SnapshotFiles.h"
 #include "ui/changes/ChangesPane.h"
 #include "ui/files/FileSource.h"
 #include "ui/files/FileTab.h"

@@ -1,6 +1,6 @@
 #include "ui/files/FileContent.h"
 
-#include "sandbox/base/Text.h"
+#include "core/text/Text.h"
 
 #include <QBuffer>
 #include <QImageReader>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/undo/SnapshotFiles.h"
+#include "core/workspace/SnapshotFiles.h"
 #include "sandbox/client/Files.h"
 
 #include <QHash>

@@ -1,6 +1,6 @@
 #include "ui/files/FileSource.h"
 
-#include "core/undo/SnapshotFiles.h"
+#include "core/workspace/SnapshotFiles.h"
 #include "ui/changes/Moments.h"
 #include "ui/files/InSandbox.h"
 

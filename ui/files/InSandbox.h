@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/agent/Session.h"
+#include "core/engine/Session.h"
 #include "core/workspace/SandboxHost.h"
 #include "sandbox/client/Sandbox.h"
 #include "ui/workbench/Workbench.h"
@@ -10,7 +10,7 @@ namespace paddock {
 template <typename Work, typename Outcome = CoreClient::ResultOf<Work, Sandbox>>
 Task<Outcome> withSandbox(Session *session, Work work)
 {
-    const auto sandbox = co_await session->sandbox().browse();
+    const auto sandbox = co_await session->workspace.sandbox.browse();
     if (!sandbox)
         co_return fail(sandbox.error());
     if constexpr (std::is_same_v<std::invoke_result_t<Work &, Sandbox &>, Outcome>)

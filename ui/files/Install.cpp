@@ -1,4 +1,4 @@
-#include "ui/files/Install.h"
+#include "ui/workbench/Panes.h"
 
 #include "ui/files/FileCommands.h"
 #include "ui/files/FileSource.h"

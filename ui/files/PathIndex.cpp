@@ -2,6 +2,7 @@
 
 #include "ui/files/FileSource.h"
 #include "ui/files/Ripgrep.h"
+#include "ui/workbench/Workbench.h"
 
 namespace paddock {
 namespace {
@@ -83,7 +84,7 @@ Task<Result<QStringList>> PathIndex::match(QString typed, qsizetype limit)
     if (!m_paths || (m_paths->isResolved() && m_fresh.hasExpired())) {
         m_fresh.setRemainingTime(indexLifetime);
         if (m_paths.emplace(); m_source.hasWorkspace())
-            listPaths(&m_source.workbench(), *m_paths);
+            m_source.workbench().tasks().spawn(listPaths(&m_source.workbench(), *m_paths));
         else
             m_paths->resolve(QStringList());
     }

@@ -65,7 +65,7 @@ InboxPane::InboxPane(Workbench &workbench, const QSettings &state) : m_workbench
     connect(m_list, &QListWidget::itemActivated, this, openItem);
     connect(m_notifier, &DesktopNotifier::clicked, this, &InboxPane::open);
     connect(&workbench, &Workbench::listsChanged, this, &InboxPane::refresh);
-    connect(&workbench.core(), &CoreClient::eventAdded, this,
+    connect(workbench.core().notifier(), &Notifier::eventAdded, this,
             [this](const QString &thread, const Event &event) {
                 if (event.is<event::End>())
                     announceEnd(thread, event.as<event::End>());

@@ -1,7 +1,5 @@
 #include "ui/inspector/ContextUse.h"
 
-#include <QJsonArray>
-
 namespace paddock {
 namespace {
 

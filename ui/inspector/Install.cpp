@@ -1,4 +1,4 @@
-#include "ui/inspector/Install.h"
+#include "ui/workbench/Panes.h"
 
 #include "ui/inspector/Inspector.h"
 #include "ui/workbench/Workbench.h"

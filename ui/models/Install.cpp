@@ -1,4 +1,4 @@
-#include "ui/models/Install.h"
+#include "ui/workbench/Panes.h"
 
 #include "ui/models/ContextView.h"
 #include "ui/models/ModelDialog.h"

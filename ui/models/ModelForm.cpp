@@ -1,7 +1,7 @@
 #include "ui/models/ModelForm.h"
 
 #include "core/config/ConfigFile.h"
-#include "core/providers/Http.h"
+#include "core/net/Http.h"
 #include "core/providers/Keys.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/workbench/CoreClient.h"
@@ -264,7 +264,7 @@ std::optional<Endpoint> ModelForm::usableEndpoint(bool needsName)
 Cancel ModelForm::nextRequest()
 {
     ++m_requestNumber;
-    m_core.inEngine([stop = std::exchange(m_request, {})](Engine &) { stop.request_stop(); }, &m_core,
+    m_core.inEngine([stop = std::exchange(m_request, {})](Engine &) { stop.request_stop(); }, nullptr,
                     [](const Result<> &) {});
     return m_request.get_token();
 }

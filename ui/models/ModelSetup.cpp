@@ -1,9 +1,9 @@
 #include "ui/models/ModelSetup.h"
 
-#include "core/agent/Engine.h"
 #include "core/config/ConfigFile.h"
+#include "core/config/Passwords.h"
+#include "core/engine/Engine.h"
 #include "core/providers/Keys.h"
-#include "core/providers/Passwords.h"
 #include "ui/settings/Store.h"
 
 namespace paddock {

@@ -1,8 +1,6 @@
 #include "ui/models/UsageStatus.h"
 
-#include "core/agent/Session.h"
-#include "core/demo/Demo.h"
-#include "core/providers/Catalog.h"
+#include "core/engine/Session.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/theme/ElidedLabel.h"
 #include "ui/workbench/Workbench.h"
@@ -62,17 +60,20 @@ void UsageStatus::readContextSize()
     if (!m_workbench.hasThread())
         return;
     m_workbench.inSession(
-        [](Session &session) { return modelFacts(session.config(), session.settings().model.name); }, this,
-        [this](const Result<ModelFacts> &facts) {
-            m_contextSize = facts.value_or(ModelFacts()).contextTokens;
-            showContext();
+        [](Session &session) { return endpointFor(session.state.config(), session.state.settings().model); },
+        this,
+        [this](const Result<Endpoint> &found) {
+            const Endpoint endpoint = found.value_or(Endpoint());
+            m_contextSize = endpoint.facts.contextTokens;
+            m_provider = endpoint.provider;
+            refresh();
         });
 }
 
 void UsageStatus::refresh()
 {
     const Settings &settings = m_workbench.currentThread().settings;
-    m_model->setText(isDemo(settings) ? "recorded replies" : settings.model.name);
+    m_model->setText(m_provider.isMetered ? settings.model.name : m_provider.title);
     m_model->setVisible(!settings.model.name.isEmpty() && !settings.workspace.isEmpty());
 
     const Totals &totals = m_workbench.timeline().totals();
@@ -88,7 +89,7 @@ void UsageStatus::refresh()
     m_cost->setToolTip(totals.costKnown
                            ? "The cost of this thread, in US dollars"
                            : "Some steps have no price or token count. Enter a price in Settings > Models.");
-    m_cost->setVisible(totals.steps > 0 && !isDemo(settings));
+    m_cost->setVisible(totals.steps > 0 && m_provider.isMetered);
     showContext();
 }
 
@@ -96,8 +97,7 @@ void UsageStatus::showContext()
 {
     const qint64 used = m_workbench.timeline().contextTokens();
     const qint64 percent = m_contextSize ? used * 100 / *m_contextSize : 0;
-    m_context->setVisible(m_workbench.timeline().totals().steps > 0 &&
-                          !isDemo(m_workbench.currentThread().settings));
+    m_context->setVisible(m_workbench.timeline().totals().steps > 0 && m_provider.isMetered);
     if (used == 0)
         m_context->setText("context unknown");
     else

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/config/Catalog.h"
+
 #include <QWidget>
 #include <optional>
 
@@ -22,6 +24,7 @@ private:
 
     Workbench &m_workbench;
     std::optional<qint64> m_contextSize;
+    Provider m_provider;
     QLabel *m_model;
     QToolButton *m_context;
     QLabel *m_tokens;

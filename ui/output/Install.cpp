@@ -1,4 +1,4 @@
-#include "ui/output/Install.h"
+#include "ui/workbench/Panes.h"
 
 #include "ui/output/OutputPane.h"
 #include "ui/workbench/Workbench.h"

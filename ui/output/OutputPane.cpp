@@ -24,8 +24,8 @@ constexpr qsizetype keptPerRunningCall = 1 << 20;
 
 bool isCommand(const Call &call)
 {
-    return call.started &&
-           (call.request.name == "Bash" || (call.result && call.result->details.contains("log")));
+    return call.started && (call.request.shape().kind == CallKind::Command ||
+                            (call.result && call.result->details.contains("log")));
 }
 
 } // namespace
@@ -46,8 +46,8 @@ OutputPane::OutputPane(Workbench &workbench)
     connect(&workbench, &Workbench::threadOpened, this, &OutputPane::reset);
     connect(&workbench, &Workbench::selectionChanged, this, &OutputPane::followSelection);
     connect(&workbench, &Workbench::callsChanged, this, &OutputPane::followCalls);
-    connect(&workbench.core(), &CoreClient::outputStreamed, this, &OutputPane::keepOutput);
-    connect(&workbench.core(), &CoreClient::eventAdded, this, &OutputPane::forgetOutput);
+    connect(workbench.core().notifier(), &Notifier::outputStreamed, this, &OutputPane::keepOutput);
+    connect(workbench.core().notifier(), &Notifier::eventAdded, this, &OutputPane::forgetOutput);
     connect(&workbench, &Workbench::threadChanged, this, &OutputPane::updateHeader);
     connect(&workbench, &Workbench::eventAdded, this,
             [this](const Event &event) { m_pinned &= !event.is<event::Prompt>(); });
@@ -234,10 +234,11 @@ void OutputPane::updateHeader()
     const StatusLook look = statusLook(*call);
     const CallSummary summary = summarizeCall(*call);
     const QJsonObject details = call->result ? call->result->details : QJsonObject();
-    const bool leftRunning = call->request.name == "Bash" && details.contains("processId");
+    const bool leftRunning = call->request.shape().kind == CallKind::Command && details.contains("processId");
     m_icon->setIcon(look.icon, look.color);
     m_status->setText(look.word + (leftRunning ? " (see Processes)" : ""));
-    m_title->setText(call->request.name == "Bash" ? summary.target : summary.verb + ' ' + summary.target);
+    m_title->setText(call->request.shape().kind == CallKind::Command ? summary.target
+                                                                     : summary.verb + ' ' + summary.target);
     m_save->setEnabled(!logPath().isEmpty());
     m_cancel->setVisible(call->status() == CallStatus::Running && m_workbench.isRunning());
     m_showRunning->setVisible(!m_running.isEmpty() && !m_running.contains(m_key));

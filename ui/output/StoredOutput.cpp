@@ -1,6 +1,6 @@
 #include "ui/output/StoredOutput.h"
 
-#include "sandbox/base/System.h"
+#include "base/System.h"
 
 namespace paddock {
 

@@ -1,4 +1,4 @@
-#include "ui/preview/Install.h"
+#include "ui/workbench/Panes.h"
 
 #include "ui/preview/PreviewPane.h"
 #include "ui/workbench/Workbench.h"

@@ -1,7 +1,7 @@
 #include "ui/preview/PreviewGate.h"
 
-#include "core/agent/Engine.h"
-#include "core/agent/Session.h"
+#include "core/engine/Engine.h"
+#include "core/engine/Session.h"
 #include "core/workspace/SandboxHost.h"
 #include "sandbox/client/Sandbox.h"
 #include "ui/preview/SealedView.h"
@@ -41,7 +41,7 @@ Task<Result<std::shared_ptr<Sandbox>>> sandboxOf(PreviewGate::Route route)
     const std::shared_ptr<Session> session = route.session.lock();
     if (!session)
         co_return fail(QObject::tr("The conversation was closed. Open the preview again."));
-    co_return co_await session->sandbox().browse();
+    co_return co_await session->workspace.sandbox.browse();
 }
 
 QByteArray mediaTypeOf(const QString &path)
@@ -91,7 +91,7 @@ Task<> servePreview(PreviewGate::Route route, QPointer<QTcpSocket> socket, QByte
         sendReply(socket, {"502 Bad Gateway", channel.error().message.toUtf8()});
     } else if (socket && socket->state() == QTcpSocket::ConnectedState) {
         QObject::disconnect(socket, &QTcpSocket::disconnected, socket, &QObject::deleteLater);
-        relay(*channel, socket);
+        co_await relay(*channel, socket);
     }
 }
 
@@ -112,13 +112,13 @@ void PreviewGate::admit(QTcpSocket *socket)
     auto *waiting = new QTimer(socket);
     connect(waiting, &QTimer::timeout, socket, &QTcpSocket::abort);
     waiting->start(requestHeadTimeout);
-    connect(socket, &QTcpSocket::readyRead, waiting, [route = m_route, socket, waiting] {
+    connect(socket, &QTcpSocket::readyRead, waiting, [this, socket, waiting] {
         const QByteArray head = socket->peek(maxRequestHeadBytes);
         if (!waiting->isActive() || (!head.contains("\r\n\r\n") && head.size() < maxRequestHeadBytes))
             return;
         waiting->stop();
-        if (head.contains(route.secret))
-            servePreview(route, socket, head);
+        if (head.contains(m_route.secret))
+            m_served.spawn(servePreview(m_route, socket, head));
         else
             sendReply(socket, {"403 Forbidden", "Only Paddock's preview may use this port."});
     });
@@ -136,7 +136,7 @@ Task<Result<OpenGate>> openPreviewGate(PreviewGate::Route route, QString page)
     } else if (const auto file = co_await (*sandbox)->stat('.' + page); !file) {
         co_return fail(file.error());
     }
-    auto gate = std::make_unique<PreviewGate>(route, &session->engine());
+    auto gate = std::make_unique<PreviewGate>(route, &session->state.notifier());
     if (!gate->listen(QHostAddress(gateAddress)))
         co_return fail(QObject::tr("The preview could not open a local port: %1.").arg(gate->errorString()));
     const int port = gate->serverPort();

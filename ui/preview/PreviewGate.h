@@ -1,7 +1,6 @@
 #pragma once
 
-#include "sandbox/base/Async.h"
-#include "sandbox/base/Result.h"
+#include "base/TaskScope.h"
 
 #include <QPointer>
 #include <QTcpServer>
@@ -27,6 +26,7 @@ private:
     void admit(QTcpSocket *socket);
 
     Route m_route;
+    TaskScope m_served; // each has its own copy of the route, and ends with the sandbox
 };
 
 struct OpenGate {

@@ -1,7 +1,7 @@
 #include "ui/preview/PreviewPane.h"
 
-#include "core/agent/Session.h"
-#include "sandbox/base/System.h"
+#include "base/System.h"
+#include "core/engine/Session.h"
 #include "ui/code/PaneColumn.h"
 #include "ui/preview/SealedView.h"
 #include "ui/theme/Widgets.h"
@@ -68,11 +68,13 @@ void PreviewPane::open(const QString &address)
         return showEmpty(tr("This cannot be previewed"), target.error().message);
 
     const QByteArray secret = (randomId() + randomId() + randomId()).toLatin1();
-    const auto openGate = [target = *target, secret](Session &session) {
-        return openPreviewGate({session.weak_from_this(), secret, target.port}, target.page.path());
+    const auto openGate = [target = *target, secret,
+                           thread = m_workbench.currentThread().id](Engine &engine) {
+        return openPreviewGate({engine.session(thread).value_or(nullptr), secret, target.port},
+                               target.page.path());
     };
-    m_workbench.core().inSession(
-        m_workbench.currentThread().id, openGate, this,
+    m_workbench.core().inEngine(
+        openGate, this,
         [this, target = *target, secret, cancel = m_opening.restart()](const Result<OpenGate> &gate) {
             if (cancel.stop_requested())
                 closeGate(gate.value_or(OpenGate()));

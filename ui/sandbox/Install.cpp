@@ -1,4 +1,4 @@
-#include "ui/sandbox/Install.h"
+#include "ui/workbench/Panes.h"
 
 #include "ui/sandbox/SandboxControl.h"
 #include "ui/sandbox/SandboxDetails.h"

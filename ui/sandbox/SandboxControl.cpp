@@ -1,6 +1,6 @@
 #include "ui/sandbox/SandboxControl.h"
 
-#include "core/agent/Session.h"
+#include "core/engine/Session.h"
 #include "core/workspace/SandboxHost.h"
 #include "sandbox/client/Sandbox.h"
 #include "ui/theme/Confirm.h"
@@ -12,15 +12,15 @@ namespace {
 
 SandboxState sandboxStateOf(Session &session)
 {
-    const SandboxHost &host = session.sandbox();
+    const SandboxHost &host = session.workspace.sandbox;
     const auto sandbox = host.running();
-    return {.settings = session.settings(),
+    return {.settings = session.state.settings(),
             .info = host.info(),
             .limits = host.spec().limits,
-            .drivers = driverNames(session.config().section("drivers").toObject()),
+            .drivers = driverNames(session.state.config().section("drivers").toObject()),
             .skillFolders = host.spec().skillRoots,
-            .credentials = configuredCredentials(session.config()),
-            .lease = readLease(session.engine().journal().database(), session.id()).value_or(Lease()),
+            .credentials = configuredCredentials(session.state.config()),
+            .lease = readLease(session.state.journal().database(), session.state.id()).value_or(Lease()),
             .running = sandbox != nullptr,
             .outdated = host.isOutdated(),
             .inUse = host.isInUse(),
@@ -28,13 +28,13 @@ SandboxState sandboxStateOf(Session &session)
 }
 
 // Between runs a revoked grant goes at once. During one, the next call restarts the sandbox.
-Task<Result<>> changeAndRestart(std::shared_ptr<Session> session, QJsonObject options)
+Task<Result<>> changeAndRestart(Session &session, QJsonObject options)
 {
-    if (const Result<> stored = session->changeSettings(options); !stored)
+    if (const Result<> stored = session.state.changeSettings(options); !stored)
         co_return stored;
-    if (session->isRunning() || !(session->sandbox().isOutdated() || options.contains("driver")))
+    if (session.isRunning() || !(session.workspace.sandbox.isOutdated() || options.contains("driver")))
         co_return success();
-    co_return (co_await session->sandbox().acquire()).map([](const auto &) {});
+    co_return succeeded(co_await session.workspace.sandbox.acquire());
 }
 
 } // namespace
@@ -84,8 +84,7 @@ void SandboxControl::change(const QJsonObject &options, const QString &risk)
 void SandboxControl::apply(const QString &thread, const QJsonObject &options)
 {
     m_workbench.core().inSession(
-        thread, [options](Session &session) { return changeAndRestart(session.shared_from_this(), options); },
-        this,
+        thread, [options](Session &session) { return changeAndRestart(session, options); }, this,
         [this](const Result<> &result) {
             if (!result)
                 m_workbench.showError(result.error());

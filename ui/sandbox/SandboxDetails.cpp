@@ -1,6 +1,6 @@
 #include "ui/sandbox/SandboxDetails.h"
 
-#include "sandbox/base/System.h"
+#include "base/System.h"
 #include "sandbox/network/Addresses.h"
 #include "ui/sandbox/GrantList.h"
 #include "ui/sandbox/SandboxControl.h"

@@ -1,4 +1,4 @@
-#include "ui/script/Install.h"
+#include "ui/workbench/Panes.h"
 
 #include "ui/script/ScriptPane.h"
 #include "ui/workbench/Workbench.h"

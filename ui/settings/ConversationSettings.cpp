@@ -1,6 +1,6 @@
-#include "ui/settings/ConversationSettings.h"
+#include "ui/workbench/Panes.h"
 
-#include "core/agent/Session.h"
+#include "core/engine/Session.h"
 #include "core/policy/Rule.h"
 #include "core/tools/custom/RunContext.h"
 #include "core/tools/custom/Template.h"
@@ -26,13 +26,14 @@ struct ConversationState {
 
 ConversationState stateOf(Session &session)
 {
-    return {session.id(), session.config().values(), session.thread().settings, session.context().keys()};
+    return {session.state.id(), session.state.config().values(), session.state.thread().settings,
+            session.state.context().keys()};
 }
 
 // Only what the form changed, so that a rule added meanwhile by "always allow" stays.
 Result<> applyToConversation(Session &session, const QJsonObject &before, QJsonObject after)
 {
-    const RunContext context{session.config().section("context").toObject(),
+    const RunContext context{session.state.config().section("context").toObject(),
                              after.take("context").toObject()};
     if (auto checked = context.check(); !checked)
         return checked;
@@ -44,9 +45,9 @@ Result<> applyToConversation(Session &session, const QJsonObject &before, QJsonO
     }
     if (options.value("maxSteps").toInt(1) < 1)
         return fail("A run needs at least one step.");
-    return session.changeSettings(options).map([&] {
+    return session.state.changeSettings(options).map([&] {
         for (const QString &key : context.given.keys())
-            session.setContext(key, context.given[key].toString());
+            session.state.setContext(key, context.given[key].toString());
     });
 }
 

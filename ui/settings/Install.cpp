@@ -1,8 +1,6 @@
-#include "ui/settings/Install.h"
+#include "ui/workbench/Panes.h"
 
-#include "ui/settings/ConversationSettings.h"
 #include "ui/settings/Pages.h"
-#include "ui/settings/ProjectTrust.h"
 
 namespace paddock {
 

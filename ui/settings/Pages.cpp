@@ -29,9 +29,8 @@ void fillSandboxPage(SettingsForm &form, Workbench &workbench)
     form.add("network", "Network",
              choiceEditor(networkChoices("Default: ask in the window, off on the command line")));
     form.add("allowHosts", "Allowed hosts",
-             listEditor("example.org, *.github.com or localhost:5432", [](const QString &host) {
-                 return parseDestination(host).map([](const Destination &) {});
-             }));
+             listEditor("example.org, *.github.com or localhost:5432",
+                        [](const QString &host) { return succeeded(parseDestination(host)); }));
     form.add("mounts", "Shared folders", mountsEditor());
 
     form.addHeading("Limits of a command");

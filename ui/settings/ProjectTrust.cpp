@@ -1,10 +1,10 @@
-#include "ui/settings/ProjectTrust.h"
+#include "ui/workbench/Panes.h"
 
-#include "core/agent/Session.h"
-#include "core/agent/Workspace.h"
 #include "core/config/ConfigFile.h"
 #include "core/config/Project.h"
-#include "core/policy/IdleRules.h"
+#include "core/engine/Session.h"
+#include "core/thread/Folders.h"
+#include "core/tools/IdleRules.h"
 #include "ui/code/CodeView.h"
 #include "ui/settings/Store.h"
 #include "ui/theme/CallSummary.h"
@@ -33,8 +33,8 @@ void showConfigBanners(Workbench &workbench)
         return;
     workbench.inSession(
         [](Session &session) {
-            const Config &config = session.config();
-            return Findings{config.trust(), config.warnings() + idleRules(session.settings(), config)};
+            const Config &config = session.state.config();
+            return Findings{config.trust(), config.warnings() + idleRules(session.state.settings(), config)};
         },
         &workbench,
         [&workbench](const Result<Findings> &found) {
@@ -70,7 +70,8 @@ void setProjectTrust(Workbench &workbench, const Project &project, bool trusted)
     workbench.core().inEngine(change, &workbench, [&workbench, project](const Result<> &changed) {
         if (!changed)
             return workbench.showError(changed.error());
-        refreshDraft(workbench, parseConfig({}, project.files["config.json"]).value_or(QJsonObject()).keys());
+        refreshDraft(workbench,
+                     parseConfig({}, project.files["config.json"]).value_or(Json()).toQt().toObject().keys());
         showConfigBanners(workbench);
     });
 }

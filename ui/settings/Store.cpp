@@ -1,7 +1,7 @@
 #include "ui/settings/Store.h"
 
-#include "core/agent/Session.h"
 #include "core/config/ConfigFile.h"
+#include "core/engine/Session.h"
 #include "core/tools/ToolNames.h"
 #include "ui/workbench/Workbench.h"
 
@@ -71,9 +71,9 @@ void refreshDraft(Workbench &workbench, const QStringList &keys)
     if (!workbench.hasThread() || !workbench.events().isEmpty())
         return;
     workbench.inSession([keys](Session &session) {
-        QString agent = session.settings().agent;
-        if (keys.contains("agent") || !session.config().section("agents").toObject().contains(agent))
-            agent = session.config().section("agent").toString();
+        QString agent = session.state.settings().agent;
+        if (keys.contains("agent") || !session.state.config().section("agents").toObject().contains(agent))
+            agent = session.state.config().section("agent").toString();
         return adoptDefaults(session, agent, keys);
     });
 }
@@ -81,16 +81,16 @@ void refreshDraft(Workbench &workbench, const QStringList &keys)
 void reloadOpenSessions(Engine &engine)
 {
     for (const auto &session : engine.openSessions()) {
-        if (const auto reloaded = session->reloadConfig(); !reloaded)
-            emit engine.warned(session->id(), reloaded.error().message);
+        if (const auto reloaded = session->state.reloadConfig(); !reloaded)
+            emit engine.notifier().warned(session->state.id(), reloaded.error().message);
     }
 }
 
 Result<> adoptDefaults(Session &session, const QString &agent, QStringList keys)
 {
-    const Config &config = session.config();
-    if (agent != session.settings().agent || keys.contains("agents"))
-        keys << config.agent(session.settings().agent).keys() << config.agent(agent).keys() << "agent";
+    const Config &config = session.state.config();
+    if (agent != session.state.settings().agent || keys.contains("agents"))
+        keys << config.agent(session.state.settings().agent).keys() << config.agent(agent).keys() << "agent";
     const auto fresh = config.settingsFor({{"agent", agent}, {"defaults", QJsonObject{{"network", "ask"}}}});
     if (!fresh)
         return fail(fresh.error());
@@ -99,7 +99,7 @@ Result<> adoptDefaults(Session &session, const QString &agent, QStringList keys)
         if (!keys.contains(key) || key == "allow" || key == "deny") // the thread's rules are its own
             options.remove(key);
     }
-    return session.changeSettings(options);
+    return session.state.changeSettings(options);
 }
 
 } // namespace paddock

@@ -1,4 +1,4 @@
-#include "core/agent/Session.h"
+#include "core/engine/Session.h"
 #include "core/undo/Fork.h"
 #include "ui/changes/ChangesView.h"
 #include "ui/snapshots/ActionDialog.h"
@@ -51,7 +51,7 @@ void announceApply(Workbench &workbench, const QString &what, const Applied &app
 
 void takeApplyBack(Workbench &workbench)
 {
-    workbench.inSession([](Session &session) { return undoApply(session.shared_from_this()); }, &workbench,
+    workbench.inSession([](Session &session) { return undoApply(session); }, &workbench,
                         [&workbench](const Result<Applied> &undone) {
                             if (undone)
                                 announceApply(workbench, "The apply to %1 was undone.", *undone, {});
@@ -63,7 +63,7 @@ void takeApplyBack(Workbench &workbench)
 void carryOutApply(Workbench &workbench, ActionDialog *dialog)
 {
     dialog->setWorking(true);
-    workbench.inSession([](Session &session) { return applyToOrigin(session.shared_from_this()); }, dialog,
+    workbench.inSession([](Session &session) { return applyToOrigin(session); }, dialog,
                         [&workbench, dialog](const Result<Applied> &applied) {
                             dialog->setWorking(false);
                             if (!applied)
@@ -99,8 +99,11 @@ void askToFork(Workbench &workbench, const ThreadPoint &point)
         dialog->setWorking(true);
         const ForkRequest request{point.snapshot, point.afterEvent, forkOptions(*model),
                                   title->text().trimmed()};
-        workbench.inSession(
-            [request](Session &session) { return forkThread(session.shared_from_this(), request); }, dialog,
+        workbench.core().inEngine(
+            [request, thread = workbench.currentThread().id](Engine &engine) {
+                return forkThread(engine, thread, request);
+            },
+            dialog,
             [=, &workbench](const Result<Thread> &fork) {
                 dialog->setWorking(false);
                 if (!fork)
@@ -131,7 +134,7 @@ void askToApply(Workbench &workbench)
     QObject::connect(dialog->confirmButton(), &QPushButton::clicked, dialog,
                      [&workbench, dialog] { carryOutApply(workbench, dialog); });
     workbench.inSession(
-        [](Session &session) { return previewApply(session.shared_from_this()); }, dialog,
+        [](Session &session) { return previewApply(session); }, dialog,
         [dialog, changes](const Result<Applied> &preview) {
             if (!preview)
                 return changes->setEmptyText("This cannot be done", preview.error().message);

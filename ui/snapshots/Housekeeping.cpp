@@ -1,8 +1,9 @@
-#include "ui/snapshots/Housekeeping.h"
+#include "ui/workbench/Panes.h"
 
-#include "core/agent/Session.h"
-#include "core/undo/Checkpoints.h"
+#include "base/Log.h"
+#include "core/engine/Session.h"
 #include "core/undo/Garbage.h"
+#include "core/workspace/Checkpoints.h"
 #include "ui/workbench/Workbench.h"
 
 #include <QTimer>
@@ -25,7 +26,7 @@ Task<Result<bool>> freeIfWorthIt(Engine &engine, bool afterDeletion)
         co_return false;
     if (afterDeletion ||
         (co_await collectGarbage(engine, true)).value_or(Collected()).bytes >= worthwhileBytes)
-        co_await collectGarbage(engine);
+        logFailure(logEngine(), succeeded(co_await collectGarbage(engine)));
     co_return true;
 }
 
@@ -75,7 +76,7 @@ void installHousekeeping(Workbench &workbench)
     QObject::connect(&workbench, &Workbench::threadOpened, &workbench, [&workbench] {
         if (workbench.hasThread() && workbench.events().isEmpty())
             workbench.inSession([](Session &session) {
-                session.checkpoints().prepare();
+                session.workspace.checkpoints.prepare();
                 return success();
             });
     });

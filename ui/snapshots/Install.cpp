@@ -1,9 +1,8 @@
-#include "ui/snapshots/Install.h"
+#include "ui/workbench/Panes.h"
 
 #include "core/undo/Undo.h"
 #include "ui/changes/Moments.h"
 #include "ui/snapshots/Dialogs.h"
-#include "ui/snapshots/Housekeeping.h"
 #include "ui/snapshots/SnapshotsPane.h"
 #include "ui/workbench/Workbench.h"
 

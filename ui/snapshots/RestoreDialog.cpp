@@ -1,4 +1,4 @@
-#include "core/agent/Session.h"
+#include "core/engine/Session.h"
 #include "core/undo/Undo.h"
 #include "ui/changes/ChangeListModel.h"
 #include "ui/changes/ChangesView.h"
@@ -121,8 +121,7 @@ private:
         m_changes->setEmptyText("Comparing…", "Looking at the files as they are now.");
         m_workbench.inSession(
             [request = m_request, prompt = m_beforePrompt](Session &session) {
-                return prompt ? previewRewindBeforePrompt(session.shared_from_this(), prompt)
-                              : previewRestore(session.shared_from_this(), request);
+                return prompt ? previewRewindBeforePrompt(session, prompt) : previewRestore(session, request);
             },
             this,
             [this, git = m_request.includeGit](const Result<RestorePreview> &preview) {
@@ -169,8 +168,7 @@ private:
         withdrawUndo(m_workbench);
         m_workbench.inSession(
             [request, prompt = m_beforePrompt](Session &session) {
-                return prompt ? rewindBeforePrompt(session.shared_from_this(), prompt)
-                              : restore(session.shared_from_this(), request);
+                return prompt ? rewindBeforePrompt(session, prompt) : restore(session, request);
             },
             this,
             [this](const Result<Restored> &restored) {

@@ -1,4 +1,4 @@
-#include "core/agent/Session.h"
+#include "core/engine/Session.h"
 #include "core/undo/Garbage.h"
 #include "core/undo/Storage.h"
 #include "core/undo/Undo.h"
@@ -58,10 +58,7 @@ void askForSnapshotName(Workbench &workbench)
     QObject::connect(dialog->confirmButton(), &QPushButton::clicked, dialog, [=, &workbench] {
         dialog->setWorking(true);
         workbench.inSession(
-            [label = name->text()](Session &session) {
-                return takeNamedSnapshot(session.shared_from_this(), label);
-            },
-            dialog,
+            [label = name->text()](Session &session) { return takeNamedSnapshot(session, label); }, dialog,
             [dialog, &workbench](const Result<event::Snapshot> &taken) {
                 dialog->setWorking(false);
                 if (!taken)

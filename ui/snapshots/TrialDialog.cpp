@@ -1,4 +1,4 @@
-#include "core/agent/Session.h"
+#include "core/engine/Session.h"
 #include "core/undo/TryFirst.h"
 #include "ui/changes/ChangesView.h"
 #include "ui/code/CodeView.h"
@@ -52,7 +52,7 @@ void showTrial(Workbench &workbench, const event::Interrupt &interrupt, const QJ
     output->setLineNumbersShown(false);
     output->setWrapped(true);
     output->setRevealsHiddenCharacters(true);
-    output->setText("$ " + input["command"].toString());
+    output->setText("$ " + input[interrupt.shape().subject].toString());
     auto *changes = new ChangesView(workbench);
     changes->setEmptyText("Running…", "What the command changes will appear here.");
     auto *splitter = new QSplitter(Qt::Vertical);
@@ -66,7 +66,7 @@ void showTrial(Workbench &workbench, const event::Interrupt &interrupt, const QJ
 
     workbench.inSession(
         [id = interrupt.id, input, cancel = tieToApproval(dialog, workbench, interrupt.id)](
-            Session &session) { return tryFirst(session.shared_from_this(), id, input, cancel); },
+            Session &session) { return tryFirst(session, id, input, cancel); },
         dialog,
         [=](const Result<Trial> &trial) {
             if (!trial) {

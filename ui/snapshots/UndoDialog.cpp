@@ -23,19 +23,19 @@ void carryOutUndo(Workbench &workbench, ActionDialog *dialog, const UndoRequest 
 {
     dialog->setWorking(true);
     withdrawUndo(workbench);
-    workbench.inSession(
-        [request](Session &session) { return undoChanges(session.shared_from_this(), request); }, dialog,
-        [&workbench, dialog](const Result<Restored> &undone) {
-            dialog->setWorking(false);
-            if (!undone)
-                return dialog->showFailure(undone.error());
-            QStringList text{"Undone."};
-            if (!undone->changes.isEmpty())
-                text.append("Files: " + summarizeChanges(undone->changes) + '.');
-            workbench.select({});
-            offerUndo(workbench, (text + conflictLines(undone->conflicts)).join(' '), *undone, "Redo");
-            dialog->accept();
-        });
+    workbench.inSession([request](Session &session) { return undoChanges(session, request); }, dialog,
+                        [&workbench, dialog](const Result<Restored> &undone) {
+                            dialog->setWorking(false);
+                            if (!undone)
+                                return dialog->showFailure(undone.error());
+                            QStringList text{"Undone."};
+                            if (!undone->changes.isEmpty())
+                                text.append("Files: " + summarizeChanges(undone->changes) + '.');
+                            workbench.select({});
+                            offerUndo(workbench, (text + conflictLines(undone->conflicts)).join(' '), *undone,
+                                      "Redo");
+                            dialog->accept();
+                        });
 }
 
 } // namespace
@@ -64,18 +64,17 @@ void askToUndo(Workbench &workbench, const UndoRequest &request)
     dialog->confirmButton()->setEnabled(false);
     QObject::connect(dialog->confirmButton(), &QPushButton::clicked, dialog,
                      [&workbench, dialog, request] { carryOutUndo(workbench, dialog, request); });
-    workbench.inSession(
-        [request](Session &session) { return previewUndo(session.shared_from_this(), request); }, dialog,
-        [dialog, changes](const Result<RestorePreview> &preview) {
-            if (!preview)
-                return changes->setEmptyText("This cannot be done", preview.error().message);
-            changes->setEmptyText("Nothing to undo",
-                                  "It changed nothing, or that has been taken back already.");
-            changes->setRoots({preview->presentRoot, preview->resultRoot});
-            dialog->setWarnings(conflictLines(preview->conflicts) + preview->warnings);
-            dialog->confirmButton()->setEnabled(preview->presentRoot != preview->resultRoot ||
-                                                !preview->changes.isEmpty());
-        });
+    workbench.inSession([request](Session &session) { return previewUndo(session, request); }, dialog,
+                        [dialog, changes](const Result<RestorePreview> &preview) {
+                            if (!preview)
+                                return changes->setEmptyText("This cannot be done", preview.error().message);
+                            changes->setEmptyText("Nothing to undo",
+                                                  "It changed nothing, or that has been taken back already.");
+                            changes->setRoots({preview->presentRoot, preview->resultRoot});
+                            dialog->setWarnings(conflictLines(preview->conflicts) + preview->warnings);
+                            dialog->confirmButton()->setEnabled(preview->presentRoot != preview->resultRoot ||
+                                                                !preview->changes.isEmpty());
+                        });
     dialog->open();
 }
 

@@ -159,7 +159,7 @@ void Emulator::interpret(QByteArrayView bytes)
 void Emulator::resize(TerminalSize size)
 {
     size.rows = std::min(size.rows, maxScreenRows);
-    const Place cursor = screenCursor();
+    const GridPlace cursor = screenCursor();
     // A lower screen loses the rows under the cursor first; the rest go into the scrollback.
     const int lost = std::max(0, m_size.rows - size.rows);
     const int below = std::min<int>(lost, m_size.rows - 1 - cursor.row);
@@ -183,19 +183,19 @@ qint64 Emulator::shownEndRow() const
     return end;
 }
 
-Place Emulator::screenCursor() const
+GridPlace Emulator::screenCursor() const
 {
     VTermPos at{};
     vterm_state_get_cursorpos(vterm_obtain_state(m_terminal), &at);
     return {at.row, at.col};
 }
 
-std::optional<Place> Emulator::cursor() const
+std::optional<GridPlace> Emulator::cursor() const
 {
     if (m_kind == Kind::Log || !m_cursorVisible)
         return std::nullopt;
-    const Place at = screenCursor();
-    return Place{endRow() - m_size.rows + at.row, at.column};
+    const GridPlace at = screenCursor();
+    return GridPlace{endRow() - m_size.rows + at.row, at.column};
 }
 
 std::deque<Row>::iterator Emulator::screenRow(int row)

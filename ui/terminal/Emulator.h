@@ -30,7 +30,7 @@ public:
 
     // A log ends with its last row of text, a terminal with its screen.
     qint64 shownEndRow() const;
-    std::optional<Place> cursor() const;
+    std::optional<GridPlace> cursor() const;
     bool showsAlternateScreen() const { return m_mainScreen.has_value(); }
 
     void press(const QKeyEvent &key);
@@ -42,7 +42,7 @@ private:
     struct Callbacks;
 
     void interpret(QByteArrayView bytes);
-    Place screenCursor() const;
+    GridPlace screenCursor() const;
     std::deque<Row>::iterator screenRow(int row);
     void put(const char32_t *characters, int width, int row, int column);
     void erase(int row, int beginColumn, int endColumn);

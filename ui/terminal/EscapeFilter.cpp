@@ -1,7 +1,7 @@
 #include "ui/terminal/EscapeFilter.h"
 
+#include "core/text/Text.h"
 #include "core/tools/builtin/StreamCapture.h"
-#include "sandbox/base/Text.h"
 
 #include <QRegularExpression>
 

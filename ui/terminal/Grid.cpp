@@ -67,9 +67,9 @@ QString Grid::text(const PlaceRange &range) const
     return text;
 }
 
-std::optional<Place> Grid::endOfMatch(const std::u32string &term, Place start) const
+std::optional<GridPlace> Grid::endOfMatch(const std::u32string &term, GridPlace start) const
 {
-    Place at = start;
+    GridPlace at = start;
     for (size_t matched = 0; matched < term.size();) {
         const Row &current = row(at.row);
         if (at.column < int(current.cells.size())) {
@@ -87,7 +87,7 @@ std::optional<Place> Grid::endOfMatch(const std::u32string &term, Place start) c
     return at;
 }
 
-std::optional<PlaceRange> Grid::find(const QString &term, Place from, bool backwards) const
+std::optional<PlaceRange> Grid::find(const QString &term, GridPlace from, bool backwards) const
 {
     const std::u32string wanted = term.toLower().toStdU32String();
     const auto count = qint64(m_rows.size());

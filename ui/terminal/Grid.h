@@ -38,16 +38,16 @@ struct Row {
 };
 
 // Rows are numbered from the first ever printed, so a place stays valid while old rows are dropped.
-struct Place {
+struct GridPlace {
     qint64 row = 0;
     int column = 0;
 
-    auto operator<=>(const Place &) const = default;
+    auto operator<=>(const GridPlace &) const = default;
 };
 
 struct PlaceRange {
-    Place begin;
-    Place end; // excluded
+    GridPlace begin;
+    GridPlace end; // excluded
 };
 
 // The rows of a terminal, scrollback included, and the text that they hold.
@@ -60,7 +60,7 @@ public:
     QString textOf(char32_t glyph) const;
     QString text(const PlaceRange &range) const;
     // The nearest match after or before a place, going round at the end. Letter case is ignored.
-    std::optional<PlaceRange> find(const QString &term, Place from, bool backwards) const;
+    std::optional<PlaceRange> find(const QString &term, GridPlace from, bool backwards) const;
 
 protected:
     char32_t glyphOf(const char32_t *characters);
@@ -69,7 +69,7 @@ protected:
     std::deque<Row> m_rows;
 
 private:
-    std::optional<Place> endOfMatch(const std::u32string &term, Place start) const;
+    std::optional<GridPlace> endOfMatch(const std::u32string &term, GridPlace start) const;
 
     qint64 m_dropped = 0;
     QStringList m_clusters;

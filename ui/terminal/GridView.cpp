@@ -162,7 +162,7 @@ void GridView::paintEvent(QPaintEvent *)
     }
 }
 
-Place GridView::placeAt(QPointF point) const
+GridPlace GridView::placeAt(QPointF point) const
 {
     return {m_topRow + qint64(std::floor((point.y() - topMargin) / m_rowPainter.cellSize().height())),
             m_rowPainter.columnAt(point.x())};
@@ -264,11 +264,11 @@ void GridView::copySelection() const
 
 bool GridView::find(const QString &term, Step step)
 {
-    Place from = m_anchor == m_caret ? Place{m_topRow, 0} : selection().begin;
+    GridPlace from = m_anchor == m_caret ? GridPlace{m_topRow, 0} : selection().begin;
     from.column += step == Step::Forward && m_anchor != m_caret;
     const auto match = m_emulator->find(term, from, step == Step::Back);
-    m_anchor = match ? match->begin : Place();
-    m_caret = match ? match->end : Place();
+    m_anchor = match ? match->begin : GridPlace();
+    m_caret = match ? match->end : GridPlace();
     const int visibleRows = fittingSize().rows;
     if (match && (m_anchor.row < m_topRow || m_anchor.row >= m_topRow + visibleRows)) {
         m_topRow = m_anchor.row - visibleRows / 2;

@@ -57,7 +57,7 @@ protected:
 
 private:
     void catchUp();
-    Place placeAt(QPointF point) const;
+    GridPlace placeAt(QPointF point) const;
     PlaceRange selection() const;
 
     Emulator::Kind m_kind;
@@ -72,8 +72,8 @@ private:
     qint64 m_topRow = 0;
     bool m_follows = true;
     bool m_refreshing = false;
-    Place m_anchor;
-    Place m_caret;
+    GridPlace m_anchor;
+    GridPlace m_caret;
 };
 
 } // namespace paddock

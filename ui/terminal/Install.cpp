@@ -1,4 +1,4 @@
-#include "ui/terminal/Install.h"
+#include "ui/workbench/Panes.h"
 
 #include "ui/terminal/ProcessesPane.h"
 #include "ui/terminal/TerminalPane.h"

@@ -1,6 +1,6 @@
 #include "ui/terminal/ProcessesPane.h"
 
-#include "core/agent/Session.h"
+#include "core/engine/Session.h"
 #include "core/workspace/SandboxHost.h"
 #include "sandbox/client/Sandbox.h"
 #include "ui/code/PaneColumn.h"
@@ -25,7 +25,7 @@ constexpr int daemonIdRole = Qt::UserRole;
 
 Result<std::shared_ptr<Sandbox>> runningSandbox(Session &session)
 {
-    if (auto sandbox = session.sandbox().running())
+    if (auto sandbox = session.workspace.sandbox.running())
         return sandbox;
     return fail("The sandbox has stopped, and its processes with it.");
 }
@@ -194,7 +194,7 @@ void ProcessesPane::fetchLog()
                     sandbox.get(), &Sandbox::daemonOutput, sandbox.get(), [more] { more(); },
                     Qt::SingleShotConnection);
                 return sandbox->daemonLog(id, from).map([&](DaemonLog log) {
-                    log.bytes = session.secrets().scrub(log.bytes);
+                    log.bytes = session.state.secrets().scrub(log.bytes);
                     return log;
                 });
             });

@@ -1,7 +1,7 @@
 #include "ui/terminal/Shell.h"
 
-#include "core/agent/Engine.h"
-#include "core/agent/Session.h"
+#include "core/engine/Engine.h"
+#include "core/engine/Session.h"
 #include "core/undo/Undo.h"
 #include "core/workspace/SandboxHost.h"
 #include "sandbox/client/Sandbox.h"
@@ -15,35 +15,34 @@ namespace {
 void warnOfMissingSnapshot(Session &session, const Error &error)
 {
     if (error.kind == Error::Kind::Failed)
-        emit session.engine().warned(session.id(),
-                                     "The terminal's changes have no snapshot. " + error.message);
+        session.state.warn("The terminal's changes have no snapshot. " + error.message);
 }
 
 // Edits are recorded as a difference, so a thread that has not run yet needs something to differ from.
-Task<> snapshotBeforeShell(std::shared_ptr<Session> session)
+Task<> snapshotBeforeShell(Session &session)
 {
-    if (session->isRunning() || !session->timeline().snapshots().isEmpty())
+    if (session.isRunning() || !session.state.timeline().snapshots().isEmpty())
         co_await snapshotShellChanges(session);
-    else if (!session->config().section("snapshots")["enabled"].toBool(true))
+    else if (!session.state.config().section("snapshots")["enabled"].toBool(true))
         co_return;
     else if (const auto taken = co_await takeNamedSnapshot(session, "Before the terminal"); !taken)
-        warnOfMissingSnapshot(*session, taken.error());
+        warnOfMissingSnapshot(session, taken.error());
 }
 
 } // namespace
 
-Task<Result<ProcessEnd>> Shell::run(std::shared_ptr<Session> session, OutputSink sink)
+Task<Result<ProcessEnd>> Shell::run(Session &session, OutputSink sink)
 {
-    const auto hold = session->hold();
+    const auto hold = session.state.hold();
     if (!hold)
         co_return fail(hold.error());
-    SandboxHost &host = session->sandbox();
+    SandboxHost &host = session.workspace.sandbox;
     const auto inUse = host.keepInUse();
     // Views show the lease, and warn before a restart would end the shell.
-    const auto announce = [session] { emit session->engine().sandboxChanged(session->id()); };
+    const auto announce = [&session] { emit session.state.notifier().sandboxChanged(session.state.id()); };
     const auto announceEnd = qScopeGuard(announce);
     announce();
-    const auto sandbox = co_await (session->isRunning() ? host.browse() : host.acquire());
+    const auto sandbox = co_await (session.isRunning() ? host.browse() : host.acquire());
     if (!sandbox)
         co_return fail(sandbox.error());
     co_await snapshotBeforeShell(session);
@@ -75,11 +74,11 @@ void Shell::resize(TerminalSize size)
         process->resize(size);
 }
 
-Task<> snapshotShellChanges(std::shared_ptr<Session> session)
+Task<> snapshotShellChanges(Session &session)
 {
     if (const Result<> taken = co_await snapshotUserEdits(session); !taken)
-        warnOfMissingSnapshot(*session, taken.error());
-    emit session->engine().filesChanged(session->id());
+        warnOfMissingSnapshot(session, taken.error());
+    emit session.state.notifier().filesChanged(session.state.id());
 }
 
 } // namespace paddock

@@ -10,7 +10,7 @@ class Session;
 class Shell {
 public:
     // Resolves when the shell has ended. It holds the thread's lease until then.
-    Task<Result<ProcessEnd>> run(std::shared_ptr<Session> session, OutputSink sink);
+    Task<Result<ProcessEnd>> run(Session &session, OutputSink sink);
 
     void write(const QByteArray &input);
     void resize(TerminalSize size);
@@ -24,6 +24,6 @@ private:
 };
 
 // Records what the user has changed, unless a run is on: its next call does that.
-Task<> snapshotShellChanges(std::shared_ptr<Session> session);
+Task<> snapshotShellChanges(Session &session);
 
 } // namespace paddock

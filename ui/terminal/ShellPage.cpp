@@ -1,6 +1,6 @@
 #include "ui/terminal/ShellPage.h"
 
-#include "core/agent/Session.h"
+#include "core/engine/Session.h"
 #include "ui/code/PaneColumn.h"
 #include "ui/terminal/GridSearch.h"
 #include "ui/terminal/Shell.h"
@@ -34,7 +34,7 @@ ShellPage::ShellPage(Workbench &workbench, QString thread)
     m_quiet.setInterval(std::chrono::milliseconds(700));
     m_quiet.callOnTimeout(this, [this] {
         m_workbench.core().inSession(
-            m_thread, [](Session &session) { return snapshotShellChanges(session.shared_from_this()); }, this,
+            m_thread, [](Session &session) { return snapshotShellChanges(session); }, this,
             [](const Result<> &) {});
     });
     connect(m_toggle, &QPushButton::clicked, this, [this] { isRunning() ? stop() : start(); });
@@ -69,9 +69,8 @@ void ShellPage::start()
             m_quiet.start();
     });
     m_workbench.core().inSession(
-        m_thread,
-        [shell = m_shell, sink](Session &session) { return shell->run(session.shared_from_this(), sink); },
-        this, [this](const Result<ProcessEnd> &end) { showEnd(end); });
+        m_thread, [shell = m_shell, sink](Session &session) { return shell->run(session, sink); }, this,
+        [this](const Result<ProcessEnd> &end) { showEnd(end); });
 }
 
 void ShellPage::stop()

@@ -1,21 +1,14 @@
 #include "ui/theme/CallSummary.h"
 
-#include "sandbox/base/System.h"
-#include "sandbox/base/Text.h"
+#include "base/System.h"
+#include "core/text/Text.h"
 
 #include <QDateTime>
-#include <QHash>
 #include <QLocale>
 
 namespace paddock {
 
 namespace {
-
-struct ToolLook {
-    QString verb;
-    QString icon;
-    QString targetKey;
-};
 
 constexpr int maxTargetLength = 200;
 
@@ -71,32 +64,33 @@ bool isHidden(char32_t character)
 
 } // namespace
 
-CallSummary summarizeCall(const QString &tool, const QJsonObject &input)
+CallSummary summarizeCall(const QString &tool, const CallShape &shape, const QJsonObject &input)
 {
-    static const QHash<QString, ToolLook> looks{
-        {"Read", {"Read", "file-text", "path"}},
-        {"Write", {"Write", "file-add", "path"}},
-        {"Edit", {"Edit", "edit", "path"}},
-        {"Grep", {"Search", "search", "pattern"}},
-        {"List", {"List", "folder", "path"}},
-        {"Bash", {"Run", "terminal", "command"}},
-        {"Process", {"Process", "process", "action"}},
-        {"Skill", {"Skill", "skill", "name"}},
-        {"Ask", {"Ask", "question", "question"}},
-        {"JavaScript", {"Script", "code", "code"}},
-        {"sandbox.runScript", {"Script", "code", "code"}},
-        {"sandbox_runScript", {"Script", "code", "code"}},
-    };
-    const ToolLook look = looks.value(tool, {oneLine(tool), "tool"});
-    const QString target = input.value(look.targetKey).toString();
-    CallSummary summary{look.verb, oneLine(target.isEmpty() ? gistOf(input) : target), look.icon,
+    using enum CallKind;
+    // The verb and icon of each kind.
+    constexpr std::array<std::pair<const char *, const char *>, enumNames(Other).size()> looks{
+        {{"", "tool"},
+         {"Read", "file-text"},
+         {"Write", "file-add"},
+         {"Edit", "edit"},
+         {"Search", "search"},
+         {"List", "folder"},
+         {"Run", "terminal"},
+         {"Process", "process"},
+         {"Skill", "skill"},
+         {"Ask", "question"},
+         {"Script", "code"}}};
+    const auto [verb, icon] = looks.at(size_t(shape.kind));
+    const QString target = input.value(shape.subject).toString();
+    CallSummary summary{shape.kind == Other ? oneLine(tool) : verb,
+                        oneLine(target.isEmpty() ? gistOf(input) : target), icon,
                         oneLine(input.value("label").toString())};
-    if (tool == "List") {
+    if (shape.kind == List) {
         summary.target = target.isEmpty() ? "." : summary.target;
-    } else if (look.targetKey == "path") {
+    } else if (shape.kind == Read || shape.kind == Write || shape.kind == Edit) {
         summary.path = target;
         summary.line = input.value("startLine").toInt();
-    } else if (look.targetKey == "code" && !summary.label.isEmpty()) {
+    } else if (shape.kind == Script && !summary.label.isEmpty()) {
         summary.target = std::exchange(summary.label, {});
     }
     return summary;
@@ -104,7 +98,7 @@ CallSummary summarizeCall(const QString &tool, const QJsonObject &input)
 
 CallSummary summarizeCall(const Call &call)
 {
-    return summarizeCall(call.request.name, call.input());
+    return summarizeCall(call.request.name, call.request.shape(), call.input());
 }
 
 StatusLook statusLook(CallStatus status)

@@ -15,7 +15,7 @@ struct CallSummary {
     int line = 0;
 };
 
-CallSummary summarizeCall(const QString &tool, const QJsonObject &input);
+CallSummary summarizeCall(const QString &tool, const CallShape &shape, const QJsonObject &input);
 CallSummary summarizeCall(const Call &call);
 
 struct StatusLook {

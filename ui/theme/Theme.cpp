@@ -1,6 +1,6 @@
 #include "ui/theme/Theme.h"
 
-#include "sandbox/base/System.h"
+#include "base/System.h"
 
 #include <QApplication>
 #include <QDBusConnection>

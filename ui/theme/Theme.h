@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sandbox/base/Json.h"
+#include "base/Json.h"
 
 #include <QColor>
 #include <QFont>

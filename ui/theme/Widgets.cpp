@@ -1,6 +1,6 @@
 #include "ui/theme/Widgets.h"
 
-#include "sandbox/base/Text.h"
+#include "core/text/Text.h"
 
 #include <QBoxLayout>
 #include <QLabel>

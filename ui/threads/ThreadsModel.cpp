@@ -1,6 +1,6 @@
 #include "ui/threads/ThreadsModel.h"
 
-#include "core/agent/Workspace.h"
+#include "core/thread/Folders.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/theme/TwoLineDelegate.h"
 #include "ui/theme/Widgets.h"

@@ -1,4 +1,4 @@
-#include "ui/threads/ThreadsPane.h"
+#include "ui/workbench/Panes.h"
 
 #include "ui/theme/CallSummary.h"
 #include "ui/theme/Confirm.h"

@@ -1,6 +1,6 @@
 #include "ui/window/Banners.h"
 
-#include "sandbox/base/Text.h"
+#include "core/text/Text.h"
 #include "ui/theme/Widgets.h"
 
 #include <QBoxLayout>

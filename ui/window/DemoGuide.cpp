@@ -1,4 +1,4 @@
-#include "ui/window/DemoGuide.h"
+#include "ui/workbench/Panes.h"
 
 #include "core/demo/Demo.h"
 #include "ui/workbench/Workbench.h"

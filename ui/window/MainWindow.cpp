@@ -1,6 +1,6 @@
 #include "ui/window/MainWindow.h"
 
-#include "sandbox/base/Text.h"
+#include "core/text/Text.h"
 #include "ui/approval/ApprovalDialog.h"
 #include "ui/composer/Composer.h"
 #include "ui/conversation/ConversationPane.h"
@@ -11,15 +11,13 @@
 #include "ui/theme/Confirm.h"
 #include "ui/theme/ElidedLabel.h"
 #include "ui/theme/OrderedRow.h"
-#include "ui/threads/ThreadsPane.h"
 #include "ui/window/Appearance.h"
 #include "ui/window/Banners.h"
 #include "ui/window/CenterTabs.h"
-#include "ui/window/DemoGuide.h"
 #include "ui/window/Docks.h"
-#include "ui/window/Panes.h"
 #include "ui/window/ReadingColumn.h"
 #include "ui/window/SettingsDialog.h"
+#include "ui/workbench/Panes.h"
 #include "ui/workbench/Workbench.h"
 
 #include <QApplication>

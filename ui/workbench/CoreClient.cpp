@@ -1,8 +1,8 @@
 #include "ui/workbench/CoreClient.h"
 
 #include <QCoreApplication>
-#include <QDeadlineTimer>
 #include <QThread>
+#include <QTimer>
 
 namespace paddock {
 
@@ -17,7 +17,8 @@ struct CoreClient::Private {
     QThread thread;
     QObject doorbell;
     std::unique_ptr<Engine> engine;
-    Alive alive; // null once shutting down
+    QList<std::shared_ptr<void>> attended;
+    TaskScope jobs; // cancelled once shutting down
 };
 
 CoreClient::CoreClient(Paths paths) : m_paths(std::move(paths)), d(std::make_unique<Private>())
@@ -41,7 +42,8 @@ Result<std::unique_ptr<CoreClient>> CoreClient::start(const Paths &paths)
 
 CoreClient::~CoreClient()
 {
-    QMetaObject::invokeMethod(&d->doorbell, [this] { closeEngine(); }, Qt::QueuedConnection);
+    QMetaObject::invokeMethod(
+        &d->doorbell, [this] { std::ignore = closeEngine(); }, Qt::QueuedConnection); // it ends the thread
     d->thread.wait();
 }
 
@@ -51,49 +53,49 @@ Result<> CoreClient::openEngine()
     if (!opened)
         return fail(opened.error());
     d->engine = std::move(*opened);
-    d->alive = std::make_shared<bool>();
-    d->engine->setAttended(true);
-
-    const auto relay = [this](auto from, auto to) { connect(d->engine.get(), from, this, to); };
-    relay(&Engine::eventAdded, &CoreClient::eventAdded);
-    relay(&Engine::headMoved, &CoreClient::headMoved);
-    relay(&Engine::threadsChanged, &CoreClient::threadsChanged);
-    relay(&Engine::queueChanged, &CoreClient::queueChanged);
-    relay(&Engine::textStreamed, &CoreClient::textStreamed);
-    relay(&Engine::outputStreamed, &CoreClient::outputStreamed);
-    relay(&Engine::activityChanged, &CoreClient::activityChanged);
-    relay(&Engine::sandboxChanged, &CoreClient::sandboxChanged);
-    relay(&Engine::filesChanged, &CoreClient::filesChanged);
-    relay(&Engine::warned, &CoreClient::warned);
+    d->engine->notifier().isAttended = true;
     return success();
+}
+
+const Notifier *CoreClient::notifier() const
+{
+    return &d->engine->notifier();
+}
+
+void CoreClient::attend(const QStringList &threads, qint64 after)
+{
+    post([=, this](Engine &engine) {
+        QList<std::shared_ptr<void>> next{engine.notifier().subscribe(threads.value(0), after)};
+        for (const QString &thread : threads)
+            next.append(engine.pin(thread));
+        d->attended = next;
+        return Task<>();
+    });
 }
 
 Task<> CoreClient::closeEngine()
 {
-    const std::weak_ptr<void> jobs = std::exchange(d->alive, {});
+    d->jobs.cancel();
+    d->attended.clear();
     if (d->engine)
         co_await d->engine->shutDown();
-    const QDeadlineTimer deadline(shutdownPatience);
-    while (!jobs.expired() && !deadline.hasExpired())
-        co_await sleepFor(std::chrono::milliseconds(5));
+    const Deferred<bool> ended;
+    d->jobs.whenIdle([ended] { ended.resolve(true); });
+    QTimer::singleShot(shutdownPatience, &d->doorbell, [ended] { ended.resolve(false); });
+    co_await ended;
     d->engine.reset();
     d->thread.quit();
 }
 
-void CoreClient::post(std::function<void(Engine &, Alive)> job)
+void CoreClient::post(std::function<Task<>(Engine &)> job)
 {
     QMetaObject::invokeMethod(
         &d->doorbell,
         [this, job = std::move(job)] {
-            if (d->alive)
-                job(*d->engine, d->alive);
+            if (!d->jobs.cancellation().stop_requested())
+                d->jobs.spawn(job(*d->engine));
         },
         Qt::QueuedConnection);
-}
-
-CoreClient::Alive CoreClient::both(Alive first, Alive second)
-{
-    return std::make_shared<std::pair<Alive, Alive>>(std::move(first), std::move(second));
 }
 
 void CoreClient::onGuiThread(std::function<void()> function)

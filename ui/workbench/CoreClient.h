@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/agent/Engine.h"
+#include "core/engine/Engine.h"
 
 #include <QPointer>
 
@@ -29,9 +29,7 @@ struct Flattened<Result<T>> {
 //
 // `work` runs on core's thread, so it captures values, never widgets. It returns nothing, a value, a Result,
 // or a Task of one of these. `done` gets a Result on the GUI thread, unless `context` has died.
-class CoreClient : public QObject {
-    Q_OBJECT
-
+class CoreClient {
 public:
     template <typename Work, typename Argument>
     using ResultOf = typename detail::Flattened<
@@ -39,28 +37,34 @@ public:
 
     static Result<std::unique_ptr<CoreClient>> start(const Paths &paths);
     // Ends the runs, leaving their interrupts pending, and stops the sandboxes.
-    ~CoreClient() override;
+    ~CoreClient();
 
     const Paths &paths() const { return m_paths; }
+    // For connecting to; its signals are of all threads. Workbench has those of the current one.
+    const Notifier *notifier() const;
+    // Hears of the first thread's events after `after`, also other processes', and keeps these threads open.
+    void attend(const QStringList &threads, qint64 after);
 
     // work(Engine &)
     template <typename Work, typename Done>
     void inEngine(Work work, QObject *context, Done done)
     {
-        post([work = std::move(work), reply = callback(context, std::move(done))](
-                 Engine &engine, Alive alive) { serve(&engine, std::move(alive), work, reply); });
+        post([work = std::move(work), reply = callback(context, std::move(done))](Engine &engine) {
+            return serve(&engine, work, reply);
+        });
     }
 
     // work(Session &). The session and `work` live until its task ends.
     template <typename Work, typename Done>
     void inSession(const QString &thread, Work work, QObject *context, Done done)
     {
-        post([thread, work = std::move(work), reply = callback(context, std::move(done))](Engine &engine,
-                                                                                          Alive alive) {
-            if (const auto session = engine.session(thread))
-                serve(session->get(), both(std::move(alive), *session), work, reply);
-            else
-                reply(ResultOf<Work, Session>(fail(session.error())));
+        post([thread, work = std::move(work), reply = callback(context, std::move(done))](Engine &engine) {
+            const auto session = engine.session(thread);
+            return session
+                       ? serve(*session, work, reply)
+                       : serve(
+                             &engine,
+                             [&](Engine &) { return ResultOf<Work, Session>(fail(session.error())); }, reply);
         });
     }
 
@@ -68,10 +72,10 @@ public:
     template <typename Work, typename Done>
     void readJournal(Work work, QObject *context, Done done)
     {
-        runOnWorker(
+        m_reads.spawn(runOnWorker(
             [path = m_paths.database(), work = std::move(work), reply = callback(context, std::move(done))] {
                 reply(Journal::open(path).and_then([&](const auto &journal) { return work(*journal); }));
-            });
+            }));
     }
 
     // Wraps a function so that any thread may call it, any number of times: it runs on the GUI thread.
@@ -87,34 +91,17 @@ public:
         };
     }
 
-signals:
-    // Engine's signals, for all threads. Workbench has those of the current thread.
-    void eventAdded(const QString &thread, const paddock::Event &event);
-    void headMoved(const QString &thread);
-    void threadsChanged();
-    void queueChanged(const QString &thread, const QStringList &prompts);
-    void textStreamed(const QString &thread, const QString &text, const QString &reasoning);
-    void outputStreamed(const QString &thread, const QString &key, paddock::OutputStream stream,
-                        const QByteArray &bytes);
-    void activityChanged(const QString &thread, const paddock::Activity &activity);
-    void sandboxChanged(const QString &thread);
-    void filesChanged(const QString &thread);
-    void warned(const QString &thread, const QString &text);
-
 private:
-    // Shutting down waits for those who hold one.
-    using Alive = std::shared_ptr<void>;
-
     explicit CoreClient(Paths paths);
     Result<> openEngine();
     Task<> closeEngine();
-    void post(std::function<void(Engine &, Alive)> job);
-    static Alive both(Alive first, Alive second);
+    void post(std::function<Task<>(Engine &)> job);
     static void onGuiThread(std::function<void()> function);
 
-    template <typename Subject, typename Work, typename Reply>
-    static Task<> serve(Subject *subject, [[maybe_unused]] Alive alive, Work work, Reply reply)
+    template <typename Pointer, typename Work, typename Reply>
+    static Task<> serve(Pointer subject, Work work, Reply reply)
     {
+        using Subject = std::remove_reference_t<decltype(*subject)>;
         using Returned = std::invoke_result_t<Work &, Subject &>;
         ResultOf<Work, Subject> result = cancelled();
         if constexpr (std::is_void_v<Returned>) {
@@ -134,6 +121,7 @@ private:
 
     struct Private;
     Paths m_paths;
+    TaskScope m_reads;
     std::unique_ptr<Private> d;
 };
 

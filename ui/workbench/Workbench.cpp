@@ -1,9 +1,7 @@
 #include "ui/workbench/Workbench.h"
 
-#include "core/agent/Session.h"
-#include "core/agent/Workspace.h"
-#include "core/demo/Demo.h"
-#include "ui/workbench/IdleThreads.h"
+#include "core/engine/Session.h"
+#include "core/thread/Folders.h"
 
 #include <QDir>
 #include <algorithm>
@@ -87,7 +85,7 @@ struct Workbench::Private {
     void show(LoadedThread loaded);
     void warn(const QString &id, const QString &text);
     void showWarnings();
-    void moveAttention(const QString &from);
+    void moveAttention();
     void receive(const QString &id, const Event &event);
     void append(const Event &event);
     void refreshLists();
@@ -104,46 +102,46 @@ Workbench::~Workbench() = default;
 
 void Workbench::Private::connectCore()
 {
-    const CoreClient *core = &q.m_core;
+    const Notifier *core = q.m_core.notifier();
     const auto relay = [&](auto from, auto to) { connect(core, from, &q, to); };
-    relay(&CoreClient::threadsChanged, [this] { refreshLists(); });
-    relay(&CoreClient::eventAdded, [this](const QString &id, const Event &event) { receive(id, event); });
-    relay(&CoreClient::headMoved, [this](const QString &id) {
+    relay(&Notifier::threadsChanged, [this] { refreshLists(); });
+    relay(&Notifier::eventAdded, [this](const QString &id, const Event &event) { receive(id, event); });
+    relay(&Notifier::headMoved, [this](const QString &id) {
         if (loading.isEmpty() ? isCurrent(id) : id == loading)
             q.openThread(id);
     });
-    relay(&CoreClient::queueChanged, [this](const QString &id, const QStringList &prompts) {
+    relay(&Notifier::queueChanged, [this](const QString &id, const QStringList &prompts) {
         live[id].queue = prompts;
         if (isCurrent(id)) {
             shownLive.queue = prompts;
             emit q.queueChanged();
         }
     });
-    relay(&CoreClient::activityChanged, [this](const QString &id, const Activity &activity) {
+    relay(&Notifier::activityChanged, [this](const QString &id, const Activity &activity) {
         live[id].activity = activity;
         if (isCurrent(id)) {
             shownLive.activity = activity;
             emit q.activityChanged();
         }
     });
-    relay(&CoreClient::textStreamed, [this](const QString &id, const QString &text, const QString &thought) {
+    relay(&Notifier::textStreamed, [this](const QString &id, const QString &text, const QString &thought) {
         if (isCurrent(id))
             emit q.textStreamed(text, thought);
     });
-    relay(&CoreClient::outputStreamed,
+    relay(&Notifier::outputStreamed,
           [this](const QString &id, const QString &key, OutputStream stream, const QByteArray &bytes) {
               if (isCurrent(id))
                   emit q.outputStreamed(key, stream, bytes);
           });
-    relay(&CoreClient::sandboxChanged, [this](const QString &id) {
+    relay(&Notifier::sandboxChanged, [this](const QString &id) {
         if (isCurrent(id))
             emit q.sandboxChanged();
     });
-    relay(&CoreClient::filesChanged, [this](const QString &id) {
+    relay(&Notifier::filesChanged, [this](const QString &id) {
         if (isCurrent(id))
             emit q.filesChanged();
     });
-    relay(&CoreClient::warned, [this](const QString &id, const QString &text) {
+    relay(&Notifier::warned, [this](const QString &id, const QString &text) {
         warn(id.isEmpty() ? current.thread.id : id, text);
     });
 }
@@ -247,15 +245,19 @@ void Workbench::closeThread(const QString &id)
 void Workbench::Private::show(LoadedThread loaded)
 {
     const QString before = current.thread.id;
+    if (current.events.isEmpty()) // a draft that was never used ends when it is left
+        recent.removeAll(before);
     current = std::move(loaded);
     const QString id = current.thread.id;
-    // After a look at the demo, new conversations still work in the user's project.
+    // After a look at a folder of Paddock's own, such as a sample, new conversations still work in the
+    // user's.
     if (const QString own = userFolder(current.thread);
-        !own.isEmpty() && (folder.isEmpty() || !isDemo(current.thread.settings)))
+        !own.isEmpty() &&
+        (folder.isEmpty() || !own.startsWith(QFileInfo(q.paths().data).canonicalFilePath() + '/')))
         folder = own;
     selection = {};
     shownLive = live.value(id);
-    moveAttention(before);
+    moveAttention();
     emit q.threadOpened();
     if (before != id) {
         live[before].warnings.clear();
@@ -266,22 +268,14 @@ void Workbench::Private::show(LoadedThread loaded)
     refreshLists();
 }
 
-void Workbench::Private::moveAttention(const QString &from)
+void Workbench::Private::moveAttention()
 {
     // Going back and forth between a few threads keeps their sandboxes.
     constexpr int warmThreads = 3;
     const QString id = current.thread.id;
     recent.removeAll(id);
     recent = (QStringList(id) + recent).mid(0, warmThreads);
-    const auto move = [from, id, keep = recent,
-                       head = current.events.isEmpty() ? 0 : current.events.last().id](Engine &engine) {
-        if (!id.isEmpty())
-            engine.follow(id, head);
-        if (!from.isEmpty() && from != id)
-            leaveThread(engine, from);
-        return closeIdleSessions(engine, keep);
-    };
-    q.m_core.inEngine(move, &q, [](const Result<> &) {});
+    q.m_core.attend(recent, current.events.isEmpty() ? 0 : current.events.last().id);
 }
 
 void Workbench::Private::receive(const QString &id, const Event &event)
@@ -380,7 +374,7 @@ void Workbench::sendPrompt(const event::Prompt &prompt)
 void Workbench::takeBackQueue()
 {
     m_core.inSession(
-        currentThread().id, [](Session &session) { return session.takeQueuedPrompts(); }, this,
+        currentThread().id, [](Session &session) { return session.state.takeQueuedPrompts(); }, this,
         [this](const Result<QList<event::Prompt>> &taken) {
             for (const event::Prompt &prompt : taken.value_or(QList<event::Prompt>()))
                 emit promptReturned(prompt);
@@ -410,7 +404,7 @@ void Workbench::compact()
 
 void Workbench::changeSettings(const QJsonObject &options)
 {
-    inSession([options](Session &session) { return session.changeSettings(options); });
+    inSession([options](Session &session) { return session.state.changeSettings(options); });
 }
 
 void Workbench::showError(const Error &error)

@@ -22,6 +22,8 @@ public:
     CoreClient &core() const { return m_core; }
     Frame &frame() const { return m_frame; }
     Requests &requests() { return m_requests; }
+    // For the panes' coroutines. They hold widgets by QPointer, so those left at the end need no joining.
+    TaskScope &tasks() { return m_tasks; }
     const Paths &paths() const { return m_core.paths(); }
 
     // Where new conversations work; empty until a folder is open.
@@ -109,6 +111,7 @@ private:
     CoreClient &m_core;
     Frame &m_frame;
     Requests m_requests;
+    TaskScope m_tasks;
     std::unique_ptr<Private> d;
 };
 

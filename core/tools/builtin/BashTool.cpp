@@ -1,6 +1,6 @@
-#include "core/secrets/Finder.h"
 #include "core/tools/builtin/Executors.h"
 #include "core/tools/builtin/RunCommand.h"
+#include "core/workspace/Finder.h"
 #include "sandbox/client/Sandbox.h"
 
 #include <QDir>

@@ -1,7 +1,7 @@
 #include "core/tools/builtin/BuiltinTools.h"
 
+#include "base/System.h"
 #include "core/tools/builtin/Executors.h"
-#include "sandbox/base/System.h"
 
 namespace paddock {
 
@@ -37,20 +37,17 @@ QList<Tool> declareBuiltinTools()
          .effectOf = processEffect},
         {.name = "Ask", .effect = Reads},
     };
-    const QJsonObject declarations = loadFile(":/builtin-tools.json").and_then(parseJson).value().toObject();
-    const QJsonObject label{{"type", "string"},
-                            {"description", "A few words on the purpose, shown to the user."}};
+    const Json declarations = loadFile(":/builtin-tools.json").and_then(Json::parse).value();
+    const Json label{{"type", "string"}, {"description", "A few words on the purpose, shown to the user."}};
     for (Tool &tool : tools) {
-        const QJsonValue declaration = declarations[tool.name];
-        QJsonObject inputs = declaration["input"].toObject();
-        inputs["label"] = label;
+        const Json declaration = declarations[tool.name];
         tool.title = declaration["title"].toString();
         tool.description = declaration["description"].toString();
         tool.inputSchema = {{"type", "object"},
-                            {"properties", inputs},
+                            {"properties", declaration["input"].set("label", label)},
                             {"required", declaration["required"]},
                             {"additionalProperties", false}};
-        tool.outputSchema = declaration["output"].toObject();
+        tool.outputSchema = declaration["output"];
     }
     return tools;
 }

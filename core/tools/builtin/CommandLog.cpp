@@ -1,7 +1,7 @@
 #include "core/tools/builtin/CommandLog.h"
 
+#include "base/System.h"
 #include "core/tools/builtin/StreamScrubber.h"
-#include "sandbox/base/System.h"
 
 #include <QDir>
 #include <QtEndian>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/agent/Secrets.h"
-#include "sandbox/base/Result.h"
+#include "base/Result.h"
+#include "core/text/Secrets.h"
 #include "sandbox/client/Process.h"
 
 #include <QFile>

@@ -1,6 +1,6 @@
 #include "core/tools/builtin/Executors.h"
 
-#include "core/secrets/Finder.h"
+#include "core/workspace/Finder.h"
 #include "sandbox/client/Sandbox.h"
 
 #include <QDir>

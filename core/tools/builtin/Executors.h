@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/secrets/Screen.h"
+#include "core/text/secrets/Screen.h"
 #include "core/tools/Tool.h"
 
 // What the built-in tools do. resources/core/builtin-tools.json says what they take and give.

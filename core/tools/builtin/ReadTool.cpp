@@ -1,6 +1,6 @@
+#include "core/text/Text.h"
+#include "core/text/TextFile.h"
 #include "core/tools/builtin/Executors.h"
-#include "core/tools/builtin/TextFile.h"
-#include "sandbox/base/Text.h"
 #include "sandbox/client/Sandbox.h"
 
 #include <QMimeDatabase>

@@ -1,6 +1,6 @@
 #include "core/tools/builtin/StreamCapture.h"
 
-#include "sandbox/base/Text.h"
+#include "core/text/Text.h"
 
 #include <bit>
 #include <cstring>

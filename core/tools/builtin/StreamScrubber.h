@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/agent/Secrets.h"
+#include "core/text/Secrets.h"
 
 namespace paddock {
 

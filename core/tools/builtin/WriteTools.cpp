@@ -1,8 +1,8 @@
-#include "core/secrets/KeptValues.h"
-#include "core/secrets/ScreenedDiff.h"
+#include "core/text/Text.h"
+#include "core/text/TextFile.h"
+#include "core/text/secrets/KeptValues.h"
+#include "core/text/secrets/ScreenedDiff.h"
 #include "core/tools/builtin/Executors.h"
-#include "core/tools/builtin/TextFile.h"
-#include "sandbox/base/Text.h"
 #include "sandbox/client/Sandbox.h"
 #include "sandbox/snapshots/TextDiff.h"
 

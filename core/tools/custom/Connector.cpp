@@ -1,6 +1,6 @@
 #include "core/tools/custom/Connector.h"
 
-#include "core/providers/Http.h"
+#include "core/net/Http.h"
 #include "core/tools/builtin/StreamCapture.h"
 #include "core/tools/custom/Template.h"
 
@@ -62,7 +62,8 @@ Result<HttpRequest> requestOf(const Connector &connector, const Invocation &call
         hasContentType |= header.key().toLower() == "content-type";
     }
     if (connector.body || connector.method.startsWith('P')) {
-        request.body = jsonText(connector.body ? values.fillJson(*connector.body) : call.input);
+        request.body = connector.body ? Json(values.fillJson(*connector.body)).text()
+                                      : inOrder(call.input, call.inputOrder).text();
         if (!hasContentType)
             request.headers.emplace_back("Content-Type", "application/json");
     }

@@ -14,14 +14,7 @@ struct Connector {
     qint64 timeoutMs = 60'000;
     qint64 maxCharacters = 0; // of the response, for the model
 
-    void fields(auto &field)
-    {
-        field("method", method);
-        field("url", url);
-        field("headers", headers);
-        field("query", query);
-        field("body", body);
-    }
+    PADDOCK_FIELDS(method, url, headers, query, body)
 
     // The input must not be able to choose the host.
     Result<> checkUrl() const;

@@ -1,9 +1,7 @@
 #include "core/tools/custom/CustomTools.h"
 
-#include "core/agent/Session.h"
-#include "core/script/FunctionTools.h"
+#include "core/text/Validation.h"
 #include "core/tools/ToolNames.h"
-#include "core/tools/Validation.h"
 #include "core/tools/custom/CommandTool.h"
 #include "core/tools/custom/Connector.h"
 #include "core/tools/custom/RunContext.h"
@@ -85,12 +83,12 @@ Task<Result<QString>> describeFromTemplate(QString text, SandboxInfo sandbox, QJ
     co_return TemplateValues{{{"sandbox", toJson(sandbox)}, {"context", context}}}.fill(text);
 }
 
-Task<ToolOutput> withCheckedOutput(decltype(Tool::execute) execute, QJsonObject schema, Invocation call)
+Task<ToolOutput> withCheckedOutput(decltype(Tool::execute) execute, Json schema, Invocation call)
 {
     ToolOutput output = co_await execute(call);
     if (output.outcome != Outcome::Done)
         co_return output;
-    if (const auto checked = validate(schema, output.value); !checked) {
+    if (const auto checked = validate(schema.toQt().toObject(), output.value); !checked) {
         output.outcome = Outcome::Failed;
         output.text +=
             "\nThe tool ran, but its result does not fit its output schema: " + checked.error().message;
@@ -113,7 +111,7 @@ void addExecutor(Tool &tool, const QJsonObject &values, const FunctionTools &fun
         tool.preview = std::bind_front(previewConnector, connector);
     } else if (values.contains("function")) {
         tool.needs = Needs::Files;
-        tool.execute = functions.executor(tool.name, values["function"].toString());
+        tool.execute = std::bind_front(functions.execute, tool.name, values["function"].toString());
     } else {
         tool.effect = Effect::Reads; // the person is asked in any case
     }
@@ -122,25 +120,27 @@ void addExecutor(Tool &tool, const QJsonObject &values, const FunctionTools &fun
         tool.execute = std::bind_front(withCheckedOutput, tool.execute, tool.outputSchema);
 }
 
-Tool toolFrom(const CustomDefinition &definition, const FunctionTools &functions, const Limits &limits)
+Tool toolFrom(const CustomDefinition &definition, const Json &written, const FunctionTools &functions,
+              const Limits &limits)
 {
     const QJsonObject &values = definition.values;
     Tool tool{.name = definition.name,
               .title = values["title"].toString(definition.name),
               .description = values["description"].toString(),
-              .inputSchema = values["input"].toObject({{"properties", QJsonObject()}}),
-              .outputSchema = values["output"].toObject(),
+              .inputSchema =
+                  written.contains("input") ? written["input"] : Json{{"properties", Json::object()}},
+              .outputSchema = written["output"],
               .strict = values["strict"].toBool()};
-    tool.inputSchema["type"] = "object";
+    tool.inputSchema.set("type", "object");
     if (values.contains("context"))
         tool.contextSchema = definition.context.schemaFor(definition.contextKeys());
 
     if (values.contains("describe"))
-        tool.describe = functions.describer(values["describe"].toString(), tool.description);
+        tool.describe = std::bind_front(functions.describe, values["describe"].toString(), tool.description);
     else if (!placeholdersIn(tool.description).isEmpty())
         tool.describe = std::bind_front(describeFromTemplate, tool.description);
     else if (values.contains("function"))
-        tool.describe = functions.describer(values["function"].toString(), tool.description);
+        tool.describe = std::bind_front(functions.describe, values["function"].toString(), tool.description);
     addExecutor(tool, values, functions, limits);
     return tool;
 }
@@ -175,15 +175,12 @@ Result<> checkCustomTools(const Config &config)
     return {};
 }
 
-QList<Tool> customTools(Session &session)
+QList<Tool> customTools(const Config &config, const FunctionTools &functions)
 {
-    const QList<CustomDefinition> definitions = definitionsIn(session.config());
-    if (definitions.isEmpty())
-        return {};
-    const FunctionTools functions(session);
     QList<Tool> tools;
-    for (const CustomDefinition &definition : definitions)
-        tools << toolFrom(definition, functions, fromJson<Limits>(session.config().section("limits")));
+    for (const CustomDefinition &definition : definitionsIn(config))
+        tools << toolFrom(definition, config.written("customTools", definition.name), functions,
+                          fromJson<Limits>(config.section("limits")));
     return tools;
 }
 

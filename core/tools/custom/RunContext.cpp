@@ -1,7 +1,7 @@
 #include "core/tools/custom/RunContext.h"
 
-#include "core/agent/Secrets.h"
-#include "core/tools/Validation.h"
+#include "core/text/Secrets.h"
+#include "core/text/Validation.h"
 
 #include <QUrl>
 

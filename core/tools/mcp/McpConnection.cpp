@@ -1,9 +1,6 @@
 #include "core/tools/mcp/McpConnection.h"
 
-#include "core/agent/Cancellation.h"
-
 #include <QSet>
-#include <QTimer>
 
 namespace paddock {
 
@@ -11,29 +8,30 @@ namespace {
 
 constexpr auto statelessVersion = "2026-07-28";
 const QStringList handshakeVersions{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"};
-constexpr int methodNotFound = -32601;
 constexpr int maxPages = 1000;
 constexpr int maxTools = 1000;
 
-QJsonObject clientInfo()
+Json clientInfo()
 {
     return {{"name", "paddock"}, {"title", "Paddock"}, {"version", PADDOCK_VERSION}};
 }
 
-} // namespace
-
-McpConnection::McpConnection(Session &session, McpSpec spec)
-    : m_spec(std::move(spec)),
-      m_transport(m_spec.command.isEmpty() ? makeHttpTransport(m_spec) : makeStdioTransport(session, m_spec))
+Task<Result<Json>> answerPing(QString method, Json)
 {
-    m_transport->onMessage = std::bind_front(&McpConnection::receive, this);
-    m_transport->onLost = std::bind_front(&McpConnection::lose, this);
+    co_return method == "ping" ? Result<Json>(Json::object())
+                               : fail("Method not found", Error::Kind::NotFound);
 }
 
-McpConnection::~McpConnection()
+} // namespace
+
+McpConnection::McpConnection(SandboxHost &host, McpSpec spec)
+    : m_spec(std::move(spec)),
+      m_transport(m_spec.command.isEmpty() ? makeHttpTransport(m_spec) : makeStdioTransport(host, m_spec)),
+      m_peer({std::bind_front(&McpConnection::send, this), answerPing,
+              std::bind_front(&McpConnection::hear, this)})
 {
-    m_transport->onMessage = {};
-    m_transport->onLost = {};
+    m_transport->onText = std::bind_front(&JsonRpcPeer::receive, &m_peer);
+    m_transport->onLost = std::bind_front(&JsonRpcPeer::lose, &m_peer);
 }
 
 bool McpConnection::isStateless() const
@@ -43,28 +41,28 @@ bool McpConnection::isStateless() const
 
 Task<Result<>> McpConnection::open(Cancel cancel)
 {
-    if (const Result<> opened = co_await unlessCancelled(m_transport->open(), cancel); !opened)
+    if (const Result<> opened = co_await m_transport->open(cancel); !opened)
         co_return opened;
     const auto greeting = co_await shakeHands(cancel);
     if (!greeting)
         co_return fail(greeting.error());
-    const QJsonValue tools = (*greeting)["capabilities"]["tools"];
+    const Json tools = (*greeting)["capabilities"]["tools"];
     m_hasTools = tools.isObject();
     if (!isStateless()) {
-        co_await notify({{"method", "notifications/initialized"}});
+        co_await m_peer.notify("notifications/initialized");
         m_transport->listen();
     } else if (tools["listChanged"].toBool()) {
-        subscribeToChanges();
+        m_tasks.spawn(subscribeToChanges());
     }
     co_return success();
 }
 
 // Nearly every server takes `initialize`, and some old ones end on anything else, so it is tried first.
-Task<Result<QJsonObject>> McpConnection::shakeHands(Cancel cancel)
+Task<Result<Json>> McpConnection::shakeHands(Cancel cancel)
 {
-    const QJsonObject offer{{"protocolVersion", handshakeVersions.first()},
-                            {"capabilities", QJsonObject()},
-                            {"clientInfo", clientInfo()}};
+    const Json offer{{"protocolVersion", handshakeVersions.first()},
+                     {"capabilities", Json::object()},
+                     {"clientInfo", clientInfo()}};
     const auto greeting = co_await request({"initialize", offer, m_spec.startupSeconds, cancel});
     if (!greeting && greeting.error().kind == Error::Kind::Usage) {
         m_transport->protocolVersion = statelessVersion;
@@ -83,160 +81,96 @@ Task<Result<QJsonObject>> McpConnection::shakeHands(Cancel cancel)
 
 Task<> McpConnection::subscribeToChanges()
 {
-    const auto keepAlive = shared_from_this();
-    const QJsonObject wanted{{"notifications", QJsonObject{{"toolsListChanged", true}}}};
-    co_await request({"subscriptions/listen", wanted});
+    const Json wanted{{"notifications", Json{{"toolsListChanged", true}}}};
+    std::ignore = co_await request({"subscriptions/listen", wanted}); // however it ends
     m_isDeaf = true;
 }
 
-Task<Result<QList<QJsonObject>>> McpConnection::listTools(Cancel cancel)
+Task<Result<QList<Json>>> McpConnection::listTools(Cancel cancel)
 {
     m_listIsCurrent = true;
-    QList<QJsonObject> tools;
+    QList<Json> tools;
     QSet<QString> names;
     QSet<QString> cursors;
-    QJsonObject params;
+    Json params;
     while (m_hasTools) {
         const auto page = co_await request({"tools/list", params, m_spec.startupSeconds, cancel});
         if (!page) {
             m_listIsCurrent = false;
             co_return fail(page.error());
         }
-        for (const QJsonValue tool : (*page)["tools"].toArray()) {
+        for (const Json &tool : (*page)["tools"].items()) {
             if (const QString name = tool["name"].toString(); !name.isEmpty() && !names.contains(name)) {
                 names.insert(name);
-                tools.append(tool.toObject());
+                tools.append(tool);
             }
         }
-        const QJsonValue cursor = (*page)["nextCursor"];
+        const Json cursor = (*page)["nextCursor"];
         if (tools.size() > maxTools || cursors.size() >= maxPages)
             co_return fail(QString("It lists more than %1 tools or %2 pages.").arg(maxTools).arg(maxPages));
         if (!cursor.isString() || cursors.contains(cursor.toString()))
             break;
         cursors.insert(cursor.toString());
-        params["cursor"] = cursor;
+        params.set("cursor", cursor);
     }
     co_return tools;
 }
 
-Task<Result<QJsonObject>> McpConnection::request(Request request)
+Task<Result<Json>> McpConnection::request(Request request)
 {
-    if (request.cancel.stop_requested())
-        co_return cancelled();
-    if (m_loss)
-        co_return fail(m_loss->message, Error::Kind::NotFound);
-    const qint64 id = m_nextId++;
-    QJsonObject meta;
+    const qint64 id = m_peer.nextId();
+    Json meta;
     if (request.onProgress)
-        meta["progressToken"] = id;
+        meta.set("progressToken", id);
     if (isStateless()) {
-        meta["io.modelcontextprotocol/protocolVersion"] = statelessVersion;
-        meta["io.modelcontextprotocol/clientInfo"] = clientInfo();
-        meta["io.modelcontextprotocol/clientCapabilities"] = QJsonObject();
+        meta.set("io.modelcontextprotocol/protocolVersion", statelessVersion);
+        meta.set("io.modelcontextprotocol/clientInfo", clientInfo());
+        meta.set("io.modelcontextprotocol/clientCapabilities", Json::object());
         request.headers.append({"Mcp-Method", request.method.toUtf8()});
     }
-    if (!meta.isEmpty())
-        request.params["_meta"] = meta;
-
-    const Deferred<Result<QJsonObject>> answer;
-    m_pending.insert(id, {answer, request.onProgress});
-    const auto giveUp = [&](const Error &error) {
+    const auto tell = [&](const Error &error) {
         const bool closingTheStreamTells = isStateless() && m_spec.command.isEmpty();
-        if (!answer.isResolved() && request.method != "initialize" && !closingTheStreamTells)
-            notify({{"method", "notifications/cancelled"},
-                    {"params", QJsonObject{{"requestId", id}, {"reason", error.message}}}});
-        answer.resolve(fail(error));
+        if (request.method != "initialize" && !closingTheStreamTells)
+            m_peer.notify("notifications/cancelled", {{"requestId", id}, {"reason", error.message}});
     };
-    QTimer deadline;
-    deadline.setSingleShot(true);
-    deadline.callOnTimeout([&] {
-        giveUp({QString("It did not answer %1 within %2 s.").arg(request.method).arg(request.seconds)});
-    });
-    if (request.seconds > 0)
-        deadline.start(qRound(request.seconds * 1000));
-    const std::stop_callback onCancel(request.cancel, [&] { giveUp(cancelled().value()); });
-
-    std::stop_source answered;
-    transmit({{"jsonrpc", "2.0"}, {"id", id}, {"method", request.method}, {"params", request.params}},
-             isStateless() ? request.headers : HttpHeaders(), answered.get_token());
-    const Result<QJsonObject> result = co_await answer;
+    m_pending.insert(id, request);
+    const Result<Json> result = co_await m_peer.request(
+        {request.method, request.params.set("_meta", meta), request.seconds, request.cancel, tell});
     m_pending.remove(id);
-    answered.request_stop();
     co_return result;
 }
 
-Task<> McpConnection::transmit(const QJsonObject message, HttpHeaders headers, Cancel cancel)
+Task<Result<>> McpConnection::send(Json message, Cancel cancel)
 {
-    const auto keepAlive = shared_from_this();
-    const auto answer = m_pending[message["id"].toInteger()].answer;
+    const bool isRequest = message.contains("method") && message.contains("id");
+    const HttpHeaders headers =
+        isRequest && isStateless() ? m_pending.value(message["id"].toInteger()).headers : HttpHeaders();
     const Result<> sent = co_await m_transport->send(message, headers, cancel);
-    if (!sent) {
-        answer.resolve(fail(sent.error()));
-        // Many servers answer 400, not 404, to a session from before their restart.
-        const bool hasSession = !m_transport->protocolVersion.isEmpty() && !isStateless();
-        m_isStale |= sent.error().kind == Error::Kind::NotFound ||
-                     (hasSession && sent.error().kind == Error::Kind::Usage);
-    } else if (m_spec.command.isEmpty()) {
-        answer.resolve(fail("It ended its response without an answer."));
-    }
+    if (!isRequest)
+        co_return sent;
+    if (sent)
+        co_return m_spec.command.isEmpty() ? fail("It ended its response without an answer.") : sent;
+    // Many servers answer 400, not 404, to a session from before their restart.
+    const bool hasSession = !m_transport->protocolVersion.isEmpty() && !isStateless();
+    m_isStale |=
+        sent.error().kind == Error::Kind::NotFound || (hasSession && sent.error().kind == Error::Kind::Usage);
+    co_return sent;
 }
 
-// For messages that get no answer. Nobody learns of a failure, so the wait for HTTP is short.
-Task<> McpConnection::notify(QJsonObject message)
+void McpConnection::hear(const QString &method, const Json &params)
 {
-    const auto transport = m_transport;
-    std::stop_source givenUp;
-    const std::stop_callback onLoss(m_lost.get_token(), [&] { givenUp.request_stop(); });
-    QTimer deadline;
-    deadline.callOnTimeout([&] { givenUp.request_stop(); });
-    deadline.start(std::chrono::seconds(5));
-    message["jsonrpc"] = "2.0";
-    co_await transport->send(message, {}, givenUp.get_token());
-}
-
-void McpConnection::receive(const QJsonObject &message)
-{
-    const QString method = message["method"].toString();
-    const QJsonValue id = message["id"];
-    const QJsonValue params = message["params"];
-    if (method.isEmpty()) {
-        const auto pending = m_pending.constFind(id.toInteger());
-        if (pending == m_pending.cend())
-            return;
-        if (const QJsonValue error = message["error"]; error.isObject())
-            pending->answer.resolve(fail(QString("It answered with error %1: %2")
-                                             .arg(error["code"].toInteger())
-                                             .arg(error["message"].toString().left(2000)),
-                                         Error::Kind::Usage));
-        else
-            pending->answer.resolve(message["result"].toObject());
-    } else if (!id.isUndefined() && method == "ping") {
-        notify({{"id", id}, {"result", QJsonObject()}});
-    } else if (!id.isUndefined()) {
-        notify(
-            {{"id", id}, {"error", QJsonObject{{"code", methodNotFound}, {"message", "Method not found"}}}});
-    } else if (method == "notifications/tools/list_changed") {
+    const auto onProgress = m_pending.value(params["progressToken"].toInteger()).onProgress;
+    if (method == "notifications/tools/list_changed")
         m_listIsCurrent = false;
-    } else if (method == "notifications/progress") {
-        if (const auto onProgress = m_pending.value(params["progressToken"].toInteger()).onProgress)
-            onProgress(params["message"].toString(QString::number(params["progress"].toDouble())));
-    }
-}
-
-void McpConnection::lose(const Error &error)
-{
-    if (m_loss)
-        return;
-    m_loss = error;
-    m_lost.request_stop();
-    for (const Pending &pending : std::as_const(m_pending))
-        pending.answer.resolve(fail(error));
+    else if (method == "notifications/progress" && onProgress)
+        onProgress(params["message"].toString(QString::number(params["progress"].toDouble())));
 }
 
 Task<> McpConnection::close()
 {
-    lose({"The connection was closed."});
-    return m_transport->close();
+    co_await m_peer.close();
+    co_await m_transport->close();
+    co_await m_tasks.join();
 }
 
 } // namespace paddock

@@ -1,61 +1,50 @@
 #pragma once
 
+#include "core/net/JsonRpcPeer.h"
 #include "core/tools/mcp/McpTransport.h"
-
-#include <QHash>
 
 namespace paddock {
 
-// JSON-RPC with one server, from the handshake until the server is lost. Whoever calls a coroutine of it
-// keeps it alive.
-class McpConnection : public std::enable_shared_from_this<McpConnection> {
+// One server, from the handshake until it is lost. Close it before it ends.
+class McpConnection {
 public:
     struct Request {
         QString method;
-        QJsonObject params;
+        Json params;
         double seconds = 0; // to wait; 0 for no limit
         Cancel cancel;
         HttpHeaders headers; // what the stateless protocol mirrors from the params
         std::function<void(const QString &)> onProgress;
     };
 
-    McpConnection(Session &session, McpSpec spec);
-    ~McpConnection();
+    McpConnection(SandboxHost &host, McpSpec spec);
 
     Task<Result<>> open(Cancel cancel);
     // Error::Kind::NotFound says that the server did not act on it.
-    Task<Result<QJsonObject>> request(Request request);
+    Task<Result<Json>> request(Request request);
     Task<> close();
 
-    bool isOpen() const { return !m_loss && !m_isStale; }
+    bool isOpen() const { return !m_peer.isLost() && !m_isStale; }
     // False once the server has announced a change since the last listing.
     bool isListCurrent() const { return m_listIsCurrent && !m_isDeaf; }
-    Task<Result<QList<QJsonObject>>> listTools(Cancel cancel);
+    Task<Result<QList<Json>>> listTools(Cancel cancel);
 
 private:
-    struct Pending {
-        Deferred<Result<QJsonObject>> answer;
-        std::function<void(const QString &)> onProgress;
-    };
-
-    Task<Result<QJsonObject>> shakeHands(Cancel cancel);
+    Task<Result<Json>> shakeHands(Cancel cancel);
     Task<> subscribeToChanges();
-    Task<> transmit(QJsonObject message, HttpHeaders headers, Cancel cancel);
-    Task<> notify(QJsonObject message);
-    void receive(const QJsonObject &message);
-    void lose(const Error &error);
+    Task<Result<>> send(Json message, Cancel cancel);
+    void hear(const QString &method, const Json &params);
     bool isStateless() const;
 
     McpSpec m_spec;
-    std::shared_ptr<McpTransport> m_transport;
-    QHash<qint64, Pending> m_pending;
-    qint64 m_nextId = 1;
+    std::unique_ptr<McpTransport> m_transport;
+    JsonRpcPeer m_peer;
+    QHash<qint64, Request> m_pending;
     bool m_hasTools = false;
     bool m_listIsCurrent = false;
     bool m_isDeaf = false;  // its subscription ended, so changes would go unheard
     bool m_isStale = false; // the server is unreachable, or has forgotten this session
-    std::optional<Error> m_loss;
-    std::stop_source m_lost;
+    TaskScope m_tasks;
 };
 
 } // namespace paddock

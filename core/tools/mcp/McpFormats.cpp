@@ -1,6 +1,6 @@
 #include "core/tools/mcp/McpFormats.h"
 
-#include "core/tools/CutShort.h"
+#include "core/text/CutShort.h"
 
 #include <QCryptographicHash>
 #include <QRegularExpression>
@@ -27,7 +27,7 @@ QString portableName(const QString &name)
 }
 
 // The text that stands for one item of content. An image is also added to the list.
-QString readContent(const QJsonObject &item, QList<Image> &images)
+QString readContent(const Json &item, QList<Image> &images)
 {
     static const QStringList imageTypes{"image/png", "image/jpeg", "image/gif", "image/webp"};
     const QString type = item["type"].toString();
@@ -35,12 +35,13 @@ QString readContent(const QJsonObject &item, QList<Image> &images)
         return item["text"].toString();
     if (type == "resource_link")
         return QString("[Resource %1: %2]").arg(item["name"].toString(), item["uri"].toString());
-    const QJsonObject payload = type == "resource" ? item["resource"].toObject() : item;
+    const Json payload = type == "resource" ? item["resource"] : item;
     if (payload.contains("text"))
         return QString("[Resource %1]\n%2").arg(payload["uri"].toString(), payload["text"].toString());
 
-    const Image image{payload["mimeType"].toString(),
-                      fromJson<QByteArray>(payload[type == "resource" ? "blob" : "data"])};
+    const Image image{
+        payload["mimeType"].toString(),
+        QByteArray::fromBase64(payload[type == "resource" ? "blob" : "data"].toString().toLatin1())};
     if (imageTypes.contains(image.mediaType) && !image.bytes.isEmpty() &&
         image.bytes.size() <= maxImageBytes && images.size() < maxImages) {
         images.append(image);
@@ -50,21 +51,20 @@ QString readContent(const QJsonObject &item, QList<Image> &images)
         .arg(image.mediaType.isEmpty() ? type : image.mediaType, QString::number(image.bytes.size()));
 }
 
-QByteArray headerValue(const QJsonValue &value)
+QByteArray headerValue(const Json &value)
 {
     static const QRegularExpression plain(R"(\A(?!=\?base64\?.*\?=\z)([!-~]([ -~]*[!-~])?)?\z)");
-    const QString text = value.toString(QString::fromUtf8(jsonText(value)));
+    const QString text = value.toString(QString::fromUtf8(value.text()));
     return plain.match(text).hasMatch() ? text.toLatin1() : "=?base64?" + text.toUtf8().toBase64() + "?=";
 }
 
-void mirrorArguments(const QJsonObject &schema, const QJsonObject &arguments, HttpHeaders &headers)
+void mirrorArguments(const Json &schema, const Json &arguments, HttpHeaders &headers)
 {
     static const QRegularExpression token(R"(\A[\w!#$%&'*+.^`|~-]+\z)");
-    for (const QString &key : arguments.keys()) {
-        const QJsonObject property = schema["properties"][key].toObject();
-        const QJsonValue value = arguments[key];
+    for (const auto &[key, value] : arguments.members()) {
+        const Json property = schema["properties"][key];
         if (value.isObject())
-            mirrorArguments(property, value.toObject(), headers);
+            mirrorArguments(property, value, headers);
         else if (const QString name = property["x-mcp-header"].toString();
                  token.match(name).hasMatch() && !value.isNull())
             headers.append({"Mcp-Param-" + name.toLatin1(), headerValue(value)});
@@ -73,43 +73,44 @@ void mirrorArguments(const QJsonObject &schema, const QJsonObject &arguments, Ht
 
 } // namespace
 
-Tool toolFromMcp(const QString &server, const QJsonObject &listed)
+Tool toolFromMcp(const QString &server, const Json &listed)
 {
     const QString name = listed["name"].toString();
-    QJsonObject inputSchema = listed["inputSchema"].toObject();
-    inputSchema["type"] = "object";
+    Json inputSchema = listed["inputSchema"];
+    inputSchema.set("type", "object");
     // OpenAI refuses an object without them.
-    inputSchema["properties"] = inputSchema.value("properties").toObject();
+    if (!inputSchema["properties"].isObject())
+        inputSchema.set("properties", Json::object());
     return {.name = portableName("mcp__" + server + "__" + name),
             .title = server + ": " + headOf(listed["title"].toString(name), maxNameLength),
             .description = cutShort(listed["description"].toString(), maxDescriptionLength),
             .inputSchema = inputSchema,
-            .outputSchema = listed["outputSchema"].toObject()};
+            .outputSchema = listed["outputSchema"]};
 }
 
-ToolOutput outputFromMcp(const QJsonObject &result, qsizetype maxCharacters)
+ToolOutput outputFromMcp(const Json &result, qsizetype maxCharacters)
 {
     if (result["resultType"].toString("complete") != "complete")
         return {Outcome::Failed, "The MCP server asked for further input, which Paddock cannot give it."};
     ToolOutput output{result["isError"].toBool() ? Outcome::Failed : Outcome::Done};
     QStringList parts;
-    for (const QJsonValue item : result["content"].toArray())
-        parts.append(readContent(item.toObject(), output.images));
-    const QJsonValue structured = result["structuredContent"];
-    const bool isStructured = !structured.isUndefined() && !structured.isNull();
+    for (const Json &item : result["content"].items())
+        parts.append(readContent(item, output.images));
+    const Json structured = result["structuredContent"];
+    const bool isStructured = !structured.isAbsent() && !structured.isNull();
     if (parts.isEmpty())
-        parts.append(isStructured ? QString::fromUtf8(jsonText(structured)) : "(no output)");
+        parts.append(isStructured ? QString::fromUtf8(structured.text()) : "(no output)");
 
     const QString text = parts.join('\n');
     output.text = cutShort(text, maxCharacters);
-    output.value = isStructured ? structured : text;
+    output.value = isStructured ? structured.toQt() : text;
     return output;
 }
 
-HttpHeaders mirroredHeaders(const QJsonObject &listed, const QJsonObject &arguments)
+HttpHeaders mirroredHeaders(const Json &listed, const Json &arguments)
 {
     HttpHeaders headers{{"Mcp-Name", headerValue(listed["name"])}};
-    mirrorArguments(listed["inputSchema"].toObject(), arguments, headers);
+    mirrorArguments(listed["inputSchema"], arguments, headers);
     return headers;
 }
 

@@ -1,24 +1,23 @@
-#include "core/providers/SseParser.h"
+#include "core/net/SseParser.h"
 #include "core/tools/mcp/McpTransport.h"
 
 namespace paddock {
 
 namespace {
 
-class HttpTransport : public McpTransport, public std::enable_shared_from_this<HttpTransport> {
+class HttpTransport : public McpTransport {
 public:
     explicit HttpTransport(McpSpec spec) : m_spec(std::move(spec)) {}
 
-    Task<Result<>> open() override { co_return success(); }
+    Task<Result<>> open(Cancel) override { co_return success(); }
 
     // The connection cancels this once a request has its answer, which ends a stream that lingers.
-    Task<Result<>> send(QJsonObject message, HttpHeaders headers, Cancel cancel) override
+    Task<Result<>> send(Json message, HttpHeaders headers, Cancel cancel) override
     {
-        const auto keepAlive = shared_from_this();
         HttpRequest post = request("POST");
         post.headers += headers;
         post.headers.emplace_back("Content-Type", "application/json");
-        post.body = jsonText(message);
+        post.body = message.text();
         QByteArray lastEvent;
         Result<> outcome = co_await exchange(post, &lastEvent, cancel);
 
@@ -32,19 +31,19 @@ public:
         co_return outcome;
     }
 
-    void listen() override { followNotifications(); }
+    void listen() override { m_tasks.spawn(followNotifications()); }
 
     Task<> close() override
     {
-        const auto keepAlive = shared_from_this();
-        m_closing.request_stop();
+        m_tasks.cancel();
+        co_await m_tasks.join();
         if (m_session.isEmpty())
             co_return;
         HttpRequest goodbye = request("DELETE");
         goodbye.stallTimeout = std::chrono::seconds(1);
         goodbye.onData = [](const HttpResponse &, const QByteArray &) { return false; };
         m_session.clear();
-        co_await sendHttp(goodbye);
+        std::ignore = co_await sendHttp(goodbye); // the server ends idle sessions anyway
     }
 
 private:
@@ -73,7 +72,7 @@ private:
         const auto take = [&](const QList<SseEvent> &events) {
             for (const SseEvent &event : events) {
                 *lastEvent = event.id.isEmpty() ? *lastEvent : event.id;
-                deliver(event.data);
+                onText(event.data);
             }
         };
         if (!lastEvent->isEmpty())
@@ -94,7 +93,7 @@ private:
             co_return fail("It has ended the session.", Error::Kind::NotFound);
         take(parser.finish());
         if (response->status != 401 && response->status != 403)
-            deliver(body);
+            onText(body);
         co_return response->isSuccess() ? success() : refusal(response->status, body);
     }
 
@@ -112,8 +111,7 @@ private:
     // A server without such a stream refuses the request, which ends the loop.
     Task<> followNotifications()
     {
-        const auto keepAlive = shared_from_this();
-        const Cancel closing = m_closing.get_token();
+        const Cancel closing = m_tasks.cancellation();
         QByteArray lastEvent;
         for (auto delay = reconnectDelay;; delay = std::min(delay * 2, longestReconnectDelay)) {
             const Result<> outcome = co_await exchange(request("GET"), &lastEvent, closing);
@@ -124,14 +122,13 @@ private:
 
     McpSpec m_spec;
     QByteArray m_session;
-    std::stop_source m_closing;
 };
 
 } // namespace
 
-std::shared_ptr<McpTransport> makeHttpTransport(const McpSpec &spec)
+std::unique_ptr<McpTransport> makeHttpTransport(const McpSpec &spec)
 {
-    return std::make_shared<HttpTransport>(spec);
+    return std::make_unique<HttpTransport>(spec);
 }
 
 } // namespace paddock

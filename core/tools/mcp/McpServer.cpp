@@ -1,6 +1,5 @@
 #include "core/tools/mcp/McpServer.h"
 
-#include "core/agent/Session.h"
 #include "core/tools/mcp/McpConnection.h"
 #include "core/tools/mcp/McpFormats.h"
 #include "core/workspace/SandboxHost.h"
@@ -8,19 +7,19 @@
 
 namespace paddock {
 
-McpServer::McpServer(Session &session, QString name, QJsonObject entry)
-    : m_session(session),
+McpServer::McpServer(ThreadState &thread, SandboxHost &host, QString name, QJsonObject entry)
+    : m_thread(thread),
+      m_host(host),
       m_name(std::move(name)),
       m_entry(std::move(entry)),
-      m_spec(McpSpec::read(m_entry, session.secrets()))
+      m_spec(McpSpec::read(m_entry, thread.secrets()))
 {
 }
 
 Task<QList<Tool>> McpServer::tools(Cancel cancel)
 {
-    const auto keepAlive = shared_from_this();
     // A server that failed would hold up every step, so it gets its next try with the next prompt.
-    if (!m_failure.isEmpty() && m_session.timeline().runTotals().steps > 0)
+    if (!m_failure.isEmpty() && m_thread.timeline().runTotals().steps > 0)
         co_return std::as_const(m_tools);
     const Result<> refreshed = co_await refreshTools(cancel);
     if (refreshed) {
@@ -28,7 +27,7 @@ Task<QList<Tool>> McpServer::tools(Cancel cancel)
     } else if (!cancel.stop_requested()) {
         m_tools.clear();
         if (std::exchange(m_failure, refreshed.error().message) != refreshed.error().message)
-            (void)m_session.record(event::Notice{
+            m_thread.note(event::Notice{
                 .text = QString("The MCP server \"%1\" is not available. %2").arg(m_name, m_failure),
                 .warning = true});
         co_await close();
@@ -47,7 +46,7 @@ Task<Result<>> McpServer::refreshTools(Cancel cancel)
     if (!listed)
         co_return fail(listed.error());
     m_tools.clear();
-    for (const QJsonObject &tool : *listed)
+    for (const Json &tool : *listed)
         m_tools.append(makeTool(tool));
     co_return success();
 }
@@ -58,8 +57,7 @@ Task<Result<McpServer::Connection>> McpServer::connection(Cancel cancel)
         co_return fail(m_spec.error());
     if (m_connecting)
         co_return co_await Deferred(*m_connecting);
-    if (m_connection && m_connection->isOpen() &&
-        (!m_spec->inSandbox || m_sandboxRun == m_session.sandbox().runId()))
+    if (m_connection && m_connection->isOpen() && (!m_spec->inSandbox || m_sandboxRun == m_host.runId()))
         co_return std::as_const(m_connection);
 
     m_connecting.emplace();
@@ -72,56 +70,53 @@ Task<Result<McpServer::Connection>> McpServer::connectAnew(Cancel cancel)
 {
     if (const auto old = std::exchange(m_connection, {}))
         co_await old->close();
-    const auto fresh = std::make_shared<McpConnection>(m_session, *m_spec);
+    const auto fresh = std::make_shared<McpConnection>(m_host, *m_spec);
     if (const Result<> opened = co_await fresh->open(cancel); !opened) {
         co_await fresh->close();
         co_return fail(opened.error());
     }
-    m_sandboxRun = m_session.sandbox().runId();
+    m_sandboxRun = m_host.runId();
     m_connection = fresh;
     co_return fresh;
 }
 
-Tool McpServer::makeTool(const QJsonObject &listed)
+Tool McpServer::makeTool(const Json &listed)
 {
     Tool tool = toolFromMcp(m_name, listed);
     tool.needs = m_spec->inSandbox ? Needs::Commands : Needs::Nothing;
     tool.effect = m_spec->inSandbox ? Effect::Writes : Effect::Outside;
     if (m_spec->trustReadOnlyHints && listed["annotations"]["readOnlyHint"].toBool())
         tool.effect = Effect::Reads;
-    // The server holds its tools, so they must not hold it.
-    tool.execute = [weak = weak_from_this(), listed](Invocation invocation) {
-        return callIfThere(weak.lock(), listed, std::move(invocation));
-    };
+    tool.execute = std::bind_front(&McpServer::execute, this, listed);
     return tool;
 }
 
-Task<ToolOutput> McpServer::callIfThere(std::shared_ptr<McpServer> server, QJsonObject listed,
-                                        Invocation invocation)
+Task<ToolOutput> McpServer::execute(Json listed, Invocation invocation)
 {
-    if (!server)
+    if (isRetired)
         co_return ToolOutput::failure({"The MCP server of this tool is no longer configured."});
-    auto result = co_await server->call(listed, invocation);
+    auto result = co_await call(listed, invocation);
     if (!result && result.error().kind == Error::Kind::NotFound)
-        result = co_await server->call(listed, invocation);
+        result = co_await call(listed, invocation);
     if (result) {
-        const auto limits = fromJson<Limits>(server->m_session.config().section("limits"));
+        const auto limits = fromJson<Limits>(m_thread.config().section("limits"));
         co_return outputFromMcp(*result, limits.outputCharacters);
     }
     if (result.error().kind == Error::Kind::Cancelled)
         co_return ToolOutput::failure(result.error());
     co_return ToolOutput::failure(
-        {QString("The MCP server \"%1\" gave no result. %2").arg(server->m_name, result.error().message)});
+        {QString("The MCP server \"%1\" gave no result. %2").arg(m_name, result.error().message)});
 }
 
-Task<Result<QJsonObject>> McpServer::call(const QJsonObject listed, Invocation invocation)
+Task<Result<Json>> McpServer::call(const Json listed, Invocation invocation)
 {
     const auto connected = co_await connection(invocation.cancel);
     if (!connected)
         co_return fail(connected.error());
     co_return co_await (*connected)
         ->request({.method = "tools/call",
-                   .params = {{"name", listed["name"]}, {"arguments", invocation.input}},
+                   .params = {{"name", listed["name"]},
+                              {"arguments", inOrder(invocation.input, invocation.inputOrder)}},
                    .seconds = m_spec->callSeconds,
                    .cancel = invocation.cancel,
                    .headers = mirroredHeaders(listed, invocation.input),
@@ -133,9 +128,8 @@ Task<Result<QJsonObject>> McpServer::call(const QJsonObject listed, Invocation i
 
 Task<> McpServer::close()
 {
-    const auto keepAlive = shared_from_this();
     if (m_connecting)
-        co_await Deferred(*m_connecting);
+        std::ignore = co_await Deferred(*m_connecting);
     if (const auto closing = std::exchange(m_connection, {}))
         co_await closing->close();
 }

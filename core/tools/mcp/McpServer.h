@@ -6,16 +6,19 @@
 namespace paddock {
 
 class McpConnection;
-class Session;
+class SandboxHost;
+class ThreadState;
 
 // One configured server across its connections: when it is lost, the next step or call connects again.
-class McpServer : public std::enable_shared_from_this<McpServer> {
+class McpServer {
 public:
-    McpServer(Session &session, QString name, QJsonObject entry);
+    McpServer(ThreadState &thread, SandboxHost &host, QString name, QJsonObject entry);
 
     const QJsonObject &entry() const { return m_entry; }
     Task<QList<Tool>> tools(Cancel cancel);
     Task<> close();
+    // It is gone from the configuration, but a step may still hold its tools.
+    bool isRetired = false;
 
 private:
     using Connection = std::shared_ptr<McpConnection>;
@@ -23,12 +26,12 @@ private:
     Task<Result<Connection>> connection(Cancel cancel);
     Task<Result<Connection>> connectAnew(Cancel cancel);
     Task<Result<>> refreshTools(Cancel cancel);
-    Tool makeTool(const QJsonObject &listed);
-    static Task<ToolOutput> callIfThere(std::shared_ptr<McpServer> server, QJsonObject listed,
-                                        Invocation invocation);
-    Task<Result<QJsonObject>> call(QJsonObject listed, Invocation invocation);
+    Tool makeTool(const Json &listed);
+    Task<ToolOutput> execute(Json listed, Invocation invocation);
+    Task<Result<Json>> call(Json listed, Invocation invocation);
 
-    Session &m_session;
+    ThreadState &m_thread;
+    SandboxHost &m_host;
     QString m_name;
     QJsonObject m_entry;
     Result<McpSpec> m_spec;

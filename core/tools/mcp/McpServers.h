@@ -1,26 +1,30 @@
 #pragma once
 
-#include "core/tools/Tool.h"
+#include "core/tools/mcp/McpServer.h"
+
+#include <list>
 
 namespace paddock {
-
-class Session;
 
 // The MCP servers that a thread's configuration names. With none, this costs nothing.
 class McpServers {
 public:
-    explicit McpServers(Session &session);
-    ~McpServers();
+    McpServers(ThreadState &thread, SandboxHost &host) : m_thread(thread), m_host(host) {}
 
     // Their tools, named mcp__SERVER__TOOL. Call it for each step: it connects on first use and lists
     // again only after a change. A server that fails is reported in the thread and offers no tools.
     Task<QList<Tool>> tools(Cancel cancel);
     // Await this before the sandbox closes.
-    Task<> close();
+    Task<> close() { return keepOnly({}); }
 
 private:
-    struct Private;
-    std::unique_ptr<Private> d;
+    // Closes the servers that are not, or no longer so, in `wanted`.
+    Task<> keepOnly(QJsonObject wanted);
+
+    ThreadState &m_thread;
+    SandboxHost &m_host;
+    std::list<McpServer> m_all;
+    QMap<QString, McpServer *> m_servers;
 };
 
 } // namespace paddock

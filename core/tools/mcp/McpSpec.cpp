@@ -1,6 +1,6 @@
 #include "core/tools/mcp/McpSpec.h"
 
-#include "core/agent/Secrets.h"
+#include "core/text/Secrets.h"
 
 #include <QRegularExpression>
 

@@ -1,5 +1,4 @@
-#include "core/agent/Session.h"
-#include "core/tools/LineReader.h"
+#include "core/text/LineReader.h"
 #include "core/tools/mcp/McpTransport.h"
 #include "core/workspace/SandboxHost.h"
 #include "sandbox/client/Sandbox.h"
@@ -12,18 +11,17 @@ namespace {
 
 // A server outside the sandbox still runs under a guest, of the local driver, whose supervisor ends the
 // whole tree of a server that a shell or npx wraps, also when Paddock is killed.
-class StdioTransport : public McpTransport, public std::enable_shared_from_this<StdioTransport> {
+class StdioTransport : public McpTransport {
 public:
-    StdioTransport(Session &session, McpSpec spec) : m_session(session), m_spec(std::move(spec)) {}
+    StdioTransport(SandboxHost &host, McpSpec spec) : m_host(host), m_spec(std::move(spec)) {}
 
-    Task<Result<>> open() override
+    Task<Result<>> open(Cancel cancel) override
     {
-        const auto keepAlive = shared_from_this();
         ProcessSpec command{.arguments = m_spec.command, .timeoutMs = 0, .keepInputOpen = true};
         Result<std::shared_ptr<Sandbox>> sandbox;
         if (m_spec.inSandbox) {
             command.folder = m_spec.folder;
-            sandbox = co_await m_session.sandbox().acquire();
+            sandbox = co_await m_host.acquire(cancel);
         } else {
             command.environment = inheritedEnvironment();
             sandbox = m_ownSandbox =
@@ -34,41 +32,39 @@ public:
         command.environment.insert(m_spec.environment);
 
         const auto process = co_await (*sandbox)->spawn(
-            command, [weak = weak_from_this()](OutputStream stream, const QByteArray &bytes) {
-                if (const auto self = weak.lock())
-                    self->read(stream, bytes);
+            command, [this, closed = m_tasks.cancellation()](OutputStream stream, const QByteArray &bytes) {
+                if (!closed.stop_requested())
+                    read(stream, bytes);
             });
         if (!process)
             co_return fail(process.error().message + advice());
-        if (m_isClosed) // while it started; dropping the process stops it
-            co_return cancelled();
         m_sandbox = *sandbox;
         m_process = *process;
-        watch(m_process, weak_from_this());
+        m_tasks.spawn(reportEnd(m_process));
         co_return success();
     }
 
-    Task<Result<>> send(QJsonObject message, HttpHeaders, Cancel) override
+    Task<Result<>> send(Json message, HttpHeaders, Cancel) override
     {
         if (m_process)
-            m_process->write(jsonText(message) + '\n');
+            m_process->write(message.text() + '\n');
         co_return success();
     }
 
     Task<> close() override
     {
-        const auto keepAlive = shared_from_this();
-        m_isClosed = true;
+        m_tasks.cancel();
         if (const auto process = std::exchange(m_process, {})) {
             process->closeInput();
             if (!co_await process->finishedWithin(exitGrace))
                 process->stop();
             const ProcessEnd end = co_await process->finished();
             if (const auto sandbox = m_sandbox.lock(); sandbox && !end.daemonId.isEmpty())
-                co_await sandbox->stopDaemon(end.daemonId);
+                std::ignore = co_await sandbox->stopDaemon(end.daemonId); // it ends with the sandbox anyway
         }
         if (const auto sandbox = std::exchange(m_ownSandbox, {}))
             co_await sandbox->stop();
+        co_await m_tasks.join();
     }
 
 private:
@@ -86,16 +82,9 @@ private:
         return environment;
     }
 
-    static Task<> watch(std::shared_ptr<Process> process, std::weak_ptr<StdioTransport> weak)
-    {
-        const ProcessEnd end = co_await process->finished();
-        if (const auto self = weak.lock())
-            self->reportEnd(end);
-    }
-
     QString hostFolder() const
     {
-        const SandboxInfo info = m_session.sandbox().info();
+        const SandboxInfo info = m_host.info();
         return QDir::cleanPath(QDir(info.remote ? QDir::homePath() : info.workspace).filePath(m_spec.folder));
     }
 
@@ -114,23 +103,24 @@ private:
         } else if (const auto lines = m_lines.feed(bytes)) {
             m_hasSpoken = true;
             for (const QByteArray &line : *lines)
-                deliver(line);
+                onText(line);
         } else {
-            reportLoss({QString("It sent a message larger than %1 MiB.").arg(maxMessageBytes >> 20)});
+            onLost({QString("It sent a message larger than %1 MiB.").arg(maxMessageBytes >> 20)});
         }
     }
 
-    void reportEnd(const ProcessEnd &end) const
+    Task<> reportEnd(std::shared_ptr<Process> process) const
     {
+        const ProcessEnd end = co_await process->finished();
         QString text = end.explanation.isEmpty() ? QString("It exited with status %1.").arg(end.exitCode)
                                                  : "It ended. " + end.explanation;
         text += advice();
         if (const QByteArray errors = m_errors.trimmed(); !errors.isEmpty())
             text += "\nIts last output: " + QString::fromUtf8(errors);
-        reportLoss({text});
+        onLost({text});
     }
 
-    Session &m_session;
+    SandboxHost &m_host;
     McpSpec m_spec;
     std::shared_ptr<Sandbox> m_ownSandbox;
     std::weak_ptr<Sandbox> m_sandbox;
@@ -138,14 +128,13 @@ private:
     LineReader m_lines{maxMessageBytes};
     QByteArray m_errors;
     bool m_hasSpoken = false;
-    bool m_isClosed = false;
 };
 
 } // namespace
 
-std::shared_ptr<McpTransport> makeStdioTransport(Session &session, const McpSpec &spec)
+std::unique_ptr<McpTransport> makeStdioTransport(SandboxHost &host, const McpSpec &spec)
 {
-    return std::make_shared<StdioTransport>(session, spec);
+    return std::make_unique<StdioTransport>(host, spec);
 }
 
 } // namespace paddock

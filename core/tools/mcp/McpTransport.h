@@ -1,11 +1,13 @@
 #pragma once
 
-#include "core/providers/Http.h"
+#include "base/OrderedJson.h"
+#include "base/TaskScope.h"
+#include "core/net/Http.h"
 #include "core/tools/mcp/McpSpec.h"
 
 namespace paddock {
 
-class Session;
+class SandboxHost;
 
 // Carries JSON-RPC messages to and from one server, for the length of one connection.
 class McpTransport {
@@ -14,24 +16,22 @@ public:
 
     virtual ~McpTransport() = default;
 
-    virtual Task<Result<>> open() = 0;
+    virtual Task<Result<>> open(Cancel cancel) = 0;
     // Error::Kind::NotFound says that the server did not act on the message, so it is safe to repeat.
-    virtual Task<Result<>> send(QJsonObject message, HttpHeaders headers, Cancel cancel) = 0;
+    virtual Task<Result<>> send(Json message, HttpHeaders headers, Cancel cancel) = 0;
     // Starts to take the messages that belong to no request, where that needs asking for.
     virtual void listen() {}
     virtual Task<> close() = 0;
 
     QString protocolVersion; // once agreed
-    std::function<void(const QJsonObject &)> onMessage;
+    std::function<void(const QByteArray &)> onText;
     std::function<void(const Error &)> onLost;
 
 protected:
-    // Passes on one message or a batch, and skips anything else: servers print banners.
-    void deliver(const QByteArray &text) const;
-    void reportLoss(const Error &error) const;
+    TaskScope m_tasks; // joined in close()
 };
 
-std::shared_ptr<McpTransport> makeStdioTransport(Session &session, const McpSpec &spec);
-std::shared_ptr<McpTransport> makeHttpTransport(const McpSpec &spec);
+std::unique_ptr<McpTransport> makeStdioTransport(SandboxHost &host, const McpSpec &spec);
+std::unique_ptr<McpTransport> makeHttpTransport(const McpSpec &spec);
 
 } // namespace paddock

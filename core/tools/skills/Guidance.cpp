@@ -1,7 +1,7 @@
 #include "core/tools/skills/Guidance.h"
 
-#include "core/config/SavedText.h"
-#include "sandbox/base/System.h"
+#include "base/System.h"
+#include "core/text/SavedText.h"
 
 namespace paddock {
 

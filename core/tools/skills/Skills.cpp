@@ -1,8 +1,8 @@
 #include "core/tools/skills/Skills.h"
 
-#include "core/config/SavedText.h"
-#include "core/tools/Validation.h"
-#include "sandbox/base/Text.h"
+#include "core/text/SavedText.h"
+#include "core/text/Text.h"
+#include "core/text/Validation.h"
 #include "sandbox/client/Sandbox.h"
 
 #include <QDir>

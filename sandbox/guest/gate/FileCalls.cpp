@@ -354,10 +354,7 @@ void FileCalls::setOther(Place place, const std::function<int(const char *)> &ch
     place.requireFile();
     if (place.path.empty())
         throw CallFailed{ENAMETOOLONG};
-    if (place.isFolder())
-        m_guard.ledger().noteFolderItself(place.path);
-    else
-        m_guard.ledger().noteChanged(place.path);
+    m_guard.ledger().noteChanged(joined(place.path, "."));
     m_links.detach(place);
     orFail(change(pathOf(*place.file).c_str()));
 }

@@ -49,6 +49,10 @@ void FileCalls::rename(const Caller &caller, Place from, Place to, unsigned flag
     refuseIfFrozen(caller, to);
     prepare(from);
     prepare(to);
+    if (from.isFolder() || to.isFolder()) {
+        m_guard.ledger().noteChanged(joined(from.path, ".."));
+        m_guard.ledger().noteChanged(joined(to.path, ".."));
+    }
 
     if ((flags & ~RENAME_NOREPLACE) != 0) {
         const guard::HostCode &code = m_guard.code();

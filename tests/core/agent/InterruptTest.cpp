@@ -94,10 +94,10 @@ private slots:
         const event::Answer edit{id, Decision::Approve, json(R"({"command": "echo edited >> f"})"), {}, true};
         QVERIFY_CONTAINS(errorOf(await(m_rig->session().resume({{id, Decision::Approve}, edit}))),
                          "two different answers");
-        const QSignalSpy warnings(&m_rig->engine(), &Engine::warned);
+        const QSignalSpy warnings(&m_rig->engine().notifier(), &Notifier::warned);
         m_rig->resume({edit});
         QVERIFY_CONTAINS(warnings.value(0).value(1).toString(), "only once");
-        QCOMPARE(m_rig->session().settings().allow, QStringList());
+        QCOMPARE(m_rig->session().state.settings().allow, QStringList());
         QCOMPARE(m_rig->workspace.read("f"), "edited\n");
         QVERIFY_CONTAINS(lastResult(), "echo edited >> f");
     }
@@ -113,7 +113,7 @@ private slots:
     void itHoldsForOneSandboxOnly()
     {
         const QString id = pauseOnAppend();
-        must(m_rig->session().changeSettings({{"driver", "local"}}));
+        must(m_rig->session().state.changeSettings({{"driver", "local"}}));
         QCOMPARE(m_rig->approve().reason, EndReason::Paused);
         QVERIFY(m_rig->pending().value(0).id != id);
         QVERIFY(!m_rig->workspace.has("f"));
@@ -171,7 +171,7 @@ private slots:
     void anIdleHolderOfTheLeaseTakesAnswersFromOthers()
     {
         const QString id = pauseOnAppend();
-        const Session::Hold held = must(m_rig->session().hold());
+        const ThreadState::Hold held = must(m_rig->session().state.hold());
         const auto other = must(Engine::open(m_rig->engine().paths()));
         const auto session = must(other->session(m_rig->threadId()));
         QVERIFY_CONTAINS(errorOf(await(session->resume({{"mistyped", Decision::Approve}}))),
@@ -187,7 +187,7 @@ private slots:
         pauseOnAppend();
         Journal &journal = m_rig->engine().journal();
         must(journal.markRunning(m_rig->threadId())); // as a crash leaves it
-        const Session::Hold held = must(m_rig->session().hold());
+        const ThreadState::Hold held = must(m_rig->session().state.hold());
         QCOMPARE(must(journal.thread(m_rig->threadId())).status, ThreadStatus::Paused);
         QCOMPARE(m_rig->resume().reason, EndReason::Paused);
         QCOMPARE(must(journal.thread(m_rig->threadId())).status, ThreadStatus::Paused);

@@ -97,7 +97,7 @@ private slots:
         rig.model.say("It was cancelled.");
         auto run = rig.session().prompt({"Go"});
         waitUntil([&] { return rig.workspace.has("started"); });
-        rig.session().cancelCall(rig.session().runningCall());
+        rig.session().cancelCall(rig.session().state.runningCall());
         QCOMPARE(must(std::move(run)).reason, EndReason::Finished);
         QCOMPARE(rig.all<event::ToolResult>().first().outcome, Outcome::Cancelled);
     }
@@ -112,7 +112,7 @@ private slots:
         rig.model.say("It was cancelled.");
         auto run = rig.session().prompt({"Go"});
         waitUntil([&] { return rig.workspace.has("started"); });
-        rig.session().cancelCall(rig.session().runningCall());
+        rig.session().cancelCall(rig.session().state.runningCall());
         must(std::move(run));
         QCOMPARE(rig.model.lastRequest().lastToolResult(), "redacted");
     }
@@ -125,7 +125,7 @@ private slots:
         auto first = rig.session().prompt({"one"});
         waitUntil([&] { return rig.model.heldStreams() == 1; });
         auto second = rig.session().prompt({"two"});
-        QCOMPARE(rig.session().queuedPrompts().size(), 1);
+        QCOMPARE(rig.session().state.queuedPrompts().size(), 1);
         rig.model.release();
 
         QCOMPARE(must(std::move(second)).reason, EndReason::Finished);
@@ -137,9 +137,9 @@ private slots:
     {
         Rig rig;
         rig.model.reply({.text = "Thinking", .held = true});
-        rig.session().prompt({"one"});
+        rig.session().tasks.spawn(rig.session().prompt({"one"}));
         waitUntil([&] { return rig.model.heldStreams() == 1; });
-        rig.session().prompt({"two"});
+        rig.session().tasks.spawn(rig.session().prompt({"two"}));
         rig.restart();
         QCOMPARE(rig.all<event::Prompt>().last().text, "two");
     }
@@ -267,9 +267,9 @@ private slots:
         Rig rig;
         const Folder other;
         rig.start({{"copy", true}});
-        QCOMPARE(rig.session().settings().origin, rig.workspace.path());
-        must(rig.session().changeSettings({{"workspace", other.path()}}));
-        QCOMPARE(rig.session().settings().origin, "");
+        QCOMPARE(rig.session().state.settings().origin, rig.workspace.path());
+        must(rig.session().state.changeSettings({{"workspace", other.path()}}));
+        QCOMPARE(rig.session().state.settings().origin, "");
     }
 
     void aStaleHolderCannotWrite()

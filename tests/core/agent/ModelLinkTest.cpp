@@ -1,6 +1,6 @@
-#include "core/agent/ModelLink.h"
+#include "core/agents/native/ModelLink.h"
+#include "base/System.h"
 #include "core/providers/ServerCheck.h"
-#include "sandbox/base/System.h"
 #include "tests/support/core/Rig.h"
 
 using namespace paddock;
@@ -52,15 +52,18 @@ struct Link : Rig {
     // One request with these tools, outside any run.
     Result<> step(const QList<Tool> &tools)
     {
-        const Session::Hold hold = must(session().hold());
-        return await(session().model().step({"Be brief.", tools}, {}));
+        const ThreadState::Hold hold = must(session().state.hold());
+        ModelLink link(session().state);
+        for (const Event &event : events())
+            link.add(event);
+        return await(link.step({"Be brief.", tools}, {}));
     }
 
     template <typename Payload>
     void record(const Payload &payload)
     {
-        const Session::Hold hold = must(session().hold());
-        must(session().record(payload));
+        const ThreadState::Hold hold = must(session().state.hold());
+        must(session().state.record(payload));
     }
 };
 
@@ -92,7 +95,7 @@ private slots:
     {
         Link link(protocol());
         QString streamed;
-        connect(&link.engine(), &Engine::textStreamed,
+        connect(&link.engine().notifier(), &Notifier::textStreamed,
                 [&](const QString &, const QString &text) { streamed += text; });
         link.model.reply(twoReads());
         link.model.say("All read 🌍");
@@ -117,13 +120,13 @@ private slots:
         Link link(protocol());
         for (const QString &next : protocols + protocols) {
             MockReply reply = twoReads("Thought before " + next + randomId());
-            if (link.session().settings().model.provider == "openai")
+            if (link.session().state.settings().model.provider == "openai")
                 reply.calls[0].id = "functions.Read:" + randomId();
             reply.calls[1].id = "same";
             link.model.reply(reply);
             link.model.say("");
             QCOMPARE(link.prompt().reason, EndReason::Finished);
-            must(link.session().changeSettings({{"model", link.model.choice(next)}}));
+            must(link.session().state.changeSettings({{"model", link.model.choice(next)}}));
         }
         QCOMPARE(link.model.lastRequest().toolResults().size(), 12);
     }
@@ -147,9 +150,10 @@ private slots:
         Link link(protocol());
         link.model.reply(
             {.text = "Halfway", .calls = {{"Bash", R"({"command":"touch ran"})"}}, .held = true});
-        connect(&link.engine(), &Engine::textStreamed, [&] { link.session().cancel(); });
+        connect(&link.engine().notifier(), &Notifier::textStreamed,
+                [&] { link.session().tasks.spawn(link.session().cancel()); });
         QCOMPARE(link.prompt().reason, EndReason::Cancelled);
-        disconnect(&link.engine(), &Engine::textStreamed, nullptr, nullptr);
+        disconnect(&link.engine().notifier(), &Notifier::textStreamed, nullptr, nullptr);
         QCOMPARE(link.all<event::Assistant>().value(0).text, "Halfway");
         link.model.say("Fine");
         QCOMPARE(link.prompt("Next").reason, EndReason::Finished);
@@ -180,7 +184,7 @@ private slots:
         // The back-off after four retries would take long.
         link.configure(json(
             R"({"providers": {"openai": {"retries": 3}, "anthropic": {"retries": 3}, "openai-responses": {"retries": 3}}})"));
-        must(link.session().reloadConfig());
+        must(link.session().state.reloadConfig());
         QVERIFY_CONTAINS(link.prompt().message, "HTTP 529: Try later. Continue");
         QCOMPARE(link.model.requestCount(), 4);
         QCOMPARE(link.resume().reason, EndReason::Finished);
@@ -204,11 +208,12 @@ private slots:
         busy.headers["Retry-After"] = "300";
         link.model.reply(busy);
         qint64 until = 0;
-        connect(&link.engine(), &Engine::activityChanged, [&](const QString &, const Activity &activity) {
-            until = std::max(until, activity.until);
-            if (activity.kind == Activity::Kind::Retry)
-                link.session().cancel();
-        });
+        connect(&link.engine().notifier(), &Notifier::activityChanged,
+                [&](const QString &, const Activity &activity) {
+                    until = std::max(until, activity.until);
+                    if (activity.kind == Activity::Kind::Retry)
+                        link.session().tasks.spawn(link.session().cancel());
+                });
         const qint64 start = now();
         QCOMPARE(link.prompt().reason, EndReason::Cancelled);
         QVERIFY(until >= start + 300'000);
@@ -263,7 +268,7 @@ private slots:
     void aSecretLeavesImagesWhole()
     {
         Link link(protocol());
-        link.session().secrets().add(picture.bytes.toBase64().left(4), 4);
+        link.session().state.secrets().add(picture.bytes.toBase64().left(4), 4);
         link.record(event::Prompt{"", {picture}});
         QCOMPARE(link.all<event::Prompt>().first().images.first().bytes, picture.bytes);
     }
@@ -274,13 +279,32 @@ private slots:
         link.model.reply(
             {.text = "a", .inputTokens = 3'000'000, .outputTokens = 100'000, .cachedTokens = 2'000'000});
         link.prompt();
-        must(link.session().changeSettings(json(R"({"model": {"name": "unlisted"}})")));
+        must(link.session().state.changeSettings(json(R"({"model": {"name": "unlisted"}})")));
         link.model.say("b");
         link.prompt();
         QCOMPARE(link.all<event::Assistant>()[0].cost.value_or(-1), 2 + 1 + 1.0);
         QVERIFY(!link.all<event::Assistant>()[1].cost);
         QVERIFY(modelFacts({}, "anthropic/claude-haiku-4.5") == modelFacts({}, "claude-haiku-4-5-20251001"));
         QCOMPARE(modelFacts({}, "gpt-4o-2024-08-06").contextTokens.value_or(0), 128'000);
+    }
+
+    void schemasAndArgumentsKeepTheirOrder()
+    {
+        Link link(protocol());
+        const QByteArray schema = R"({"properties":{"z":{"type":"string"},"m":{},"a":{}},"type":"object"})";
+        link.home.write("config.json",
+                        R"({"customTools":{"Odd":{"description":"d","command":"true","input":)" + schema +
+                            "}}}");
+        must(link.session().state.reloadConfig());
+        const QByteArray arguments = R"({"z":"1","m":[{"y":1,"b":2}],"a":3})";
+        link.model.call("Odd", arguments.constData());
+        link.model.say("Done.");
+        link.prompt();
+        link.restart();
+        link.model.say("Done.");
+        link.prompt();
+        const QByteArray sent = QByteArray(link.model.lastRequest().bytes).replace(QByteArray(1, 92), "");
+        QVERIFY2(sent.contains(schema) && sent.contains(arguments), sent);
     }
 
     void effortLimitAndStrictToolsAreSent()

@@ -1,8 +1,8 @@
 #include "core/config/ConfigFile.h"
 #include "core/config/Project.h"
-#include "core/tools/SchemaMatcher.h"
+#include "core/text/SchemaMatcher.h"
+#include "core/text/Validation.h"
 #include "core/tools/Tool.h"
-#include "core/tools/Validation.h"
 #include "tests/support/sandbox/Check.h"
 
 #include <QStringEncoder>
@@ -89,9 +89,9 @@ private slots:
 
     void wireNamesFitEveryProtocol()
     {
-        QCOMPARE(Tool{"sandbox.runScript"}.wireName(), "sandbox_runScript");
-        QCOMPARE(Tool{QString(80, 'a')}.wireName().size(), 64);
-        QVERIFY(Tool{QString(80, 'a')}.wireName() != Tool{QString(81, 'a')}.wireName());
+        QCOMPARE(wireName("sandbox.runScript"), "sandbox_runScript");
+        QCOMPARE(wireName(QString(80, 'a')).size(), 64);
+        QVERIFY(wireName(QString(80, 'a')) != wireName(QString(81, 'a')));
     }
 
     void laterFilesAndOptionsWin()

@@ -1,7 +1,7 @@
+#include "base/System.h"
 #include "core/exchange/Export.h"
 #include "core/exchange/Import.h"
 #include "core/text/Markdown.h"
-#include "sandbox/base/System.h"
 #include "tests/support/core/Rig.h"
 
 #include <QStringEncoder>
@@ -214,9 +214,9 @@ private slots:
         QVERIFY(imported.settings.workspace.isEmpty() && imported.settings.model.baseUrl.isEmpty());
 
         const auto session = must(rig.engine().session(imported.id));
-        must(session->changeSettings({{"workspace", rig.workspace.path()},
-                                      {"mode", "allow-all"},
-                                      {"model", rig.model.choice("anthropic")}}));
+        must(session->state.changeSettings({{"workspace", rig.workspace.path()},
+                                            {"mode", "allow-all"},
+                                            {"model", rig.model.choice("anthropic")}}));
         rig.model.say("Going on.");
         QCOMPARE(must(session->prompt({"Next"})).reason, EndReason::Finished);
         QVERIFY(!rig.workspace.has("ran"));

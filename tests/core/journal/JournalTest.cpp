@@ -1,5 +1,5 @@
+#include "base/System.h"
 #include "core/journal/Exchanges.h"
-#include "sandbox/base/System.h"
 #include "sandbox/lifecycle/Leases.h"
 #include "tests/support/sandbox/Check.h"
 

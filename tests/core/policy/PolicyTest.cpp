@@ -1,7 +1,8 @@
 #include "core/policy/Policy.h"
 
-#include "core/policy/IdleRules.h"
+#include "core/config/RuleSources.h"
 #include "core/policy/Wrappers.h"
+#include "core/tools/IdleRules.h"
 #include "sandbox/layout/PathPatterns.h"
 #include "tests/support/sandbox/Check.h"
 
@@ -35,22 +36,22 @@ struct Judge {
     Verdict bash(const QString &command, QJsonObject input = {}) const
     {
         input["command"] = command;
-        return decide(settings, config, sandbox, toolLike("Bash", Effect::Writes, Needs::Commands, "command"),
-                      input);
+        return decide(rulesOf(settings, config), sandbox,
+                      toolLike("Bash", Effect::Writes, Needs::Commands, "command").factsOf(input));
     }
 
     Verdict file(const QString &tool, const QString &path) const
     {
         const Effect effect =
             tool == "Read" || tool == "Grep" || tool == "List" ? Effect::Reads : Effect::Writes;
-        return decide(settings, config, sandbox, toolLike(tool, effect, Needs::Files, "path"),
-                      {{"path", path}});
+        return decide(rulesOf(settings, config), sandbox,
+                      toolLike(tool, effect, Needs::Files, "path").factsOf({{"path", path}}));
     }
 
     Verdict other(const QString &tool, Effect effect, const QString &target = "x") const
     {
-        return decide(settings, config, sandbox, toolLike(tool, effect, Needs::Nothing, "target"),
-                      {{"target", target}});
+        return decide(rulesOf(settings, config), sandbox,
+                      toolLike(tool, effect, Needs::Nothing, "target").factsOf({{"target", target}}));
     }
 };
 
@@ -462,7 +463,7 @@ private slots:
         judge.sandbox.mounts = {{"/srv/data"}};
         judge.settings.deny = {"Read(*.{pem,key})", "Read(lib)",          "Read(/bin/**)", "Read(//**/*.so)",
                                "Read(//usr/**)",    "Read(//etc/shadow)", "Read",          "Edit(src/**)"};
-        const QStringList patterns = unreadablePatterns(judge.settings, judge.config, judge.sandbox);
+        const QStringList patterns = unreadablePatterns(rulesOf(judge.settings, judge.config), judge.sandbox);
         for (const QString &path :
              QStringList{judge.folder.path("link/a/b.pem"), judge.folder.path("re[a]l/b.key"),
                          judge.folder.path("link/bin/x"), judge.folder.path("re[a]l/a/x.so"),
@@ -479,7 +480,7 @@ private slots:
         Judge judge;
         judge.settings.allow = {"Read",       "Read(*)",    "Read(./**)",
                                 "Read(//**)", "Read(.env)", "Edit(.env.local)"};
-        const QStringList patterns = revealedPatterns(judge.settings, judge.config, judge.sandbox);
+        const QStringList patterns = revealedPatterns(rulesOf(judge.settings, judge.config), judge.sandbox);
         QVERIFY(covers(patterns, judge.folder.path(".env")));
         QVERIFY(covers(patterns, judge.folder.path("web/.env")));
         QVERIFY(!covers(patterns, judge.folder.path(".env.local")));
@@ -489,9 +490,9 @@ private slots:
     {
         Judge judge;
         judge.settings.deny = {"WebFetch(domain:*.a.test)"};
-        QCOMPARE(denialOfHost(judge.settings, judge.config, "x.a.test").value_or(Verdict()).by,
+        QCOMPARE(denialOfHost(rulesOf(judge.settings, judge.config), "x.a.test").value_or(Verdict()).by,
                  "rule WebFetch(domain:*.a.test)");
-        QVERIFY(!denialOfHost(judge.settings, judge.config, "xa.test"));
+        QVERIFY(!denialOfHost(rulesOf(judge.settings, judge.config), "xa.test"));
     }
 
     void rulesThatCanMatchNothingAreNamed()

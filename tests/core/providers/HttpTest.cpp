@@ -1,5 +1,6 @@
-#include "core/providers/Http.h"
-#include "core/providers/SseParser.h"
+#include "core/net/Http.h"
+#include "core/net/SseParser.h"
+#include "sandbox/drivers/HostCommand.h"
 #include "tests/support/core/MockModel.h"
 #include "tests/support/sandbox/Check.h"
 
@@ -85,10 +86,26 @@ private slots:
         QCOMPARE(must(sendHttp(get(server.url()))).body, "all of it");
     }
 
+    void unpacksCompressedBodiesWithinTheLimit()
+    {
+        const QByteArray text = QByteArray("walrus ").repeated(1000);
+        const QByteArray packed = qCompress(text).sliced(4);
+        const QByteArray answer = "HTTP/1.1 200 OK\r\nContent-Encoding: deflate\r\nContent-Length: " +
+                                  QByteArray::number(packed.size()) + "\r\n\r\n" + packed;
+        RawServer server({answer, answer});
+        HttpRequest request = get(server.url());
+        QCOMPARE(must(sendHttp(request)).body, text);
+        QVERIFY_CONTAINS(server.requests[0], "gzip");
+        request.maxBytes = 1000;
+        QVERIFY_CONTAINS(errorOf(await(sendHttp(request))), "larger than the limit");
+    }
+
     void sortsFailures()
     {
         RawServer cut({"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nhalf"}, true);
         QCOMPARE(await(sendHttp(get(cut.url()))).error().kind, Error::Kind::Busy);
+        RawServer silent({});
+        QCOMPARE(await(sendHttp(get(silent.url("https")))).error().kind, Error::Kind::Busy);
         RawServer other({"SSH-2.0-OpenSSH\r\n"});
         QVERIFY_CONTAINS(errorOf(await(sendHttp(get(other.url())))), "not valid HTTP");
         const QString closed = other.url();
@@ -140,10 +157,17 @@ private slots:
         HttpRequest impatient = chatRequest(mock);
         impatient.stallTimeout = 50ms;
         QVERIFY_CONTAINS(errorOf(await(sendHttp(impatient))), "sent nothing");
+        // Programs that start meanwhile get no part of them.
+        QVERIFY(!must(runOnHost({"ls", {"-l", "/proc/self/fd"}})).contains("socket"));
+        QProcess other;
+        other.start("cat", {});
+        QVERIFY(other.waitForStarted());
         stop.request_stop();
         for (auto &stream : streams)
             QCOMPARE(await(std::move(stream)).error().kind, Error::Kind::Cancelled);
         waitUntil([&] { return mock.heldStreams() == 0; });
+        other.closeWriteChannel();
+        QVERIFY(other.waitForFinished());
     }
 
     void aReaderCanStopEarly()
@@ -162,8 +186,9 @@ private slots:
     void usesTheSystemProxy()
     {
         RawServer proxy({plainAnswer, "HTTP/1.1 403 No\r\nContent-Length: 0\r\n\r\n"}, true);
-        for (const char *name : {"http_proxy", "https_proxy"})
-            qputenv(name, proxy.url().toUtf8());
+        for (const char *name : {"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"})
+            qunsetenv(name);
+        qputenv("http_proxy", proxy.url().toUtf8());
         QCOMPARE(must(sendHttp(get("http://model.invalid/v1"))).body, "ok");
         QVERIFY(proxy.requests[0].startsWith("GET http://model.invalid/v1 HTTP/1.1"));
         QVERIFY(!await(sendHttp(get("https://model.invalid/v1"))));
@@ -192,11 +217,18 @@ private slots:
 
         QVERIFY_CONTAINS(errorOf(await(sendHttp(get(server.url("https"))))), "No secure connection");
         QVERIFY(server.requests.isEmpty());
-        QSslConfiguration trusting = QSslConfiguration::defaultConfiguration();
-        trusting.addCaCertificate(own.localCertificate());
-        QSslConfiguration::setDefaultConfiguration(trusting);
+        qunsetenv("CURL_CA_BUNDLE");
+        qputenv("SSL_CERT_FILE", folder.path("cert").toUtf8());
+        const auto restore = qScopeGuard([] { qunsetenv("SSL_CERT_FILE"); });
         for (int round = 0; round < 2; ++round)
             QCOMPARE(must(sendHttp(get(server.url("https")))).body, "ok");
+
+        // The server hangs up at the first bytes, which show what was agreed.
+        own.setAllowedNextProtocols({"h2"});
+        RawServer<QSslServer> newer({});
+        newer.server.setSslConfiguration(own);
+        QVERIFY(!await(sendHttp(get(newer.url("https")))));
+        QVERIFY(newer.requests.value(0).startsWith("PRI * HTTP/2.0"));
     }
 
     void eventsDoNotDependOnSplitsOrLineEnds()

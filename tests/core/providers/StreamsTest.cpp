@@ -1,5 +1,5 @@
+#include "base/System.h"
 #include "core/providers/Wire.h"
-#include "sandbox/base/System.h"
 #include "tests/support/core/MockProtocols.h"
 #include "tests/support/sandbox/Check.h"
 
@@ -282,17 +282,13 @@ private slots:
         QVERIFY(delay({{"Retry-After", "Fri, 01 Jan 2100 00:00:00 GMT"}}) > 1'000'000);
     }
 
-    void schemasKeepTheirOrderAndBecomeStrict()
+    void schemasBecomeStrict()
     {
         const QJsonObject schema = json(R"({"type": "object", "required": ["path", "content"], "properties": {
             "content": {"type": "string", "minLength": 1}, "path": {"type": "string"},
             "a": {"type": "string", "enum": ["x"]}}})");
-        const QByteArray text = schemaText(schema);
-        QCOMPARE(json(text), schema);
-        QVERIFY(text.indexOf("\"path\":") < text.indexOf("\"content\":") &&
-                text.indexOf("\"content\":") < text.indexOf("\"a\":"));
         QCOMPARE(
-            *strictSchema(schema, OptionalProperties::RequiredButNullable),
+            strictSchema(schema, OptionalProperties::RequiredButNullable)->toQt().toObject(),
             json(R"({"type": "object", "additionalProperties": false, "required": ["path", "content", "a"],
                      "properties": {"content": {"type": "string"}, "path": {"type": "string"},
                                     "a": {"type": ["string", "null"], "enum": ["x", null]}}})"));

@@ -22,8 +22,8 @@ class HooksTest : public QObject {
         rig.configure(json(R"({"context": {"token": {"secret": true}, "other": {}},
             "customTools": {"Mine": {"description": "Mine.", "function": "tool.ts", "context": ["token"]}}})"));
         rig.start({{"mode", "allow-all"}});
-        rig.session().setContext("token", "hunter2-hunter2");
-        rig.session().setContext("other", "not for it");
+        rig.session().state.setContext("token", "hunter2-hunter2");
+        rig.session().state.setContext("other", "not for it");
     }
 
     static void useExample(Rig &rig, const QString &name)
@@ -186,12 +186,12 @@ private slots:
         useFunction(rig,
                     "export function execute({ spin }) { console.log('in'); while (spin); return 'back'; }");
         rig.model.call("Mine", R"({"spin": true})");
-        const QSignalSpy printed(&rig.engine(), &Engine::outputStreamed);
+        const QSignalSpy printed(&rig.engine().notifier(), &Notifier::outputStreamed);
         auto run = rig.session().prompt({"Go"});
         waitUntil([&] { return !printed.isEmpty(); });
         must(rig.session().cancel());
         QCOMPARE(must(std::move(run)).reason, EndReason::Cancelled);
-        rig.session().setContext("token", "hunter2-hunter2");
+        rig.session().state.setContext("token", "hunter2-hunter2");
         QCOMPARE(callOnce(rig, "Mine"), "back");
     }
 

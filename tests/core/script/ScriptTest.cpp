@@ -1,5 +1,5 @@
+#include "base/System.h"
 #include "core/script/Declarations.h"
-#include "sandbox/base/System.h"
 #include "tests/support/core/Calls.h"
 
 #include <QSignalSpy>
@@ -16,7 +16,7 @@ class ScriptTest : public QObject {
     {
         rig.model.call("JavaScript", QJsonObject{{"code", code}});
         rig.model.say("Done.");
-        const QSignalSpy printed(&rig.engine(), &Engine::outputStreamed);
+        const QSignalSpy printed(&rig.engine().notifier(), &Notifier::outputStreamed);
         auto run = rig.session().prompt({"Go"});
         waitUntil([&] { return !printed.isEmpty(); });
         return run;
@@ -197,7 +197,7 @@ private slots:
         QFETCH(QString, code);
         Rig rig;
         QCOMPARE(runScript(rig, code + "await Write({ path: 'a', content: '' })"), "(paused)");
-        must(rig.session().changeSettings(json(R"({"tools": ["JavaScript", "List", "Write"]})")));
+        must(rig.session().state.changeSettings(json(R"({"tools": ["JavaScript", "List", "Write"]})")));
         rig.restart();
         QCOMPARE(rig.approve().reason, EndReason::Finished);
         QVERIFY_CONTAINS(rig.model.lastRequest().lastToolResult(), "replay diverged");

@@ -1,5 +1,5 @@
-#include "core/secrets/KeptValues.h"
-#include "core/secrets/Screen.h"
+#include "core/text/secrets/KeptValues.h"
+#include "core/text/secrets/Screen.h"
 #include "core/tools/builtin/StreamScrubber.h"
 #include "tests/core/secrets/Samples.h"
 #include "tests/support/sandbox/Check.h"

@@ -1,7 +1,7 @@
 #include "core/tools/builtin/BuiltinTools.h"
-#include "core/tools/Validation.h"
+#include "base/System.h"
+#include "core/text/Validation.h"
 #include "core/tools/builtin/CommandLog.h"
-#include "sandbox/base/System.h"
 #include "sandbox/client/Sandbox.h"
 #include "tests/support/sandbox/Check.h"
 
@@ -34,7 +34,7 @@ class BuiltinToolsTest : public QObject {
 
     Invocation invocation(const QString &name, const QJsonObject &input)
     {
-        must(validate(toolNamed(name).inputSchema, input));
+        must(validate(toolNamed(name).inputSchema.toQt().toObject(), input));
         m_shown.clear();
         return {.input = input,
                 .sandbox = m_sandbox,
@@ -51,7 +51,7 @@ class BuiltinToolsTest : public QObject {
     {
         const ToolOutput output = await(toolNamed(name).execute(invocation(name, input)));
         if (output.outcome == Outcome::Done)
-            must(validate(toolNamed(name).outputSchema, output.value));
+            must(validate(toolNamed(name).outputSchema.toQt().toObject(), output.value));
         return output;
     }
 

@@ -1,7 +1,7 @@
+#include "core/text/TextFile.h"
 #include "core/tools/builtin/CommandLog.h"
 #include "core/tools/builtin/StreamCapture.h"
 #include "core/tools/builtin/StreamScrubber.h"
-#include "core/tools/builtin/TextFile.h"
 #include "tests/support/sandbox/Check.h"
 
 #include <QRandomGenerator>

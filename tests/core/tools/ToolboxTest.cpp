@@ -1,5 +1,5 @@
-#include "core/config/SavedText.h"
-#include "core/policy/IdleRules.h"
+#include "core/text/SavedText.h"
+#include "core/tools/IdleRules.h"
 #include "core/tools/ToolNames.h"
 #include "core/tools/skills/Skills.h"
 #include "core/workspace/SandboxHost.h"
@@ -39,7 +39,7 @@ MockRequest nextRequest(Rig &rig)
 struct WarningLog : QObject {
     explicit WarningLog(Rig &rig)
     {
-        connect(&rig.engine(), &Engine::warned, this,
+        connect(&rig.engine().notifier(), &Notifier::warned, this,
                 [this](const QString &, const QString &line) { text += line + '\n'; });
     }
     QString text;
@@ -117,7 +117,7 @@ private slots:
         QCOMPARE(request.toolNames(), QStringList({"Read", "Grep", "List", "JavaScript"}));
         QVERIFY_CONTAINS(request.systemPrompt(), "You review code");
 
-        must(rig.session().changeSettings({{"tools", QJsonArray{"read", "Write", "JavaScript"}}}));
+        must(rig.session().state.changeSettings({{"tools", QJsonArray{"read", "Write", "JavaScript"}}}));
         QCOMPARE(nextRequest(rig).toolNames(), QStringList({"Read", "JavaScript"}));
         QVERIFY_CONTAINS(warnings.text, "The agent reviewer does not have Write");
         QVERIFY_CONTAINS(callOnce(rig, "Write", {{"path", "b"}, {"content", ""}}), "There is no tool");
@@ -134,13 +134,13 @@ private slots:
         QVERIFY(onFiles.contains("Edit") && onFiles.contains("CheckOnDevice"));
         QVERIFY(!onFiles.contains("Bash") && !onFiles.contains("Note") && !onFiles.contains("Skill"));
 
-        must(rig.session().changeSettings({{"scriptOnly", true}, {"tools", QJsonArray{"Grep"}}}));
+        must(rig.session().state.changeSettings({{"scriptOnly", true}, {"tools", QJsonArray{"Grep"}}}));
         const MockRequest request = nextRequest(rig);
         QCOMPARE(request.toolNames(), QStringList{"sandbox_runScript"});
         QVERIFY_CONTAINS(request.toolDescription("sandbox_runScript"), "function Grep");
         QVERIFY(!request.toolDescription("sandbox_runScript").contains("function Edit"));
 
-        must(rig.session().changeSettings({{"tools", QJsonArray{"Raed"}}}));
+        must(rig.session().state.changeSettings({{"tools", QJsonArray{"Raed"}}}));
         QVERIFY_CONTAINS(errorOf(await(rig.session().prompt({"Go"}))),
                          "There is no tool \"Raed\". Did you mean \"Read\"?");
     }
@@ -178,7 +178,7 @@ private slots:
         const WarningLog warnings(rig);
         rig.configure(fixture.config());
         QVERIFY(!nextRequest(rig).systemPrompt().contains("Project instructions"));
-        QVERIFY(rig.session().sandbox().info().remote);
+        QVERIFY(rig.session().workspace.sandbox.info().remote);
 
         m_userHome->write(".claude/skills/mine/SKILL.md", skillFile("mine"));
         rig.workspace.write("AGENTS.md", "Use tabs.");
@@ -301,11 +301,11 @@ private slots:
                             "Echo": {"description": "d", "output": {"required": ["a"]}, "command": ["cat"]}}})"));
         const WarningLog warnings(rig);
         rig.start();
-        rig.session().setContext("count", "many");
+        rig.session().state.setContext("count", "many");
         QVERIFY_CONTAINS(errorOf(await(rig.session().prompt({"Go"}))),
                          "`count` must be an integer, not a string.");
         for (const QString key : {"count", "other", "stray"})
-            rig.session().setContext(key, "7");
+            rig.session().state.setContext(key, "7");
         QVERIFY_CONTAINS(callOnce(rig, "Show", {{"a", 1}}), "CONTEXT_COUNT=7\n{\"a\":1}");
         QCOMPARE(rig.model.lastRequest().lastToolResult().count("CONTEXT_"), 1);
         QVERIFY_CONTAINS(warnings.text, "\"stray\" is not declared");
@@ -321,8 +321,8 @@ private slots:
         DeployService service;
         service.response = R"({"id": "d-1", "status": "started by tok\/en+0123456789"})";
         rig.start({{"configFile", example("deploy")}, {"mode", "auto"}});
-        rig.session().setContext("deployUrl", service.url());
-        rig.session().setContext("deployToken", deployToken);
+        rig.session().state.setContext("deployUrl", service.url());
+        rig.session().state.setContext("deployToken", deployToken);
         QCOMPARE(callOnce(rig, "Deploy", deployment("staging", "../a?b")),
                  R"({"id":"d-1","status":"started by [secret]"})");
         QVERIFY_CONTAINS(service.requests.first(), "POST /services/..%2Fa%3Fb/deployments ");
@@ -334,7 +334,7 @@ private slots:
         QVERIFY_CONTAINS(callOnce(rig, "Deploy", deployment("production")), "paused");
         QCOMPARE(rig.pending().first().preview["request"], "POST context.deployUrl/services/api/deployments");
         rig.restart();
-        rig.session().setContext("deployUrl", service.url());
+        rig.session().state.setContext("deployUrl", service.url());
         QCOMPARE(rig.approve().reason, EndReason::Paused);
         QCOMPARE(rig.pending().first().contextKey, "deployToken");
         QCOMPARE(service.requests.size(), 1);

@@ -80,7 +80,7 @@ private slots:
             "read-only");
         QCOMPARE(dumpFolder(rig.workspace.path()), before);
 
-        must(rig.session().changeSettings({{"allow", QJsonArray{"Write(data/large)"}}}));
+        must(rig.session().state.changeSettings({{"allow", QJsonArray{"Write(data/large)"}}}));
         rig.shell({"rm data/large"});
         QVERIFY(!rig.workspace.has("data/large"));
     }
@@ -153,6 +153,8 @@ private slots:
         QTest::newRow("outdated, and cleaned") << "out" << stale << "rm out";
         QTest::newRow("outdated, and both changed") << "out" << stale << "echo agent > src; make";
         QTest::newRow("in a repository") << "out" << stale + "; git init -q; git add src" << "make";
+        QTest::newRow("beside a cache of Python")
+            << "out" << stale << "make; mkdir __pycache__; touch -d '1 min' __pycache__/m.pyc";
         QTest::newRow("a newer cache")
             << "cache/out" << "mkdir cache; touch cache/CACHEDIR.TAG" << "echo agent > src; make";
         QTest::newRow("a build elsewhere") << "../out" << "git init -q; git add src" << "echo agent > src";
@@ -174,13 +176,31 @@ private slots:
         QCOMPARE(rig.onHost("cd p; make -s; cat " + output), "mine\n");
     }
 
+    void makeRebuildsAfterAnUndoAndAnApply()
+    {
+        UndoRig rig;
+        rig.workspace.write("Makefile", "out: src\n\tcp src $@\n");
+        rig.onHost("echo 1 > out; echo 2 | tee src notes; git init -q; git add src notes; touch -d '2 hours "
+                   "ago' out; touch -d '1 hour ago' src Makefile");
+        rig.begin();
+        rig.shell({"make"});
+        rig.onHost("touch -d '1 min' notes");
+        rig.undo();
+        QCOMPARE(rig.onHost("make -s; cat out"), "2\n");
+
+        rig.begin({{"copy", true}});
+        rig.shell({"echo 3 > out; touch -d '1 min ago' out; echo 4 > src"});
+        must(applyToOrigin(rig.session()));
+        QCOMPARE(rig.onHost("make -s; cat out"), "4\n");
+    }
+
     void aRestoreNamesWhatIsNotTheAgents()
     {
         UndoRig rig;
         rig.onHost("git init -qb main; mkdir sub; touch a; git add a; git commit -qm a");
         rig.begin();
         rig.shell({"touch agent"});
-        const auto outer = rig.shared();
+        Session &outer = rig.session();
         const QString first = rig.snapshots().first().id;
         rig.onHost("git switch -qc topic; touch theirs; git add theirs; git commit -qm b");
         rig.begin({{"workspace", rig.workspace.path("sub")}});
@@ -198,10 +218,10 @@ private slots:
         UndoRig rig;
         rig.onHost("mkdir sub");
         rig.begin({{"workspace", rig.workspace.path("sub")}});
-        const auto inner = rig.shared();
+        Session &inner = rig.session();
         rig.begin();
         bool hasWaited = false;
-        connect(&rig.engine(), &Engine::activityChanged, this,
+        connect(&rig.engine().notifier(), &Notifier::activityChanged, this,
                 [&](const QString &, const Activity &activity) {
                     hasWaited |= activity.text.contains("Waiting for another");
                 });
@@ -209,7 +229,7 @@ private slots:
             "Bash", R"({"command": "touch began; until [ -e go ]; do sleep 0.01; done; echo outer >> log"})");
         rig.model.call("Bash", R"({"command": "echo inner >> log"})");
         rig.model.otherwise([](const MockRequest &) { return MockReply{"Done."}; });
-        auto first = inner->prompt({"Go"});
+        auto first = inner.prompt({"Go"});
         waitUntil([&] { return rig.workspace.has("sub/began"); });
         auto second = rig.session().prompt({"Go"});
         waitUntil([&] { return hasWaited; });
@@ -328,9 +348,9 @@ private slots:
         const QString show = "git log --format=%s; git status -s";
         rig.shell({"touch new; git add -A; git " + identity + "commit -qm second; git gc -q; " + show});
         QCOMPARE(rig.lastOutput().section('[', 0, 0), "second\nfirst\n");
-        QCOMPARE(pathsOf(must(previewApply(rig.shared())).changes), "new");
+        QCOMPARE(pathsOf(must(previewApply(rig.session())).changes), "new");
 
-        const auto fork = must(rig.engine().session(must(forkThread(rig.shared(), {})).id));
+        const auto fork = must(rig.engine().session(must(forkThread(rig.engine(), rig.threadId(), {})).id));
         rig.model.call("Bash", QJsonObject{{"command", show}});
         rig.model.say("Done.");
         must(fork->prompt({"Look"}));

@@ -45,7 +45,7 @@ private slots:
         QVERIFY(rig.undo().changes.isEmpty());
 
         rig.workspace.write("later", "mine");
-        must(undoRestore(rig.shared(), undone));
+        must(undoRestore(rig.session(), undone));
         QCOMPARE(rig.onHost("cat c later; head -1 f"), "new\nmineagent\n");
         QCOMPARE(pathsOf(rig.undo().changes), "a b c f");
     }
@@ -56,7 +56,7 @@ private slots:
         rig.onHost("seq 9 > f");
         rig.begin();
         rig.shell({"sed -i 1s/1/a/ f", "sed -i 5s/5/b/ f"});
-        const qint64 firstRun = rig.session().thread().head;
+        const qint64 firstRun = rig.session().state.thread().head;
         rig.shell({"sed -i 9s/9/c/ f"});
         const auto lines = [&] { return rig.onHost("tr -d '\\n' < f"); };
         rig.undo({Scope::Call, rig.all<event::ToolResult>().at(1).call});
@@ -65,7 +65,7 @@ private slots:
         QCOMPARE(lines(), "12345678c");
         QVERIFY(rig.undo({Scope::Thread}).conflicts.isEmpty());
         QCOMPARE(lines(), "123456789");
-        QVERIFY_CONTAINS(errorOf(await(undoChanges(rig.shared(), {Scope::Call, "none"}))), "no call");
+        QVERIFY_CONTAINS(errorOf(await(undoChanges(rig.session(), {Scope::Call, "none"}))), "no call");
     }
 
     void whatARestoreTookBackIsNotUndoneAgain()
@@ -93,25 +93,73 @@ private slots:
                  "<<<<<<< now\nuser\n=======\nold\n>>>>>>> before the change\nuser\nold\nuserold");
     }
 
-    void whatTheUserSavesDuringACallStays()
+    void whatTheUserDoesDuringACallStays_data()
     {
+        QTest::addColumn<QString>("agent");
+        QTest::addColumn<QString>("user");
+        QTest::addColumn<QString>("check");
+        QTest::addColumn<QString>("expected");
+        const QString saves = "echo mine | tee src/b src/new";
+        const QString files = "cat src/*";
+        QTest::newRow("other files") << "echo agent > src/a; git branch agent" << saves + "; git branch mine"
+                                     << files + "; git branch" << "old\nmine\nmine\n* main\n  mine\n";
+        QTest::newRow("a failed rmdir") << "git rm -q src/a" << saves << files << "old\nmine\nmine\n";
+        QTest::newRow("a mode") << "chmod +x src/b" << saves << files + "; find src -type f -executable"
+                                << "old\nmine\nmine\n";
+        QTest::newRow("a new folder")
+            << "mkdir -p new/empty; touch new/agent" << "touch new/mine" << "find new" << "new\nnew/mine\n";
+        QTest::newRow("a moved folder")
+            << "mv src lib" << "touch mine" << "ls . src" << ".:\ngo\nmine\nsrc\n\nsrc:\na\nb\n";
+        QTest::newRow("a commit") << "touch src/b; echo agent > src/a; git status"
+                                  << "touch u; git add u; git commit -qm u"
+                                  << "git status -s" << "?? go\n";
+    }
+
+    void whatTheUserDoesDuringACallStays()
+    {
+        QFETCH(QString, agent);
+        QFETCH(QString, user);
+        QFETCH(QString, check);
+        QFETCH(QString, expected);
         UndoRig rig;
-        rig.onHost(
-            "mkdir src; echo old | tee src/a src/b; git init -qb main; git commit -q --allow-empty -m a");
+        rig.onHost("mkdir src; echo old | tee src/a src/b; git init -qb main; git add .; git commit -qm a");
         rig.begin();
-        QTimer user;
-        user.callOnTimeout([&] {
+        QTimer watch;
+        watch.callOnTimeout([&] {
             if (!rig.workspace.has("ready"))
                 return;
-            user.stop();
-            rig.onHost("echo mine | tee src/b src/new; git branch mine; touch go");
+            watch.stop();
+            rig.onHost(user + "; touch go");
         });
-        user.start(5);
-        rig.shell(
-            {"echo agent > src/a; git branch agent; touch ready; until [ -e go ]; do sleep 0.01; done"});
+        watch.start(5);
+        rig.shell({agent + "; touch ready; until [ -e go ]; do sleep 0.01; done"});
         QCOMPARE(rig.causes(), "first user call");
-        QCOMPARE(pathsOf(rig.undo().changes), "ready src/a");
-        QCOMPARE(rig.onHost("cat src/*; git branch"), "old\nmine\nmine\n* main\n  mine\n");
+        QCOMPARE(pathsOf(rig.undo().conflicts), "");
+        QCOMPARE(rig.onHost(check), expected);
+    }
+
+    void whatIsOnAnotherBranchCanBeUndoneLater()
+    {
+        UndoRig rig;
+        rig.onHost("echo old > a; git init -qb main; git add .; git commit -qm a; git branch other");
+        rig.begin();
+        rig.shell({"echo agent > a"});
+        rig.onHost("git commit -qam agent; git switch -q other");
+        QVERIFY_CONTAINS(rig.undo().warnings.join(' '), "another branch");
+        rig.onHost("git switch -q main");
+        rig.undo();
+        QCOMPARE(rig.workspace.read("a"), "old\n");
+    }
+
+    void aCheckoutThatTheUserBuiltOnIsAConflict()
+    {
+        UndoRig rig;
+        rig.onHost("git init -qb main; git commit -q --allow-empty -m a; git branch topic");
+        rig.begin();
+        rig.shell({"git switch topic"});
+        rig.onHost("git commit -q --allow-empty -m mine");
+        QCOMPARE(pathsOf(rig.undo().conflicts), ".git/HEAD");
+        QCOMPARE(rig.onHost("git branch --show-current"), "topic\n");
     }
 
     void gitComesBack_data()
@@ -192,13 +240,13 @@ private slots:
         rig.begin({{"copy", true}});
         rig.shell({"echo copy | tee a b c"});
         rig.workspace.write("a", "user\n");
-        QCOMPARE(pathsOf(must(applyToOrigin(rig.shared())).conflicts), "a");
-        QVERIFY(await(hasJustApplied(rig.shared())));
+        QCOMPARE(pathsOf(must(applyToOrigin(rig.session())).conflicts), "a");
+        QVERIFY(await(hasJustApplied(rig.session())));
         rig.workspace.write("later", "mine\n");
-        QVERIFY(must(undoApply(rig.shared())).conflicts.isEmpty());
+        QVERIFY(must(undoApply(rig.session())).conflicts.isEmpty());
         QCOMPARE(rig.onHost("cat *"), "user\nold\nmine\n");
-        QVERIFY_CONTAINS(errorOf(await(undoApply(rig.shared()))), "no apply");
-        QCOMPARE(pathsOf(must(applyToOrigin(rig.shared())).changes), "a b c");
+        QVERIFY_CONTAINS(errorOf(await(undoApply(rig.session()))), "no apply");
+        QCOMPARE(pathsOf(must(applyToOrigin(rig.session())).changes), "a b c");
     }
 
     void noByteOfTheUsersIsEverLost_data()

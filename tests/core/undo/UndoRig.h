@@ -23,14 +23,13 @@ public:
         return prompt(text);
     }
 
-    std::shared_ptr<Session> shared() { return session().shared_from_this(); }
-    QList<event::Snapshot> snapshots() { return must(snapshotsOf(shared())); }
+    QList<event::Snapshot> snapshots() { return must(snapshotsOf(session())); }
     Restored restoreTo(qsizetype index, bool rewind = false)
     {
-        return must(restore(shared(), {.snapshot = snapshots().at(index).id, .rewind = rewind}));
+        return must(restore(session(), {.snapshot = snapshots().at(index).id, .rewind = rewind}));
     }
 
-    Restored undo(const UndoRequest &request = {}) { return must(undoChanges(shared(), request)); }
+    Restored undo(const UndoRequest &request = {}) { return must(undoChanges(session(), request)); }
     QString onHost(const QString &script) const { return runShell(workspace.path(), script); }
     QString lastOutput() { return all<event::ToolResult>().last().output; }
 

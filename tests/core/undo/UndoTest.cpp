@@ -31,7 +31,7 @@ private slots:
                                                                              {"remote", true}}}}}});
         rig.workspace.write("a", "original");
         rig.begin({{"driver", driver}});
-        QCOMPARE(rig.session().sandbox().info().remote, driver == "behind-a-pipe");
+        QCOMPARE(rig.session().workspace.sandbox.info().remote, driver == "behind-a-pipe");
         for (const char *content : {"one", "two"}) {
             rig.model.call("Read", R"({"path": "a"})");
             rig.model.call("Write", QJsonObject{{"path", "a"}, {"content", content}});
@@ -49,7 +49,7 @@ private slots:
 
         const Restored restored = rig.restoreTo(0);
         QCOMPARE(rig.workspace.read("a") + rig.workspace.read("mine"), "original(missing)");
-        must(undoRestore(rig.shared(), restored));
+        must(undoRestore(rig.session(), restored));
         QCOMPARE(rig.workspace.read("a") + rig.workspace.read("mine"), "twotwo");
         rig.shell({});
         QVERIFY_CONTAINS(rig.model.lastRequest().userTexts().join('\n'), "mine (deleted)");
@@ -64,10 +64,10 @@ private slots:
         rig.workspace.write("mine", "kept");
         rig.begin({{"driver", "far"}, {"configFile", rig.home.path("extra.json")}});
         rig.shell({"touch a"});
-        QVERIFY_CONTAINS(errorOf(await(forkThread(rig.shared(), {}))), "second folder");
+        QVERIFY_CONTAINS(errorOf(await(forkThread(rig.engine(), rig.threadId(), {}))), "second folder");
         QFile::remove(rig.home.path("extra.json"));
         rig.restart();
-        QVERIFY_CONTAINS(errorOf(await(restore(rig.shared(), {rig.snapshots()[0].id}))), "extra.json");
+        QVERIFY_CONTAINS(errorOf(await(restore(rig.session(), {rig.snapshots()[0].id}))), "extra.json");
         QCOMPARE(rig.workspace.read("mine"), "kept");
     }
 
@@ -94,13 +94,13 @@ private slots:
         rig.shell({"echo changed > 7"});
         rig.workspace.write("backend/by-hand", "mine");
         const QStringList edited = dumpFolder(rig.workspace.path());
-        QCOMPARE(pathsOf(must(previewRestore(rig.shared(), {rig.snapshots()[0].id})).changes), "7");
+        QCOMPARE(pathsOf(must(previewRestore(rig.session(), {rig.snapshots()[0].id})).changes), "7");
         QCOMPARE(dumpFolder(rig.workspace.path()), edited);
 
         const Restored restored = rig.restoreTo(0);
         QCOMPARE(runShell(rig.workspace.path(), "find frontend -type f -newermt 2002-01-01"), "frontend/7\n");
         QCOMPARE(rig.workspace.read("backend/by-hand"), "mine");
-        must(undoRestore(rig.shared(), restored));
+        must(undoRestore(rig.session(), restored));
         QCOMPARE(dumpFolder(rig.workspace.path()), edited);
     }
 
@@ -129,11 +129,11 @@ private slots:
         rig.shell({"sed -i 's/^2$/two/; s/^20$/twenty/' f"});
         const TextDiff diff = diffText(original, rig.workspace.read("f"));
         rig.workspace.write("f", "mine\n" + rig.workspace.read("f"));
-        must(revertHunk(rig.shared(), rig.snapshots()[1].root, "f", diff.hunks[1]));
+        must(revertHunk(rig.session(), rig.snapshots()[1].root, "f", diff.hunks[1]));
         QCOMPARE(rig.workspace.read("f"), "mine\n" + QByteArray(original).replace("\n2\n", "\ntwo\n"));
-        must(revertFile(rig.shared(), rig.snapshots()[0].root, "f"));
+        must(revertFile(rig.session(), rig.snapshots()[0].root, "f"));
         QCOMPARE(rig.workspace.read("f"), original);
-        QVERIFY_CONTAINS(errorOf(await(revertFile(rig.shared(), rig.snapshots()[0].root, "../f"))),
+        QVERIFY_CONTAINS(errorOf(await(revertFile(rig.session(), rig.snapshots()[0].root, "../f"))),
                          "Neither");
     }
 
@@ -153,7 +153,7 @@ private slots:
         QCOMPARE(rig.timeline().scriptData()["n"].toInt(), 1);
         const Thread aside = must(rig.engine().journal().thread(rewound.setAside));
         QCOMPARE(aside.parent, rig.threadId());
-        QCOMPARE(must(snapshotsOf(must(rig.engine().session(aside.id)))).size(), 5);
+        QCOMPARE(must(snapshotsOf(*must(rig.engine().session(aside.id)))).size(), 5);
 
         rig.model.say("Going on.");
         QCOMPARE(rig.resume().reason, EndReason::Finished);
@@ -219,7 +219,7 @@ private slots:
         QCOMPARE(rig.shell({"echo x >> f"}).reason, EndReason::Paused);
         const Restored rewound = rig.restoreTo(0, true);
         QVERIFY(must(rig.engine().journal().pendingInterrupts()).isEmpty());
-        must(undoRestore(rig.shared(), rewound));
+        must(undoRestore(rig.session(), rewound));
         QCOMPARE(must(rig.engine().journal().threads()).size(), 1);
         QCOMPARE(rig.approve().reason, EndReason::Finished);
         QCOMPARE(rig.workspace.read("f"), "x\n");
@@ -230,21 +230,21 @@ private slots:
         UndoRig rig;
         rig.begin();
         rig.shell({"touch first"});
-        const auto first = rig.shared();
+        Session &first = rig.session();
         const QString start = rig.snapshots()[0].id;
         rig.begin();
         rig.model.call("Bash", R"({"command": "touch second; sleep 600"})");
         auto running = rig.session().prompt({"Go"});
         waitUntil([&] { return rig.workspace.has("second"); });
-        QCOMPARE(await(restore(rig.shared(), {rig.snapshots()[0].id})).error().kind, Error::Kind::Busy);
+        QCOMPARE(await(restore(rig.session(), {rig.snapshots()[0].id})).error().kind, Error::Kind::Busy);
 
         // The other thread's call has the folder, so the restore waits for its end.
-        QSignalSpy activity(&rig.engine(), &Engine::activityChanged);
+        QSignalSpy activity(&rig.engine().notifier(), &Notifier::activityChanged);
         auto restoring = restore(first, {start});
         waitUntil([&] { return !activity.isEmpty(); });
         QVERIFY(rig.workspace.has("first"));
         must(rig.session().cancel());
-        await(std::move(running));
+        must(std::move(running));
         QVERIFY_CONTAINS(must(std::move(restoring)).warnings.join(' '), "same folder: second");
     }
 
@@ -267,7 +267,8 @@ private slots:
         QVERIFY(rig.all<event::ToolResult>().first().output.startsWith("m"));
         QVERIFY(!rig.workspace.has("later"));
 
-        const Thread fork = must(forkThread(rig.shared(), {.snapshot = rig.snapshots()[1].id}));
+        const Thread fork =
+            must(forkThread(rig.engine(), rig.threadId(), {.snapshot = rig.snapshots()[1].id}));
         const auto forked = must(rig.engine().session(fork.id));
         rig.model.call("Bash", R"({"command": "sed -i s/5/five/ f; ls"})");
         rig.model.say("Done.");
@@ -275,12 +276,12 @@ private slots:
         QVERIFY(!rig.model.lastRequest().lastToolResult().contains("later"));
 
         runShell(rig.workspace.path(), "sed -i s/9/nine/ f");
-        QCOMPARE(pathsOf(must(previewApply(forked)).changes), "f");
-        QVERIFY(must(applyToOrigin(forked)).conflicts.isEmpty());
+        QCOMPARE(pathsOf(must(previewApply(*forked)).changes), "f");
+        QVERIFY(must(applyToOrigin(*forked)).conflicts.isEmpty());
         QCOMPARE(rig.workspace.read("f").simplified(), "one 2 3 4 five 6 7 8 nine");
         // What was applied once is not applied again over the user's later edit.
         runShell(rig.workspace.path(), "sed -i s/five/FIVE/ f");
-        QVERIFY(must(applyToOrigin(forked)).changes.isEmpty());
+        QVERIFY(must(applyToOrigin(*forked)).changes.isEmpty());
         QCOMPARE(rig.workspace.read("node_modules/m"), "m\n");
     }
 
@@ -290,8 +291,8 @@ private slots:
         rig.begin();
         rig.shell({"head -c 2000000 /dev/urandom > big; echo noise", "rm big; touch kept"});
         const QString conversation = rig.threadId();
-        const Thread clean = must(forkThread(rig.shared(), {}));
-        const Thread edited = must(forkThread(rig.shared(), {}));
+        const Thread clean = must(forkThread(rig.engine(), rig.threadId(), {}));
+        const Thread edited = must(forkThread(rig.engine(), rig.threadId(), {}));
         runShell(edited.settings.workspace, "touch work");
         rig.begin();
         rig.shell({"rm kept"});
@@ -319,14 +320,14 @@ private slots:
         rig.shell({});
         QStringList withWork;
         for (const char *folder : {"", "/inner"}) {
-            withWork.append(must(forkThread(rig.shared(), {})).settings.workspace);
+            withWork.append(must(forkThread(rig.engine(), rig.threadId(), {})).settings.workspace);
             runShell(withWork.last() + folder, commit);
         }
-        runShell(must(forkThread(rig.shared(), {})).settings.workspace, "git status");
+        runShell(must(forkThread(rig.engine(), rig.threadId(), {})).settings.workspace, "git status");
         must(rig.engine().deleteConversation(rig.threadId()));
         rig.begin({{"scope", "thread"}});
         rig.shell({"touch work"});
-        withWork.append(rig.session().settings().workspace);
+        withWork.append(rig.session().state.settings().workspace);
         must(rig.engine().deleteConversation(rig.threadId()));
 
         const QStringList kept = must(collectGarbage(rig.engine())).kept;
@@ -355,10 +356,10 @@ private slots:
         must(rig.engine().deleteConversation(rig.threadId()));
         must(collectGarbage(rig.engine()));
 
-        must(imported->changeSettings({{"workspace", rig.workspace.path()}}));
-        must(restore(imported, {first}));
+        must(imported->state.changeSettings({{"workspace", rig.workspace.path()}}));
+        must(restore(*imported, {first}));
         for (const QString &root : strangeRoots)
-            QVERIFY_CONTAINS(errorOf(await(restore(imported, {"of-" + root}))), "Choose another snapshot");
+            QVERIFY_CONTAINS(errorOf(await(restore(*imported, {"of-" + root}))), "Choose another snapshot");
         QCOMPARE(rig.workspace.read("a"), "kept");
     }
 
@@ -372,7 +373,7 @@ private slots:
         rig.begin({{"mode", "ask"}, {"driver", "no-overlay"}});
         rig.shell({"true"});
         const Trial trial =
-            must(tryFirst(rig.shared(), rig.pending().first().id, QJsonObject{{"command", "cat f; rm f"}}));
+            must(tryFirst(rig.session(), rig.pending().first().id, QJsonObject{{"command", "cat f; rm f"}}));
         QVERIFY_CONTAINS(trial.output, "old");
         QCOMPARE(pathsOf(trial.changes), "f");
         QVERIFY(rig.workspace.has("f"));
@@ -388,7 +389,7 @@ private slots:
                    {"network", "on"},
                    {"mounts", toJsonValue(QList{Mount{mounted.path(), true}})}});
         rig.shell({QString("echo new > f; touch %1/x; grep -c : /proc/net/dev; exit 3").arg(mounted.path())});
-        const Trial trial = must(tryFirst(rig.shared(), rig.pending().first().id));
+        const Trial trial = must(tryFirst(rig.session(), rig.pending().first().id));
         QCOMPARE(trial.exitCode, 3);
         QVERIFY_CONTAINS(trial.output, "Read-only file system");
         QVERIFY2(trial.output.split('\n').contains("1"), "Only the loopback interface is there.");
@@ -397,8 +398,8 @@ private slots:
         QCOMPARE(rig.workspace.read("f"), "old\n");
         QCOMPARE(rig.pending().size(), 1);
 
-        must(rig.session().changeSettings({{"driver", "local"}}));
-        QVERIFY_CONTAINS(errorOf(await(tryFirst(rig.shared(), rig.pending().first().id))), "isolating");
+        must(rig.session().state.changeSettings({{"driver", "local"}}));
+        QVERIFY_CONTAINS(errorOf(await(tryFirst(rig.session(), rig.pending().first().id))), "isolating");
     }
 };
 

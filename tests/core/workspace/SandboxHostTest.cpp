@@ -46,9 +46,9 @@ private slots:
         const Folder extra;
         extra.write("a", "granted");
         rig.start({{"mode", "auto"}});
-        SandboxHost &host = rig.session().sandbox();
-        const QSignalSpy changes(&rig.engine(), &Engine::sandboxChanged);
-        const QSignalSpy warnings(&rig.engine(), &Engine::warned);
+        SandboxHost &host = rig.session().workspace.sandbox;
+        const QSignalSpy changes(&rig.engine().notifier(), &Notifier::sandboxChanged);
+        const QSignalSpy warnings(&rig.engine().notifier(), &Notifier::warned);
         auto first = host.acquire();
         QCOMPARE(must(host.acquire()), must(std::move(first)));
         QVERIFY(!changes.isEmpty());
@@ -57,9 +57,9 @@ private slots:
 
         const QString run = host.runId();
         const QString fingerprint = host.fingerprint();
-        must(rig.session().changeSettings({{"allowHosts", QJsonArray{"a.test"}}, {"maxSteps", 9}}));
+        must(rig.session().state.changeSettings({{"allowHosts", QJsonArray{"a.test"}}, {"maxSteps", 9}}));
         QVERIFY(!host.isOutdated() && host.fingerprint() == fingerprint);
-        must(rig.session().changeSettings({{"mounts", toJsonValue(QList<Mount>{{extra.path()}})}}));
+        must(rig.session().state.changeSettings({{"mounts", toJsonValue(QList<Mount>{{extra.path()}})}}));
         QVERIFY(host.isOutdated() && host.fingerprint() != fingerprint);
         QCOMPARE(must(host.browse())->runId(), run);
 
@@ -84,17 +84,17 @@ private slots:
                           {"b", QJsonObject{{"variable", "B"}, {"fromFile", secrets.path("token")}}},
                           {"unset", QJsonObject{{"variable", "NO_SUCH_TOKEN"}}}}}});
         rig.start({{"mode", "auto"}});
-        const QSignalSpy warnings(&rig.engine(), &Engine::warned);
+        const QSignalSpy warnings(&rig.engine().notifier(), &Notifier::warned);
         const QString show = "echo ${#A} ${#B} $A $B $HOST_TOKEN";
         QVERIFY(agentRuns(rig, show).startsWith("0 0\n"));
-        must(rig.session().changeSettings({{"credentials", QJsonArray{"a", "b", "unset"}}}));
+        must(rig.session().state.changeSettings({{"credentials", QJsonArray{"a", "b", "unset"}}}));
         QVERIFY(agentRuns(rig, show).startsWith("19 15 "));
         QVERIFY_CONTAINS(warnings.value(0).value(1).toString(), "NO_SUCH_TOKEN is not set");
         QVERIFY(!rig.model.lastRequest().bytes.contains("token-1234"));
         for (QDirIterator files(rig.home.path(), QDir::Files, QDirIterator::Subdirectories); files.hasNext();)
             QVERIFY(
                 !rig.home.read(QDir(rig.home.path()).relativeFilePath(files.next())).contains("token-1234"));
-        QVERIFY(rig.session().sandbox().throwAwaySpec().environment.isEmpty());
+        QVERIFY(rig.session().workspace.sandbox.throwAwaySpec().environment.isEmpty());
     }
 
     void aGrantedToolchainRunsWithoutItsCredentials()
@@ -125,7 +125,7 @@ private slots:
         rig.start({{"mode", "auto"}});
         QVERIFY_CONTAINS(agentRuns(rig, "mycargo"), "127");
         const QList<Mount> mounts{{toolchains[0].folders[0]}, {toolchains[0].folders[1]}};
-        must(rig.session().changeSettings({{"mounts", toJsonValue(mounts)}}));
+        must(rig.session().state.changeSettings({{"mounts", toJsonValue(mounts)}}));
         const QString output = agentRuns(rig, "mycargo; cat " + account.path(".cargo/credentials.toml"));
         QVERIFY_CONTAINS(output, "rust 1.0");
         QVERIFY(!output.contains("registry-token"));
@@ -146,7 +146,7 @@ private slots:
         const QJsonObject options{{"scope", "thread"},
                                   {"mounts", toJsonValue(QList<Mount>{{parent.path()}})}};
         const auto session = must(engine->session(must(engine->createThread(options)).id));
-        const ProcessOutput listed = must(must(session->sandbox().acquire())
+        const ProcessOutput listed = must(must(session->workspace.sandbox.acquire())
                                               ->run({.shellText = "touch mine && find " + parent.path() +
                                                                   " -type f -printf '%f\\n' | sort"}));
         await(engine->shutDown());
@@ -164,7 +164,7 @@ private slots:
         QVERIFY(requests[0].allowed && requests[0].port == server.port());
         QCOMPARE(requests[0].key, rig.all<event::ToolResult>().last().key);
 
-        must(rig.session().changeSettings({{"network", "off"}}));
+        must(rig.session().state.changeSettings({{"network", "off"}}));
         QVERIFY(!agentRuns(rig, fetch(server)).contains("served"));
         QCOMPARE(server.connections(), 2);
     }
@@ -209,7 +209,7 @@ private slots:
         rig.workspace.write("ca.pem", server.certificate());
         rig.start({{"network", "ask"}, {"allowHosts", QJsonArray{server.hostAndPort(scheme)}}});
         const ProcessOutput output =
-            must(must(rig.session().sandbox().acquire())
+            must(must(rig.session().workspace.sandbox.acquire())
                      ->run({.shellText = command,
                             .environment = {{"URL", scheme + "://" + server.hostAndPort(scheme)},
                                             {"SCHEME", scheme},
@@ -227,7 +227,7 @@ private slots:
         Rig rig;
         const EchoServer server;
         rig.start({{"mode", "auto"}, {"network", "ask"}});
-        rig.engine().setAttended(true);
+        rig.engine().notifier().isAttended = true;
         const auto answering = [&](Decision decision, bool always) {
             queueCommand(rig, fetch(server) + " & " + fetch(server) + "; wait; " + fetch(server));
             rig.model.say("Done.");

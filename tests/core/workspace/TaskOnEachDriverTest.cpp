@@ -23,7 +23,6 @@ struct SshRig : Rig {
     }
 
     QString shell(const QString &command) { return callOnce(*this, "Bash", {{"command", command}}); }
-    std::shared_ptr<Session> shared() { return session().shared_from_this(); }
 
     Folder project;
     QString copies;
@@ -85,7 +84,7 @@ private slots:
         callOnce(rig, "Bash", {{"command", "touch later"}});
         const QStringList wrecked = dumpFolder(rig.workspace.path());
 
-        const auto session = rig.session().shared_from_this();
+        Session &session = rig.session();
         const Restored restored = must(restore(session, {rig.all<event::Snapshot>().first().id}));
         QCOMPARE(dumpFolder(rig.workspace.path()), before);
         QVERIFY_CONTAINS(callOnce(rig, "Bash", {{"command", "tail -n 1 link"}}), "200000");
@@ -106,20 +105,21 @@ private slots:
         rig.shell("touch later");
         QCOMPARE(runShell(rig.project.path(), "ls; head -n 1 f"), "f\nnode_modules\n1\n");
 
-        const Thread fork = must(forkThread(rig.shared(), {.snapshot = rig.all<event::Snapshot>().at(1).id}));
+        const Thread fork =
+            must(forkThread(rig.engine(), rig.threadId(), {.snapshot = rig.all<event::Snapshot>().at(1).id}));
         const auto forked = must(rig.engine().session(fork.id));
         rig.model.call("Bash", QJsonObject{{"command", "sed -i s/5/five/ f; ls"}});
         rig.model.say("Done.");
         must(forked->prompt({"Otherwise"}));
         QVERIFY_CONTAINS(rig.model.lastRequest().lastToolResult(), "f\nnode_modules");
         runShell(rig.project.path(), "sed -i s/9/nine/ f");
-        QCOMPARE(must(applyToOrigin(forked)).origin, "box:" + rig.project.path());
+        QCOMPARE(must(applyToOrigin(*forked)).origin, "box:" + rig.project.path());
         QCOMPARE(rig.project.read("f").simplified(), "one 2 3 4 five 6 7 8 nine");
 
         // On this machine the copy is an empty folder, which must not be taken for its files.
-        must(rig.session().changeSettings({{"driver", "bwrap"}}));
-        QVERIFY_CONTAINS(errorOf(await(applyToOrigin(rig.shared()))), "is on box");
-        QVERIFY_CONTAINS(errorOf(await(rig.session().sandbox().acquire())), "is on box");
+        must(rig.session().state.changeSettings({{"driver", "bwrap"}}));
+        QVERIFY_CONTAINS(errorOf(await(applyToOrigin(rig.session()))), "is on box");
+        QVERIFY_CONTAINS(errorOf(await(rig.session().workspace.sandbox.acquire())), "is on box");
 
         const QString unapplied = rig.copies + '/' + rig.threadId();
         must(rig.engine().deleteConversation(rig.threadId()));
@@ -155,7 +155,7 @@ private slots:
         rig.model.call("Bash", QJsonObject{{"command", "cat f; echo new > f; pwd"}});
         QCOMPARE(rig.prompt().reason, EndReason::Paused);
 
-        const Trial trial = must(tryFirst(rig.shared(), rig.pending().first().id));
+        const Trial trial = must(tryFirst(rig.session(), rig.pending().first().id));
         QVERIFY_CONTAINS(trial.output, "old\n" + rig.project.path());
         QCOMPARE(must(readSnapshotFile(rig.engine().paths(), trial.afterRoot, "f")), "new\n");
         QCOMPARE(trial.changes.size(), 1);

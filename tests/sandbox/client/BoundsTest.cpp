@@ -1,4 +1,4 @@
-#include "sandbox/base/System.h"
+#include "base/System.h"
 #include "tests/support/sandbox/DriverFixture.h"
 
 #include <QRegularExpression>
@@ -77,11 +77,13 @@ private slots:
                              {}));
         auto written = process->write(QByteArray(3'000'000, 'x'));
         run("true");
-        QVERIFY(!written.isReady());
+        QVERIFY(!written.isResolved());
         m_folder->write("go", "");
-        QVERIFY(await(std::move(written)));
+        waitUntil([&] { return written.isResolved(); });
+        QVERIFY(written.await_resume());
         await(process->finished());
-        QVERIFY(!await(process->write("more")));
+        const auto late = process->write("more");
+        QVERIFY(late.isResolved() && !late.await_resume());
     }
 
     void logsAreBounded()

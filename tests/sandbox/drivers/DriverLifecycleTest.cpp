@@ -1,8 +1,8 @@
-#include "sandbox/base/Database.h"
-#include "sandbox/base/System.h"
+#include "base/Database.h"
+#include "base/System.h"
+#include "sandbox/client/Probe.h"
 #include "sandbox/drivers/Bubblewrap.h"
-#include "sandbox/drivers/Probe.h"
-#include "sandbox/lifecycle/Instances.h"
+#include "sandbox/drivers/Instances.h"
 #include "tests/support/sandbox/DriverFixture.h"
 
 #include <QScopeGuard>

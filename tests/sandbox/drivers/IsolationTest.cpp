@@ -111,7 +111,7 @@ private slots:
         auto fetch = m_sandbox->run({.shellText = "busybox wget -qO- http://packages.invalid/x"});
         waitUntil([&] { return channel != nullptr; });
         QVERIFY_CONTAINS(await(channel->read()), "GET http://packages.invalid/x");
-        channel->write("HTTP/1.0 200 OK\r\n\r\n" + QByteArray(2'000'000, 'x'));
+        const auto written = channel->write("HTTP/1.0 200 OK\r\n\r\n" + QByteArray(2'000'000, 'x'));
         channel.reset();
         QCOMPARE(must(std::move(fetch)).out.size(), 2'000'000);
     }

@@ -1,4 +1,4 @@
-#include "sandbox/base/System.h"
+#include "base/System.h"
 #include "sandbox/layout/PathPatterns.h"
 #include "tests/support/sandbox/GuardedTest.h"
 

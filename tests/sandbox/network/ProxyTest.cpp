@@ -59,13 +59,13 @@ class ProxyTest : public QObject {
             m_asked.append(destination.text());
             return ready(isGranted(destination) ? success() : fail("not granted"));
         };
-        const auto resolve = [this](QString host) {
+        const auto resolve = [this](QString host, Cancel) {
             m_resolved.append(host);
             return ready(host == "app.test" ? QList{QHostAddress(QHostAddress::LocalHost)}
                                             : QList<QHostAddress>());
         };
         const auto client = std::make_shared<ScriptedClient>(request.toUtf8());
-        await(std::make_shared<Proxy>(Proxy::Rules{admit, isGranted, resolve})->serve(client));
+        await(Proxy::serve(std::make_shared<Proxy>(Proxy::Rules{admit, isGranted, resolve}), client));
         return client->received;
     }
 

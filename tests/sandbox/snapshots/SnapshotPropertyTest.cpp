@@ -1,4 +1,4 @@
-#include "sandbox/base/System.h"
+#include "base/System.h"
 #include "sandbox/snapshots/TreeMerge.h"
 #include "tests/support/sandbox/FolderDump.h"
 #include "tests/support/sandbox/SnapshotRig.h"

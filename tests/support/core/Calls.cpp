@@ -1,6 +1,6 @@
 #include "tests/support/core/Calls.h"
 
-#include "sandbox/base/System.h"
+#include "base/System.h"
 
 namespace paddock::test {
 

@@ -1,6 +1,6 @@
 #include "tests/support/core/Killer.h"
 
-#include "sandbox/base/System.h"
+#include "base/System.h"
 
 #include <QDeadlineTimer>
 #include <csignal>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/agent/Engine.h"
-#include "core/agent/Session.h"
+#include "core/engine/Engine.h"
+#include "core/engine/Session.h"
 #include "tests/support/core/MockModel.h"
 #include "tests/support/sandbox/Check.h"
 

@@ -1,6 +1,6 @@
 #include "tests/support/sandbox/Check.h"
 
-#include "sandbox/base/System.h"
+#include "base/System.h"
 
 #include <QDeadlineTimer>
 #include <QTimer>

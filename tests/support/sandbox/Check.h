@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sandbox/base/Async.h"
-#include "sandbox/base/Json.h"
+#include "base/Async.h"
+#include "base/Json.h"
 
 #include <QTemporaryDir>
 #include <QTest>

@@ -1,6 +1,6 @@
 #include "tests/support/sandbox/DriverFixture.h"
 
-#include "sandbox/base/System.h"
+#include "base/System.h"
 #include "sandbox/drivers/HostCommand.h"
 
 #include <QStandardPaths>
@@ -54,7 +54,7 @@ DriverFixture::DriverFixture(const QString &driver) : m_driver(driver)
 DriverFixture::~DriverFixture()
 {
     if (!m_image.isEmpty())
-        await(runOnHost({"podman", podmanArguments + QStringList{"rmi", "--force", m_image}}));
+        std::ignore = await(runOnHost({"podman", podmanArguments + QStringList{"rmi", "--force", m_image}}));
     if (m_sshd.state() != QProcess::NotRunning) {
         m_sshd.terminate();
         m_sshd.waitForFinished();

@@ -1,7 +1,7 @@
 #include "tests/support/ui/Load.h"
 
-#include "core/agent/Session.h"
-#include "sandbox/base/System.h"
+#include "base/System.h"
+#include "core/engine/Session.h"
 
 #include <QEventLoop>
 #include <unistd.h>
@@ -26,16 +26,15 @@ QList<Event> stepEvents(const QString &text, const QString &output)
 
 Result<> recordSteps(Session &session, int count, int bytes)
 {
-    const auto held = session.hold();
-    Result<> recorded = held.map([](const Session::Hold &) {});
+    const auto held = session.state.hold();
+    Result<> recorded = held.map([](const ThreadState::Hold &) {});
     for (int step = 0; step < count; ++step) {
         const QString line = "ok " + randomId() + '\n';
         for (const Event &event : stepEvents({}, line.repeated(bytes / line.size())))
-            recorded = recorded.and_then([&] { return session.record(event).map([](const Event &) {}); });
+            recorded = recorded.and_then([&] { return session.state.record(event); });
     }
     // Without this, the model's context would hold them all, as no real one can.
-    return recorded.and_then(
-        [&] { return session.record(event::Compaction{"So far, so good."}).map([](const Event &) {}); });
+    return recorded.and_then([&] { return session.state.record(event::Compaction{"So far, so good."}); });
 }
 
 } // namespace

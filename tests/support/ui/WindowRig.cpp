@@ -1,6 +1,6 @@
 #include "tests/support/ui/WindowRig.h"
 
-#include "sandbox/base/System.h"
+#include "base/System.h"
 #include "tests/support/ui/Load.h"
 
 #include <QAbstractItemView>

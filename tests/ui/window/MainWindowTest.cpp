@@ -1,4 +1,4 @@
-#include "sandbox/base/System.h"
+#include "base/System.h"
 #include "tests/support/ui/Load.h"
 #include "ui/threads/ThreadsModel.h"
 
@@ -151,7 +151,9 @@ private slots:
         const QString other = converse(rig, "Hello", "Hi.");
         rig.newConversation();
         for (const char *text : {"The first", "The second"})
-            emit rig.workbench().core().warned(other, text);
+            rig.workbench().core().inEngine(
+                [=](Engine &engine) { emit engine.notifier().warned(other, text); }, nullptr,
+                [](const Result<> &) {});
         QVERIFY(!rig.isShown("warningBanner"));
         rig.openThread(other);
         QCOMPARE(rig.find<QLabel>("warningBannerText")->text(), "The first\nThe second");

@@ -1,4 +1,4 @@
-#include "sandbox/base/System.h"
+#include "base/System.h"
 #include "tests/support/core/Calls.h"
 
 #include <QProcess>
@@ -136,7 +136,7 @@ private slots:
         QFETCH(QString, kind);
         McpRig rig(kind);
         rig.model.call("mcp__s__hang", "{}");
-        const QSignalSpy progress(&rig.engine(), &Engine::outputStreamed);
+        const QSignalSpy progress(&rig.engine().notifier(), &Notifier::outputStreamed);
         auto run = rig.session().prompt({"Go"});
         waitUntil([&] { return !progress.isEmpty(); });
         QCOMPARE(progress.first().last().toByteArray(), "hanging\n");

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/providers/ModelRequest.h"
+#include "core/thread/ThreadState.h"
+
+namespace paddock {
+
+// Gets a response from a thread's model: finds its key, and tries again while that may help.
+class ModelCaller {
+public:
+    struct Request {
+        Activity activity;
+        QByteArray body;
+        TextSink onText;
+        // Sees each attempt that began streaming, the failed ones too.
+        std::function<Result<>(const Attempt &)> onAttempt;
+    };
+
+    explicit ModelCaller(ThreadState &thread) : m_thread(thread) {}
+
+    // Follows the thread's settings. True when they lead to another endpoint than before.
+    Result<bool> refresh();
+    const Endpoint &endpoint() const { return m_endpoint; }
+
+    // Looks for a key that the server is expected to want, unless that was done. False when cancelled.
+    Task<bool> prepareKey(Cancel cancel);
+    // The last attempt: it has a failure when no response could be had.
+    Task<Attempt> call(Request request, Cancel cancel);
+    Error explain(const Failure &failure) const;
+
+private:
+    Task<bool> lookUpKey(Cancel cancel);
+    void useKey(const QString &key);
+    std::optional<std::chrono::milliseconds> delayBefore(int retry, const Failure &failure) const;
+    void show(const Activity &activity) const;
+
+    ThreadState &m_thread;
+    std::optional<int> m_configSerial;
+    Endpoint m_endpoint;
+    QString m_key;
+    bool m_hasLookedUp = false;
+    bool m_hasAnswered = false;
+};
+
+} // namespace paddock

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "core/workspace/Finder.h"
+
+#include <set>
+
+namespace paddock {
+
+namespace undo {
+class LiveWorkspace;
+}
+
+// Takes a thread's snapshots around its calls, and records them.
+class Checkpoints {
+public:
+    Checkpoints(ThreadState &thread, SandboxHost &sandbox, secrets::Finder &finder)
+        : m_thread(thread), m_sandbox(sandbox), m_finder(finder)
+    {
+    }
+
+    // When a folder of this machine is opened: starts its first scan, which shows progress. Returns at once.
+    void prepare();
+    // Starts scanning, so that the first snapshot overlaps the model's thinking. Returns at once.
+    void beginRun();
+    Task<> endRun();
+
+    // Before a call that can change files: locks the workspace and records what is there now. An error
+    // says why there is no snapshot. Each is followed by afterCall; a script's calls may overlap. Changes
+    // that the sandbox did not make count as the call's only if it `reachesOutside`.
+    Task<Result<>> beforeCall(QString key, Cancel cancel, bool reachesOutside = true);
+    // False when they are turned off, or the thread has no files.
+    bool takesSnapshots() const;
+    Task<> afterCall(QString key);
+    // For a running call that may have printed a secret which it had just made. True if there are new ones.
+    Task<bool> findSecretsOf(QString key, QString output);
+
+    // Records the present as that call's snapshot; without a key, as the user's, if it has changed.
+    Task<Result<event::Snapshot>> recordAs(QString key);
+    // After a crash cut the call off: records the present as its snapshot, and lists what changed.
+    Task<Result<QList<FileChange>>> recover(QString key);
+
+    Task<> close();
+
+    undo::LiveWorkspace &workspace();
+
+private:
+    bool isEnabled() const { return m_thread.config().section("snapshots")["enabled"].toBool(true); }
+    void freeze(const std::vector<std::string> &unsaved, Sandbox &sandbox) const;
+    Task<Result<event::Snapshot>> record(QString key);
+
+    ThreadState &m_thread;
+    SandboxHost &m_sandbox;
+    secrets::Finder &m_finder;
+    QList<std::shared_ptr<undo::LiveWorkspace>> m_workspaces; // all but the last are closed
+    QHash<QString, std::shared_ptr<void>>
+        m_covered; // the locks of the running calls that a snapshot precedes
+    Deferred<bool> m_warm;
+    std::stop_source m_stopWarming;
+    std::weak_ptr<Sandbox> m_witness;               // knows all that the one running call writes
+    std::optional<std::set<std::string>> m_written; // by the last call
+};
+
+} // namespace paddock

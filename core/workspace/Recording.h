@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/workspace/Finder.h"
+#include "core/workspace/LiveWorkspace.h"
+
+namespace paddock::undo {
+
+// Gives the snapshot a new id, its root, and what changed since `previous`. Blocks.
+event::Snapshot describeSnapshot(Store &store, event::Snapshot snapshot, const QString &previous,
+                                 const Hash &root);
+
+// Scans and records; a thread's first snapshot gets the cause First. For the cause User, nothing is
+// recorded unless something changed. It needs a Hold. Where it is known what a call has
+// `written`, all other changes get a snapshot of their own first.
+Task<Result<event::Snapshot>> recordPresent(ThreadState &thread, secrets::Finder &finder,
+                                            std::shared_ptr<Access> access, event::Snapshot snapshot,
+                                            std::optional<std::set<std::string>> written = {});
+
+// Scans, and only tells the finder of secrets what changed since the last snapshot.
+Task<Result<>> notePresent(ThreadState &thread, secrets::Finder &finder, std::shared_ptr<Access> access);
+
+} // namespace paddock::undo

@@ -1,9 +1,0 @@
-#pragma once
-
-namespace paddock {
-
-class Workbench;
-
-void installPreview(Workbench &workbench);
-
-} // namespace paddock

@@ -1,9 +1,0 @@
-#pragma once
-
-namespace paddock {
-
-class Workbench;
-
-void installSettings(Workbench &workbench);
-
-} // namespace paddock

@@ -1,9 +1,0 @@
-#pragma once
-
-namespace paddock {
-
-class Workbench;
-
-void installSnapshots(Workbench &workbench);
-
-} // namespace paddock

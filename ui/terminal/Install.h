@@ -1,9 +1,0 @@
-#pragma once
-
-namespace paddock {
-
-class Workbench;
-
-void installTerminal(Workbench &workbench);
-
-} // namespace paddock
