@@ -1,6 +1,6 @@
 // Times the real `paddock run` against an instant model, beside baselines taken in the same run.
-// Usage: AgentBench [CASE...], of: small tree flood long conversations threads huge codex. By default, all
-// but huge.
+// Usage: AgentBench [CASE...], of: small tree dependencies copies flood long conversations threads huge
+// codex. By default, all but huge.
 #include "base/System.h"
 #include "core/journal/Journal.h"
 #include "tests/support/core/Cli.h"

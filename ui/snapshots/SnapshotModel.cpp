@@ -12,7 +12,7 @@ namespace {
 
 QString changeCounts(const event::Snapshot &snapshot)
 {
-    const QString counts = filesInWords(snapshot);
+    QString counts = filesInWords(snapshot);
     if (counts.isEmpty() && snapshot.cause != SnapshotCause::First)
         return snapshot.moves ? "In git" : "No change";
     return counts;

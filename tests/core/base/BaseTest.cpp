@@ -21,6 +21,18 @@ Task<Result<int>> valueOf(Deferred<int> gate)
     co_return co_await gate;
 }
 
+Task<Result<>> passTo(std::optional<JsonRpcPeer> *peer, Json message, Cancel)
+{
+    (*peer)->receive("a banner");
+    (*peer)->receive(message.text());
+    co_return success();
+}
+
+Task<Result<Json>> answerAs(int side, QString method, Json)
+{
+    co_return method == "side" ? Result<Json>(side) : fail("Unknown", Error::Kind::NotFound);
+}
+
 } // namespace
 
 class BaseTest : public QObject {
@@ -75,14 +87,7 @@ private slots:
         QStringList heard;
         for (const int side : {0, 1}) {
             peers.at(side).emplace(JsonRpcPeer::Handlers{
-                [&, side](Json message, Cancel) -> Task<Result<>> {
-                    peers.at(1 - side)->receive("a banner");
-                    peers.at(1 - side)->receive(message.text());
-                    co_return success();
-                },
-                [side](QString method, Json) -> Task<Result<Json>> {
-                    co_return method == "side" ? Result<Json>(side) : fail("Unknown", Error::Kind::NotFound);
-                },
+                std::bind_front(passTo, &peers.at(1 - side)), std::bind_front(answerAs, side),
                 [&](const QString &method, const Json &) { heard.append(method); }});
         }
         QCOMPARE(must(peers[0]->request({"side"})).toInteger(), 1);
