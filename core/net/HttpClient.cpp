@@ -250,7 +250,15 @@ public:
         curl_multi_cleanup(m_multi);
     }
 
-    Transfer *start(HttpRequest request) { return new Transfer(&m_transfers, m_multi, std::move(request)); }
+    // It is sent at once, but nothing is passed on before the caller has returned.
+    Transfer *start(HttpRequest request)
+    {
+        auto *const transfer = new Transfer(&m_transfers, m_multi, std::move(request));
+        int count = 0;
+        curl_multi_socket_action(m_multi, CURL_SOCKET_TIMEOUT, 0, &count);
+        QTimer::singleShot(0, this, [this] { act(CURL_SOCKET_TIMEOUT, 0); });
+        return transfer;
+    }
 
 private:
     void watch(int socket, QSocketNotifier::Type type, bool wanted)
