@@ -13,6 +13,7 @@
 
 #include <QBoxLayout>
 #include <QDialog>
+#include <QFileInfo>
 #include <QLabel>
 #include <QListWidget>
 #include <QPushButton>
