@@ -107,8 +107,14 @@ Json Json::fromQt(const QJsonValue &value)
 {
     if (value.isString())
         return own(utf8(value.toString()));
+    if (value.isBool())
+        return own(value.toBool());
+    if (value.isUndefined() || value.isNull())
+        return value.isNull() ? own(nullptr) : Json();
+    if (value == value.toInteger())
+        return own(value.toInteger());
     static const QRegularExpression loneSurrogate(R"((\\\\)(*SKIP)(*FAIL)|\\ud[89a-f]..)");
-    QByteArray text = value.isUndefined() ? QByteArray() : jsonText(value);
+    QByteArray text = jsonText(value);
     if (text.contains("\\ud"))
         text = QString::fromUtf8(text).replace(loneSurrogate, QString(QChar::ReplacementCharacter)).toUtf8();
     auto parsed = strictlyParsed(text);

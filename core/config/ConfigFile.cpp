@@ -119,7 +119,7 @@ Result<Json> parseConfig(const QString &file, const QByteArray &bytes)
         return fail(saved.complaint, Error::Kind::Usage);
     if (saved.text.trimmed().isEmpty())
         return Json::object();
-    const auto parsed = Json::parse(saved.text.toUtf8());
+    auto parsed = Json::parse(saved.text.toUtf8());
     if (!parsed)
         return fail(QString("%1 is not valid JSON: %2. Comments and trailing commas are not allowed.")
                         .arg(file, parsed.error().message),

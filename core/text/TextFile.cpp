@@ -2,6 +2,7 @@
 
 #include "core/text/Text.h"
 
+#include <QList>
 #include <QStringEncoder>
 
 namespace paddock {

@@ -374,7 +374,7 @@ Task<Result<Restored>> carryOut(Session &session, Restoration restoration)
     warnOfDaemons(session, planned->preview);
 
     const RestorePreview &shown = planned->preview;
-    const Restored restored{
+    Restored restored{
         *before,         after.root,  shown.changes,          destination->warnings + shown.warnings,
         shown.conflicts, shown.moves, restoration.includeGit, restoration.rewind ? randomId() : QString()};
     const PendingChange change{before->root, after.root, session.state.id(), randomId()};

@@ -139,13 +139,13 @@ Task<Result<Filled>> fillCopy(std::shared_ptr<Access> source, std::optional<Hash
 
 Task<Result<>> fillFromOrigin(ThreadState &thread, Place own)
 {
-    const Settings settings = thread.settings();
+    const QString copy = thread.settings().workspace;
     // Until the copy is made, a remote driver names the configured folder, if there is one.
-    const bool isConfigured = !own.site->isLocal() && own.folder != settings.workspace;
+    const bool isConfigured = !own.site->isLocal() && own.folder != copy;
     LiveWorkspace origin(thread.paths(), thread.notifier(), thread.id(),
-                         isConfigured ? own : own.beside(settings.origin));
+                         isConfigured ? own : own.beside(thread.settings().origin));
     const Result<> possible = own.site->checkCanCopy();
-    const auto filled = possible ? co_await copyPresent(origin, settings.workspace) : fail(possible.error());
+    const auto filled = possible ? co_await copyPresent(origin, copy) : fail(possible.error());
     co_await origin.close();
     if (filled && !filled->isEmpty())
         thread.warn(*filled);

@@ -44,7 +44,7 @@ public:
         if (!folder || RemoteCopy::of(copy))
             co_return folder;
         co_return saveFile(RemoteCopy::fileOf(copy), jsonText(toJson(RemoteCopy{m_host, *folder, origin})))
-            .and_then([&] { return folder; });
+            .map([&] { return *folder; });
     }
 
     Task<Result<>> removeCopy(QString copy) const override

@@ -117,10 +117,12 @@ std::set<Version> Checkout::versionsIn(const std::string &commit, Strings names)
 std::set<Version> Checkout::latestVersions(const std::string &name, const Strings &tips) const
 {
     Strings names;
+    const std::string inCommit = ':' + name;
+    const std::string inParent = '^' + inCommit;
     for (const std::string &commit :
          m_git.lines(command({"rev-list", "--ignore-missing", "--max-count=6", "--stdin", "--", name}), '\n',
                      asLines(tips)))
-        names.insert(names.end(), {commit + ':' + name, commit + "^:" + name});
+        names.insert(names.end(), {commit + inCommit, commit + inParent});
     std::set<Version> versions;
     for (const std::string &id : idsOf(names)) {
         if (!id.empty())

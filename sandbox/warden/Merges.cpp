@@ -71,7 +71,7 @@ bool isMergeOf(const layout::Git &git, const std::string &merged, const std::str
         added.erase(line);
     for (const std::string &theirs : known) {
         for (const std::string &base : known) {
-            if (&base != &theirs && std::ranges::includes(linesIn(theirs + '\n' + base), added) &&
+            if (&base != &theirs && std::ranges::includes(linesIn((theirs + '\n').append(base)), added) &&
                 withoutLabels(mergedByGit(git, style, {ours, base, theirs})) == wanted)
                 return true;
         }

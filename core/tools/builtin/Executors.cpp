@@ -15,7 +15,7 @@ qsizetype maxCharacters(const Invocation &call)
 QString shownPath(const Invocation &call, const QString &path)
 {
     const SandboxInfo &info = call.sandbox->info();
-    const QString clean = QDir::cleanPath(path);
+    QString clean = QDir::cleanPath(path);
     for (const QString &workspace : {info.workspace, info.shownWorkspace()}) {
         if (clean.isEmpty() || clean == workspace)
             return ".";
