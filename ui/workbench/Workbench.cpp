@@ -238,6 +238,7 @@ void Workbench::closeThread(const QString &id)
 {
     m_core.inEngine([id](Engine &engine) { return engine.closeSession(id); }, this, [](const Result<> &) {});
     d->live.remove(id);
+    d->recent.removeAll(id); // a pane may open it again before the next thread shows
     if (d->isCurrent(id))
         newConversation();
 }

@@ -290,6 +290,8 @@ private slots:
             converse(rig, "Hello", "Hi.");
             QVERIFY_CONTAINS(rig.mock.lastRequest().toolNames().join(' '), "ping");
             rig.trigger("closeThread");
+            // As the file tree does when its turn comes late.
+            rig.workbench().inSession([](Session &session) { return session.workspace.sandbox.browse(); });
             waitUntil([&] { return rig.workbench().events().isEmpty(); });
         };
         openAndClose();
