@@ -26,7 +26,8 @@ struct SandboxInfo {
     QString origin; // of a copy that commands find at this path as well
     bool isolating = false;
     bool runsCommands = true;
-    bool remote = false; // the workspace is not a folder of this machine
+    bool remote = false;     // the workspace is not a folder of this machine
+    bool toolchains = false; // commands have those of the user's home folder
     QString shell = "bash";
     Network network = Network::Off;
     QList<Mount> mounts;

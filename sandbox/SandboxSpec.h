@@ -29,6 +29,7 @@ struct SandboxSpec {
     QJsonObject options; // the driver's entry under `drivers`
     QString workspace;
     QString origin; // of a private copy, on the same machine
+    QString alias;  // the user's spelling of one of those, where that leads through a symlink
     QString home;   // the private HOME, made when missing; empty for one that ends with the sandbox
     QList<Mount> mounts;
     QStringList skillRoots;             // read-only
@@ -37,7 +38,8 @@ struct SandboxSpec {
     QMap<QString, QString> environment; // added to the allowlist: credentials, or a longer PATH
     Network network = Network::Off;
     Limits limits;
-    bool throwAway = false; // writes to the workspace go to an overlay that ends with the sandbox
+    bool toolchains = false; // the user's own are shown read-only, where the system's folders are
+    bool throwAway = false;  // writes to the workspace go to an overlay that ends with the sandbox
 
     // Containers and custom instances are recorded in this database's `instances` table, under this
     // owner (a thread's id), so that they are found again after a crash.

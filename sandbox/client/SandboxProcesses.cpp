@@ -9,6 +9,7 @@ namespace {
 
 constexpr ptrdiff_t keptEndedDaemons = 20;
 constexpr size_t maxListedDaemons = 256;
+constexpr qsizetype maxCommandBytes = 1 << 20;
 
 Result<> checkCommand(const ProcessSpec &command)
 {
@@ -20,7 +21,24 @@ Result<> checkCommand(const ProcessSpec &command)
     const QStringList texts = command.arguments + command.environment.keys() + command.environment.values();
     if (command.shellText.contains(QChar::Null) || texts.join("").contains(QChar::Null))
         return fail("A command and its environment cannot hold a NUL character.", Error::Kind::Usage);
+    if (command.shellText.toUtf8().size() > maxCommandBytes)
+        return fail("The command is too long: the limit is 1 MiB. Write it to a file, and run that.");
     return success();
+}
+
+// Linux takes 128 KiB in one argument, so a longer text goes in several, which the shell joins.
+wire::Strings shellArguments(const std::string &text)
+{
+    constexpr size_t partBytes = 120'000;
+    if (text.size() <= partBytes)
+        return {"-c", "--", text};
+    wire::Strings arguments{"-c", "--", "eval \"set --; ", "sh"};
+    for (size_t start = 0; start < text.size(); start += partBytes) {
+        arguments[2] += '$' + std::to_string(start / partBytes + 1);
+        arguments.push_back(text.substr(start, partBytes));
+    }
+    arguments[2] += '"';
+    return arguments;
 }
 
 wire::Spawn requestFor(const ProcessSpec &command)
@@ -28,7 +46,7 @@ wire::Spawn requestFor(const ProcessSpec &command)
     using Spawn = wire::Spawn;
     Spawn request{.path = command.folder.toStdString(), .environment = toWire(command.environment)};
     if (!command.shellText.isEmpty()) {
-        request.arguments = toWire(QStringList{"-c", "--", command.shellText});
+        request.arguments = shellArguments(command.shellText.toStdString());
     } else if (!command.arguments.isEmpty()) {
         request.kind = Spawn::Kind::Program;
         request.arguments = toWire(command.arguments);

@@ -64,13 +64,13 @@ GuestLaunch bubblewrapLaunch(const SandboxSpec &spec, const layout::Layout &layo
 {
     GuestLaunch launch = isolatedLaunch(layout);
     launch.command = {QString::fromStdString(layout.bubblewrap), bubblewrapArguments(spec, layout, brought)};
-    launch.hello.environment = {"PATH=" + layout.visibleSearchPath};
+    launch.hello.environment.push_back("PATH=" + layout.visibleSearchPath);
     return launch;
 }
 
 Error noOverlay(const QString &complaint)
 {
-    return {"A throw-away overlay needs bubblewrap 0.10 and Linux 5.11 or later: " + complaint,
+    return {"A throw-away overlay needs bubblewrap 0.11 and Linux 5.11 or later: " + complaint,
             Error::Kind::Usage};
 }
 

@@ -80,7 +80,7 @@ private:
         if (!image)
             co_return fail(image.error());
 
-        const QStringList settings = createArguments(*layout, *bundle) << *image;
+        const QStringList settings = createArguments(*layout, *bundle, co_await userInside(cancel)) << *image;
         const Result<bool> reused = co_await m_instance.obtain(
             settings.join('\n'),
             [&](const QString &name) {
@@ -120,12 +120,21 @@ private:
         });
     }
 
-    QStringList createArguments(const layout::Layout &layout, const QString &bundle) const
+    // A rootless engine maps the container's root to the user, and any other id to one that owns nothing.
+    Task<QString> userInside(Cancel cancel)
+    {
+        const bool isMapped =
+            isPodman() || (co_await runOnHost(engine({"info", "--format={{.SecurityOptions}}"}), cancel))
+                              .value_or(QByteArray())
+                              .contains("rootless");
+        co_return isMapped ? QString("0:0") : QString("%1:%2").arg(getuid()).arg(getgid());
+    }
+
+    QStringList createArguments(const layout::Layout &layout, const QString &bundle,
+                                const QString &user) const
     {
         using Kind = layout::Place::Kind;
         const Limits &limits = m_spec.limits;
-        // Rootless Podman maps the container's root to the user; Docker's daemon maps nobody.
-        const QString user = isPodman() ? "0:0" : QString("%1:%2").arg(getuid()).arg(getgid());
         QStringList arguments{
             "--interactive", "--log-driver=none", "--label=paddock", "--cap-drop=ALL",
             "--security-opt=no-new-privileges", "--security-opt=label=disable", "--no-healthcheck",

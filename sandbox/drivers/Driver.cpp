@@ -102,6 +102,8 @@ layout::Request Driver::layoutRequest() const
 {
     layout::Request request{.workspace = m_spec.workspace.toStdString(), .hidden = toWire(m_spec.hidden)};
     request.origin = describe(m_spec).origin.toStdString();
+    request.alias = m_spec.alias.toStdString();
+    request.toolchains = describe(m_spec).toolchains;
     for (const Mount &mount : m_spec.mounts)
         request.grants.push_back({QDir::cleanPath(mount.path).toStdString(), mount.writable});
     for (const QString &root : m_spec.skillRoots)
@@ -116,6 +118,8 @@ Task<Result<layout::Layout>> Driver::surveyHere(bool mayDisplace) const
             cannotStart("the folder " + m_spec.home + " cannot be made", "Check its parent's permissions."));
     layout::Request request = layoutRequest();
     request.searchPath = trustedSearchPath().toStdString();
+    if (m_spec.driver == "bwrap" && !m_spec.home.isEmpty())
+        request.accounts = QFileInfo(m_spec.home).path().toStdString() + "/passwd";
     // The warden would be started from the copy.
     if (!mayDisplace || programPath("paddock-guest").startsWith(m_spec.origin + '/'))
         request.origin.clear();
@@ -138,6 +142,7 @@ GuestLaunch isolatedLaunch(const layout::Layout &layout)
                        .isolating = true,
                        .limitsNetwork = true};
     launch.displaced = layout.displaced;
+    launch.hello.environment = layout.variables;
     for (const std::string &path : layout.unreadable) {
         launch.hello.unreadable.push_back(layout::literalPattern(path));
         launch.appointment.hidden.push_back(path);
@@ -157,11 +162,13 @@ QStringList wardenWords(const GuestLaunch &launch, const QString &bubblewrap, co
 
 GuestLaunch bareLaunch(const layout::Layout &layout)
 {
-    return {.hello = {.roots = layout.roots,
-                      .hidden = layout.hidden,
-                      .areas = layout.areas,
-                      .environment = {"PATH=" + layout.searchPath}},
-            .appointment = {.areas = layout.areas, .hidden = layout.hidden}};
+    GuestLaunch launch{.hello = {.roots = layout.roots,
+                                 .hidden = layout.hidden,
+                                 .areas = layout.areas,
+                                 .environment = layout.variables},
+                       .appointment = {.areas = layout.areas, .hidden = layout.hidden}};
+    launch.hello.environment.push_back("PATH=" + layout.searchPath);
+    return launch;
 }
 
 Result<> checkArchitecture(const QString &subject, const QString &name)

@@ -43,6 +43,7 @@ SandboxInfo describe(const SandboxSpec &spec)
     if (spec.driver == "bwrap" || spec.driver == "container" ||
         (spec.driver == "ssh" && spec.options.value("bubblewrap") != "off"))
         info.origin = spec.origin;
+    info.toolchains = spec.toolchains && QStringList{"bwrap", "local", "ssh"}.contains(spec.driver);
     if (!limitsNetwork)
         info.network = Network::On;
     return info;

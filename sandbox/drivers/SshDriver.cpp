@@ -65,6 +65,7 @@ private:
     {
         layout::Request request = layoutRequest();
         request.workspace = m_workspace.toStdString();
+        request.accounts = m_homeName.isEmpty() ? "" : "passwd";
         const auto output = co_await runOnHost(script(inspectScript, bundle), cancel,
                                                QByteArray::fromStdString(wire::encode(request)));
         if (!output)

@@ -93,7 +93,7 @@ void Jobs::readReport(uint32_t id)
         const int error = report.kind == Report::Kind::Started ? report.value : 0;
         const bool running = attempt(id, [&] {
             if (error == E2BIG)
-                refuse("The command is too long: the limit is 128 KiB. Write it to a file, and run that.");
+                refuse("An argument or a variable is too long: the limit is 128 KiB. Write it to a file.");
             if (error != 0)
                 refuseWithErrno("run", job.program, error);
             send(wire::Type::Reply, id);

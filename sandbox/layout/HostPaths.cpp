@@ -86,6 +86,12 @@ std::string smallFile(const std::string &path)
     return text;
 }
 
+std::string variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value ? value : "";
+}
+
 std::string findProgram(std::string_view name, std::string_view searchPath)
 {
     for (const std::string &folder : split(searchPath, ':')) {

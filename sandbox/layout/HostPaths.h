@@ -26,6 +26,9 @@ bool isFolder(const std::string &path);
 std::vector<std::string> namesIn(const std::string &folder);
 // The first MiB of a regular file; empty for anything else.
 std::string smallFile(const std::string &path);
+// Of the environment; empty when it is not set.
+std::string variable(const char *name);
+
 // The first program of that name on a search path, or nothing.
 std::string findProgram(std::string_view name, std::string_view searchPath);
 

@@ -1,10 +1,13 @@
 #include "sandbox/layout/Layout.h"
 
+#include "sandbox/layout/Account.h"
 #include "sandbox/layout/HostPaths.h"
 #include "sandbox/layout/Repository.h"
+#include "sandbox/layout/Toolchains.h"
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <unistd.h>
 #include <utility>
 
@@ -17,12 +20,6 @@ using Kind = Place::Kind;
 constexpr const char *standardSearchPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 constexpr size_t maxHiddenMounts = 200;
-
-std::string variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value ? value : "";
-}
 
 Kind hiddenKindOf(const std::string &path)
 {
@@ -64,9 +61,17 @@ public:
                                  " cannot be a workspace or a mount, since it would cover "
                                  "the sandbox's own folders. Choose a folder inside it."};
         }
+        if (realPath(request.alias) == m_workspace)
+            m_layout.roots.push_back({request.alias, m_workspace, true});
+        addToolchains(request.toolchains);
+        addAccounts(request.accounts);
         addRepository(Git(request.searchPath));
         for (const std::string &path : request.hidden)
             hide(isInCopy(realPath(path)) ? "" : realPath(path));
+        for (const std::string &folder : m_toolchains) {
+            for (const std::string &path : hiddenInside(folder))
+                hide(isWithin(realPath(path), folder) ? realPath(path) : "");
+        }
         hideSystemSecrets();
         addAliases();
         addSearchPaths();
@@ -92,8 +97,7 @@ private:
 
     void addSystem()
     {
-        for (const char *path :
-             {"/usr", "/etc", "/opt", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"}) {
+        for (const char *path : systemFolders) {
             const std::string real = realPath(path);
             if (real.starts_with("/usr/"))
                 m_layout.system.push_back({path, Kind::Link, real});
@@ -133,6 +137,68 @@ private:
         m_layout.roots.push_back({name, path, writable});
         if (writable)
             m_layout.areas.push_back(path);
+    }
+
+    // One that is granted as a mount needs its variable too.
+    void addToolchains(bool showsAll)
+    {
+        for (const Toolchain &toolchain : findToolchains()) {
+            for (const std::string &name : toolchain.paths) {
+                // What a sandbox can write may have been made a link to anything.
+                const std::string path = realPath(name);
+                const std::string link = joined(realPath(parentOf(name)), nameIn(name));
+                if (showsAll && !kindAt(name) && !kindAt(link) && !kindAt(path)) {
+                    addRoot(name, path, false);
+                    m_toolchains.push_back(path);
+                }
+            }
+            if (!toolchain.variable.empty() && kindAt(realPath(toolchain.paths.front())))
+                m_layout.variables.push_back(toolchain.variable);
+        }
+        for (const char *name : {"JAVA_HOME", "GOROOT", "PYENV_VERSION", "RUSTUP_TOOLCHAIN"}) {
+            const std::string value = variable(name);
+            if (showsAll && !value.empty() && (!value.starts_with('/') || inSystem(value) || isInRoot(value)))
+                m_layout.variables.push_back(std::string(name).append("=").append(value));
+        }
+    }
+
+    void addAccounts(std::string file)
+    {
+        if (!file.empty() && !file.starts_with('/'))
+            file = joined(parentOf(realPath("/proc/self/exe")), file);
+        if (!file.empty() && realPath("/etc/passwd") == "/etc/passwd" && saveAccounts(file, homeInside))
+            m_layout.system.push_back({"/etc/passwd", Kind::ReadOnly, file});
+    }
+
+    bool isInRoot(const std::string &path) const
+    {
+        return std::ranges::any_of(m_layout.roots, [&](const wire::Root &root) {
+            return isWithin(path, root.name) || isWithin(path, root.path);
+        });
+    }
+
+    bool linkIntoToolchain(const std::string &path)
+    {
+        const std::string real = realPath(path);
+        const bool leadsThere = std::ranges::any_of(
+            m_toolchains, [&](const std::string &folder) { return isWithin(real, folder); });
+        if (leadsThere && !isInRoot(path))
+            m_layout.system.push_back({path, Kind::Link, real});
+        return leadsThere;
+    }
+
+    // Of a folder on PATH that is hidden, only what belongs to a toolchain or links into one appears.
+    bool showLinksIn(const std::string &folder)
+    {
+        if (m_toolchains.empty() || !folder.starts_with('/') || kindAt(folder) ||
+            !m_searched.insert(realPath(folder)).second)
+            return false;
+        if (linkIntoToolchain(folder))
+            return true;
+        bool found = false;
+        for (const std::string &name : namesIn(folder))
+            found |= linkIntoToolchain(joined(folder, name));
+        return found;
     }
 
     void overmount(const std::string &path, Kind kind)
@@ -234,12 +300,10 @@ private:
         m_layout.bubblewrap = findProgram("bwrap", m_layout.searchPath);
 
         std::string &visible = m_layout.visibleSearchPath;
-        for (const std::string &folder : split(full, ':')) {
-            const bool granted = std::ranges::any_of(m_layout.roots, [&](const wire::Root &root) {
-                return isWithin(folder, root.name) || isWithin(folder, root.path);
-            });
-            if ((granted || inSystem(folder)) &&
-                (visible + ':').find(':' + folder + ':') == std::string::npos)
+        for (const std::string &given : split(full, ':')) {
+            const std::string folder = given.ends_with('/') ? parentOf(given) : given;
+            if ((visible + ':').find(':' + folder + ':') == std::string::npos &&
+                (isInRoot(folder) || inSystem(folder) || showLinksIn(folder)))
                 visible += ':' + folder;
         }
         visible.erase(0, 1);
@@ -249,6 +313,8 @@ private:
     std::string m_workspace;
     std::map<std::string, Kind> m_places; // a folder sorts before what is in it
     std::map<std::string, Kind> m_hiddenInSystem;
+    wire::Strings m_toolchains;
+    std::set<std::string> m_searched;
 };
 
 } // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sandbox/protocol/Messages.h"
+#include <array>
 
 // Turns what a sandbox should see into mounts. It runs on the machine that holds the files: in Paddock,
 // or on a remote host as `paddock-guest --survey`.
@@ -8,6 +9,9 @@ namespace paddock::layout {
 
 // The private HOME, as seen from an isolated sandbox.
 constexpr const char *homeInside = "/home/paddock";
+
+constexpr std::array systemFolders{"/usr", "/etc",   "/opt",   "/bin",    "/sbin",
+                                   "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"};
 
 struct Grant {
     std::string path;
@@ -22,7 +26,13 @@ struct Request {
     wire::Strings hidden;
     std::string searchPath; // where git may be taken from; that machine's PATH when empty
     std::string origin;     // the workspace is a copy of this folder, and is mounted at its path
-    void fields(auto &each) { each(workspace, grants, hidden, searchPath, origin); }
+    std::string alias;      // another spelling of the workspace or its origin, through a symlink
+    std::string accounts; // where the sandbox's /etc/passwd is kept; a relative path starts beside the guest
+    bool toolchains = false;
+    void fields(auto &each)
+    {
+        each(workspace, grants, hidden, searchPath, origin, alias, accounts, toolchains);
+    }
 };
 
 struct Place {
@@ -49,11 +59,12 @@ struct Layout {
     std::string resolverFile;      // what /etc/resolv.conf links to, when outside the system folders
     std::string searchPath;        // this machine's PATH
     std::string visibleSearchPath; // the part of it that an isolated sandbox has
+    wire::Strings variables;       // that the toolchains in it need
     std::string bubblewrap;        // empty when not installed
     void fields(auto &each)
     {
         each(error, roots, areas, outsideGit, tree, hidden, unreadable, system, places, displaced,
-             resolverFile, searchPath, visibleSearchPath, bubblewrap);
+             resolverFile, searchPath, visibleSearchPath, variables, bubblewrap);
     }
 };
 

@@ -1,6 +1,7 @@
 #include "sandbox/network/Proxy.h"
 
 #include "sandbox/network/ProxyRequest.h"
+#include "sandbox/network/Upstream.h"
 
 #include <QHostInfo>
 #include <QNetworkInterface>
@@ -26,11 +27,11 @@ Task<> refuse(std::shared_ptr<Channel> client, QByteArray status, QString reason
                            QByteArray::number(body.size()) + "\r\nConnection: close\r\n\r\n" + body);
 }
 
-Task<Result<std::unique_ptr<QTcpSocket>>> connectToFirst(QList<QHostAddress> addresses, int port,
+Task<Result<std::unique_ptr<QTcpSocket>>> connectToFirst(QStringList hosts, int port, QNetworkProxy through,
                                                          Cancel cancel)
 {
     QString problem;
-    for (const QHostAddress &address : addresses.mid(0, maxAddressesTried)) {
+    for (const QString &host : hosts.mid(0, maxAddressesTried)) {
         auto socket = std::make_unique<QTcpSocket>();
         const Deferred<bool> connected;
         QTimer deadline;
@@ -40,14 +41,37 @@ Task<Result<std::unique_ptr<QTcpSocket>>> connectToFirst(QList<QHostAddress> add
         QObject::connect(socket.get(), &QTcpSocket::errorOccurred, &deadline,
                          [connected] { connected.resolve(false); });
         deadline.start(connectTimeout);
-        socket->setProxy(QNetworkProxy::NoProxy);
-        socket->connectToHost(address, port);
+        socket->setProxy(through);
+        socket->connectToHost(host, port);
         const std::stop_callback onCancel(cancel, [connected] { connected.resolve(false); });
         if (co_await connected)
             co_return socket;
         problem = socket->state() == QTcpSocket::ConnectingState ? "no answer" : socket->errorString();
     }
     co_return fail(problem);
+}
+
+// A plain request goes to an HTTP proxy as it came, since few allow a tunnel to port 80.
+Task<Result<std::unique_ptr<QTcpSocket>>> connectThrough(QUrl upstream, ProxyRequest *request, Cancel cancel)
+{
+    constexpr int usualPort = 1080;
+    const bool isSocks = upstream.scheme().startsWith("socks5");
+    if (!isSocks && upstream.scheme() != "http")
+        co_return fail("the proxy of Paddock's environment must be an http:// or socks5:// one");
+    const Destination destination = request->destination;
+    if (isSocks || request->isTunnel) {
+        const QNetworkProxy through(isSocks ? QNetworkProxy::Socks5Proxy : QNetworkProxy::HttpProxy,
+                                    upstream.host(), upstream.port(usualPort), upstream.userName(),
+                                    upstream.password());
+        co_return co_await connectToFirst({destination.host}, destination.port, through, cancel);
+    }
+    QByteArray &head = request->head;
+    head.insert(head.indexOf(' ') + 1, "http://" + destination.text().toLatin1());
+    if (const QString login = upstream.userName() + ':' + upstream.password(); login != ":")
+        head.insert(head.indexOf('\n') + 1,
+                    "Proxy-Authorization: Basic " + login.toUtf8().toBase64() + "\r\n");
+    co_return co_await connectToFirst({upstream.host()}, upstream.port(usualPort), QNetworkProxy::NoProxy,
+                                      cancel);
 }
 
 } // namespace
@@ -85,17 +109,24 @@ Task<> Proxy::forward(std::shared_ptr<Channel> client)
     if (headSize < 0 || headSize > maxHeadBytes)
         co_return co_await refuse(client, "431 Request Header Fields Too Large",
                                   "The headers are over 64 KiB.");
-    const auto request = parseProxyRequest(received.left(headSize));
+    auto request = parseProxyRequest(received.left(headSize));
     if (!request)
         co_return co_await refuse(client, "400 Bad Request", request.error().message);
 
-    const auto addresses = co_await admittedAddresses(request->destination);
+    const QUrl upstream =
+        upstreamProxyFor((request->isTunnel ? "https://" : "http://") + request->destination.text());
+    const auto addresses = co_await admittedAddresses(request->destination, !upstream.isEmpty());
     if (!addresses) {
         const bool unknown = addresses.error().kind == Error::Kind::NotFound;
         co_return co_await refuse(client, unknown ? "502 Unknown Host" : "403 Not Allowed By Paddock",
                                   addresses.error().message);
     }
-    auto server = co_await connectToFirst(*addresses, request->destination.port, m_rules.closing);
+    QStringList hosts;
+    for (const QHostAddress &address : *addresses)
+        hosts.append(address.toString());
+    auto server = co_await (upstream.isEmpty() ? connectToFirst(hosts, request->destination.port,
+                                                                QNetworkProxy::NoProxy, m_rules.closing)
+                                               : connectThrough(upstream, &*request, m_rules.closing));
     if (!server)
         co_return co_await refuse(
             client, "502 Bad Gateway",
@@ -107,7 +138,7 @@ Task<> Proxy::forward(std::shared_ptr<Channel> client)
     co_await relay(client, server->release());
 }
 
-Task<Result<QList<QHostAddress>>> Proxy::admittedAddresses(Destination destination)
+Task<Result<QList<QHostAddress>>> Proxy::admittedAddresses(Destination destination, bool hasUpstream)
 {
     using Addresses = QList<QHostAddress>;
     if (const Result<> admitted = co_await m_rules.admit(destination, {}); !admitted)
@@ -119,6 +150,8 @@ Task<Result<QList<QHostAddress>>> Proxy::admittedAddresses(Destination destinati
         co_return Addresses{QHostAddress::LocalHost, QHostAddress::LocalHostIPv6};
 
     const Addresses found = co_await m_rules.resolve(destination.host, m_rules.closing);
+    if (found.isEmpty() && hasUpstream)
+        co_return Addresses();
     if (found.isEmpty())
         co_return fail(QString("%1 does not resolve.").arg(destination.host), Error::Kind::NotFound);
     const Addresses own = QNetworkInterface::allAddresses();

@@ -11,7 +11,7 @@ Task<QList<QHostAddress>> resolveHost(QString host, Cancel cancel);
 //
 // A name is looked up only once it is admitted, so no data leaves in a DNS query. When it leads only to
 // addresses that are not public, one of them must be admitted too. The connection goes to the very
-// address that was checked.
+// address that was checked, or else through the proxy that Paddock's own environment names.
 class Proxy {
 public:
     static constexpr int maxConnections = 256;
@@ -30,9 +30,11 @@ public:
 
     static Task<> serve(std::shared_ptr<Proxy> proxy, std::shared_ptr<Channel> client);
 
+    // Where a connection may go. None when only the environment's proxy can look the name up.
+    Task<Result<QList<QHostAddress>>> admittedAddresses(Destination destination, bool hasUpstream);
+
 private:
     Task<> forward(std::shared_ptr<Channel> client);
-    Task<Result<QList<QHostAddress>>> admittedAddresses(Destination destination);
 
     Rules m_rules;
     int m_connections = 0;

@@ -258,7 +258,8 @@ private slots:
         QVERIFY_CONTAINS(errorOf(await(m_sandbox->run({.shellText = "pwd", .folder = ".."}))), "outside");
         QVERIFY_CONTAINS(errorOf(await(m_sandbox->run({.arguments = {"no-such-program"}}))),
                          "no-such-program");
-        QVERIFY_CONTAINS(errorOf(await(m_sandbox->run({.shellText = QString(200'000, ' ')}))), "too long");
+        QCOMPARE(run(QString(200'000, ' ') + "printf long").out, "long");
+        QVERIFY_CONTAINS(errorOf(await(m_sandbox->run({.shellText = QString(2'000'000, ' ')}))), "too long");
         const ProcessEnd killed = run("kill -SEGV $$").end;
         QCOMPARE(killed.exitCode, 139);
         QVERIFY_CONTAINS(killed.explanation, "SIGSEGV");

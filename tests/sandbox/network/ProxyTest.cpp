@@ -1,7 +1,9 @@
 #include "sandbox/network/Proxy.h"
 
+#include "sandbox/network/Upstream.h"
 #include "tests/support/sandbox/Check.h"
 #include "tests/support/sandbox/EchoServer.h"
+#include "tests/support/sandbox/TemporaryVariable.h"
 
 using namespace paddock;
 using namespace paddock::test;
@@ -85,6 +87,24 @@ private slots:
                                     "::10.0.0.1",     "64:ff9b::a00:1",  "2002:7f00:1::", "2001::1",
                                     "rubbish"})
             QVERIFY2(!isPublicAddress(QHostAddress(address)), address);
+    }
+
+    void chainsToTheEnvironmentsProxy()
+    {
+        const EchoServer upstream;
+        const TemporaryVariable proxy("http_proxy", "me:word@" + upstream.hostAndPort());
+        const TemporaryVariable exempt("no_proxy", "10.0.0.0/8, .inner.test");
+        const QString answer = exchange("GET http://far.test/a HTTP/1.1\r\n\r\n", {"far.test"});
+        QVERIFY_CONTAINS(answer,
+                         "GET http://far.test:80/a HTTP/1.1\r\nProxy-Authorization: Basic bWU6d29yZA==");
+        exchange("CONNECT far.test:443 HTTP/1.1\r\n\r\n", {"far.test"});
+        QCOMPARE(upstream.connections(), 2);
+        QVERIFY_CONTAINS(exchange("GET http://other.test/ HTTP/1.1\r\n\r\n", {"far.test"}), "403");
+        QVERIFY_CONTAINS(exchange("GET http://app.test/ HTTP/1.1\r\n\r\n", {"app.test"}), "403");
+        QCOMPARE(upstream.connections(), 2);
+        for (const char *direct :
+             {"http://a.inner.test", "https://inner.test", "http://10.1.2.3", "http://localhost"})
+            QVERIFY2(upstreamProxyFor(QUrl(direct)).isEmpty(), direct);
     }
 
     void readsHostsInOneForm()
