@@ -6,6 +6,7 @@ preset=${PADDOCK_PRESET:-release}
 buildDir=$root/build
 [[ $preset == release ]] || buildDir+=/$preset
 cacheDir=${XDG_CACHE_HOME:-$HOME/.cache}/paddock-dev
+peersDir=$cacheDir/peers
 
 export CCACHE_BASEDIR=$root CCACHE_DEPEND=1 CCACHE_INODECACHE=1
 export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime

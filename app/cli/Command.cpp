@@ -23,6 +23,14 @@ QStringList Arguments::values(const QString &name) const
     return all;
 }
 
+Result<QString> existingFolder(const QString &given)
+{
+    const QFileInfo folder(given.isEmpty() ? "." : given);
+    if (!folder.isDir())
+        return fail(given + " is not a folder. Check the path.", Error::Kind::Usage);
+    return folder.canonicalFilePath();
+}
+
 Parameter threadParameter()
 {
     return {"THREAD", {}, "Its id, or the start of it", {}, true};

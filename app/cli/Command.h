@@ -37,6 +37,8 @@ struct Command {
 
 // The THREAD that most commands take.
 Parameter threadParameter();
+// Without symlinks; the current one when none is given.
+Result<QString> existingFolder(const QString &given);
 
 QList<Command> runCommands();      // run, resume, cancel
 QList<Command> threadCommands();   // threads, show, search, rename, delete
@@ -44,6 +46,7 @@ QList<Command> sandboxCommands();  // exec, doctor
 QList<Command> snapshotCommands(); // snapshots, diff, restore, rewind, fork, apply, gc
 QList<Command> exchangeCommands(); // import, export
 QList<Command> configCommands();   // config, trust
+QList<Command> projectCommands();  // grants, mcp
 QList<Command> modelCommands();    // models, key, compact
 
 Task<Result<int>> doctorCommand(Engine &engine, Arguments arguments, Cancel cancel);

@@ -16,14 +16,6 @@ namespace {
 
 constexpr int shortDigestLength = 16;
 
-Result<QString> existingFolder(const QString &given)
-{
-    const QFileInfo folder(given.isEmpty() ? "." : given);
-    if (!folder.isDir())
-        return fail(given + " is not a folder. Check the path.", Error::Kind::Usage);
-    return folder.canonicalFilePath();
-}
-
 QStringList unusableServers(const Config &config)
 {
     QStringList sentences;
@@ -92,11 +84,11 @@ Task<Result<int>> configCommand(Engine &engine, Arguments arguments, Cancel)
 void printProject(const Project &project, bool json, bool withFiles)
 {
     QJsonObject files;
-    for (auto file = project.files.cbegin(); withFiles && file != project.files.cend(); ++file) {
-        files[file.key()] = QString::fromUtf8(*file);
+    for (const auto &[path, bytes] : withFiles ? project.shownFiles() : decltype(project.shownFiles())()) {
+        files[path == ".mcp.json" ? "../" + path : path.section('/', 1)] = QString::fromUtf8(bytes);
         if (!json)
-            printLine(QString("==> .paddock/%1 <==\n%2\n")
-                          .arg(file.key(), QString::fromUtf8(*file).replace("\r\n", "\n").trimmed()));
+            printLine(QString("==> %1 <==\n%2\n")
+                          .arg(path, QString::fromUtf8(bytes).replace("\r\n", "\n").trimmed()));
     }
     if (json)
         printJson({{"type", "trust"},
@@ -105,12 +97,12 @@ void printProject(const Project &project, bool json, bool withFiles)
                    {"digest", project.digest},
                    {"files", files}});
     else if (project.trust == Trust::Trusted)
-        printLine(project.folder + " is trusted until any file in it changes.");
+        printLine(project.name() + " is trusted until it changes.");
     else
         printLine(
             QString("%1 is not trusted. It can lift approvals, share your files and run programs outside "
                     "the sandbox.\nTo trust exactly this content:\n  paddock trust %2 --accept %3")
-                .arg(project.folder, quoteShellWord(QFileInfo(project.folder).path()),
+                .arg(project.name(), quoteShellWord(QFileInfo(project.folder).path()),
                      project.digest.left(shortDigestLength)));
 }
 
@@ -130,7 +122,7 @@ Result<int> changeTrust(const Paths &paths, const QString &folder, const Argumen
     if (!project)
         return fail(project.error());
     if (project->trust == Trust::NoProject)
-        return fail(folder + " has no .paddock/config.json, so there is nothing to trust.");
+        return fail(folder + " has no .paddock/config.json and no .mcp.json, so there is nothing to trust.");
 
     const QString digest = arguments.value("--accept");
     if (arguments.has("--accept") &&
@@ -166,7 +158,7 @@ QList<Command> configCommands()
               {"--config", "FILE", "An extra configuration file"}},
              configCommand},
             {"trust",
-             "Review a project's .paddock/ configuration, and trust its exact content",
+             "Review a project's .paddock/ and .mcp.json, and trust their exact content",
              {{"DIR", "", "The project; by default the current folder"},
               {"--accept", "DIGEST", "Trust the content that the review showed under this digest"},
               {"--yes", "", "Trust the present content without a review"},

@@ -7,7 +7,7 @@
 #include "core/tools/IdleRules.h"
 #include "core/tools/ToolNames.h"
 #include "core/workspace/Credentials.h"
-#include "core/workspace/Toolchains.h"
+#include "core/workspace/HostAccount.h"
 #include "sandbox/client/Probe.h"
 #include "sandbox/drivers/HostCommand.h"
 #include "sandbox/drivers/Instances.h"
@@ -154,14 +154,15 @@ void checkGrants(Checkup &checkup, const Config &config, const Settings &setting
                        credential.value().map([&](const QString &) { return "from " + credential.source(); }),
                        Health::Warning);
     }
-    for (const Toolchain &toolchain : findToolchains(HostAccount::current())) {
-        if (toolchain.isGrantedBy(settings.mounts))
-            checkup.report("toolchain", Health::Ok, toolchain.name + " is granted");
-        else
-            checkup.report("toolchain", Health::Warning,
-                           QString("Commands cannot see %1. Grant it read-only in the window's Sandbox tab, "
-                                   "or with --mount %2")
-                               .arg(toolchain.name, toolchain.folders.join(" --mount ")));
+    const QMultiMap<QString, QString> toolchains = toolchainPaths();
+    const bool areShown =
+        describe({.driver = settings.driver, .toolchains = config.section("toolchains").toBool(true)})
+            .toolchains;
+    for (const QString &name : toolchains.uniqueKeys()) {
+        const QStringList paths = toolchains.values(name);
+        checkup.report("toolchain", areShown ? Health::Ok : Health::Skipped,
+                       name + (areShown ? " is shown read-only: " + paths.join(", ")
+                                        : " is not shown. Grant it with --mount " + paths.join(" --mount ")));
     }
 }
 

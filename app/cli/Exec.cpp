@@ -6,6 +6,7 @@
 #include "core/tools/builtin/StreamCapture.h"
 #include "core/tools/builtin/StreamScrubber.h"
 #include "core/workspace/HeldReport.h"
+#include "core/workspace/Hidden.h"
 #include "core/workspace/SandboxHost.h"
 #include "sandbox/client/Sandbox.h"
 #include "sandbox/network/Addresses.h"
@@ -116,8 +117,8 @@ void explainRefusedHost(const QString &, const Event &event)
     if (!event.is<event::Interrupt>())
         return;
     const auto interrupt = event.as<event::Interrupt>();
-    const Destination wanted{interrupt.input["host"].toString(), interrupt.input["port"].toInt()};
-    printWarning(QString("%1 To let it, add --allow-host %2").arg(interrupt.reason, wanted.text()));
+    printWarning(QString("%1 To let it, add --allow-host %2")
+                     .arg(interrupt.reason, interrupt.hosts().join(" --allow-host ")));
 }
 
 void reportExit(const ProcessEnd &end, int status, bool json)
@@ -147,7 +148,9 @@ Task<Result<int>> runInSandbox(std::shared_ptr<Session> session, ProcessSpec com
     const auto printers = std::make_shared<std::array<StreamPrinter, 2>>(
         std::array{StreamPrinter(OutputStream::Out, json, session->state.secrets()),
                    StreamPrinter(OutputStream::Err, json, session->state.secrets())});
-    const auto sink = [printers, done](OutputStream stream, const QByteArray &bytes) {
+    const auto seen = std::make_shared<StreamCapture>((*sandbox)->spec().limits.outputCharacters);
+    const auto sink = [printers, done, seen](OutputStream stream, const QByteArray &bytes) {
+        seen->add(bytes);
         printers->at(size_t(stream)).add(bytes);
         if (std::ferror(stdout)) // its reader has gone, as in `| head`
             done.request_stop();
@@ -161,6 +164,8 @@ Task<Result<int>> runInSandbox(std::shared_ptr<Session> session, ProcessSpec com
     for (StreamPrinter &printer : *printers)
         printer.finish();
 
+    for (const HiddenThing &thing : hiddenThingsIn(seen->text(), (*sandbox)->info()))
+        printWarning(thing.withAdvice());
     if (const auto held = co_await (*sandbox)->takeHeld(); held && !held->isEmpty())
         printWarning("Not changed, because it would run on your machine, outside the sandbox: " +
                      HeldReport::of(*held, (*sandbox)->info().shownWorkspace()).causes + '.');

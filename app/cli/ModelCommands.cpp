@@ -134,7 +134,7 @@ Task<Result<int>> compactThread(Engine &engine, Arguments arguments, Cancel canc
 
 QList<Command> modelCommands()
 {
-    const Parameter test{"--test", {}, "Instead, ask the model for one word"};
+    const Parameter test{"--test", {}, "Instead, have the model call a tool"};
     return {{"models", "List a server's models, with their context sizes and prices",
              modelParameters() << test, showModels},
             {"key",

@@ -48,6 +48,10 @@ Task<Result<std::shared_ptr<Session>>> sessionFor(Engine &engine, Arguments argu
                              : (co_await engine.createThread(*options)).and_then([&](const Thread &created) {
                                    return engine.session(created.id);
                                });
+    if (const auto kept =
+            session && arguments.has("--remember") ? (*session)->state.remember(*options) : success();
+        !kept)
+        co_return fail(kept.error());
     for (const QString &pair : session ? context : QStringList())
         (*session)->state.setContext(pair.section('=', 0, 0), pair.section('=', 1));
     co_return session;
@@ -103,6 +107,8 @@ Result<QList<event::Answer>> answersIn(const Arguments &arguments)
             answers.last().text = values.first();
         } else if (option == "--always") {
             answers.last().always = true;
+            if (arguments.has("--remember"))
+                answers.last().forProject = true;
         } else if (const auto input = editedInput(values.first())) {
             answers.last().input = *input;
         } else {
@@ -148,7 +154,11 @@ Task<Result<int>> cancelThread(Engine &engine, Arguments arguments, Cancel)
 QList<Command> runCommands()
 {
     const Parameter thread = threadParameter();
-    const QList<Parameter> options = sandboxParameters() + modelParameters() + agentParameters();
+    const QList<Parameter> options = sandboxParameters() + modelParameters() + agentParameters() +
+                                     QList<Parameter>{{"--remember",
+                                                       {},
+                                                       "Give the mode, model, network, rules, hosts and "
+                                                       "mounts named here to this project's later threads"}};
     const QList<Parameter> forRun{{"PROMPT", {}, "The task; - reads it from standard input", {}, true},
                                   {"--thread", "THREAD", "Continue this thread"}};
     const QList<Parameter> forResume{

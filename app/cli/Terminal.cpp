@@ -52,7 +52,7 @@ QString choicesFor(const event::Interrupt &interrupt, const QStringList &rules)
     if (interrupt.isEditable())
         choices += ", [e]dit";
     if (!rules.isEmpty())
-        choices += ", [a]lways allow " + rules.join(" and ");
+        choices += ", [a]lways allow " + rules.join(" and ") + ", also for this [p]roject";
     return QString("%1 [%2]: %3, [l]ater? ").arg(interrupt.name, interrupt.id, choices);
 }
 
@@ -107,7 +107,7 @@ Task<std::optional<event::Answer>> askOnTerminal(event::Interrupt interrupt, Can
     }
 
     const QStringList rules = interrupt.kind == InterruptKind::Network
-                                  ? QStringList{interrupt.input["host"].toString()}
+                                  ? interrupt.hosts()
                                   : fromJson<QStringList>(interrupt.preview["rules"]);
     while (const auto typed = co_await readTerminalLine(choicesFor(interrupt, rules), cancel)) {
         const auto chose = [&](const QString &word) {
@@ -118,6 +118,9 @@ Task<std::optional<event::Answer>> askOnTerminal(event::Interrupt interrupt, Can
         if (chose("yes") || (chose("always") && !rules.isEmpty()))
             co_return event::Answer{
                 .interrupt = interrupt.id, .decision = Decision::Approve, .always = chose("always")};
+        if (chose("project") && !rules.isEmpty())
+            co_return event::Answer{
+                .interrupt = interrupt.id, .decision = Decision::Approve, .always = true, .forProject = true};
         if (chose("no")) {
             const auto reason = co_await readTerminalLine("Reason for the agent (optional): ", cancel);
             co_return event::Answer{interrupt.id, Decision::Deny, {}, reason.value_or(QString())};

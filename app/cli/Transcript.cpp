@@ -38,9 +38,8 @@ QString describe(const event::Interrupt &interrupt)
     QStringList lines;
     QJsonObject rest = interrupt.input;
     if (interrupt.kind == InterruptKind::Network) {
-        lines << QString("A command wants to reach %1:%2.")
-                     .arg(rest.take("host").toString())
-                     .arg(rest.take("port").toInt());
+        lines << "Connect to " + interrupt.hosts().join(" and ") + '?';
+        rest = {};
     } else if (interrupt.kind == InterruptKind::Question && rest.value("question").isString()) {
         lines << rest.take("question").toString();
         for (const QJsonValue choice : rest.take("choices").toArray())
@@ -118,6 +117,8 @@ void Transcript::add(const Event &event)
         const auto interrupt = event.as<event::Interrupt>();
         printLine("\n? [" + interrupt.id + "] " + describe(interrupt));
     } else if (event.is<event::Notice>()) {
+        printLine("! " + event.as<event::Notice>().forPerson());
+    } else if (event.is<event::Trim>() && !event.data["text"].toString().isEmpty()) {
         printLine("! " + event.data["text"].toString());
     } else if (event.is<event::Compaction>()) {
         printLine("! The history so far was summarised to fit the model's context.");

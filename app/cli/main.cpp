@@ -86,7 +86,7 @@ int main(int argc, char **argv)
 
     const QList<Command> commands = windowCommands() + runCommands() + threadCommands() + sandboxCommands() +
                                     snapshotCommands() + exchangeCommands() + configCommands() +
-                                    modelCommands();
+                                    projectCommands() + modelCommands();
     const QString first = words.value(0);
     const auto command =
         std::ranges::find(commands, first == "help" ? words.value(1) : first, &Command::name);

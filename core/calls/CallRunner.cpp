@@ -7,6 +7,12 @@
 
 namespace paddock {
 
+namespace {
+
+constexpr qsizetype maxOverlappingReads = 16; // a sandbox runs only so many searches at once
+
+} // namespace
+
 CallRunner::CallRunner(ThreadState &thread, Workspace &workspace, Hooks &hooks, Toolbox &toolbox,
                        CallLedger &ledger)
     : m_thread(thread), m_workspace(workspace), m_hooks(hooks), m_toolbox(toolbox), m_ledger(ledger)
@@ -33,6 +39,8 @@ Task<> CallRunner::settle(QStringList keys, ToolSet tools, Cancel cancel)
         blocked = blocked || m_workspace.heldChanges.isWaiting();
         const Tool *tool = Admission::find(step.tools.offered, call->request.name);
         if (!blocked && (!tool || tool->effect == Effect::Reads)) {
+            if (reads.size() >= maxOverlappingReads)
+                co_await Deferred(reads[reads.size() - maxOverlappingReads]);
             reads.append(
                 m_thread.tasks().spawn(run(step, key, cancel, reads.isEmpty() ? Turn() : reads.last())));
             continue;
@@ -122,7 +130,10 @@ Task<ToolOutput> CallRunner::invoke(const Step &step, Tool tool, Invocation invo
     } else if (tool.needs == Needs::Nothing) {
         // A server on the host reads files too. What is known already is blanked in any case.
         std::ignore = co_await m_workspace.finder.updateFor(output.text, invocation.cancel);
+        foundNewSecrets = output.details.contains("log");
     }
+    if (output.outcome == Outcome::Done && tool.needs == Needs::Files)
+        co_await m_toolbox.giveInstructionsFor(tool.factsOf(invocation.input));
     if (foundNewSecrets)
         CommandLog::scrub(invocation.logFile, m_thread.screen().secrets());
     live.flush();

@@ -62,6 +62,21 @@ private:
     QList<QStringList> m_lists;
 };
 
+// Others use Edit better.
+bool knowsPatches(const QString &model)
+{
+    return model.contains("gpt-", Qt::CaseInsensitive) || model.contains("codex", Qt::CaseInsensitive);
+}
+
+void bindFetch(Tool &tool, ThreadState &thread, Network network)
+{
+    tool.execute = std::bind_front(builtin::fetch, &thread, network);
+    if (network == Network::On)
+        tool.effect = Effect::Outside;
+    else if (network == Network::Off)
+        tool.description = "Gets a web page. The network is off now, so it fails.";
+}
+
 bool lookAlike(const Tool &one, const Tool &other)
 {
     return one.name == other.name && one.description == other.description &&
@@ -80,9 +95,10 @@ struct Toolbox::Private {
     int toolsSerial = -1; // of the configuration that `tools` came from
     QList<Tool> tools;    // built in and configured
 
+    QString serverInstructions;
     std::optional<SkillSet> personalSkills;
     std::optional<Guidance> guidance;
-    std::tuple<int, QString, QString> guidanceKey;
+    std::tuple<int, QString, QString, bool> guidanceKey;
     qint64 guidanceEvent = 0; // the thread's newest when it was read
 
     // Their descriptions are costly to write, and seldom change.
@@ -118,7 +134,14 @@ struct Toolbox::Private {
             return {};
         if (auto checked = checkToolsOf(config); !checked)
             return checked;
-        tools = builtinTools() + customTools(config, functionToolsOf(modules));
+        tools = builtinTools();
+        for (Tool &custom : customTools(config, functionToolsOf(modules))) {
+            if (tools.removeIf([&](const Tool &tool) {
+                    return mayBeReplaced(tool.name) && namesTool(tool.name, custom.name);
+                }))
+                custom.does.emplace(); // and not what its name stands for
+            tools.append(custom);
+        }
         std::ranges::find(tools, "Grep", &Tool::name)->execute = [this](Invocation call) {
             return builtin::grep(std::move(call), unsearchedPaths(thread.rules(), host.info()));
         };
@@ -144,7 +167,8 @@ struct Toolbox::Private {
     Task<Result<>> loadGuidanceIfStale(Cancel cancel)
     {
         const SandboxInfo info = host.info();
-        const std::tuple key{thread.config().serial(), thread.settings().agent, info.workspace};
+        const std::tuple key{thread.config().serial(), thread.settings().agent, info.workspace,
+                             host.isFilling()};
         const qint64 head = thread.thread().head;
         const bool runBegins = thread.timeline().runTotals().steps == 0 && head != guidanceEvent;
         if (guidance && key == guidanceKey && !runBegins)
@@ -164,7 +188,7 @@ struct Toolbox::Private {
             reader.remote = *sandbox;
         }
         const auto loaded =
-            co_await loadGuidance(thread.config(), thread.settings(), *personalSkills, reader);
+            co_await loadGuidance(thread.config(), thread.settings(), info, *personalSkills, reader);
         if (!loaded)
             co_return fail(loaded.error());
         for (const QString &warning : loaded->warnings)
@@ -249,7 +273,17 @@ Task<Result<ToolSet>> Toolbox::activeTools(Cancel cancel)
     const ToolFilter filter(d->thread.settings(), d->thread.config());
     const SandboxInfo info = d->host.info();
     QList<Tool> active = d->tools;
-    if (!d->guidance->skills.byName.isEmpty() || filter.asksFor({"Skill"}))
+    active.removeIf([&](const Tool &tool) {
+        return tool.name == "apply_patch" && !tool.does && !knowsPatches(d->thread.settings().model.name) &&
+               !filter.asksFor(tool);
+    });
+    for (Tool &tool : active) {
+        if (tool.name == "WebFetch" && !tool.does)
+            bindFetch(tool, d->thread, info.network);
+        else if (tool.name == "Agent" && !tool.does)
+            tool.execute = runHelper;
+    }
+    if (!d->guidance->skills.forModel().isEmpty() || filter.asksFor({"Skill"}))
         active << skillTool(d->guidance->skills);
     if (filter.mayAdmitMcpTools()) {
         const QList<Tool> served = co_await d->servers.tools(cancel);
@@ -271,6 +305,7 @@ Task<Result<ToolSet>> Toolbox::activeTools(Cancel cancel)
         if (const auto resolved = co_await d->resolveDescription(tool, info, cancel); !resolved)
             co_return fail(resolved.error());
     }
+    d->serverInstructions = d->servers.instructionsFor(active);
     co_return d->withScriptTools(active, filter);
 }
 
@@ -281,7 +316,44 @@ Task<Result<QString>> Toolbox::systemPrompt(Cancel cancel)
     if (cancel.stop_requested())
         co_return cancelled();
     co_return d->guidance->systemPrompt(
-        ToolFilter(d->thread.settings(), d->thread.config()).admits({"Skill"}));
+        ToolFilter(d->thread.settings(), d->thread.config()).admits({"Skill"})) +
+        d->serverInstructions;
+}
+
+Result<> Toolbox::giveNamedSkills()
+{
+    Result<> given;
+    for (const QString &name : QStringList(d->thread.timeline().namedSkills())) {
+        const Skill skill = d->guidance->skills.byName.value(name.mid(1));
+        if (given && !skill.name.isEmpty())
+            given = d->thread.record(event::Notice{
+                .text =
+                    QString(
+                        "The user started the skill %1; the rest of their message is its input. Its paths "
+                        "are relative to %2.\n\n%3")
+                        .arg(skill.name, skill.folder, skill.instructions),
+                .forModel = true,
+                .source = name});
+    }
+    return given;
+}
+
+Task<> Toolbox::giveInstructionsFor(CallFacts call)
+{
+    if (!d->guidance)
+        co_return;
+    const auto instructions = d->guidance->instructions;
+    for (const CallFacts &one :
+         call.shape.kind == CallKind::Patch ? changesOfPatch(call.subject) : QList{call}) {
+        const bool isOnFile = QList{CallKind::Read, CallKind::Write, CallKind::Edit}.contains(one.shape.kind);
+        for (const InstructionFile &file : co_await instructions->toward(isOnFile ? *one.path : QString())) {
+            if (!d->thread.timeline().wasGiven(file.name))
+                d->thread.note(
+                    event::Notice{.text = projectPrompt({file}), .forModel = true, .source = file.name});
+        }
+    }
+    for (const QString &warning : std::exchange(instructions->warnings, {}))
+        d->warn(warning);
 }
 
 QStringList Toolbox::skillFolders()

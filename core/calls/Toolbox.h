@@ -20,6 +20,10 @@ public:
     Task<Result<ToolSet>> activeTools(Cancel cancel);
     Task<Result<QString>> systemPrompt(Cancel cancel);
 
+    // These need a Hold. Each tells the model once: of the skills that its new prompts name as /skill, and of
+    // the instructions in the folders that lead to a file.
+    Result<> giveNamedSkills();
+    Task<> giveInstructionsFor(CallFacts call);
     // The folders of skills that lie outside the workspace: the sandbox shows them read-only.
     QStringList skillFolders();
 
@@ -28,6 +32,8 @@ public:
     QString missingContext(const Tool &tool) const;
 
     Task<> close();
+
+    std::function<Task<ToolOutput>(Invocation)> runHelper; // for the tool Agent
 
 private:
     struct Private;

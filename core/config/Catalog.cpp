@@ -45,6 +45,14 @@ Result<Provider> namedProvider(const QList<Provider> &known, const ModelChoice &
                 Error::Kind::Usage);
 }
 
+// Servers that people run themselves are at any address.
+Dialect localDialectOf(Dialect named, const QUrl &url)
+{
+    if (named == Dialect::Ollama || named == Dialect::LmStudio)
+        return named;
+    return url.port() == 11434 ? Dialect::Ollama : url.port() == 1234 ? Dialect::LmStudio : Dialect::Common;
+}
+
 // A key variable and a dialect belong to a host: at another address, those of that host apply, or none.
 // Only a gateway on this machine may stand in for the provider and get its key.
 Provider movedTo(Provider provider, const ModelChoice &choice, const QList<Provider> &known)
@@ -59,7 +67,7 @@ Provider movedTo(Provider provider, const ModelChoice &choice, const QList<Provi
             provider.protocol = protocol;
         } else {
             provider.title = QUrl(choice.baseUrl).adjusted(QUrl::RemoveUserInfo).authority();
-            provider.dialect = Dialect::Common;
+            provider.dialect = localDialectOf(provider.dialect, choice.baseUrl);
             provider.keyVariable.clear();
         }
     }
@@ -81,6 +89,30 @@ std::optional<double> ModelFacts::costOf(qint64 input, qint64 output, qint64 cac
     return (fresh * *rate.input + cacheRead * rate.cacheRead.value_or(*rate.input) +
             cacheWrite * rate.cacheWrite.value_or(*rate.input) + output * *rate.output) /
            1e6;
+}
+
+bool isOlderClaude(const QString &model)
+{
+    static const QRegularExpression older(R"(claude-(3|[a-z]+-4))");
+    return model.contains(older);
+}
+
+QStringList allEfforts()
+{
+    return {"none", "minimal", "low", "medium", "high", "xhigh", "max"};
+}
+
+QString ModelFacts::effortFor(const QString &wanted) const
+{
+    const QStringList all = allEfforts();
+    if (!efforts || !all.contains(wanted))
+        return wanted;
+    // Less reasoning is no reason for none at all.
+    const auto distance = [&](const QString &effort) {
+        return effort == "none" && wanted != effort ? all.size()
+                                                    : std::abs(all.indexOf(effort) - all.indexOf(wanted));
+    };
+    return efforts->isEmpty() ? QString() : std::ranges::min(*efforts, {}, distance);
 }
 
 QUrl Endpoint::url(const QString &path) const
@@ -150,6 +182,10 @@ Result<Endpoint> endpointFor(const Config &config, const ModelChoice &choice)
                         .arg(withPasswordMasked(endpoint.provider.baseUrl)),
                     Error::Kind::Usage);
     }
+    // Its recent models take no tools over Chat Completions.
+    if (endpoint.provider.protocol == Protocol::ChatCompletions &&
+        ('.' + url.host()).endsWith(".api.openai.com"))
+        endpoint.provider.protocol = Protocol::OpenAiResponses;
     return endpoint;
 }
 

@@ -13,10 +13,11 @@ constexpr auto enumNames(Protocol)
 }
 
 // Servers whose requests differ from the common form of their protocol.
-enum class Dialect { Common, OpenAi, OpenRouter, Gemini, Mistral, DeepSeek };
+enum class Dialect { Common, OpenAi, OpenRouter, Gemini, Mistral, DeepSeek, Ollama, LmStudio };
 constexpr auto enumNames(Dialect)
 {
-    return std::array{"common", "openai", "openrouter", "gemini", "mistral", "deepseek"};
+    return std::array{"common",  "openai",   "openrouter", "gemini",
+                      "mistral", "deepseek", "ollama",     "lmstudio"};
 }
 
 // A preset, or an entry of the configuration's `providers`.
@@ -52,15 +53,19 @@ struct ModelFacts {
     std::optional<qint64> maxOutputTokens;
     bool images = true;
     bool thinkingBudget = false; // an Anthropic model that takes a token budget instead of an effort
+    bool thinks = false;         // an Anthropic model that thinks unless it is told not to
+    std::optional<QStringList> efforts;
     Price price;
     std::optional<qint64> longContextTokens; // a request of more tokens has the other price
     Price longContextPrice;
 
     std::optional<double> costOf(qint64 input, qint64 output, qint64 cacheRead, qint64 cacheWrite) const;
 
+    // The one that the model takes and that is nearest to this; empty when it takes none.
+    QString effortFor(const QString &wanted) const;
     bool operator==(const ModelFacts &) const = default;
-    PADDOCK_FIELDS(contextTokens, maxOutputTokens, images, thinkingBudget, price, longContextTokens,
-                   longContextPrice)
+    PADDOCK_FIELDS(contextTokens, maxOutputTokens, images, thinkingBudget, thinks, efforts, price,
+                   longContextTokens, longContextPrice)
 };
 
 // Where a choice of model leads. The provider has the choice's address and key variable.
@@ -76,6 +81,12 @@ struct Endpoint {
 
     bool operator==(const Endpoint &) const = default;
 };
+
+// One from before version 5.
+bool isOlderClaude(const QString &model);
+
+// From the least to the most.
+QStringList allEfforts();
 
 // The presets, then the user's own providers.
 QList<Provider> providers(const Config &config);

@@ -3,6 +3,7 @@
 #include "base/System.h"
 #include "core/config/Catalog.h"
 #include "core/config/ConfigFile.h"
+#include "core/config/Grants.h"
 #include "core/config/Passwords.h"
 #include "core/config/Project.h"
 #include "core/policy/Policy.h"
@@ -91,7 +92,12 @@ Result<Config> Config::load(const Paths &paths, const QString &workspace, const 
     return config.addFile(paths.configFile(), false)
         .and_then([&] { return config.addProject(paths, workspace); })
         .and_then([&] { return extraFile.isEmpty() ? success() : config.addFile(extraFile, true); })
-        .map([&] { return config; });
+        .and_then([&] { return grantsOf(paths, workspace); })
+        .map([&](const QJsonObject &grants) {
+            config.m_remembered = grants;
+            config.m_extraFile = QFileInfo(extraFile).absoluteFilePath();
+            return config;
+        });
 }
 
 Result<Config> Config::fromValues(const QString &file, const QJsonObject &values)
@@ -117,7 +123,18 @@ Result<> Config::addProject(const Paths &paths, const QString &workspace)
 {
     const auto project = readProject(paths, workspace);
     m_trust = project ? project->trust : Trust::Untrusted;
-    if (m_trust == Trust::Trusted) {
+    if (project && project->servers && project->serversTrust == Trust::Trusted)
+        addSharedServers(project->serversFile(), *project->servers);
+    const auto warnOf = [this](const QString &name, Trust trust) {
+        m_warnings.prepend(QString("%1 %2, so it is ignored. Review it with `paddock trust`.")
+                               .arg(name, trust == Trust::Changed ? "has changed since you trusted it"
+                                                                  : "is not trusted yet"));
+    };
+    const Trust own = project ? project->ownTrust : Trust::Untrusted;
+    if (project && project->servers && project->serversTrust != Trust::Trusted &&
+        (own == Trust::Trusted || own == Trust::NoProject))
+        warnOf(project->serversFile(), project->serversTrust);
+    if (own == Trust::Trusted) {
         m_projectFolder = project->folder;
         for (auto file = project->files.cbegin(); file != project->files.cend(); ++file)
             m_trustedFiles.insert(project->folder + '/' + file.key(), *file);
@@ -127,19 +144,49 @@ Result<> Config::addProject(const Paths &paths, const QString &workspace)
     // A pull, or a command that removes the file, must not lift what the user relies on.
     const QJsonObject kept = withoutLooserMode(trustedRestrictions(paths, workspace), section("mode"));
     const bool restricts = !kept.isEmpty() && add(workspace + "/.paddock/config.json", jsonText(kept));
-    if (m_trust == Trust::NoProject && !restricts)
+    if (own == Trust::NoProject && !restricts)
         return {};
-    QString warning =
-        !project ? project.error().message
-        : m_trust == Trust::NoProject
-            ? workspace + "/.paddock/config.json is gone. `paddock trust --revoke` forgets it."
-            : QString("%1 %2, so it is ignored. Review it with `paddock trust`.")
-                  .arg(project->folder,
-                       m_trust == Trust::Changed ? "has changed since you trusted it" : "is not trusted yet");
+    if (!project)
+        m_warnings.prepend(project.error().message);
+    else if (own == Trust::NoProject)
+        m_warnings.prepend(workspace + "/.paddock/config.json is gone. `paddock trust --revoke` forgets it.");
+    else
+        warnOf(project->folder, own);
     if (restricts)
-        warning += QString(" What you trusted under `%1` still holds.").arg(kept.keys().join("` and `"));
-    m_warnings.prepend(warning);
+        m_warnings.first() +=
+            QString(" What you trusted under `%1` still holds.").arg(kept.keys().join("` and `"));
     return {};
+}
+
+// The file is written for other programs too, so an entry that Paddock cannot use stops nothing.
+void Config::addSharedServers(const QString &path, const QByteArray &bytes)
+{
+    const Result<Json> values = parseConfig(path, bytes);
+    if (!values || !(*values)["mcpServers"].isObject())
+        return m_warnings.append(values ? path + " has no `mcpServers`." : values.error().message);
+    Json usable = Json::object();
+    for (const auto &[name, entry] : (*values)["mcpServers"].members()) {
+        if (const auto checked = checkConfig(path, {{"mcpServers", QJsonObject{{name, entry.toQt()}}}}))
+            usable.set(name, entry);
+        else
+            m_warnings.append(checked.error().message);
+    }
+    if (const Result<> added = add(path, Json{{"mcpServers", usable}}.text()); !added)
+        m_warnings.append(added.error().message);
+}
+
+QJsonObject Config::rememberedDefaults() const
+{
+    QJsonObject defaults = m_remembered;
+    for (const char *key : {"mode", "model", "network"}) {
+        if (!m_extraFile.isEmpty() && sourceOf(key) == m_extraFile)
+            defaults.remove(key);
+    }
+    // One that is gone would keep every later sandbox from starting.
+    auto mounts = fromJson<QList<Mount>>(defaults.value("mounts"));
+    mounts.removeIf([](const Mount &mount) { return !QFileInfo::exists(mount.path); });
+    defaults["mounts"] = toJsonValue(mounts);
+    return defaults;
 }
 
 Result<> Config::add(const QString &path, const QByteArray &bytes, const QString &projectFolder)
@@ -198,6 +245,7 @@ Result<Settings> Config::settingsFor(const QJsonObject &options) const
 
     QJsonObject values = options["defaults"].toObject();
     overlay(*this, values, threadDefaults(m_values));
+    overlay(*this, values, rememberedDefaults());
     if (m_values.contains("tools") && !agent(name).contains("tools"))
         values["tools"] = section("tools");
     overlay(*this, values, threadDefaults(agent(name)));

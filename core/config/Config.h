@@ -9,7 +9,7 @@
 namespace paddock {
 
 enum class Trust {
-    NoProject, // the workspace has no .paddock/config.json
+    NoProject, // the workspace has neither .paddock/config.json nor .mcp.json
     Untrusted,
     Changed, // since it was trusted
     Trusted,
@@ -43,10 +43,10 @@ public:
     // Reads a file that the configuration names. A project's file comes as it was when trusted.
     Result<QByteArray> readFile(const QString &path) const;
 
-    // A new thread's settings: the configured defaults, then the named agent's, then the options,
-    // which have the keys of Settings. An object under `defaults` in the options comes before them all.
-    // An empty `agent` means none, and an absent one the configured default.
-    // Configured rules and an agent's tools are not copied: they are looked up each time.
+    // A new thread's settings: the configured defaults, what the project remembers, the named agent's, then
+    // the options, which have the keys of Settings. An object under `defaults` in the options comes before
+    // them all. An empty `agent` means none, and an absent one the configured default. Configured rules and
+    // an agent's tools are not copied: they are looked up each time.
     Result<Settings> settingsFor(const QJsonObject &options) const;
     // Empty when there is no such agent.
     QJsonObject agent(const QString &name) const;
@@ -62,11 +62,15 @@ public:
 private:
     Result<> addFile(const QString &path, bool required);
     Result<> addProject(const Paths &paths, const QString &workspace);
+    void addSharedServers(const QString &path, const QByteArray &bytes);
+    QJsonObject rememberedDefaults() const;
     Result<> add(const QString &path, const QByteArray &bytes, const QString &projectFolder = {});
 
     QJsonObject m_values;
     QHash<QString, QString> m_sources;
     QHash<QString, Json> m_written;
+    QJsonObject m_remembered;
+    QString m_extraFile;
     QString m_projectFolder;
     QHash<QString, QByteArray> m_trustedFiles;
     QStringList m_files;

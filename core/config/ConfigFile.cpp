@@ -1,6 +1,7 @@
 #include "core/config/ConfigFile.h"
 
 #include "base/System.h"
+#include "core/config/CommentedJson.h"
 #include "core/policy/Policy.h"
 #include "core/text/SavedText.h"
 #include "core/text/Validation.h"
@@ -117,12 +118,12 @@ Result<Json> parseConfig(const QString &file, const QByteArray &bytes)
     const SavedText saved(file, bytes);
     if (!saved.complaint.isEmpty())
         return fail(saved.complaint, Error::Kind::Usage);
-    if (saved.text.trimmed().isEmpty())
+    const QByteArray plain = plainJson(saved.text.toUtf8());
+    if (plain.trimmed().isEmpty())
         return Json::object();
-    auto parsed = Json::parse(saved.text.toUtf8());
+    auto parsed = Json::parse(plain);
     if (!parsed)
-        return fail(QString("%1 is not valid JSON: %2. Comments and trailing commas are not allowed.")
-                        .arg(file, parsed.error().message),
+        return fail(QString("%1 is not valid JSON: %2.").arg(file, parsed.error().message),
                     Error::Kind::Usage);
     if (!parsed->isObject())
         return fail(file + R"( must hold a JSON object, such as {"mode": "ask"}.)", Error::Kind::Usage);
@@ -183,7 +184,9 @@ Result<> changeUserConfig(const Paths &paths, const QJsonObject &changes)
     }
     if (const auto checked = checkConfig(paths.configFile(), added); !checked)
         return fail(checked.error());
-    return saveFile(paths.configFile(), values->text(4) + '\n');
+    const QByteArray before = loadFile(paths.configFile()).value_or(QByteArray());
+    QByteArray text = rewrittenJson(SavedText({}, before).text.toUtf8(), *values);
+    return saveFile(paths.configFile(), before.contains("\r\n") ? text.replace('\n', "\r\n") : text);
 }
 
 } // namespace paddock

@@ -22,8 +22,8 @@ QJsonObject sectionSchema(const QString &key);
 
 // The user's config.json as written; empty when there is none.
 Result<QJsonObject> readUserConfig(const Paths &paths);
-// Checks and saves these top-level keys, and keeps all others and their order. A null removes its key.
-// Open sessions see the change after ThreadState::reloadConfig().
+// Checks and saves these top-level keys, and keeps all others, their order and all comments. A null removes
+// its key. Open sessions see the change after ThreadState::reloadConfig().
 Result<> changeUserConfig(const Paths &paths, const QJsonObject &changes);
 
 } // namespace paddock

@@ -32,6 +32,25 @@ QString restrictionsRecordOf(const Paths &paths, const QString &folder)
     return trustRecordOf(paths, folder) + ".json";
 }
 
+QString serversRecordOf(const Paths &paths, const QString &folder)
+{
+    return trustRecordOf(paths, folder) + ".mcp";
+}
+
+QByteArray digestOfFolder(const Project &project)
+{
+    QByteArray listing;
+    for (auto file = project.files.cbegin(); file != project.files.cend(); ++file)
+        listing += file.key().toUtf8() + '\0' + sha256Of(*file);
+    return sha256Of(listing);
+}
+
+Trust trustBy(const QString &record, const QByteArray &digest)
+{
+    const auto trusted = loadFile(record);
+    return !trusted ? Trust::Untrusted : *trusted == digest ? Trust::Trusted : Trust::Changed;
+}
+
 QJsonObject restrictionsIn(const Project &project)
 {
     const Json values = parseConfig({}, project.files["config.json"]).value_or(Json());
@@ -71,39 +90,56 @@ Result<> readProjectFiles(Project &project)
 
 } // namespace
 
+QList<std::pair<QString, QByteArray>> Project::shownFiles() const
+{
+    QList<std::pair<QString, QByteArray>> shown;
+    for (const auto &[name, bytes] : files.asKeyValueRange())
+        shown.insert(name == "config.json" ? 0 : shown.size(), {".paddock/" + name, bytes});
+    if (servers)
+        shown.append({".mcp.json", *servers});
+    return shown;
+}
+
 Result<Project> readProject(const Paths &paths, const QString &workspace)
 {
     Project project;
-    if (workspace.isEmpty() || !QFileInfo::exists(workspace + "/.paddock/config.json"))
+    if (workspace.isEmpty())
         return project;
     project.folder = projectFolderOf(workspace);
-    if (project.folder == QFileInfo(paths.config).canonicalFilePath())
-        return project;
-    if (const auto read = readProjectFiles(project); !read)
-        return fail(project.folder + " cannot be trusted: " + read.error().message);
-
-    QByteArray listing;
-    for (auto file = project.files.cbegin(); file != project.files.cend(); ++file)
-        listing += file.key().toUtf8() + '\0' + sha256Of(*file);
-    project.digest = sha256Of(listing);
-
-    const auto trusted = loadFile(trustRecordOf(paths, project.folder));
-    project.trust = !trusted                     ? Trust::Untrusted
-                    : *trusted == project.digest ? Trust::Trusted
-                                                 : Trust::Changed;
+    if (QFileInfo::exists(workspace + "/.paddock/config.json") &&
+        project.folder != QFileInfo(paths.config).canonicalFilePath()) {
+        if (const auto read = readProjectFiles(project); !read)
+            return fail(project.folder + " cannot be trusted: " + read.error().message);
+        project.digest = digestOfFolder(project);
+        project.trust = project.ownTrust =
+            trustBy(trustRecordOf(paths, project.folder), project.digest.toLatin1());
+    }
+    if (const QFileInfo file(workspace + "/.mcp.json"); file.isFile() && file.size() <= Project::maxBytes) {
+        project.servers = loadFile(file.filePath()).value_or(QByteArray());
+        project.digest = sha256Of(project.digest.toLatin1() + sha256Of(*project.servers));
+        project.serversTrust = trustBy(serversRecordOf(paths, project.folder), sha256Of(*project.servers));
+        if (project.trust == Trust::NoProject || project.trust == Trust::Trusted)
+            project.trust = project.serversTrust;
+    }
     return project;
 }
 
 Result<> trustProject(const Paths &paths, const Project &project)
 {
+    Result<> saved = project.servers
+                         ? saveFile(serversRecordOf(paths, project.folder), sha256Of(*project.servers))
+                         : success();
+    if (project.files.isEmpty() || !saved)
+        return saved;
     return saveFile(restrictionsRecordOf(paths, project.folder), jsonText(restrictionsIn(project)))
-        .and_then([&] { return saveFile(trustRecordOf(paths, project.folder), project.digest.toLatin1()); });
+        .and_then([&] { return saveFile(trustRecordOf(paths, project.folder), digestOfFolder(project)); });
 }
 
 Result<> distrustProject(const Paths &paths, const QString &workspace)
 {
     const QString folder = projectFolderOf(workspace);
-    for (const QString &path : {trustRecordOf(paths, folder), restrictionsRecordOf(paths, folder)}) {
+    for (const QString &path : {trustRecordOf(paths, folder), restrictionsRecordOf(paths, folder),
+                                serversRecordOf(paths, folder)}) {
         if (QFile record(path); record.exists() && !record.remove())
             return fail(QString("Cannot remove %1: %2.").arg(path, record.errorString()));
     }

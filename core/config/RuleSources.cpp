@@ -35,7 +35,8 @@ QList<Rule> meaningsOf(const Rule &rule, const Config &config)
                                                        {"glob", {"List"}},
                                                        {"ls", {"List"}},
                                                        {"multiedit", {"Edit", "Write"}},
-                                                       {"notebookedit", {"Edit", "Write"}}};
+                                                       {"notebookedit", {"Edit", "Write"}},
+                                                       {"task", {"Agent"}}};
     QList<Rule> meanings{rule};
     if (config.section("customTools").toObject().keys().contains(rule.tool, Qt::CaseInsensitive))
         return meanings;

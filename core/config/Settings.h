@@ -21,6 +21,8 @@ struct ModelChoice {
 struct Settings {
     QString workspace; // absolute; empty for an imported thread
     QString origin;    // the folder that a private copy came from
+    QString alias;     // the user's spelling of that folder, where it leads through a symlink
+    QString helps;     // the key of the parent thread's Agent call that this thread serves
     QString scope;     // the owner of a managed workspace; empty for a user's folder
     QString actor;
     QString agent;
@@ -44,8 +46,9 @@ struct Settings {
     std::optional<double> maxCost;
 
     bool operator==(const Settings &) const = default;
-    PADDOCK_FIELDS(workspace, origin, scope, actor, agent, configFile, model, driver, network, allowHosts,
-                   mounts, credentials, mode, allow, deny, tools, scriptOnly, maxSteps, maxTokens, maxCost)
+    PADDOCK_FIELDS(workspace, origin, alias, helps, scope, actor, agent, configFile, model, driver, network,
+                   allowHosts, mounts, credentials, mode, allow, deny, tools, scriptOnly, maxSteps, maxTokens,
+                   maxCost)
 };
 
 } // namespace paddock

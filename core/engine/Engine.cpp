@@ -4,6 +4,7 @@
 #include "base/Log.h"
 #include "base/System.h"
 #include "core/agents/native/NativeAgent.h"
+#include "core/engine/Helper.h"
 #include "core/engine/Session.h"
 #include "core/thread/Folders.h"
 #include "core/workspace/FullDisk.h"
@@ -39,7 +40,8 @@ std::shared_ptr<Session> Engine::addSession(const Thread &thread, Config config)
     // A client may use it after it has closed, and so start more tasks.
     return m_sessions[thread.id] = {
                new Session(m_paths, *m_journal, m_notifier, thread, std::move(config),
-                           m_agents.value(thread.settings.agent, makeNativeAgent)),
+                           m_agents.value(thread.settings.agent, makeNativeAgent),
+                           std::bind_front(runHelper, this)),
                [](Session *session) { session->tasks.whenIdle([session] { delete session; }); }};
 }
 
@@ -63,6 +65,11 @@ Task<Result<Thread>> Engine::createThread(QJsonObject options)
             co_return fail(folder.error());
         const QFileInfo info(*folder);
         options["workspace"] = info.exists() ? info.canonicalFilePath() : info.absoluteFilePath();
+        const QString spelling = QDir::cleanPath(given.workspace.isEmpty() ? qEnvironmentVariable("PWD")
+                                                                           : info.absoluteFilePath());
+        if (options.value("workspace") != spelling &&
+            options.value("workspace") == QFileInfo(spelling).canonicalFilePath())
+            options["alias"] = spelling;
     } else if (!given.workspace.isEmpty() || copy) {
         co_return fail("--scope gives a managed workspace, so it goes with neither --workspace nor --copy.",
                        Error::Kind::Usage);
@@ -121,7 +128,7 @@ void Engine::closeIdleSessions()
     for (const auto &session : m_sessions.values()) {
         // Nobody could go back to a draft, which is not listed, to end its shell.
         const Thread &thread = session->state.thread();
-        if (!m_pins.contains(thread.id) && !session->isRunning() &&
+        if (!m_pins.contains(thread.id) && !session->isRunning() && !session->state.helped &&
             (thread.head == 0 || !session->workspace.sandbox.isInUse()))
             m_tasks.spawn(closeSession(thread.id));
     }

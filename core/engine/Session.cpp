@@ -23,11 +23,13 @@ auto beginExclusive(std::optional<Deferred<bool>> &slot)
 } // namespace
 
 Session::Session(const Paths &paths, Journal &journal, Notifier &notifier, Thread thread, Config config,
-                 const Agent::Factory &makeAgent)
+                 const Agent::Factory &makeAgent,
+                 const std::function<Task<ToolOutput>(ThreadState *, Invocation)> &runHelper)
     : state(paths, journal, notifier, tasks, std::move(thread), std::move(config)),
       workspace(state, [this] { return m_toolbox.skillFolders(); }),
       m_agent(makeAgent(m_parts))
 {
+    m_toolbox.runHelper = std::bind_front(runHelper, &state);
     QObject::connect(&state.log(), &ThreadLog::added, [this](const Event &event) {
         m_leftovers.add(event, state.timeline());
         m_agent->observe(event);

@@ -11,7 +11,8 @@ namespace paddock {
 class Session {
 public:
     Session(const Paths &paths, Journal &journal, Notifier &notifier, Thread thread, Config config,
-            const Agent::Factory &makeAgent);
+            const Agent::Factory &makeAgent,
+            const std::function<Task<ToolOutput>(ThreadState *, Invocation)> &runHelper);
 
     // Runs until the agent is done or a person is needed. During a run, the prompt is queued for the
     // next step instead. An error means that no run started.

@@ -16,9 +16,24 @@ bool isClaudeMessage(const QJsonObject &record)
 bool isTypedPrompt(const QJsonObject &record)
 {
     static const QRegularExpression remark(
-        R"(\A\s*(<(command-name|command-message|local-command-\w+|system-reminder)>|\[Request interrupted))");
+        R"(\A\s*(<(command-name|command-message|local-command-\w+|system-reminder|task-notification)>|\[Request interrupted))");
     const QString text = ConversationBuilder::textOf(record["message"]["content"]);
     return record["type"] == "user" && !record["isMeta"].toBool() && !text.contains(remark);
+}
+
+// What was typed during a turn, or came from a background task. The other attachments are reminders to the
+// model.
+void addAttachment(ConversationBuilder &builder, const QJsonObject &record)
+{
+    const QJsonValue attachment = record["attachment"];
+    if (attachment["type"] != "queued_command")
+        return;
+    const QJsonObject asMessage{{"type", "user"},
+                                {"isMeta", attachment["isMeta"]},
+                                {"message", QJsonObject{{"content", attachment["prompt"]}}}};
+    builder.setTime(record["timestamp"]);
+    builder.addUserContent(attachment["prompt"], attachment["commandMode"].toString("prompt") == "prompt" &&
+                                                     isTypedPrompt(asMessage));
 }
 
 // The records from the newest message back to the first.
@@ -70,8 +85,12 @@ bool isClaudeCodeRecord(const QJsonObject &record)
 
 ImportedConversation readClaudeCode(const QList<Record> &records)
 {
-    static const QStringList bookkeeping{"file-history-snapshot", "queue-operation", "progress",
-                                         "last-prompt", "permission-mode"};
+    static const QStringList bookkeeping =
+        QString("file-history-snapshot file-history-delta queue-operation progress last-prompt "
+                "permission-mode mode "
+                "agent-name agent-color agent-setting tag pr-link worktree-state attribution-snapshot "
+                "content-replacement cost-state atis-latch")
+            .split(' ');
     // A subagent's own file holds nothing but its side chain.
     const bool sidechain = std::ranges::none_of(records, [](const Record &record) {
         return isClaudeMessage(record.json) && !record.json["isSidechain"].toBool();
@@ -98,6 +117,8 @@ ImportedConversation readClaudeCode(const QList<Record> &records)
             builder.skip("messages that were rewound", line);
         } else if (isClaudeMessage(json)) {
             addClaudeMessage(builder, json);
+        } else if (type == "attachment") {
+            addAttachment(builder, json);
         } else if (type == "system") {
             builder.addNotice(json["content"].toString());
         } else if (type == "summary" || type.endsWith("-title")) {

@@ -22,6 +22,22 @@ bool isTypedIntoCodex(const QJsonValue &message)
     return kinds.isEmpty() && !ConversationBuilder::textOf(message["content"]).contains(injected);
 }
 
+// Its exit code and its lines come as JSON, or after a few lines of facts.
+std::pair<QJsonValue, int> plainOutput(const QJsonValue &output)
+{
+    const QString text = output.toString();
+    const QJsonValue wrapped =
+        text.startsWith('{') ? parseJson(text.toUtf8()).value_or(QJsonValue()) : output;
+    if (wrapped["output"].isString())
+        return {wrapped["output"], wrapped["metadata"]["exit_code"].toInt(wrapped["exit_code"].toInt())};
+    static const QRegularExpression facts(
+        R"(\A(?:[\w ]+: .*\n)*?(?:Exit code:|Process exited with code) (-?\d+)\n(?:[\w ]+: .*\n)*?Output:\n?)");
+    const QRegularExpressionMatch match = facts.match(text);
+    if (match.hasMatch())
+        return {text.mid(match.capturedEnd()), match.captured(1).toInt()};
+    return {output, 0};
+}
+
 class CodexReader {
 public:
     void read(const Record &record)
@@ -54,12 +70,29 @@ private:
         return response;
     }
 
+    // An editor puts its open tabs before the request.
+    void readUserMessage(const QJsonValue &item)
+    {
+        static const QRegularExpression request(R"((?s)\A\s*(#.*?)\n#+ My request(?: for Codex)?:\s*)");
+        QJsonArray content = item["content"].toArray();
+        for (QJsonValueRef block : content) {
+            const QString text = block.toObject().value("text").toString();
+            if (const QRegularExpressionMatch match = request.match(text); match.hasMatch()) {
+                builder.addNotice(match.captured(1));
+                block = QJsonObject{{"text", text.mid(match.capturedEnd())}};
+            }
+        }
+        builder.addUserContent(content.isEmpty() ? item["content"] : content, isTypedIntoCodex(item));
+    }
+
     void readItem(const QJsonValue &item, int line)
     {
         const QString type = item["type"].toString();
         const QString id = item["call_id"].toString();
         if (type == "message" && item["role"] != "assistant") {
-            builder.addUserContent(item["content"], isTypedIntoCodex(item));
+            readUserMessage(item);
+        } else if (type == "compaction" || type == "compaction_summary") {
+            builder.addSummary({});
         } else if (type == "message" || type == "reasoning") {
             builder.addResponseContent(response(), item["summary"]);
             builder.addResponseContent(response(), item["content"]);
@@ -70,7 +103,8 @@ private:
         } else if (type == "local_shell_call") {
             builder.addCall(response(), id, "shell", item["action"]);
         } else if (type.endsWith("call_output")) {
-            builder.addResult(id, item["output"]);
+            const auto [output, exitCode] = plainOutput(item["output"]);
+            builder.addResult(id, output, exitCode == 0);
         } else if (type == "web_search_call") {
             builder.addNotice("Searched the web: " + jsonText(item["action"]));
         } else {

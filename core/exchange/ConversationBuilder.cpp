@@ -83,10 +83,13 @@ void ConversationBuilder::addNotice(const QString &text)
 
 void ConversationBuilder::addSummary(const QString &text)
 {
-    if (text.isEmpty())
-        addNotice("The agent compacted its context here.");
-    else
-        add(Event::of(event::Compaction{.summary = text}));
+    // Without its summary, all that came before must stay.
+    const event::Compaction unknown{
+        .summary = "The agent compacted its context here, and its summary is not in the file.",
+        .keptMessages = int(m_conversation.events.size())};
+    if (!text.isEmpty() || m_conversation.events.isEmpty() ||
+        !m_conversation.events.last().is<event::Compaction>())
+        add(Event::of(text.isEmpty() ? unknown : event::Compaction{.summary = text}));
 }
 
 event::Assistant &ConversationBuilder::response(const QString &id)

@@ -197,7 +197,7 @@ void writeEvent(Page &page, const Timeline &timeline, const Event &event, bool &
     } else if (event.is<event::Compaction>()) {
         writeFoldedProse(page, "The history was compacted", event.as<event::Compaction>().summary);
     } else if (event.is<event::Notice>()) {
-        page.note(event.as<event::Notice>().text);
+        page.note(event.as<event::Notice>().forPerson());
     } else if (event.is<event::End>() && !event.as<event::End>().message.isEmpty()) {
         page.note(event.as<event::End>().message);
     }

@@ -40,6 +40,14 @@ QJsonValue shortened(const QJsonValue &value)
 
 } // namespace
 
+QStringList event::Interrupt::hosts() const
+{
+    const QString host = input["host"].toString();
+    const bool bareIpv6 = host.contains(':') && !host.startsWith('[');
+    const QString own = (bareIpv6 ? '[' + host + ']' : host) + ':' + QString::number(input["port"].toInt());
+    return input.contains("hosts") ? fromJson<QStringList>(input["hosts"]) : QStringList{own};
+}
+
 Event Event::outline() const
 {
     if (abridged || is<event::Interrupt>() || is<event::Snapshot>() || textLength(data) <= smallEventLength)

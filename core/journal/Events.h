@@ -208,6 +208,8 @@ struct Interrupt {
     {
         return kind == InterruptKind::Approval && name == heldChanges && key.isEmpty();
     }
+    // Of a request for the network, each as HOST:PORT: a registry's hosts are asked for together.
+    QStringList hosts() const;
     bool isEditable() const { return kind == InterruptKind::Approval && !isForHeldChanges(); }
     PADDOCK_FIELDS(id, kind, key, name, input, reason, sandbox, contextKey, preview, does)
 };
@@ -220,7 +222,8 @@ struct Answer {
     QString text;                     // a reply, or the reason for a denial
     bool always = false;              // also add the interrupt's rules, or its host, to the thread
 
-    PADDOCK_FIELDS(interrupt, decision, input, text, always)
+    Omittable<bool> forProject; // and to the project's later threads
+    PADDOCK_FIELDS(interrupt, decision, input, text, always, forProject)
 };
 
 struct NetworkRequest {
@@ -267,6 +270,17 @@ struct Compaction {
     PADDOCK_FIELDS(summary, keptMessages, tokensBefore, tokensAfter, usage, cost)
 };
 
+// From here on the model gets less of what came before. Counts are of the last messages, which stay whole.
+struct Trim {
+    static constexpr auto type = "trim";
+    bool reasoning = false; // all that is signed or encrypted is left out
+    std::optional<int> keptImages;
+    QString model; // the one that gets no earlier images
+    std::optional<int> keptOutput;
+    QString text; // for the user; may be empty
+    PADDOCK_FIELDS(reasoning, keptImages, model, keptOutput, text)
+};
+
 // Something that happened around the agent, such as a restore or a restarted sandbox.
 struct Notice {
     static constexpr auto type = "notice";
@@ -274,7 +288,12 @@ struct Notice {
     bool forModel = false; // told to the model with the next request
     bool warning = false;
 
-    PADDOCK_FIELDS(text, forModel, warning)
+    Omittable<QString>
+        source; // the text is the instructions of this file or /skill, and outlasts a compaction
+    Omittable<QString> signIn; // the MCP server that wants the user to sign in
+
+    QString forPerson() const { return source ? "The agent was given " + *source + '.' : text; }
+    PADDOCK_FIELDS(text, forModel, warning, source, signIn)
 };
 
 struct End {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/config/Settings.h"
+#include <QCryptographicHash>
 
 namespace paddock {
 
@@ -14,7 +15,7 @@ constexpr auto enumNames(ThreadStatus)
 struct Thread {
     QString id;
     QString conversation; // the id of its first thread
-    QString parent;       // the thread that it was forked from or set aside by
+    QString parent;       // the thread that it was forked from, set aside by, or started by
     QString title;
     Settings settings;
     qint64 head = 0;
@@ -22,5 +23,11 @@ struct Thread {
     qint64 updatedAt = 0;
     ThreadStatus status = ThreadStatus::Idle; // Stopped: cancelled, at a limit, or its process died
 };
+
+// The id of the thread that serves an Agent call, so that a call which runs again finds it.
+inline QString helperThreadOf(const QString &callKey)
+{
+    return QCryptographicHash::hash(callKey.toUtf8(), QCryptographicHash::Sha256).toHex().left(12);
+}
 
 } // namespace paddock

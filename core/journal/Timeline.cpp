@@ -1,5 +1,7 @@
 #include "core/journal/Timeline.h"
 
+#include "core/journal/Thread.h"
+
 namespace paddock {
 
 CallStatus Call::status() const
@@ -34,6 +36,13 @@ QJsonObject Call::input() const
     return interrupt && interrupt->contextKey.isEmpty() ? interrupt->input : request.input;
 }
 
+QString Call::helperThread() const
+{
+    if (request.shape().kind != CallKind::Agent || !started)
+        return {};
+    return result ? result->details["thread"].toString() : helperThreadOf(request.key);
+}
+
 QStringList Timeline::add(const Event &event)
 {
     QStringList touched;
@@ -41,6 +50,12 @@ QStringList Timeline::add(const Event &event)
         m_runTotals = {};
         m_end.reset();
         m_awaitsModel = true;
+        if (const QString text = event.data["text"].toString(); text.startsWith('/'))
+            m_namedSkills.append(text.left(100).simplified().section(' ', 0, 0));
+    } else if (const QString source = event.data["source"].toString();
+               event.is<event::Notice>() && !source.isEmpty()) {
+        m_givenSources.insert(source);
+        m_namedSkills.removeAll(source);
     } else if (event.is<event::Assistant>()) {
         addAssistant(event, touched);
     } else if (event.is<event::NestedCall>()) {
@@ -112,6 +127,7 @@ void Timeline::addAssistant(const Event &event, QStringList &touched)
     m_lastFinish = response.finish;
     m_stepOverrides = response.overrides;
     m_awaitsModel = failed;
+    m_namedSkills.clear();
     if (response.usage || !failed)
         count(failed ? 0 : 1, response.usage, response.cacheReadTokens, response.cost);
     if (response.usage)
@@ -156,6 +172,8 @@ QString Timeline::addResult(const Event &event)
         if (result.details["startLine"].toInteger(1) - 1 <= lines)
             lines = std::max(lines, last);
     }
+    if (result.details.contains("spent"))
+        count(fromJson<Totals>(result.details["spent"]));
     if (result.ok && m_uncommittedData && m_uncommittedData->key == result.key)
         m_scriptData = std::exchange(m_uncommittedData, {})->value;
     if (Call *found = find(result.key)) {
@@ -225,14 +243,23 @@ QString Timeline::addSnapshot(const Event &event)
 void Timeline::count(int steps, const std::optional<Usage> &usage, qint64 cacheRead,
                      std::optional<double> cost)
 {
-    for (Totals *totals : {&m_totals, &m_runTotals}) {
-        totals->steps += steps;
-        totals->usage.input += usage.value_or(Usage()).input;
-        totals->usage.output += usage.value_or(Usage()).output;
-        totals->cacheReadTokens += cacheRead;
-        totals->cost += cost.value_or(0);
-        totals->costKnown = totals->costKnown && cost.has_value();
-    }
+    count({steps, usage.value_or(Usage()), cacheRead, cost.value_or(0), cost.has_value()});
+}
+
+void Timeline::count(const Totals &more)
+{
+    m_totals.add(more);
+    m_runTotals.add(more);
+}
+
+void Totals::add(const Totals &more)
+{
+    steps += more.steps;
+    usage.input += more.usage.input;
+    usage.output += more.usage.output;
+    cacheReadTokens += more.cacheReadTokens;
+    cost += more.cost;
+    costKnown = costKnown && more.costKnown;
 }
 
 } // namespace paddock

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/journal/Events.h"
+#include <QSet>
 
 #include <QHash>
 
@@ -37,6 +38,7 @@ struct Call {
     CallStatus status() const;
     // What ran or would run: the model's input, unless a person or a hook changed it.
     QJsonObject input() const;
+    QString helperThread() const; // of an Agent call that has started; otherwise empty
 };
 
 struct Totals {
@@ -45,6 +47,9 @@ struct Totals {
     qint64 cacheReadTokens = 0;
     double cost = 0;
     bool costKnown = true; // false once a step had no price
+
+    void add(const Totals &more);
+    PADDOCK_FIELDS(steps, usage, cacheReadTokens, cost, costKnown)
 };
 
 // The state that a thread's events add up to. It takes whole events and outlines alike.
@@ -62,6 +67,10 @@ public:
     const QJsonObject &scriptData() const { return m_scriptData; }
     // Whether the model has read or written all of a file's content, given by its version.
     bool hasSeen(const QString &version) const { return m_seenLines.value(version) == allLines; }
+
+    bool wasGiven(const QString &source) const { return m_givenSources.contains(source); }
+    // The "/name" that starts each prompt which has had neither a reply nor its instructions.
+    const QStringList &namedSkills() const { return m_namedSkills; }
 
     const Totals &totals() const { return m_totals; }
     const Totals &runTotals() const { return m_runTotals; } // since the last prompt, or limit
@@ -88,6 +97,7 @@ private:
     QString addResult(const Event &event);
     QString addSnapshot(const Event &event);
     void count(int steps, const std::optional<Usage> &usage, qint64 cacheRead, std::optional<double> cost);
+    void count(const Totals &more);
     Call *find(const QString &key);
 
     QList<Call> m_calls;
@@ -97,6 +107,8 @@ private:
     QHash<QString, qint64> m_askedAt;
     QList<event::Snapshot> m_snapshots;
     QHash<QString, qint64> m_seenLines; // from the first on
+    QSet<QString> m_givenSources;
+    QStringList m_namedSkills;
     QJsonObject m_scriptData;
     std::optional<event::ScriptData> m_uncommittedData; // counts once its script has a good result
     Totals m_totals;

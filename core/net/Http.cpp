@@ -3,8 +3,6 @@
 #include "base/Log.h"
 #include "core/net/HttpClient.h"
 
-#include <QHostAddress>
-
 namespace paddock {
 
 namespace {
@@ -44,7 +42,7 @@ Task<Result<HttpResponse>> sendHttp(HttpRequest request, Cancel cancel)
         const Result<HttpResponse> response = co_await transfer(request, cancel);
         qCInfo(logNet).noquote() << request.method << originOf(request.url)
                                  << (response ? QString::number(response->status) : response.error().message);
-        if (!response || !response->isRedirect())
+        if (!response || !response->isRedirect() || !request.followsRedirects)
             co_return response;
 
         const QUrl target = request.url.resolved(QUrl::fromEncoded(response->header("Location")));
@@ -66,11 +64,6 @@ QString originOf(const QUrl &url)
     origin.setHost(url.host());
     origin.setPort(url.port(url.scheme() == "https" ? 443 : 80));
     return origin.toString();
-}
-
-bool isLoopback(const QUrl &url)
-{
-    return url.host() == "localhost" || QHostAddress(url.host()).isLoopback();
 }
 
 } // namespace paddock

@@ -2,6 +2,7 @@
 
 #include "base/Async.h"
 #include "base/Result.h"
+#include "sandbox/network/Upstream.h"
 
 #include <QUrl>
 
@@ -26,6 +27,10 @@ struct HttpRequest {
     QByteArray body;
     std::chrono::milliseconds stallTimeout = std::chrono::minutes(2); // the longest silence; zero for none
     qint64 maxBytes = qint64(64) << 20;                               // of the response; zero for no limit
+    QString address; // to connect to, in place of looking the host up
+    bool followsRedirects = true;
+    // When set, only a change of this count ends a silence, and not any byte.
+    std::function<qint64()> progress;
     // It may be sent once more when a kept-alive connection turns out to be closed.
     bool isRepeatable = false;
     // When set, takes the body as it arrives, whatever the status. Returning false ends the exchange
@@ -43,6 +48,5 @@ Task<Result<HttpResponse>> sendHttp(HttpRequest request, Cancel cancel = {});
 
 // "scheme://host:port", with the default port spelled out.
 QString originOf(const QUrl &url);
-bool isLoopback(const QUrl &url);
 
 } // namespace paddock

@@ -15,17 +15,6 @@ constexpr std::chrono::seconds drainTime{1};
 constexpr long connectSeconds = 20;
 constexpr long idleSeconds = 4; // below the 5 s after which common servers hang up
 
-QByteArray proxyFor(const QUrl &url)
-{
-    for (const QByteArray &scheme : QByteArrayList{url.scheme().toLatin1(), "all", "http"}) {
-        for (const QByteArray &name : {scheme + "_proxy", scheme.toUpper() + "_PROXY"}) {
-            if (!qEnvironmentVariableIsEmpty(name) && !isLoopback(url))
-                return qgetenv(name);
-        }
-    }
-    return "";
-}
-
 // Its client deletes it once the response has ended, which can be after its delivery.
 class Transfer : public QObject {
 public:
@@ -64,6 +53,7 @@ public:
         curl_multi_remove_handle(m_multi, m_easy);
         curl_easy_cleanup(m_easy);
         curl_slist_free_all(m_headers);
+        curl_slist_free_all(m_route);
     }
 
     // Called outside libcurl, since a reader may start or cancel requests.
@@ -79,6 +69,7 @@ public:
             result.resolve(m_response);
             m_clock.start(drainTime);
         }
+        restartClockIfMoved();
     }
 
     void end(Result<HttpResponse> outcome)
@@ -164,7 +155,13 @@ private:
             });
         set(CURLOPT_MAXAGE_CONN, idleSeconds);
         set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-        set(CURLOPT_PROXY, m_proxy.constData()); // libcurl applies no_proxy to it
+        set(CURLOPT_PROXY, m_proxy.constData());
+        if (!m_request.address.isEmpty() && m_proxy.isEmpty()) {
+            const QString &address = m_request.address;
+            m_route = curl_slist_append(
+                nullptr, qPrintable("::" + (address.contains(':') ? '[' + address + ']' : address) + ':'));
+            set(CURLOPT_CONNECT_TO, m_route);
+        }
         for (const auto &[name, option] : {std::pair{"SSL_CERT_FILE", CURLOPT_CAINFO},
                                            {"CURL_CA_BUNDLE", CURLOPT_CAINFO},
                                            {"SSL_CERT_DIR", CURLOPT_CAPATH}}) {
@@ -181,11 +178,13 @@ private:
 
     void restartClockIfMoved()
     {
+        if (result.isResolved())
+            return;
         curl_off_t sent = 0;
         curl_easy_getinfo(m_easy, CURLINFO_SIZE_UPLOAD_T, &sent);
-        const qint64 moved = sent + m_received + m_response.status;
-        if (m_sendings > 0 && std::exchange(m_moved, moved) != moved && !result.isResolved() &&
-            m_request.stallTimeout.count() > 0)
+        const qint64 moved =
+            sent + (m_request.progress ? m_request.progress() : m_received) + m_response.status;
+        if (m_sendings > 0 && std::exchange(m_moved, moved) != moved && m_request.stallTimeout.count() > 0)
             m_clock.start(m_request.stallTimeout);
     }
 
@@ -208,8 +207,9 @@ private:
     CURLM *const m_multi;
     CURL *const m_easy = curl_easy_init();
     const HttpRequest m_request;
-    const QByteArray m_proxy = proxyFor(m_request.url);
+    const QByteArray m_proxy = upstreamProxyFor(m_request.url).toEncoded();
     curl_slist *m_headers = nullptr;
+    curl_slist *m_route = nullptr;
     std::array<char, CURL_ERROR_SIZE> m_cause{};
     HttpResponse m_response;
     QByteArray m_unread;

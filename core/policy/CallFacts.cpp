@@ -1,5 +1,7 @@
 #include "core/policy/CallFacts.h"
 
+#include "core/text/Patch.h"
+
 #include <QCryptographicHash>
 
 namespace paddock {
@@ -18,6 +20,9 @@ const QList<std::pair<QString, CallShape>> &ownTools()
                                                             {"Process", {Process, "action"}},
                                                             {"Skill", {Skill, "name"}},
                                                             {"Ask", {Question, "question"}},
+                                                            {"apply_patch", {Patch, "input", "input"}},
+                                                            {"WebFetch", {Fetch, "url"}},
+                                                            {"Agent", {Agent, "prompt"}},
                                                             {"JavaScript", {Script, "code"}},
                                                             {"sandbox.runScript", {Script, "code"}},
                                                             {"sandbox_runScript", {Script, "code"}}};
@@ -37,6 +42,20 @@ QString CallShape::ownTool() const
     const auto found =
         std::ranges::find_if(ownTools(), [&](const auto &tool) { return tool.second.kind == kind; });
     return found == ownTools().end() || kind == CallKind::Script ? QString() : found->first;
+}
+
+QList<CallFacts> changesOfPatch(const QString &patch)
+{
+    QList<CallFacts> changes;
+    const auto add = [&](const QString &tool, const QString &path) {
+        changes.append({tool, CallShape::ofTool(tool), Effect::Writes, Needs::Files, false, {}, path, path});
+    };
+    for (const patch::Section &section : patch::parse(patch).value_or(QList<patch::Section>())) {
+        add(section.kind == patch::Section::Kind::Add ? "Write" : "Edit", section.path);
+        if (!section.movedTo.isEmpty())
+            add("Write", section.movedTo);
+    }
+    return changes;
 }
 
 QString wireName(const QString &tool)

@@ -18,11 +18,26 @@ constexpr auto enumNames(Effect)
 
 enum class Needs { Nothing, Files, Commands };
 
-enum class CallKind { Other, Read, Write, Edit, Search, List, Command, Process, Skill, Question, Script };
+enum class CallKind {
+    Other,
+    Read,
+    Write,
+    Edit,
+    Search,
+    List,
+    Command,
+    Process,
+    Skill,
+    Question,
+    Script,
+    Patch,
+    Fetch,
+    Agent
+};
 constexpr auto enumNames(CallKind)
 {
-    return std::array{"other",   "read",    "write", "edit",     "search", "list",
-                      "command", "process", "skill", "question", "script"};
+    return std::array{"other",   "read",  "write",    "edit",   "search", "list",  "command",
+                      "process", "skill", "question", "script", "patch",  "fetch", "agent"};
 }
 
 struct CallShape {
@@ -48,6 +63,9 @@ struct CallFacts {
     std::optional<QString> path;
     QString subject; // its command, or what else a rule's pattern is matched against when it has no path
 };
+
+// The Write or Edit that a patch amounts to, for each path that it names. None when it is malformed.
+QList<CallFacts> changesOfPatch(const QString &patch);
 
 // The name that models see: protocols allow no dots.
 QString wireName(const QString &tool);

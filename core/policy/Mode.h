@@ -4,10 +4,10 @@
 
 namespace paddock {
 
-enum class Mode { ReadOnly, Ask, Auto, AllowAll };
+enum class Mode { ReadOnly, Ask, Edits, Auto, AllowAll };
 constexpr auto enumNames(Mode)
 {
-    return std::array{"read-only", "ask", "auto", "allow-all"};
+    return std::array{"read-only", "ask", "edits", "auto", "allow-all"};
 }
 
 } // namespace paddock

@@ -85,6 +85,8 @@ struct JudgedCall : CallFacts {
                 return {Action::Allow, "rule " + rule.text};
         }
         QString suggestion = Rule::parse(name) ? name : wireName(name);
+        if (shape.kind == CallKind::Fetch)
+            suggestion += "(domain:" + QUrl(subject).host() + ')';
         if (path && needs == Needs::Files) {
             const QString pattern = RulePath(sandbox, *path).suggestedPattern(false);
             if (pattern.isEmpty())
@@ -101,7 +103,7 @@ struct JudgedCall : CallFacts {
             return {};
         if (effect == Effect::Outside)
             return "This call reaches outside the sandbox.";
-        if (mode != Mode::Auto)
+        if (mode != Mode::Auto && (mode != Mode::Edits || needs != Needs::Files))
             return needs == Needs::Commands ? "Commands need your approval in this mode."
                                             : "Changes need your approval in this mode.";
         if (!sandbox.isolating)
@@ -112,10 +114,36 @@ struct JudgedCall : CallFacts {
     }
 };
 
+// The strictest of the verdicts on its files.
+Verdict decideOnPatch(Rules rules, const SandboxInfo &sandbox, const QString &tool,
+                      const QList<CallFacts> &changes)
+{
+    for (QList<Rule> *list : {&rules.allow, &rules.deny}) {
+        for (const Rule &rule : rulesNaming(*list, tool))
+            *list << Rule{rule.text, "Edit", rule.pattern} << Rule{rule.text, "Write", rule.pattern};
+    }
+    Verdict strictest{Action::Allow};
+    QStringList missing;
+    for (const CallFacts &change : changes) {
+        const Verdict verdict = decide(rules, sandbox, change);
+        if (verdict.action == Action::Ask)
+            missing += verdict.rules.isEmpty() ? QStringList{QString()} : verdict.rules;
+        if (verdict.action >= strictest.action)
+            strictest = verdict;
+    }
+    missing.removeDuplicates();
+    strictest.rules = missing.contains(QString()) ? QStringList() : missing;
+    return strictest;
+}
+
 } // namespace
 
 Verdict decide(const Rules &rules, const SandboxInfo &sandbox, const CallFacts &facts)
 {
+    if (const auto changes =
+            facts.shape.kind == CallKind::Patch ? changesOfPatch(facts.subject) : QList<CallFacts>();
+        !changes.isEmpty())
+        return decideOnPatch(rules, sandbox, facts.name, changes);
     const JudgedCall call{facts, sandbox};
     const QString byMode = "mode " + nameOf(rules.mode);
 
@@ -177,6 +205,15 @@ std::optional<Verdict> denialOfHost(const Rules &rules, const QString &host)
     for (const Rule &rule : rulesNaming(rules.deny, "WebFetch")) {
         if (rule.namesHost(host))
             return deniedBy(rule);
+    }
+    return std::nullopt;
+}
+
+std::optional<Verdict> allowanceOfFetch(const Rules &rules, const QString &host, bool isPublic)
+{
+    for (const Rule &rule : rulesNaming(rules.allow, "WebFetch")) {
+        if (rule.pattern ? rule.namesHost(host) && (isPublic || !rule.pattern->contains('*')) : isPublic)
+            return Verdict{Action::Allow, "rule " + rule.text};
     }
     return std::nullopt;
 }

@@ -40,6 +40,9 @@ QStringList unsavedPatterns(const Rules &rules, const SandboxInfo &sandbox);
 // The WebFetch(domain:...) deny rule that keeps commands from a host.
 std::optional<Verdict> denialOfHost(const Rules &rules, const QString &host);
 
+// The allow rule that lets WebFetch, and no command, reach a host. A private one must be named in full.
+std::optional<Verdict> allowanceOfFetch(const Rules &rules, const QString &host, bool isPublic);
+
 // Checks the form of one rule.
 Result<> checkRule(const QString &rule);
 

@@ -352,9 +352,14 @@ private:
             readArithmetic('[', ']', 1);
         } else if (take("$(") || (!inQuotes && (take("<(") || take(">(")))) {
             const auto outer = std::exchange(m_hereDocuments, {});
+            const qsizetype before = m_parts.commands.size();
             readList(true);
             if (!std::exchange(m_hereDocuments, outer).isEmpty())
                 giveUp();
+            // $(cat <<'END' … END) is only a way to write a long text.
+            if (m_parts.commands.size() == before + 1 && m_parts.commands.last().size() == 1 &&
+                m_parts.commands.last().first().text == "cat")
+                m_parts.commands.removeLast();
         } else if (take("${")) {
             readParameter(inQuotes);
         } else if (take("`")) {

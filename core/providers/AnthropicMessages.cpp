@@ -4,8 +4,9 @@ namespace paddock {
 
 namespace {
 
-// The protocol demands an output limit. This one leaves room for thinking and a long file.
-constexpr qint64 usualOutputLimit = 32'000;
+// The protocol demands an output limit. These leave room for thinking and a long file.
+constexpr qint64 usualOutputLimit = 64'000;
+constexpr qint64 outputLimitAtLowEffort = 32'000;
 constexpr qint64 outputLimitOfUnknownModel = 8192;
 constexpr qint64 leastThinkingBudget = 1024;
 
@@ -32,12 +33,15 @@ private:
     void addThinking(Json &fields, qint64 outputLimit) const
     {
         const QString &effort = m_endpoint.model.effort;
-        if (effort.isEmpty() || effort == "none")
-            return;
-        if (!m_endpoint.facts.thinkingBudget) {
-            fields.set("thinking", Json{{"type", "adaptive"}});
-            fields.set("output_config", Json{{"effort", effort == "minimal" ? "low" : effort}});
-        } else if (outputLimit > leastThinkingBudget) {
+        if (effort == "none") {
+            fields.set("thinking", Json{{"type", "disabled"}});
+        } else if (!m_endpoint.facts.thinkingBudget) {
+            // Unless a summary is asked for, the reasoning arrives blank.
+            if (!effort.isEmpty() || m_endpoint.facts.thinks)
+                fields.set("thinking", Json{{"type", "adaptive"}, {"display", "summarized"}});
+            if (!effort.isEmpty())
+                fields.set("output_config", Json{{"effort", effort == "minimal" ? "low" : effort}});
+        } else if (!effort.isEmpty() && outputLimit > leastThinkingBudget) {
             static const QHash<QString, int> percent{
                 {"minimal", 0}, {"low", 10}, {"medium", 30}, {"high", 50}};
             const qint64 budget =
@@ -60,8 +64,10 @@ private:
 
     QByteArray opening() const override
     {
+        const bool thinksLittle = allEfforts().first(4).contains(m_endpoint.model.effort);
         const qint64 outputLimit = m_endpoint.model.maxOutputTokens.value_or(
-            std::min(usualOutputLimit, m_endpoint.facts.maxOutputTokens.value_or(outputLimitOfUnknownModel)));
+            std::min(thinksLittle ? outputLimitAtLowEffort : usualOutputLimit,
+                     m_endpoint.facts.maxOutputTokens.value_or(outputLimitOfUnknownModel)));
         Json fields{{"model", m_endpoint.model.name}, {"stream", true}, {"max_tokens", outputLimit}};
         addThinking(fields, outputLimit);
         if (!m_preamble.systemPrompt.trimmed().isEmpty()) {
@@ -230,6 +236,8 @@ class AnthropicReader : public ReplyReader {
             m_reply.response.finish = Finish::Refusal;
         else if (reason == "max_tokens")
             m_reply.response.finish = Finish::Length;
+        else if (reason == "schema_enforcement_failed")
+            failWith({Failure::Kind::Transient, "The model's response did not fit a tool's schema."});
         else if (reason == "model_context_window_exceeded")
             failWith({Failure::Kind::Overflow, "The model's context filled up during its response."});
     }

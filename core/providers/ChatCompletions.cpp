@@ -87,6 +87,8 @@ private:
             message.set("reasoning_content", response.reasoning);
         else if (speaks(Dialect::DeepSeek))
             message.set("reasoning_content", "");
+        if (response.native["reasoning"].toBool())
+            message.set("reasoning", response.reasoning);
         message.set("reasoning_details", response.native["reasoning_details"]);
         appendItem(message);
 
@@ -127,6 +129,8 @@ class ChatReader : public ReplyReader {
         Json native;
         if (m_sentReasoningContent)
             native.set("reasoning_content", true);
+        else if (m_sentReasoning && m_details.isEmpty())
+            native.set("reasoning", true);
         QList<Json> details;
         for (auto [detail, text] : m_details) {
             if (!text.isEmpty())
@@ -149,6 +153,7 @@ class ChatReader : public ReplyReader {
     {
         event::Assistant &response = m_reply.response;
         m_sentReasoningContent |= !message["reasoning_content"].toString().isEmpty();
+        m_sentReasoning |= !message["reasoning"].toString().isEmpty();
         // The same text may come under several of these names.
         for (const QString &text : {message["reasoning_content"].toString(), message["reasoning"].toString(),
                                     readDetails(message["reasoning_details"].items())}) {
@@ -290,6 +295,7 @@ class ChatReader : public ReplyReader {
     QHash<qsizetype, Json> m_extras;
     QList<std::pair<Json, QString>> m_details;
     bool m_sentReasoningContent = false;
+    bool m_sentReasoning = false;
 };
 
 } // namespace

@@ -46,6 +46,18 @@ QString messageOf(const Json &error)
     return error.text();
 }
 
+bool speaksOfLength(const QString &text)
+{
+    const bool isOfContext =
+        mentions(text, R"(context.(length|window|size|limit)|n_ctx|max_model_len|上下文)");
+    const bool isOfInput =
+        mentions(text, R"(\b(prompt|inputs?|tokens?|context|sequence)\b)") &&
+        !mentions(text, R"(max_(completion_|output_)?tokens|output.tokens|rate.limit|quota)");
+    return (isOfContext || isOfInput) &&
+           mentions(text, "exceed|overflow|too (long|large|big|many)|(greater|longer|larger|less) than|not "
+                          "enough|>=|超");
+}
+
 Kind kindOf(const QString &text, int status)
 {
     if (status == 402 || mentions(text, "insufficient_quota|insufficient.(balance|credits)|credit balance|"
@@ -57,6 +69,10 @@ Kind kindOf(const QString &text, int status)
     // Rate limits also speak of tokens and length.
     if (status == 429)
         return Kind::Transient;
+    if (status == 400 && mentions(text, "/v1/responses|Responses API"))
+        return Kind::WantsResponses;
+    if (status <= 500 && mentions(text, R"(\btools[.\[]\d|function_declarations|(\b|_)schema\b)"))
+        return Kind::Tool;
     if (status == 413 ||
         mentions(text, "context_length_exceeded|context_window_exceeded|exceed_context_size|"
                        "(prompt|input) (is )?too long|maximum (context|prompt) length|reduce the length|"
@@ -66,8 +82,13 @@ Kind kindOf(const QString &text, int status)
     // Not in a model's name, such as llama3.2-vision.
     if (status <= 500 && mentions(text, R"((?<![\w-])(images?(_url)?|vision)\b|multimodal)"))
         return Kind::Images;
-    if (status == 400 && mentions(text, "signature|encrypted.content|could not be verified"))
+    if (status == 400 &&
+        mentions(
+            text,
+            R"(signature|encrypted.content|could not be verified|thinking\W+blocks?|messages\W.*\breasoning\b)"))
         return Kind::Echo;
+    if (status <= 500 && speaksOfLength(text))
+        return Kind::Overflow;
     if (status == 404 || mentions(text, "model_not_found|not_found_error"))
         return Kind::NotFound;
     if (status == 0)
@@ -121,9 +142,16 @@ QString adviceFor(Kind kind, const Endpoint &endpoint, bool keyWasSent)
                        "with its /v1.")
             .arg(endpoint.address());
     case Kind::Overflow:
+        if (endpoint.provider.dialect == Dialect::Ollama)
+            return "Give it more, as with `OLLAMA_CONTEXT_LENGTH=64000 ollama serve`, then continue.";
+        if (endpoint.provider.dialect == Dialect::LmStudio)
+            return "Load the model with a context length of 32,000 or more, then continue.";
         return "The request does not fit the model's context. Shorten the prompt, offer fewer tools or "
                "choose a model with a larger context.";
+    case Kind::WantsResponses:
+        return "Choose the provider openai-responses for this server.";
     case Kind::Transient:
+    case Kind::Empty:
         return "Continue the run to try again, or choose another model.";
     default:
         return "Check the model's settings or choose another model, then continue.";
@@ -141,14 +169,23 @@ Failure Failure::fromServer(const Json &error, int status)
         QStringList{message.left(2000), inner["type"].toString(), inner["code"].toString()}.join(' ');
     const QString lead = status == 0 ? "The model server reported an error: "
                                      : QString("The model server answered HTTP %1: ").arg(status);
-    return {kindOf(text, status == 0 && ownStatus >= 400 ? ownStatus : status), lead + asSentence(message)};
+    Failure failure{kindOf(text, status == 0 && ownStatus >= 400 ? ownStatus : status),
+                    lead + asSentence(message)};
+    failure.blamesRequest = status == 400 || status == 422;
+    // Gemini gives the wait here, as "45s".
+    for (const Json &detail : inner["details"].items()) {
+        if (const double seconds = detail["retryDelay"].toString().remove('s').toDouble(); seconds > 0)
+            failure.retryAfter.emplace(qint64(std::min(seconds, 1e9) * 1000));
+    }
+    return failure;
 }
 
 Failure Failure::fromResponse(const HttpResponse &response)
 {
     const Result<Json> json = Json::parse(response.body);
     Failure failure = fromServer(json ? *json : gistOfPage(response.body), response.status);
-    failure.retryAfter = retryDelay(response);
+    if (const auto delay = retryDelay(response))
+        failure.retryAfter = delay;
     const QByteArray shouldRetry = response.header("X-Should-Retry");
     if (shouldRetry == "true" && failure.kind == Kind::Other)
         failure.kind = Kind::Transient;
@@ -169,6 +206,15 @@ Failure Failure::fromTransport(const Error &error)
     default:
         return {Kind::Other, error.message};
     }
+}
+
+Failure Failure::beyondLoadedContext(const Endpoint &endpoint, qint64 tokens)
+{
+    return {Kind::Overflow,
+            QString("%1 runs with a context of %2 tokens. This request needs about %3 and room for "
+                    "a reply, and the server would drop its start without a word.")
+                .arg(endpoint.model.name, QString::number(endpoint.facts.contextTokens.value_or(0)),
+                     QString::number(tokens))};
 }
 
 Failure Failure::missingKey(const Endpoint &endpoint)

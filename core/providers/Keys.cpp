@@ -87,6 +87,16 @@ void holdKeyInMemory(const QUrl &server, const QString &key)
     keysInMemory.insert(originOf(server), key);
 }
 
+Task<Result<QString>> readSecret(QString name, Cancel cancel)
+{
+    return askKeyring("read", std::move(name), {}, std::move(cancel));
+}
+
+Task<Result<>> storeSecret(QString name, QString secret, Cancel cancel)
+{
+    co_return succeeded(co_await askKeyring(secret.isEmpty() ? "delete" : "write", name, secret, cancel));
+}
+
 Task<Result<>> storePassword(QUrl server, QString password, Cancel cancel)
 {
     co_return succeeded(co_await askKeyring("write", accountOf(server), password, cancel));

@@ -13,6 +13,10 @@ Task<Result<>> forgetKey(QUrl server, Cancel cancel);
 // For a machine without a keyring: the calling thread knows the key until the process ends.
 void holdKeyInMemory(const QUrl &server, const QString &key);
 
+// Any other secret, as one line, under a name of its own. An empty one is removed.
+Task<Result<QString>> readSecret(QString name, Cancel cancel);
+Task<Result<>> storeSecret(QString name, QString secret, Cancel cancel);
+
 // The keyring also holds one password for each user of an origin.
 Task<Result<>> storePassword(QUrl server, QString password, Cancel cancel);
 // The URL with its real password in place of the mask, from memory or else from the keyring.

@@ -96,6 +96,7 @@ Task<Attempt> requestReply(Endpoint endpoint, QString key, QByteArray body, Text
         {{"Content-Type", "application/json"}, {"Accept", "text/event-stream, application/json"}});
     request.stallTimeout = std::chrono::milliseconds(qint64(endpoint.provider.stallSeconds * 1000));
     request.isRepeatable = true;
+    request.progress = [&] { return reader->progress(); };
     request.onData = [&](const HttpResponse &head, const QByteArray &bytes) {
         attempt.responseBytes += bytes;
         if (!head.isSuccess())
@@ -119,6 +120,12 @@ Task<Attempt> requestReply(Endpoint endpoint, QString key, QByteArray body, Text
         reader->finish(response ? std::nullopt : std::optional(Failure::fromTransport(response.error())));
     if (const auto [text, reasoning] = reader->takeNewText(); onText && text.size() + reasoning.size() > 0)
         onText(text, reasoning);
+    if (event::Assistant &got = attempt.reply.response;
+        got.finish == Finish::Stop && got.text.trimmed().isEmpty()) {
+        got.finish = Finish::Error;
+        got.error = "The model's reply held neither text nor a call.";
+        attempt.reply.failure = Failure{Failure::Kind::Empty, got.error};
+    }
     nameSource(attempt.reply.response, endpoint, startedAt);
     addCost(attempt.reply, endpoint.facts);
     co_return attempt;

@@ -70,13 +70,14 @@ void ReplyReader::readEvents(const QList<SseEvent> &events)
     for (const SseEvent &event : events) {
         if (m_hasEnded)
             return;
-        m_sawEvent = true;
+        ++m_events;
         const QByteArray data = event.data.trimmed();
         Json object = lenientDocument(withPairsJoined(data));
         if (data == "[DONE]") {
             m_isWhole = m_hasEnded = true;
         } else if (event.name == "error" || carriesError(object)) {
             failWith(Failure::fromServer(object.isObject() ? object : Json(QString(data))));
+            readEvent(object); // it may have the usage
         } else if (object.isObject()) {
             if (!event.name.isEmpty() && !object.contains("type"))
                 object.set("type", QString(event.name));
@@ -113,8 +114,8 @@ void ReplyReader::settleCalls()
         const QByteArray arguments = partial.arguments.toUtf8().trimmed();
         const Result<Json> input = Json::parse(arguments);
         const bool isObject = input && input->isObject();
-        if (response.finish != Finish::Stop && !isObject &&
-            (&partial == &m_calls.last() || !arguments.isEmpty()))
+        if (response.finish == Finish::Refusal || (response.finish != Finish::Stop && !isObject &&
+                                                   (&partial == &m_calls.last() || !arguments.isEmpty())))
             partial.cutOff = true;
         if (partial.cutOff)
             continue;
@@ -136,7 +137,7 @@ Reply ReplyReader::finish(const std::optional<Failure> &broken)
 {
     if (m_form != Form::Document)
         readEvents(m_parser.finish());
-    if (!m_sawEvent && !broken)
+    if (m_events == 0 && !broken)
         readBuffer();
     if (broken && (!m_isWhole || broken->kind == Failure::Kind::Cancelled))
         m_reply.failure = broken;

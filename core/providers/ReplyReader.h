@@ -24,6 +24,8 @@ public:
 
     // False once the response has ended.
     bool feed(const QByteArray &bytes);
+    // Grows with each event or part of a document, but not with the comments that keep a connection alive.
+    qint64 progress() const { return m_form == Form::Document ? m_buffer.size() : m_events; }
     // The text and the reasoning that are new since the last time.
     std::pair<QString, QString> takeNewText();
     // `broken` is why the body ended early; it does not matter to a response that was already whole.
@@ -64,7 +66,7 @@ private:
     QByteArray m_buffer; // the whole of a document, or the start of a stream
     SseParser m_parser;
     QString m_highSurrogate;
-    bool m_sawEvent = false;
+    qint64 m_events = 0;
     qsizetype m_textTaken = 0;
     qsizetype m_reasoningTaken = 0;
 };

@@ -11,11 +11,6 @@ constexpr int mistralIdLength = 9;
 
 } // namespace
 
-RequestWriter::RequestWriter(Endpoint endpoint, Omissions omissions)
-    : m_endpoint(std::move(endpoint)), m_omissions(omissions)
-{
-}
-
 QByteArray RequestWriter::request(const Preamble &preamble, const QList<Turn> &turns)
 {
     // Without tools of its own, an opening may name those that the history has called.
@@ -36,7 +31,7 @@ QByteArray RequestWriter::request(const Preamble &preamble, const QList<Turn> &t
 void RequestWriter::writeTurn(Turn turn)
 {
     if (!turn.response) {
-        fitContent(turn.text, turn.images);
+        fitContent(turn, turn.text, turn.images);
         writeUserTurn(turn.text, turn.images);
         return;
     }
@@ -45,28 +40,29 @@ void RequestWriter::writeTurn(Turn turn)
         response.model == m_endpoint.model.name && response.baseUrl == m_endpoint.address() &&
         response.provider ==
             nameOf(m_endpoint.provider.protocol); // so its signed or encrypted parts are valid here
-    if (!isOwn || m_omissions.echoes)
+    if (!isOwn)
         response.native = QJsonValue();
     m_stepCallIds.clear();
     for (qsizetype index = 0; index < response.toolCalls.size(); ++index) {
         ToolCall &call = response.toolCalls[index];
         event::ToolResult &result = turn.results[index];
         result.call = call.id = wireId(call, isOwn);
-        fitContent(result.output, result.images);
+        fitContent(turn, result.output, result.images);
         call.name = wireName(call.name.isEmpty() ? "unnamed" : call.name);
         m_calledTools.insert(call.name);
     }
     writeResponse(response, turn.results);
 }
 
-void RequestWriter::fitContent(QString &text, QList<Image> &images) const
+void RequestWriter::fitContent(const Turn &turn, QString &text, QList<Image> &images) const
 {
     static const QStringList portable{"image/png", "image/jpeg", "image/gif", "image/webp"};
-    const bool takesImages = m_endpoint.facts.images && !m_omissions.images;
+    const bool takesImages =
+        m_endpoint.facts.images && !turn.withoutImagesFor.contains(m_endpoint.model.name);
     const qsizetype removed = images.removeIf(
         [&](const Image &image) { return !takesImages || !portable.contains(image.mediaType); });
     if (removed > 0)
-        text += QString("\n[%1 image(s) left out: this model cannot be shown them.]").arg(removed);
+        text += QString("\n[%1 image(s) left out: this model is not shown them.]").arg(removed);
     if (QStringView(text).trimmed().isEmpty())
         text = images.isEmpty() ? "(empty)" : "(image)";
 }
@@ -100,13 +96,12 @@ QString RequestWriter::dataUrl(const Image &image)
 }
 
 Json RequestWriter::declaration(const OfferedTool &tool, Json fields, const QString &schemaKey,
-                                OptionalProperties optional)
+                                OptionalProperties optional) const
 {
-    Json schema = tool.schema;
-    schema.set("$schema", {}).set("type", "object");
-    if (!schema.contains("properties"))
-        schema.set("properties", Json::object());
-    if (const auto strict = tool.strict ? strictSchema(schema, optional) : std::nullopt) {
+    const bool isGemini =
+        m_endpoint.provider.dialect == Dialect::Gemini || m_endpoint.model.name.contains("gemini");
+    Json schema = portableSchema(tool.schema, isGemini);
+    if (const auto strict = tool.strict && !isGemini ? strictSchema(schema, optional) : std::nullopt) {
         schema = *strict;
         fields.set("strict", true);
     }

@@ -27,17 +27,11 @@ struct Preamble {
     bool operator==(const Preamble &) const = default;
 };
 
-// What a server has refused, and so is left out of requests.
-struct Omissions {
-    bool images = false;
-    bool echoes = false;
-};
-
 // Writes the requests for one growing history. Each turn is encoded once, and a request differs from the
 // one before only in its last bytes: that keeps the server's cache warm and the journal small.
 class RequestWriter {
 public:
-    RequestWriter(Endpoint endpoint, Omissions omissions);
+    explicit RequestWriter(Endpoint endpoint) : m_endpoint(std::move(endpoint)) {}
     virtual ~RequestWriter() = default;
 
     // `turns` must start with those of the request before.
@@ -57,8 +51,8 @@ protected:
     static QByteArray openList(Json fields, const QString &key);
     static QString dataUrl(const Image &image);
     // The fields, and the tool's name, description, strictness and schema.
-    static Json declaration(const OfferedTool &tool, Json fields, const QString &schemaKey,
-                            OptionalProperties optional);
+    Json declaration(const OfferedTool &tool, Json fields, const QString &schemaKey,
+                     OptionalProperties optional) const;
     static Json argumentsOf(const ToolCall &call);
     void append(const QByteArray &bytes) { m_turns += bytes; }
     void appendItem(const Json &item) { append((m_turns.isEmpty() ? "" : ",") + item.text()); }
@@ -69,10 +63,9 @@ protected:
 
 private:
     void writeTurn(Turn turn);
-    void fitContent(QString &text, QList<Image> &images) const;
+    void fitContent(const Turn &turn, QString &text, QList<Image> &images) const;
     QString wireId(const ToolCall &call, bool isOwn);
 
-    const Omissions m_omissions;
     QByteArray m_opening;
     QByteArray m_turns;
     QByteArray m_request;

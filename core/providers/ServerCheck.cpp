@@ -4,6 +4,7 @@
 #include "core/config/Passwords.h"
 #include "core/providers/Keys.h"
 #include "core/providers/ModelRequest.h"
+#include "core/providers/ServerFacts.h"
 #include "core/providers/Wire.h"
 #include "core/text/Secrets.h"
 
@@ -18,7 +19,8 @@ using Listing = tl::expected<QList<ListedModel>, Failure>;
 constexpr auto listTime = 20s;
 constexpr auto localListTime = 2s;
 constexpr double testSeconds = 120;
-constexpr qint64 testOutputTokens = 16;
+constexpr qint64 testOutputTokens = 4096; // reasoning counts too
+constexpr qint64 leastUsefulContext = 8000;
 
 ListedModel listedModel(const Json &entry)
 {
@@ -64,6 +66,19 @@ Task<Listing> fetchList(Endpoint endpoint, QString key, std::chrono::millisecond
     co_return models;
 }
 
+Task<Attempt> askForCall(Endpoint endpoint, QString key, Cancel cancel)
+{
+    const OfferedTool ping{
+        "ping",
+        "Checks the connection.",
+        {{"properties", Json{{"word", Json{{"type", "string"}}}}}, {"required", QList<Json>{"word"}}}};
+    const QByteArray body =
+        wireOf(endpoint.provider.protocol)
+            .writer(endpoint)
+            ->request({.tools = {ping}}, {Turn{.text = "Call the tool ping with the word OK."}});
+    co_return co_await requestReply(endpoint, key, body, {}, cancel);
+}
+
 tl::unexpected<Error> explained(const Failure &failure, const Endpoint &endpoint, const QString &key)
 {
     Error error = failure.explain(endpoint, !key.isEmpty());
@@ -102,14 +117,24 @@ Task<Result<QString>> testConnection(Endpoint endpoint, QString key, Cancel canc
         co_return explained(Failure::missingKey(endpoint), endpoint, key);
     endpoint.provider.stallSeconds = std::min(endpoint.provider.stallSeconds, testSeconds);
     endpoint.model.maxOutputTokens = testOutputTokens;
-    const QByteArray body = wireOf(endpoint.provider.protocol)
-                                .writer(endpoint, {})
-                                ->request({}, {Turn{.text = "Reply with: OK"}});
     const qint64 start = now();
-    const Attempt attempt = co_await requestReply(endpoint, key, body, {}, cancel);
+    endpoint = co_await withServersFacts(endpoint, key, cancel);
+    if (silentLimitOf(endpoint) && endpoint.facts.contextTokens < leastUsefulContext)
+        co_return explained(Failure::beyondLoadedContext(endpoint, leastUsefulContext / 2), endpoint, key);
+
+    Attempt attempt = co_await askForCall(endpoint, key, cancel);
+    if (attempt.reply.failure && attempt.reply.failure->kind == Failure::Kind::WantsResponses) {
+        endpoint.provider.protocol = Protocol::OpenAiResponses;
+        attempt = co_await askForCall(endpoint, key, cancel);
+    }
     if (attempt.reply.failure)
         co_return explained(*attempt.reply.failure, endpoint, key);
-    co_return QString("Connected: %1 answered in %2 s.")
+    if (attempt.reply.response.toolCalls.isEmpty())
+        co_return fail(
+            QString("%1 answered, but did not call the tool that it was asked to. An agent needs a "
+                    "model and a server that support tool calls.")
+                .arg(endpoint.model.name));
+    co_return QString("Connected: %1 called a tool in %2 s.")
         .arg(endpoint.model.name)
         .arg((now() - start) / 1000.0, 0, 'f', 1);
 }

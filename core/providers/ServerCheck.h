@@ -18,7 +18,7 @@ struct LocalServer {
 // With an empty key, these use the one in the environment or the keyring.
 // Error::Kind::NotFound means that the server wants a key and there is none.
 Task<Result<QList<ListedModel>>> listModels(Endpoint endpoint, QString key, Cancel cancel);
-// Asks the model for one word, and says how it went.
+// Asks the model to call a tool, and says how it went.
 Task<Result<QString>> testConnection(Endpoint endpoint, QString key, Cancel cancel);
 
 // The providers on this machine that answer with a list of models.

@@ -11,6 +11,7 @@ struct Turn {
     QList<Image> images;
     bool isPrompt = false; // the user typed it
 
+    QStringList withoutImagesFor; // these models
     std::optional<event::Assistant> response;
     QList<event::ToolResult> results; // in the order of the calls
 };

@@ -9,15 +9,15 @@ namespace paddock {
 struct Wire {
     const char *path; // below the base URL
     HttpHeaders (*headers)(const QByteArray &key);
-    std::unique_ptr<RequestWriter> (*writer)(const Endpoint &, Omissions);
+    std::unique_ptr<RequestWriter> (*writer)(const Endpoint &);
     std::unique_ptr<ReplyReader> (*reader)();
 
     template <typename Writer, typename Reader>
     static Wire of(const char *path, HttpHeaders (*headers)(const QByteArray &key))
     {
         return {path, headers,
-                [](const Endpoint &endpoint, Omissions omissions) -> std::unique_ptr<RequestWriter> {
-                    return std::make_unique<Writer>(endpoint, omissions);
+                [](const Endpoint &endpoint) -> std::unique_ptr<RequestWriter> {
+                    return std::make_unique<Writer>(endpoint);
                 },
                 []() -> std::unique_ptr<ReplyReader> { return std::make_unique<Reader>(); }};
     }

@@ -117,8 +117,39 @@ QString ambiguity(const QString &text, const QList<qsizetype> &places)
              lines.join(", ") + (more ? ", ..." : ""));
 }
 
+bool isUnseen(QChar character)
+{
+    return character.category() == QChar::Other_Format;
+}
+
+QString asItLooks(const QString &text)
+{
+    QString plain;
+    for (const QChar character : text) {
+        if (character.category() == QChar::Separator_Space)
+            plain += ' ';
+        else if (character.category() == QChar::Punctuation_Dash || character == u'−')
+            plain += '-';
+        else if (QStringView(u"‘’“”").contains(character))
+            plain += character <= u'’' ? '\'' : '"';
+        else if (!isUnseen(character))
+            plain += character;
+    }
+    return plain;
+}
+
+QString nameOfCharacter(QChar character)
+{
+    const QString code = "U+" + QString::number(character.unicode(), 16).toUpper().rightJustified(4, '0');
+    if (character == ' ' || character == QChar::Nbsp)
+        return character == ' ' ? QString("a plain space") : code + " (a no-break space)";
+    return character.isSpace() || !character.isPrint() ? code : QString("%1 (%2)").arg(code, character);
+}
+
 QString absence(const QString &units, const QString &needle)
 {
+    if (const auto difference = lookAlikeIn(withLineFeeds(units), needle))
+        return "oldString was not found. " + *difference;
     const QString words = needle.simplified();
     if (!words.isEmpty() && units.simplified().contains(words))
         return "oldString was not found, though the file has the same words with other spacing or "
@@ -127,6 +158,21 @@ QString absence(const QString &units, const QString &needle)
 }
 
 } // namespace
+
+std::optional<QString> lookAlikeIn(const QString &text, const QString &needle)
+{
+    qsizetype before = asItLooks(text).indexOf(asItLooks(needle));
+    qsizetype start = 0;
+    for (; before > 0 || (start < text.size() && isUnseen(text[start])); ++start)
+        before -= isUnseen(text[start]) ? 0 : 1;
+    const auto [inText, inNeedle] =
+        std::mismatch(text.begin() + start, text.end(), needle.begin(), needle.end());
+    if (before < 0 || inText == text.end() || inNeedle == needle.end())
+        return std::nullopt;
+    return QString("Line %1 of the file has %2, where your text has %3.")
+        .arg(QString::number(std::count(text.begin(), inText, '\n') + 1), nameOfCharacter(*inText),
+             nameOfCharacter(*inNeedle));
+}
 
 bool isWide(QByteArrayView bytes)
 {

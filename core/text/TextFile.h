@@ -19,6 +19,9 @@ qint64 countLines(const QByteArray &bytes);
 // The bytes that put `content` in place of `previous`, with its encoding, BOM and line ends.
 Result<QByteArray> overwritten(const QByteArray &previous, QString content);
 
+// Where the text would hold the needle, but for a character that looks the same or cannot be seen.
+std::optional<QString> lookAlikeIn(const QString &text, const QString &needle);
+
 constexpr qint64 maxEditedBytes = 32 << 20;
 
 struct EditedFile {

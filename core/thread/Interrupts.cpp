@@ -7,13 +7,6 @@ namespace paddock {
 
 namespace {
 
-QString hostAndPort(const event::Interrupt &interrupt)
-{
-    const QString host = interrupt.input["host"].toString();
-    const bool bareIpv6 = host.contains(':') && !host.startsWith('[');
-    return (bareIpv6 ? '[' + host + ']' : host) + ':' + QString::number(interrupt.input["port"].toInt());
-}
-
 Result<> checkAnswer(const QList<event::Interrupt> &pending, const event::Answer &answer)
 {
     const auto interrupt = std::ranges::find(pending, answer.interrupt, &event::Interrupt::id);
@@ -96,18 +89,23 @@ Result<> Interrupts::apply(const event::Interrupt &interrupt, event::Answer answ
     answer.always = answer.always && !answer.input && answer.decision == Decision::Approve;
     return (interrupt.isForHeldChanges() ? onHeldChanges(interrupt, answer) : success())
         .and_then([&] { return m_thread.record(answer); })
-        .and_then([&] { return answer.always ? remember(interrupt) : success(); })
+        .and_then([&] {
+            return answer.always ? remember(interrupt, answer.forProject.value_or(false)) : success();
+        })
         .and_then([&] { return deliver(interrupt, answer); });
 }
 
-Result<> Interrupts::remember(const event::Interrupt &interrupt)
+Result<> Interrupts::remember(const event::Interrupt &interrupt, bool forProject)
 {
     const Settings &settings = m_thread.thread().settings;
     const bool network = interrupt.kind == InterruptKind::Network;
-    QStringList list = network ? settings.allowHosts + QStringList{hostAndPort(interrupt)}
-                               : settings.allow + fromJson<QStringList>(interrupt.preview["rules"]);
+    const QString key = network ? "allowHosts" : "allow";
+    const QStringList added = network ? interrupt.hosts() : fromJson<QStringList>(interrupt.preview["rules"]);
+    QStringList list = (network ? settings.allowHosts : settings.allow) + added;
     list.removeDuplicates();
-    return m_thread.changeSettings({{network ? "allowHosts" : "allow", toJsonValue(list)}});
+    if (const Result<> kept = forProject ? m_thread.remember({{key, toJsonValue(added)}}) : success(); !kept)
+        m_thread.warn(kept.error().message);
+    return m_thread.changeSettings({{key, toJsonValue(list)}});
 }
 
 // A call reads its answer from the journal. The other interrupts have no call to carry it to the model.
@@ -128,10 +126,11 @@ Result<> Interrupts::deliver(const event::Interrupt &interrupt, const event::Ans
     if (interrupt.kind == InterruptKind::Network) {
         if (approved && !answer.always)
             m_lateApprovals.append({interrupt.input, answer});
-        text = approved
-                   ? QString("The user has allowed %1. The request that failed can be made again.")
-                         .arg(hostAndPort(interrupt))
-                   : QString("The user denied access to %1. %2").arg(hostAndPort(interrupt), answer.text);
+        text =
+            approved
+                ? QString("The user has allowed %1. The request that failed can be made again.")
+                      .arg(interrupt.hosts().join(", "))
+                : QString("The user denied access to %1. %2").arg(interrupt.hosts().join(", "), answer.text);
     } else if (interrupt.isForHeldChanges() && !approved) {
         text = QString("The user did not approve the changes to %1, so they were not made. %2")
                    .arg(fromJson<QStringList>(interrupt.input["paths"]).join(", "), answer.text);

@@ -37,7 +37,7 @@ private:
     using Waiter = Deferred<std::optional<event::Answer>>;
 
     Result<> apply(const event::Interrupt &interrupt, event::Answer answer);
-    Result<> remember(const event::Interrupt &interrupt);
+    Result<> remember(const event::Interrupt &interrupt, bool forProject);
     Result<> deliver(const event::Interrupt &interrupt, const event::Answer &answer);
     Result<event::Interrupt> raiseOnce(const event::Interrupt &interrupt);
 

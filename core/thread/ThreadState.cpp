@@ -1,6 +1,7 @@
 #include "core/thread/ThreadState.h"
 
 #include "core/config/Catalog.h"
+#include "core/config/Grants.h"
 #include "core/thread/Folders.h"
 
 #include <QFileInfo>
@@ -95,6 +96,31 @@ Result<> ThreadState::changeSettings(const QJsonObject &options)
     updateSettings();
     const bool runsElsewhere = !m_log.isHeld() && thread().status == ThreadStatus::Running;
     return saved && runsElsewhere ? m_log.postMail({}) : saved;
+}
+
+Result<> ThreadState::remember(QJsonObject options)
+{
+    if (const Settings &own = thread().settings; own.workspace.isEmpty() || !own.scope.isEmpty())
+        return fail("Only a folder of yours is a project that remembers, and this thread works in none.",
+                    Error::Kind::Usage);
+    // Whole, and without its password.
+    if (options.contains("model"))
+        options["model"] = toJson(thread().settings.model);
+    return rememberGrants(m_paths, projectFolder(settings()), options).map([this] {
+        emit m_notifier.sandboxChanged(id());
+    });
+}
+
+Totals ThreadState::spent() const
+{
+    if (helped)
+        return helped->spent();
+    Totals totals = timeline().runTotals();
+    for (const auto &[key, more] : spentByHelpers.asKeyValueRange()) {
+        if (const Call *call = timeline().call(key); call && !call->result)
+            totals.add(more);
+    }
+    return totals;
 }
 
 Result<> ThreadState::reloadConfig()

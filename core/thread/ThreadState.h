@@ -49,6 +49,8 @@ public:
     Rules rules() const { return rulesOf(m_settings, m_config); }
     // Stores options that have the keys of Settings. They apply from the next call or step.
     Result<> changeSettings(const QJsonObject &options);
+    // Gives these options to the project's later threads as well.
+    Result<> remember(QJsonObject options);
     void overrideStep(const QJsonObject &settings, const QJsonObject &context);
     Result<> reloadConfig();
     // A thread opens without an extra configuration file that is broken or gone, but nothing may run without
@@ -68,6 +70,11 @@ public:
     void queuePrompt(const event::Prompt &prompt);
     QList<event::Prompt> takeQueuedPrompts();
     Result<> deliverQueuedPrompts();
+
+    // What counts against the limits of a run: a thread and its helpers share them.
+    Totals spent() const;
+    QHash<QString, Totals> spentByHelpers; // by the key of the call, until that has its result
+    const ThreadState *helped = nullptr;   // while this thread runs as that one's helper
 
     // The innermost call that is running now, for what its commands cause; empty when there is none.
     QString runningCall() const { return runningCalls.value(runningCalls.size() - 1); }

@@ -120,6 +120,11 @@ public:
         const QList<Tool> named = toolsNamedBy(rule, m_config, m_tools);
         if (named.isEmpty())
             return faultOfName(placed);
+        if (rule.domain() && placed.denies && placed.binds && named.first().name == "WebFetch" &&
+            m_sandbox.network == Network::On)
+            return placed.place + QString("The rule %1 does not bind commands while the network is `on`. Set "
+                                          "`network` to `ask`, with a driver that limits it.")
+                                      .arg(rule.text);
         const bool isAboutFiles =
             std::ranges::all_of(named, [](const Tool &tool) { return tool.needs == Needs::Files; });
         return isAboutFiles && rule.pattern ? faultOfPath(placed, *rule.pattern)
@@ -134,18 +139,7 @@ private:
             return sentenceFor(
                 placed, "names no server of `mcpServers`",
                 didYouMean(name.section("__", 1, 1), m_config.section("mcpServers").toObject().keys()));
-        if (name.compare("WebFetch", Qt::CaseInsensitive) != 0)
-            return sentenceFor(placed, "names no tool", didYouMean(name, knownToolNames(m_config)));
-        if (!placed.denies)
-            return sentenceFor(placed, "names no tool",
-                               " To let commands reach a host, add it to `allowHosts`.");
-        if (!placed.rule.domain())
-            return sentenceFor(placed, "names no tool",
-                               " To keep commands from a host, write WebFetch(domain:HOST).");
-        if (placed.binds && m_sandbox.network == Network::On)
-            return sentenceFor(placed, "cannot be enforced while the network is `on`",
-                               " Set `network` to `ask`, with a driver that limits it.");
-        return {};
+        return sentenceFor(placed, "names no tool", didYouMean(name, knownToolNames(m_config)));
     }
 
     QString faultOfPath(const PlacedRule &placed, const QString &pattern) const
@@ -156,9 +150,9 @@ private:
             return sentenceFor(placed, "has a label before its path", " Leave out `file_path:`.");
         if (!placed.binds || m_settings.workspace.isEmpty() || !m_sandbox.isolating)
             return {};
-        static const QStringList system{
-            "/bin",       "/dev", "/etc",  "/lib",  "/lib32", "/lib64", "/libx32",
-            "/nix/store", "/opt", "/proc", "/sbin", "/tmp",   "/usr",   layout::homeInside};
+        static const QStringList system =
+            QStringList(layout::systemFolders.begin(), layout::systemFolders.end())
+            << "/dev" << "/proc" << "/tmp" << layout::homeInside;
         const QString tree = QString::fromStdString(layout::treeAround(m_sandbox.workspace.toStdString()));
         const PathRule rule(m_sandbox, pattern, placed.denies ? PathRule::Kind::Deny : PathRule::Kind::Allow);
         if (rule.reaches(system) || rule.reaches(skillFolders()) || (!tree.isEmpty() && rule.reaches({tree})))

@@ -31,6 +31,11 @@ QStringList builtinToolNames()
     return names;
 }
 
+bool mayBeReplaced(const QString &name)
+{
+    return QStringList{"Agent", "WebFetch", "apply_patch"}.contains(name, Qt::CaseInsensitive);
+}
+
 QStringList knownToolNames(const Config &config)
 {
     return builtinToolNames() + config.section("customTools").toObject().keys();

@@ -8,6 +8,9 @@ namespace paddock {
 QStringList builtinToolNames();
 QStringList knownToolNames(const Config &config);
 
+// A configured tool of this name takes the place of the built-in one.
+bool mayBeReplaced(const QString &name);
+
 // Refuses a list of active tools with a name that means none.
 Result<> checkToolNames(const QStringList &names, const Config &config);
 

@@ -108,6 +108,7 @@ Result<Thread> addFork(Engine &engine, const Thread &source, const ForkRequest &
     Thread fork{randomId(), source.conversation, source.id,
                 request.title.isEmpty() ? "Fork: " + source.title : request.title.simplified(),
                 source.settings};
+    fork.settings.helps.clear();
     fork.settings.scope.clear();
     fork.settings.actor.clear();
     fork.settings.origin = projectFolder(source.settings);

@@ -44,7 +44,11 @@ public:
     undo::LiveWorkspace &workspace();
 
 private:
-    bool isEnabled() const { return m_thread.config().section("snapshots")["enabled"].toBool(true); }
+    // A helper only reads.
+    bool isEnabled() const
+    {
+        return !m_thread.helped && m_thread.config().section("snapshots")["enabled"].toBool(true);
+    }
     void freeze(const std::vector<std::string> &unsaved, Sandbox &sandbox) const;
     Task<Result<event::Snapshot>> record(QString key);
 

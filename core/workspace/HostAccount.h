@@ -14,18 +14,9 @@ struct HostAccount {
     static HostAccount current();
 };
 
-// Programs under the home folder that are on PATH, such as rustup's, nvm's, pyenv's or conda's.
-struct Toolchain {
-    QString name;
-    QStringList folders; // to be mounted read-only
+// The folders and programs of the user's toolchains, by the name of each.
+QMultiMap<QString, QString> toolchainPaths();
 
-    bool isGrantedBy(const QList<Mount> &mounts) const;
-};
-
-QList<Toolchain> findToolchains(const HostAccount &account);
-
-// What tells mounted toolchains where they are, now that HOME is elsewhere.
-QMap<QString, QString> toolchainVariables(const QList<Mount> &mounts, const HostAccount &account);
 // The well-known credential files inside the mounts. One that is itself mounted was meant to be seen.
 QStringList credentialFilesIn(const QList<Mount> &mounts, const HostAccount &account);
 

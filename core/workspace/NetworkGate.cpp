@@ -8,15 +8,45 @@ namespace paddock {
 
 namespace {
 
-QString whyAsk(const Destination &destination, const QString &name)
+// An install needs all the hosts of its registry, so they are asked for together.
+constexpr std::pair<const char *, const char *> registries[] = {
+    {"PyPI", "pypi.org files.pythonhosted.org"},
+    {"npm", "registry.npmjs.org registry.yarnpkg.com repo.yarnpkg.com"},
+    {"crates.io", "index.crates.io static.crates.io"},
+    {"Go modules", "proxy.golang.org sum.golang.org"},
+    {"Maven Central", "repo.maven.apache.org repo1.maven.org"},
+    {"Gradle", "plugins.gradle.org plugins-artifacts.gradle.org services.gradle.org"},
+    {"RubyGems", "rubygems.org index.rubygems.org"},
+    {"conda", "conda.anaconda.org repo.anaconda.com"},
+};
+
+bool isLocal(const Destination &destination)
 {
+    return destination.host == "localhost" ||
+           (destination.isAddress() && !isPublicAddress(QHostAddress(destination.host)));
+}
+
+event::Interrupt questionOn(const Destination &destination, const QString &name, const QString &asker)
+{
+    event::Interrupt question{.kind = InterruptKind::Network,
+                              .name = "Network",
+                              .input = {{"host", destination.host}, {"port", destination.port}}};
     const QString local = "on this machine or a private network";
-    if (!name.isEmpty())
-        return QString("%1 leads to %2, which is %3.").arg(name, destination.text(), local);
-    const bool isLocal = destination.host == "localhost" ||
-                         (destination.isAddress() && !isPublicAddress(QHostAddress(destination.host)));
-    return QString("A command wants to connect to %1, which is %2.")
-        .arg(destination.text(), isLocal ? local : "not an allowed host");
+    question.reason =
+        name.isEmpty()
+            ? QString("%1 wants to connect to %2, which is %3.")
+                  .arg(asker, destination.text(), isLocal(destination) ? local : "not an allowed host")
+            : QString("%1 leads to %2, which is %3.").arg(name, destination.text(), local);
+    for (const auto &[registry, names] : registries) {
+        QStringList hosts = QString(names).split(' ');
+        if (destination.port != 443 || !hosts.contains(destination.host))
+            continue;
+        question.input["host"] = hosts.first();
+        question.reason = QString("%1 wants to download packages from %2, at %3.")
+                              .arg(asker, registry, hosts.join(" and "));
+        question.input["hosts"] = toJsonValue(hosts.replaceInStrings(QRegularExpression("$"), ":443"));
+    }
+    return question;
 }
 
 } // namespace
@@ -49,7 +79,7 @@ Task<Result<>> NetworkGate::admit(Destination destination, QString name)
     const auto hold = m_thread.hold();
     if (!hold)
         co_return fail(hold.error());
-    const QString key = m_thread.runningCall();
+    const QString key = m_fetch ? m_fetch->key : m_thread.runningCall();
     const QString where = destination.text();
     followCall(key);
 
@@ -58,12 +88,14 @@ Task<Result<>> NetworkGate::admit(Destination destination, QString name)
         ruling = {false, denial->by, denial->reason};
     else if (const QString grant = grantFor(m_thread.settings().allowHosts, destination); !grant.isEmpty())
         ruling = {true, "allowed host " + grant};
-    else if (m_answered.contains(where))
-        ruling = m_answered.value(where);
+    else if (m_fetch && m_fetch->isNetworkOn)
+        ruling = {true, "network on"};
+    else if (const auto rule =
+                 m_fetch ? allowanceOfFetch(m_thread.rules(), destination.host, !isLocal(destination))
+                         : std::nullopt)
+        ruling = {true, rule->by};
     else
-        ruling = co_await askPerson(destination, name);
-    if (!key.isEmpty() && key == m_call)
-        m_answered.insert(where, ruling);
+        ruling = co_await askPerson(destination, name, key);
 
     const bool isFirst = ruling.allowed && !m_recordedDestinations.contains(where);
     if (++m_recorded <= maxRecordsPerCall || isFirst) {
@@ -77,9 +109,13 @@ Task<Result<>> NetworkGate::admit(Destination destination, QString name)
     co_return ruling.allowed ? success() : fail(ruling.reason);
 }
 
-Task<NetworkGate::Ruling> NetworkGate::askPerson(Destination destination, QString name)
+Task<NetworkGate::Ruling> NetworkGate::askPerson(Destination destination, QString name, QString key)
 {
-    const QString where = destination.text();
+    event::Interrupt question = questionOn(destination, name, m_fetch ? "WebFetch" : "A command");
+    question.key = key;
+    const QString where = question.hosts().join(", ");
+    if (m_answered.contains(where))
+        co_return m_answered.value(where);
     if (m_open.contains(where))
         co_return co_await m_open.value(where);
     if (m_open.size() >= maxOpenQuestions)
@@ -88,13 +124,7 @@ Task<NetworkGate::Ruling> NetworkGate::askPerson(Destination destination, QStrin
             QString("%1 other hosts wait for an answer. Try %2 later.").arg(maxOpenQuestions).arg(where)};
 
     const Deferred<Ruling> shared = m_open[where];
-    const auto answer =
-        co_await m_thread.interrupts().ask({.kind = InterruptKind::Network,
-                                            .key = m_thread.runningCall(),
-                                            .name = "Network",
-                                            .input = {{"host", destination.host}, {"port", destination.port}},
-                                            .reason = whyAsk(destination, name)},
-                                           m_closing.get_token());
+    const auto answer = co_await m_thread.interrupts().ask(question, m_closing.get_token());
     Ruling ruling{
         false, "nobody",
         QString("A connection to %1 needs the user's approval, which has not been given yet.").arg(where)};
@@ -103,6 +133,8 @@ Task<NetworkGate::Ruling> NetworkGate::askPerson(Destination destination, QStrin
     else if (answer && answer->decision == Decision::Deny)
         ruling = {false, "you",
                   QString("The user denied the connection to %1. %2").arg(where, answer->text).trimmed()};
+    if (!key.isEmpty() && key == m_call)
+        m_answered.insert(where, ruling);
     m_open.remove(where);
     shared.resolve(ruling);
     co_return ruling;

@@ -17,7 +17,16 @@ public:
     static constexpr int maxRecordsPerCall = 500;
     static constexpr int maxOpenQuestions = 16;
 
-    explicit NetworkGate(ThreadState &thread) : m_thread(thread) {}
+    // In place of commands, it may serve one call of WebFetch.
+    struct Fetch {
+        QString key;
+        bool isNetworkOn = false;
+    };
+
+    explicit NetworkGate(ThreadState &thread, std::optional<Fetch> fetch = {})
+        : m_thread(thread), m_fetch(std::move(fetch))
+    {
+    }
 
     static std::shared_ptr<Proxy> proxyOf(const std::shared_ptr<NetworkGate> &gate);
     // Gives up on the questions that are open, and asks no more.
@@ -31,11 +40,12 @@ private:
     };
 
     Task<Result<>> admit(Destination destination, QString name);
-    Task<Ruling> askPerson(Destination destination, QString name);
+    Task<Ruling> askPerson(Destination destination, QString name, QString key);
     bool isGranted(const Destination &destination) const;
     void followCall(const QString &key);
 
     ThreadState &m_thread;
+    const std::optional<Fetch> m_fetch;
     std::stop_source m_closing;
     QHash<QString, Deferred<Ruling>> m_open; // by destination
     // An answer holds for the rest of its call, since one install makes many connections.

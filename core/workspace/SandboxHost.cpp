@@ -2,10 +2,10 @@
 
 #include "base/Log.h"
 #include "core/workspace/Credentials.h"
+#include "core/workspace/HostAccount.h"
 #include "core/workspace/NetworkGate.h"
 #include "core/workspace/PrivateCopy.h"
 #include "core/workspace/PrivateHome.h"
-#include "core/workspace/Toolchains.h"
 #include "sandbox/client/Sandbox.h"
 #include "sandbox/network/Proxy.h"
 
@@ -32,10 +32,12 @@ SandboxSpec specWithoutCredentials(const ThreadState &thread, const QStringList 
     const Paths &paths = thread.paths();
     SandboxSpec spec{.driver = settings.driver,
                      .workspace = settings.workspace,
+                     .alias = settings.alias,
                      .home = privateHome(paths, settings.workspace),
                      .mounts = settings.mounts,
                      .skillRoots = skillFolders,
                      .network = settings.network,
+                     .toolchains = thread.config().section("toolchains").toBool(true),
                      .database = paths.database(),
                      .owner = thread.id()};
     configure(spec, thread.config().section("drivers").toObject(),
@@ -43,11 +45,8 @@ SandboxSpec specWithoutCredentials(const ThreadState &thread, const QStringList 
     for (Mount &mount : spec.mounts)
         mount.path = QDir::cleanPath(mount.path);
     spec.hidden = ownFolders(paths);
-    if (!spec.mounts.isEmpty()) {
-        const HostAccount account = HostAccount::current();
-        spec.hidden += credentialFilesIn(spec.mounts, account);
-        spec.environment = toolchainVariables(spec.mounts, account);
-    }
+    if (!spec.mounts.isEmpty())
+        spec.hidden += credentialFilesIn(spec.mounts, HostAccount::current());
     return spec;
 }
 

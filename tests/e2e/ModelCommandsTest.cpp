@@ -35,7 +35,7 @@ private slots:
             cli({"models", "--json", "--base-url", cli.model.baseUrl()}).lines("model");
         QCOMPARE(models.value(0)["contextTokens"], 128'000);
         QVERIFY(models.value(1)["price"].toObject()["input"].isNull());
-        cli.model.say("OK");
+        cli.model.call("ping", {{"word", "OK"}});
         QVERIFY_CONTAINS(cli({"models", "--test", "--base-url", cli.model.baseUrl(), "--model", "mine"}).out,
                          "Connected");
         QCOMPARE(cli({"run", "--provider", "opnai", "--model", "m", "Go"}).status, 2);

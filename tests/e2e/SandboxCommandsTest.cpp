@@ -106,7 +106,7 @@ private slots:
             QVERIFY2(checkNamed(healthy, name)["status"] == "ok", healthy.out);
         QCOMPARE(checkNamed(healthy, "driver ssh")["status"], "skipped");
         QVERIFY_CONTAINS(checkNamed(healthy, "toolchain")["message"].toString(),
-                         "--mount " + account.path(".pyenv"));
+                         "shown read-only: " + account.path(".pyenv"));
         QCOMPARE(healthy.status, 0);
     }
 

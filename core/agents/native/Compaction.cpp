@@ -21,7 +21,7 @@ constexpr auto summaryInstructions =
 QByteArray summaryRequest(const Endpoint &endpoint, const QString &transcript)
 {
     const Turn turn{.text = "<transcript>\n" + transcript + "\n</transcript>\n\nWrite the summary now."};
-    return wireOf(endpoint.provider.protocol).writer(endpoint, {})->request({summaryInstructions}, {turn});
+    return wireOf(endpoint.provider.protocol).writer(endpoint)->request({summaryInstructions}, {turn});
 }
 
 } // namespace
@@ -59,7 +59,7 @@ Task<Result<>> compactHistory(ThreadState *thread, ModelCaller *caller, History 
         request.body = summaryRequest(caller->endpoint(), withoutMiddle(transcript, limit));
         attempt = co_await caller->call(request, cancel);
         const std::optional<Failure> &failure = attempt.reply.failure;
-        if (!failure)
+        if (!failure || failure->kind == Failure::Kind::Empty)
             break;
         if (failure->kind != Failure::Kind::Overflow || shrinks == maxShrinks)
             co_return fail(caller->explain(*failure));

@@ -1,6 +1,8 @@
 #include "core/agents/native/History.h"
 
+#include "core/config/Catalog.h"
 #include "core/text/Text.h"
+#include "core/tools/builtin/CommandLog.h"
 
 namespace paddock {
 
@@ -9,6 +11,36 @@ namespace {
 constexpr qint64 tokensPerImage = 1500;
 constexpr qint64 tokensPerMessage = 8;
 constexpr qsizetype repeatedPromptLimit = 4000;
+constexpr qsizetype repeatedInstructionsLimit = 40'000;
+constexpr qsizetype shortOutput = 300;
+
+qsizetype imagesIn(const Turn &turn)
+{
+    qsizetype count = turn.images.size();
+    for (const event::ToolResult &result : turn.results)
+        count += result.images.size();
+    return count;
+}
+
+// A recent Claude's thinking is signed together with all that came before it.
+void dropSignedThinking(Turn &turn)
+{
+    if (turn.response && turn.response->provider == nameOf(Protocol::AnthropicMessages) &&
+        turn.response->model.contains("claude") && !isOlderClaude(turn.response->model))
+        turn.response->native = QJsonValue();
+}
+
+void dropOutput(event::ToolResult &result)
+{
+    const CallKind kind = CallShape::ofTool(result.name).kind;
+    if ((result.output.size() <= shortOutput && result.images.isEmpty()) || kind == CallKind::Skill ||
+        kind == CallKind::Question || kind == CallKind::Agent || result.outcome == Outcome::Denied)
+        return;
+    result.images.clear();
+    result.output =
+        "[This output was dropped to make room." +
+        (result.details.isEmpty() ? QString() : " Read " + outputPathOf(result.key) + " to see it.") + ']';
+}
 
 bool isUnanswered(const event::ToolResult &result)
 {
@@ -28,8 +60,14 @@ void History::add(const Event &event)
         m_lastPrompt = prompt.text;
         addMessage({.text = prompt.text, .images = prompt.images, .isPrompt = true});
     } else if (event.is<event::Notice>()) {
-        if (const auto notice = event.as<event::Notice>(); notice.forModel)
-            addMessage({.text = "[Paddock] " + notice.text});
+        if (const auto notice = event.as<event::Notice>(); notice.forModel) {
+            const QString text = "[Paddock] " + notice.text;
+            addMessage({.text = text});
+            if (notice.source)
+                keepInstructions(*notice.source, text);
+        }
+    } else if (event.is<event::Trim>()) {
+        trim(event.as<event::Trim>());
     } else if (event.is<event::Compaction>()) {
         compact(event.as<event::Compaction>());
     }
@@ -69,7 +107,9 @@ void History::addResult(const Event &event)
         return;
     event::ToolResult &result = m_step->results[call - calls.begin()];
     result = event.as<event::ToolResult>();
-    result.details = {};
+    result.details = result.details.contains("log") ? QJsonObject{{"log", true}} : QJsonObject();
+    if (result.ok && call->shape().kind == CallKind::Skill)
+        keepInstructions('/' + call->input["name"].toString(), result.output);
     if (std::ranges::none_of(m_step->results, isUnanswered))
         settle();
 }
@@ -95,13 +135,75 @@ void History::settle()
         append(std::move(turn));
 }
 
+void History::keepInstructions(const QString &source, const QString &text)
+{
+    m_instructions.removeIf([&](const auto &entry) { return entry.first == source; });
+    m_instructions.prepend({source, text});
+}
+
+QString History::instructionsMissingFrom(const QList<Turn> &turns) const
+{
+    QString all;
+    for (const auto &[source, text] : m_instructions) {
+        const auto holdsIt = [&text](const Turn &turn) {
+            return turn.text == text ||
+                   std::ranges::count(turn.results, text, &event::ToolResult::output) > 0;
+        };
+        if (std::ranges::any_of(turns, holdsIt))
+            continue;
+        all += all.size() + text.size() > repeatedInstructionsLimit
+                   ? QString("\n\nThe instructions of %1 still hold. Load or read them again.").arg(source)
+                   : QString("\n\nThe instructions of %1 still hold:\n\n%2").arg(source, text);
+    }
+    return all;
+}
+
+void History::trim(const event::Trim &trim)
+{
+    settle();
+    for (qsizetype index = 0; index < m_turns.size(); ++index) {
+        Turn &turn = m_turns[index];
+        const qsizetype fromEnd = m_turns.size() - index;
+        m_tokensSinceCount -= estimateTokens(turn);
+        dropSignedThinking(turn);
+        if (trim.reasoning && turn.response)
+            turn.response->native = QJsonValue();
+        if (trim.keptImages && fromEnd > *trim.keptImages && !turn.withoutImagesFor.contains(trim.model))
+            turn.withoutImagesFor.append(trim.model);
+        if (trim.keptOutput && fromEnd > *trim.keptOutput)
+            std::ranges::for_each(turn.results, dropOutput);
+        m_tokensSinceCount += estimateTokens(turn);
+    }
+}
+
+qsizetype History::imagesFor(const QString &model) const
+{
+    qsizetype count = 0;
+    for (const Turn &turn : m_turns)
+        count += turn.withoutImagesFor.contains(model) ? 0 : imagesIn(turn);
+    return count;
+}
+
+int History::lastTurnsWithImages(qsizetype images) const
+{
+    int count = 0;
+    for (qsizetype seen = 0; count < m_turns.size(); ++count) {
+        const qsizetype more = imagesIn(m_turns[m_turns.size() - 1 - count]);
+        if (seen > 0 && seen + more > images)
+            break;
+        seen += more;
+    }
+    return count;
+}
+
 void History::compact(const event::Compaction &compaction)
 {
     settle();
-    const QList<Turn> kept = m_turns.last(std::clamp<qsizetype>(compaction.keptMessages, 0, m_turns.size()));
+    QList<Turn> kept = m_turns.last(std::clamp<qsizetype>(compaction.keptMessages, 0, m_turns.size()));
+    std::ranges::for_each(kept, dropSignedThinking);
     QString text = "[Paddock] The earlier part of this conversation was replaced by this summary, to make "
                    "room. Carry on from it.\n\n" +
-                   compaction.summary;
+                   compaction.summary + instructionsMissingFrom(kept);
     if (!m_lastPrompt.isEmpty() && std::ranges::none_of(kept, &Turn::isPrompt))
         text += "\n\nThe user's latest message was:\n\n" + withoutMiddle(m_lastPrompt, repeatedPromptLimit);
 
@@ -109,7 +211,7 @@ void History::compact(const event::Compaction &compaction)
     m_countedTokens.reset();
     m_tokensSinceCount = 0;
     append({.text = text});
-    for (const Turn &turn : kept)
+    for (const Turn &turn : std::as_const(kept))
         append(turn);
 }
 

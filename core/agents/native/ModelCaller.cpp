@@ -3,6 +3,7 @@
 #include "base/System.h"
 #include "core/config/Passwords.h"
 #include "core/providers/Keys.h"
+#include "core/providers/ServerFacts.h"
 #include "core/thread/ThreadState.h"
 
 #include <QRandomGenerator>
@@ -22,22 +23,53 @@ constexpr int retriesOfSilentServer = 2;
 
 } // namespace
 
-Result<bool> ModelCaller::refresh()
+Result<> ModelCaller::followSettings()
 {
     const ModelChoice &choice = m_thread.settings().model;
-    if (m_configSerial == m_thread.config().serial() && choice == m_endpoint.model)
-        return false;
+    if (m_configSerial == m_thread.config().serial() && choice == m_chosen.model)
+        return success();
     const Config &config = m_thread.config();
     const auto endpoint =
         checkModelChoice(choice, config).and_then([&] { return endpointFor(config, choice); });
     if (!endpoint)
         return fail(endpoint.error());
     m_configSerial = config.serial();
-    const bool changed = std::exchange(m_endpoint, *endpoint) != *endpoint;
-    m_hasAnswered = m_hasAnswered && !changed;
+    if (std::exchange(m_chosen, *endpoint) != *endpoint) {
+        m_endpoint = m_chosen;
+        m_hasAnswered = m_hasAskedServer = false;
+    }
     m_hasLookedUp = false; // saving the model's settings may have brought another key
     useKey(keyFromEnvironment(m_endpoint));
-    return changed;
+    return success();
+}
+
+Task<Result<>> ModelCaller::beginRun(Cancel cancel)
+{
+    m_hasAskedServer = false; // it may have been started anew, with a larger context
+    co_return followSettings() && !co_await prepareKey(cancel) ? cancelled() : success();
+}
+
+Task<Result<>> ModelCaller::refresh(Cancel cancel)
+{
+    if (const Result<> followed = followSettings(); !followed || m_hasAskedServer)
+        co_return followed;
+    const auto idle = qScopeGuard([this] { show({}); });
+    show({Activity::Kind::Model}); // a local server may have to load it
+    co_await prepareKey(cancel);
+    const QString before = m_endpoint.model.effort;
+    m_endpoint = co_await withServersFacts(m_endpoint, m_key, cancel);
+    if (const QString &effort = m_endpoint.model.effort; effort != before)
+        m_thread.warn(
+            QString("%1 does not take the effort \"%2\", so it runs with %3.")
+                .arg(m_endpoint.model.name, before, effort.isEmpty() ? "its default" : '"' + effort + '"'));
+    m_hasAskedServer = !cancel.stop_requested();
+    co_return m_hasAskedServer ? success() : cancelled();
+}
+
+bool ModelCaller::switchToResponses()
+{
+    Protocol &protocol = m_endpoint.provider.protocol;
+    return protocol == Protocol::ChatCompletions && (protocol = Protocol::OpenAiResponses, true);
 }
 
 void ModelCaller::useKey(const QString &key)

@@ -18,17 +18,22 @@ public:
 
     explicit ModelCaller(ThreadState &thread) : m_thread(thread) {}
 
-    // Follows the thread's settings. True when they lead to another endpoint than before.
-    Result<bool> refresh();
+    // Looks for a key that the server is expected to want. It fails only on cancel.
+    Task<Result<>> beginRun(Cancel cancel);
+    // Follows the thread's settings, and what the server says of the model.
+    Task<Result<>> refresh(Cancel cancel);
     const Endpoint &endpoint() const { return m_endpoint; }
+    bool hasAnswered() const { return m_hasAnswered; }
+    // For a server that has asked for it. False when it was in use already.
+    bool switchToResponses();
 
-    // Looks for a key that the server is expected to want, unless that was done. False when cancelled.
-    Task<bool> prepareKey(Cancel cancel);
     // The last attempt: it has a failure when no response could be had.
     Task<Attempt> call(Request request, Cancel cancel);
     Error explain(const Failure &failure) const;
 
 private:
+    Result<> followSettings();
+    Task<bool> prepareKey(Cancel cancel);
     Task<bool> lookUpKey(Cancel cancel);
     void useKey(const QString &key);
     std::optional<std::chrono::milliseconds> delayBefore(int retry, const Failure &failure) const;
@@ -36,7 +41,9 @@ private:
 
     ThreadState &m_thread;
     std::optional<int> m_configSerial;
-    Endpoint m_endpoint;
+    Endpoint m_chosen;
+    Endpoint m_endpoint; // with what its server has said
+    bool m_hasAskedServer = false;
     QString m_key;
     bool m_hasLookedUp = false;
     bool m_hasAnswered = false;

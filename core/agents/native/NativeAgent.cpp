@@ -39,7 +39,7 @@ private:
             if (!thread.timeline().awaitsModel())
                 co_return modelDone();
 
-            const QString limit = limitReached(thread.settings(), thread.timeline().runTotals());
+            const QString limit = limitReached(thread.settings(), thread.spent());
             const auto reason = limit.isEmpty() ? co_await hooks.stopReason(m_cancel) : limit;
             if (!reason || !reason->isEmpty())
                 co_return reason.map([](const QString &text) { return event::End{EndReason::Limit, text}; });
@@ -108,6 +108,8 @@ private:
         thread.overrideStep(changes->settings, changes->context);
         if (const auto resolved = co_await resolveTools(); !resolved)
             co_return fail(resolved.error());
+        if (const auto given = toolbox.giveNamedSkills(); !given)
+            co_return fail(given.error());
         const auto prompt = co_await toolbox.systemPrompt(m_cancel);
         if (!prompt)
             co_return fail(prompt.error());

@@ -4,7 +4,7 @@
 
 namespace paddock {
 
-// Read, Write, Edit, Grep, List, Bash, Process and Ask.
+// WebFetch and Agent need a thread, whose Toolbox gives them their functions.
 QList<Tool> builtinTools();
 
 } // namespace paddock

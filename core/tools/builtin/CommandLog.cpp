@@ -1,6 +1,7 @@
 #include "core/tools/builtin/CommandLog.h"
 
 #include "base/System.h"
+#include "core/text/CutShort.h"
 #include "core/tools/builtin/StreamScrubber.h"
 
 #include <QDir>
@@ -93,6 +94,25 @@ void CommandLog::scrub(const QString &path, const Secrets &secrets)
         log.add(chunk.stream, scrubbers.at(size_t(chunk.stream)).add(chunk.bytes));
     for (const OutputStream stream : {OutputStream::Out, OutputStream::Err})
         log.add(stream, scrubbers.at(size_t(stream)).finish());
+}
+
+QString outputPathOf(const QString &key)
+{
+    return "output:" + key;
+}
+
+void cutWithRestLogged(ToolOutput &output, const Invocation &call, const Limits &limits)
+{
+    if (output.text.size() <= limits.outputCharacters)
+        return;
+    const QString whole = call.secrets.scrub(output.text);
+    CommandLog log(call.logFile, limits.logBytes);
+    log.add(OutputStream::Out, whole.toUtf8());
+    output.text = cutShort(whole, limits.outputCharacters);
+    if (log.finish()) {
+        output.details["log"] = QFileInfo(call.logFile).fileName();
+        output.text += QString("\n[To see all of it, Read %1.]").arg(outputPathOf(call.key));
+    }
 }
 
 } // namespace paddock

@@ -2,6 +2,8 @@
 
 #include "base/Result.h"
 #include "core/text/Secrets.h"
+#include "core/tools/Tool.h"
+#include "sandbox/SandboxSpec.h"
 #include "sandbox/client/Process.h"
 
 #include <QFile>
@@ -38,5 +40,11 @@ private:
     std::deque<LogChunk> m_tail;
     qint64 m_leftOut = 0;
 };
+
+// The path by which Read gives a call's log.
+QString outputPathOf(const QString &key);
+
+// Cuts a long result to what the model gets, and says how to read the rest.
+void cutWithRestLogged(ToolOutput &output, const Invocation &call, const Limits &limits);
 
 } // namespace paddock

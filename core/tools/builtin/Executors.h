@@ -3,17 +3,21 @@
 #include "core/text/secrets/Screen.h"
 #include "core/tools/Tool.h"
 
+namespace paddock {
+class ThreadState;
+}
+
 // What the built-in tools do. resources/core/builtin-tools.json says what they take and give.
 
 namespace paddock::builtin {
 
 Task<ToolOutput> read(Invocation call);
 
-Task<ToolOutput> write(Invocation call);
-Task<Result<QJsonObject>> previewWrite(Invocation call);
-Task<ToolOutput> edit(Invocation call);
-Task<Result<QJsonObject>> previewEdit(Invocation call);
-
+Task<ToolOutput> writeOrEdit(Invocation call);
+Task<Result<QJsonObject>> previewWriteOrEdit(Invocation call);
+Task<ToolOutput> applyPatch(Invocation call);
+Task<Result<QJsonObject>> previewPatch(Invocation call);
+Task<ToolOutput> fetch(ThreadState *thread, Network network, Invocation call);
 using PathTest = std::function<bool(const QString &path)>;
 Task<ToolOutput> grep(Invocation call, PathTest isLeftOut);
 Task<ToolOutput> list(Invocation call);

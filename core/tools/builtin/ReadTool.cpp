@@ -1,6 +1,8 @@
 #include "core/text/Text.h"
 #include "core/text/TextFile.h"
+#include "core/tools/builtin/CommandLog.h"
 #include "core/tools/builtin/Executors.h"
+#include "core/tools/builtin/StreamCapture.h"
 #include "sandbox/client/Sandbox.h"
 
 #include <QMimeDatabase>
@@ -62,8 +64,8 @@ Excerpt shortened(Excerpt excerpt, qint64 lastLine, qsizetype maxLength)
     return excerpt;
 }
 
-// The guest counts lines in bytes, which is wrong for UTF-16.
-Excerpt wideExcerpt(const QByteArray &file, qint64 startLine, qint64 lastLine)
+// Of a whole file. The guest counts lines in bytes, which is wrong for UTF-16.
+Excerpt excerptOf(const QByteArray &file, qint64 startLine, qint64 lastLine)
 {
     const QString text = decodeText(file).text;
     qsizetype start = 0;
@@ -157,6 +159,18 @@ Task<ToolOutput> readNonText(Invocation call, QString path, FileLines file)
     co_return output;
 }
 
+// As the model would have got it, had it been short.
+Result<QByteArray> loggedOutput(const Invocation &call, const QString &key)
+{
+    const auto chunks = CommandLog::read(QFileInfo(call.logFile).path() + '/' + key + ".log");
+    if (!chunks)
+        return fail("No output is kept under that name. Make the call again.");
+    StreamCapture capture(call.sandbox->spec().limits.logBytes);
+    for (const LogChunk &chunk : *chunks)
+        capture.add(chunk.bytes);
+    return capture.text().toUtf8();
+}
+
 } // namespace
 
 Task<ToolOutput> read(Invocation call)
@@ -169,6 +183,14 @@ Task<ToolOutput> read(Invocation call)
         co_return ToolOutput::failure(
             {QString("endLine %1 is before startLine %2.").arg(endLine).arg(startLine)});
 
+    static const QRegularExpression output(R"(\Aoutput:([\da-f]{12}[\d.]*)\z)");
+    if (const QString key = output.match(path).captured(1); !key.isEmpty()) {
+        const auto excerpt = co_await onWorker([&] {
+            return loggedOutput(call, key).map(
+                [&](const QByteArray &text) { return excerptOf(text, startLine, lastLine); });
+        });
+        co_return excerpt ? textOutput(call, *excerpt, lastLine, {}) : ToolOutput::failure(excerpt.error());
+    }
     const auto file = co_await call.sandbox->readLines(path, startLine, endLine, maxContentBytes);
     if (!file)
         co_return ToolOutput::failure(file.error());
@@ -190,7 +212,7 @@ Task<ToolOutput> read(Invocation call)
         if (!whole)
             co_return ToolOutput::failure(whole.error());
         const Excerpt excerpt =
-            co_await onWorker([&] { return wideExcerpt(whole->bytes, startLine, lastLine); });
+            co_await onWorker([&] { return excerptOf(whole->bytes, startLine, lastLine); });
         co_return textOutput(call, excerpt, lastLine, file->sha256);
     }
     const auto [content, isValid] =

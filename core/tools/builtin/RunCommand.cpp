@@ -4,6 +4,7 @@
 #include "core/tools/builtin/Executors.h"
 #include "core/tools/builtin/StreamCapture.h"
 #include "core/tools/builtin/StreamScrubber.h"
+#include "core/workspace/Hidden.h"
 #include "sandbox/client/Sandbox.h"
 
 #include <QFileInfo>
@@ -21,6 +22,7 @@ public:
         : m_streams{Stream(call), Stream(call)},
           m_log(call.logFile, call.sandbox->spec().limits.logBytes),
           m_logName(QFileInfo(call.logFile).fileName()),
+          m_key(call.key),
           m_show(call.showOutput)
     {
     }
@@ -44,6 +46,9 @@ public:
         }
         if (m_log.finish())
             output.details["log"] = m_logName;
+        if (output.details.contains("log") &&
+            (of(OutputStream::Out).capture.isCut() || of(OutputStream::Err).capture.isCut()))
+            addNote(output.text, QString("To see what was left out, Read %1.").arg(outputPathOf(m_key)));
         return output;
     }
 
@@ -72,6 +77,7 @@ private:
     std::array<Stream, 2> m_streams;
     CommandLog m_log;
     QString m_logName;
+    QString m_key;
     OutputSink m_show;
 };
 
@@ -124,6 +130,11 @@ Task<ToolOutput> runCommand(Invocation call, ProcessSpec spec, std::optional<std
         command.leaveRunning();
 
     ToolOutput output = streams->finish();
+    const QList<HiddenThing> hidden = hiddenThingsIn(output.text, call.sandbox->info());
+    for (const HiddenThing &thing : hidden)
+        addNote(output.text, thing.withAdvice());
+    if (!hidden.isEmpty())
+        output.details["hidden"] = toJsonValue(hidden);
     if (end) {
         reportEnd(output, *end, end->reason == ProcessEnd::Reason::Stopped && call.cancel.stop_requested());
     } else {

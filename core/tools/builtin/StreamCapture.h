@@ -16,6 +16,10 @@ public:
 
     void add(QByteArrayView bytes);
     QString text() const;
+    bool isCut() const
+    {
+        return m_leftOut > 0 || QString::fromUtf8(m_head + m_tail + m_line).size() > m_maxCharacters;
+    }
 
 private:
     enum class State { Text, Escape, Control, String };

@@ -27,8 +27,8 @@ struct CustomDefinition {
 
     Result<> check() const
     {
-        if (builtinToolNames().contains(name, Qt::CaseInsensitive) || name.startsWith("mcp__") ||
-            name == "sandbox_runScript")
+        if ((builtinToolNames().contains(name, Qt::CaseInsensitive) && !mayBeReplaced(name)) ||
+            name.startsWith("mcp__") || name == "sandbox_runScript")
             return wrong("",
                          "has a name that Paddock uses. Rename it; to change a built-in tool, use a hook.");
         if (int(values.contains("command")) + int(values.contains("http")) +

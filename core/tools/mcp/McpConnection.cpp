@@ -24,9 +24,10 @@ Task<Result<Json>> answerPing(QString method, Json)
 
 } // namespace
 
-McpConnection::McpConnection(SandboxHost &host, McpSpec spec)
+McpConnection::McpConnection(SandboxHost &host, McpSpec spec, Secrets &secrets)
     : m_spec(std::move(spec)),
-      m_transport(m_spec.command.isEmpty() ? makeHttpTransport(m_spec) : makeStdioTransport(host, m_spec)),
+      m_transport(m_spec.command.isEmpty() ? makeHttpTransport(m_spec, secrets)
+                                           : makeStdioTransport(host, m_spec)),
       m_peer({std::bind_front(&McpConnection::send, this), answerPing,
               std::bind_front(&McpConnection::hear, this)})
 {
@@ -48,6 +49,7 @@ Task<Result<>> McpConnection::open(Cancel cancel)
         co_return fail(greeting.error());
     const Json tools = (*greeting)["capabilities"]["tools"];
     m_hasTools = tools.isObject();
+    m_instructions = (*greeting)["instructions"].toString();
     if (!isStateless()) {
         co_await m_peer.notify("notifications/initialized");
         m_transport->listen();

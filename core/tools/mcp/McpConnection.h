@@ -17,7 +17,7 @@ public:
         std::function<void(const QString &)> onProgress;
     };
 
-    McpConnection(SandboxHost &host, McpSpec spec);
+    McpConnection(SandboxHost &host, McpSpec spec, Secrets &secrets);
 
     Task<Result<>> open(Cancel cancel);
     // Error::Kind::NotFound says that the server did not act on it.
@@ -25,6 +25,8 @@ public:
     Task<> close();
 
     bool isOpen() const { return !m_peer.isLost() && !m_isStale; }
+    bool needsSignIn() const { return m_transport->needsSignIn; }
+    const QString &instructions() const { return m_instructions; }
     // False once the server has announced a change since the last listing.
     bool isListCurrent() const { return m_listIsCurrent && !m_isDeaf; }
     Task<Result<QList<Json>>> listTools(Cancel cancel);
@@ -40,6 +42,7 @@ private:
     std::unique_ptr<McpTransport> m_transport;
     JsonRpcPeer m_peer;
     QHash<qint64, Request> m_pending;
+    QString m_instructions;
     bool m_hasTools = false;
     bool m_listIsCurrent = false;
     bool m_isDeaf = false;  // its subscription ended, so changes would go unheard

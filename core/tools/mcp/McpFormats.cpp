@@ -51,6 +51,18 @@ QString readContent(const Json &item, QList<Image> &images)
         .arg(image.mediaType.isEmpty() ? type : image.mediaType, QString::number(image.bytes.size()));
 }
 
+// Servers are asked to give structured content as text too, and some wrap a plain value for it.
+bool repeats(const QStringList &texts, const Json &structured)
+{
+    const QJsonValue bare =
+        (structured.members().size() == 1 ? structured.members()[0].second : structured).toQt();
+    QJsonArray read;
+    for (const QString &text : texts)
+        read.append(Json::parse(text.toUtf8()).value_or(text).toQt());
+    return !texts.isEmpty() && (read.contains(structured.toQt()) || read.contains(bare) || bare == read ||
+                                texts.contains(bare.toString()));
+}
+
 QByteArray headerValue(const Json &value)
 {
     static const QRegularExpression plain(R"(\A(?!=\?base64\?.*\?=\z)([!-~]([ -~]*[!-~])?)?\z)");
@@ -78,9 +90,6 @@ Tool toolFromMcp(const QString &server, const Json &listed)
     const QString name = listed["name"].toString();
     Json inputSchema = listed["inputSchema"];
     inputSchema.set("type", "object");
-    // OpenAI refuses an object without them.
-    if (!inputSchema["properties"].isObject())
-        inputSchema.set("properties", Json::object());
     return {.name = portableName("mcp__" + server + "__" + name),
             .title = server + ": " + headOf(listed["title"].toString(name), maxNameLength),
             .description = cutShort(listed["description"].toString(), maxDescriptionLength),
@@ -88,7 +97,7 @@ Tool toolFromMcp(const QString &server, const Json &listed)
             .outputSchema = listed["outputSchema"]};
 }
 
-ToolOutput outputFromMcp(const Json &result, qsizetype maxCharacters)
+ToolOutput outputFromMcp(const Json &result)
 {
     if (result["resultType"].toString("complete") != "complete")
         return {Outcome::Failed, "The MCP server asked for further input, which Paddock cannot give it."};
@@ -98,11 +107,10 @@ ToolOutput outputFromMcp(const Json &result, qsizetype maxCharacters)
         parts.append(readContent(item, output.images));
     const Json structured = result["structuredContent"];
     const bool isStructured = !structured.isAbsent() && !structured.isNull();
-    if (parts.isEmpty())
-        parts.append(isStructured ? QString::fromUtf8(structured.text()) : "(no output)");
-
-    const QString text = parts.join('\n');
-    output.text = cutShort(text, maxCharacters);
+    if (isStructured && !repeats(parts, structured))
+        parts.append(QString::fromUtf8(structured.text()));
+    const QString text = parts.isEmpty() ? "(no output)" : parts.join('\n');
+    output.text = text;
     output.value = isStructured ? structured.toQt() : text;
     return output;
 }

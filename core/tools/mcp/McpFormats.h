@@ -9,7 +9,7 @@ namespace paddock {
 Tool toolFromMcp(const QString &server, const Json &listed);
 
 // The result of tools/call.
-ToolOutput outputFromMcp(const Json &result, qsizetype maxCharacters);
+ToolOutput outputFromMcp(const Json &result);
 
 // The headers in which the stateless protocol repeats a call's name and marked arguments.
 HttpHeaders mirroredHeaders(const Json &listed, const Json &arguments);

@@ -1,4 +1,6 @@
 #include "core/net/SseParser.h"
+#include "core/text/Secrets.h"
+#include "core/tools/mcp/McpSignIn.h"
 #include "core/tools/mcp/McpTransport.h"
 
 namespace paddock {
@@ -7,7 +9,7 @@ namespace {
 
 class HttpTransport : public McpTransport {
 public:
-    explicit HttpTransport(McpSpec spec) : m_spec(std::move(spec)) {}
+    HttpTransport(McpSpec spec, Secrets &secrets) : m_spec(std::move(spec)), m_secrets(secrets) {}
 
     Task<Result<>> open(Cancel) override { co_return success(); }
 
@@ -43,7 +45,7 @@ public:
         goodbye.stallTimeout = std::chrono::seconds(1);
         goodbye.onData = [](const HttpResponse &, const QByteArray &) { return false; };
         m_session.clear();
-        std::ignore = co_await sendHttp(goodbye); // the server ends idle sessions anyway
+        std::ignore = co_await sendHttp(withToken(goodbye)); // the server ends idle sessions anyway
     }
 
 private:
@@ -62,6 +64,35 @@ private:
         if (!m_session.isEmpty())
             made.headers.append({"Mcp-Session-Id", m_session});
         return made;
+    }
+
+    HttpRequest withToken(HttpRequest outgoing) const
+    {
+        if (!m_token.isEmpty())
+            outgoing.headers.append({"Authorization", "Bearer " + m_token.toUtf8()});
+        return outgoing;
+    }
+
+    // What was refused for its token was not acted on. The stored token may have expired too.
+    Task<Result<HttpResponse>> sendSignedIn(HttpRequest outgoing, QByteArray *body, Cancel cancel)
+    {
+        constexpr int tokensToTry = 2;
+        const bool hasOwnToken =
+            QStringList(m_spec.headers.keys()).contains("Authorization", Qt::CaseInsensitive);
+        for (int tries = 0;; ++tries) {
+            const QString sent = m_token;
+            auto response = co_await sendHttp(withToken(outgoing), cancel);
+            if (!response || response->status != 401 || hasOwnToken)
+                co_return response;
+            m_token = tries < tokensToTry ? co_await mcp::nextToken(m_spec.url, sent, cancel) : QString();
+            m_secrets.add(m_token);
+            needsSignIn = m_token.isEmpty();
+            if (needsSignIn)
+                co_return fail(
+                    "It wants you to sign in, with `paddock mcp login` and its name. If it takes a "
+                    "token instead, put that under `headers`, as \"Authorization\": \"Bearer ${TOKEN}\".");
+            body->clear();
+        }
     }
 
     Task<Result<>> exchange(HttpRequest outgoing, QByteArray *lastEvent, Cancel cancel)
@@ -86,7 +117,7 @@ private:
                 body += bytes;
             return true;
         };
-        const auto response = co_await sendHttp(outgoing, cancel);
+        const auto response = co_await sendSignedIn(outgoing, &body, cancel);
         if (!response)
             co_return fail(response.error());
         if (response->status == 404 && hadSession)
@@ -121,14 +152,16 @@ private:
     }
 
     McpSpec m_spec;
+    Secrets &m_secrets;
+    QString m_token;
     QByteArray m_session;
 };
 
 } // namespace
 
-std::unique_ptr<McpTransport> makeHttpTransport(const McpSpec &spec)
+std::unique_ptr<McpTransport> makeHttpTransport(const McpSpec &spec, Secrets &secrets)
 {
-    return std::make_unique<HttpTransport>(spec);
+    return std::make_unique<HttpTransport>(spec, secrets);
 }
 
 } // namespace paddock

@@ -1,5 +1,7 @@
 #include "core/tools/mcp/McpServer.h"
 
+#include "core/text/CutShort.h"
+#include "core/tools/builtin/CommandLog.h"
 #include "core/tools/mcp/McpConnection.h"
 #include "core/tools/mcp/McpFormats.h"
 #include "core/workspace/SandboxHost.h"
@@ -26,10 +28,11 @@ Task<QList<Tool>> McpServer::tools(Cancel cancel)
         m_failure.clear();
     } else if (!cancel.stop_requested()) {
         m_tools.clear();
-        if (std::exchange(m_failure, refreshed.error().message) != refreshed.error().message)
+        if (std::exchange(m_failure, refreshed.error().message) != refreshed.error().message || m_needsSignIn)
             m_thread.note(event::Notice{
                 .text = QString("The MCP server \"%1\" is not available. %2").arg(m_name, m_failure),
-                .warning = true});
+                .warning = true,
+                .signIn = m_needsSignIn ? Omittable<QString>(m_name) : std::nullopt});
         co_await close();
     }
     co_return std::as_const(m_tools);
@@ -70,8 +73,10 @@ Task<Result<McpServer::Connection>> McpServer::connectAnew(Cancel cancel)
 {
     if (const auto old = std::exchange(m_connection, {}))
         co_await old->close();
-    const auto fresh = std::make_shared<McpConnection>(m_host, *m_spec);
-    if (const Result<> opened = co_await fresh->open(cancel); !opened) {
+    const auto fresh = std::make_shared<McpConnection>(m_host, *m_spec, m_thread.secrets());
+    const Result<> opened = co_await fresh->open(cancel);
+    m_needsSignIn = fresh->needsSignIn();
+    if (!opened) {
         co_await fresh->close();
         co_return fail(opened.error());
     }
@@ -98,9 +103,18 @@ Task<ToolOutput> McpServer::execute(Json listed, Invocation invocation)
     auto result = co_await call(listed, invocation);
     if (!result && result.error().kind == Error::Kind::NotFound)
         result = co_await call(listed, invocation);
+    // The server has not finished, and asks for the same call again with its own state.
+    constexpr int maxRounds = 20;
+    for (int round = 0; round < maxRounds && result && result->contains("requestState") &&
+                        (*result)["inputRequests"].members().isEmpty();
+         ++round) {
+        co_await sleepFor(std::chrono::milliseconds(50 * round), invocation.cancel);
+        result = co_await call(listed, invocation, (*result)["requestState"]);
+    }
     if (result) {
-        const auto limits = fromJson<Limits>(m_thread.config().section("limits"));
-        co_return outputFromMcp(*result, limits.outputCharacters);
+        ToolOutput output = outputFromMcp(*result);
+        cutWithRestLogged(output, invocation, fromJson<Limits>(m_thread.config().section("limits")));
+        co_return output;
     }
     if (result.error().kind == Error::Kind::Cancelled)
         co_return ToolOutput::failure(result.error());
@@ -108,7 +122,7 @@ Task<ToolOutput> McpServer::execute(Json listed, Invocation invocation)
         {QString("The MCP server \"%1\" gave no result. %2").arg(m_name, result.error().message)});
 }
 
-Task<Result<Json>> McpServer::call(const Json listed, Invocation invocation)
+Task<Result<Json>> McpServer::call(const Json listed, Invocation invocation, Json state)
 {
     const auto connected = co_await connection(invocation.cancel);
     if (!connected)
@@ -116,7 +130,8 @@ Task<Result<Json>> McpServer::call(const Json listed, Invocation invocation)
     co_return co_await (*connected)
         ->request({.method = "tools/call",
                    .params = {{"name", listed["name"]},
-                              {"arguments", inOrder(invocation.input, invocation.inputOrder)}},
+                              {"arguments", inOrder(invocation.input, invocation.inputOrder)},
+                              {"requestState", state}},
                    .seconds = m_spec->callSeconds,
                    .cancel = invocation.cancel,
                    .headers = mirroredHeaders(listed, invocation.input),
@@ -124,6 +139,13 @@ Task<Result<Json>> McpServer::call(const Json listed, Invocation invocation)
                        if (show)
                            show(OutputStream::Out, text.toUtf8() + '\n');
                    }});
+}
+
+QString McpServer::instructions() const
+{
+    constexpr qsizetype maxLength = 4000;
+    return m_connection && !m_tools.isEmpty() ? cutShort(m_connection->instructions().trimmed(), maxLength)
+                                              : QString();
 }
 
 Task<> McpServer::close()

@@ -16,6 +16,7 @@ public:
 
     const QJsonObject &entry() const { return m_entry; }
     Task<QList<Tool>> tools(Cancel cancel);
+    QString instructions() const; // its own words on how to use them; may be empty
     Task<> close();
     // It is gone from the configuration, but a step may still hold its tools.
     bool isRetired = false;
@@ -28,7 +29,7 @@ private:
     Task<Result<>> refreshTools(Cancel cancel);
     Tool makeTool(const Json &listed);
     Task<ToolOutput> execute(Json listed, Invocation invocation);
-    Task<Result<Json>> call(Json listed, Invocation invocation);
+    Task<Result<Json>> call(Json listed, Invocation invocation, Json state = {});
 
     ThreadState &m_thread;
     SandboxHost &m_host;
@@ -39,6 +40,7 @@ private:
     QString m_sandboxRun; // in which that connection's server started
     std::optional<Deferred<Result<Connection>>> m_connecting;
     QList<Tool> m_tools;
+    bool m_needsSignIn = false;
     QString m_failure; // why it offers no tools in this run
 };
 

@@ -14,6 +14,8 @@ public:
     // Their tools, named mcp__SERVER__TOOL. Call it for each step: it connects on first use and lists
     // again only after a change. A server that fails is reported in the thread and offers no tools.
     Task<QList<Tool>> tools(Cancel cancel);
+    // For the system prompt: what those say of themselves that have a tool among these.
+    QString instructionsFor(const QList<Tool> &tools) const;
     // Await this before the sandbox closes.
     Task<> close() { return keepOnly({}); }
 

@@ -71,7 +71,11 @@ Result<McpSpec> McpSpec::read(const QJsonObject &entry, Secrets &secrets)
                  .headers = filler.fillEach(entry["headers"].toObject()),
                  .trustReadOnlyHints = entry["trustReadOnlyHints"].toBool(),
                  .startupSeconds = entry["startupSeconds"].toDouble(30),
-                 .callSeconds = entry["callSeconds"].toDouble(300)};
+                 .callSeconds = entry["callSeconds"].toDouble(300),
+                 .clientId = filler.fill(entry["oauth"]["clientId"]),
+                 .clientSecret = filler.fill(entry["oauth"]["clientSecret"]),
+                 .scopes = filler.fill(entry["oauth"]["scopes"]),
+                 .callbackPort = quint16(entry["oauth"]["callbackPort"].toInt())};
     if (isStdio) {
         spec.command.append(filler.fill(entry["command"]));
         for (const QJsonValue argument : entry["args"].toArray())

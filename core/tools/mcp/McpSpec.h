@@ -19,6 +19,10 @@ struct McpSpec {
     bool trustReadOnlyHints = false;
     double startupSeconds = 0;
     double callSeconds = 0;
+    QString clientId; // these four are for a sign-in with a client that was registered by hand
+    QString clientSecret;
+    QString scopes;
+    quint16 callbackPort = 0;
 
     // Values under names such as Authorization or API_KEY are added to the secrets.
     static Result<McpSpec> read(const QJsonObject &entry, Secrets &secrets);

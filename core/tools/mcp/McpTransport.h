@@ -24,6 +24,7 @@ public:
     virtual Task<> close() = 0;
 
     QString protocolVersion; // once agreed
+    bool needsSignIn = false;
     std::function<void(const QByteArray &)> onText;
     std::function<void(const Error &)> onLost;
 
@@ -32,6 +33,6 @@ protected:
 };
 
 std::unique_ptr<McpTransport> makeStdioTransport(SandboxHost &host, const McpSpec &spec);
-std::unique_ptr<McpTransport> makeHttpTransport(const McpSpec &spec);
+std::unique_ptr<McpTransport> makeHttpTransport(const McpSpec &spec, Secrets &secrets);
 
 } // namespace paddock

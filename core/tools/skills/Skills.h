@@ -26,6 +26,7 @@ struct SkillSet {
     QMap<QString, Skill> byName;
     QStringList problems;
 
+    QMap<QString, Skill> forModel() const; // the others are started only by /name
     void add(const QString &folder, const Result<FileBytes> &file);
 };
 

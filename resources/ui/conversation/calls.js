@@ -21,11 +21,13 @@ function renderSection(section) {
 /** @param {CallRow} row @param {CallDetails} details */
 function callDetails(row, details) {
   const [first, ...rest] = details.sections.map(renderSection);
+  const nested = make("div", "nested", ...details.children.map(callRow));
+  nested.inert = details.hasThread; // they open in their own thread
   return make(
     "div",
     "call-details",
     first,
-    details.children.length > 0 && make("div", "nested", ...details.children.map(callRow)),
+    details.children.length > 0 && nested,
     ...rest,
     pictures(details.images),
     row.noSnapshot && make("div", "call-facts warning", `No snapshot: ${row.noSnapshot}`),
@@ -34,6 +36,7 @@ function callDetails(row, details) {
       "call-facts",
       make("span", "decision", details.decision),
       details.hasOutput && button("output", "Show this command's output", "Output"),
+      details.hasThread && button("openThread", "Show the helper's own thread", "Open thread"),
       button("inspect", "Show this call in the Inspector", "Inspect"),
       button("menu", "Undo, restore, rewind or fork", icon("more")),
     ),

@@ -32,6 +32,7 @@ interface CallDetails {
   images: string[];
   decision: string;
   hasOutput: boolean;
+  hasThread: boolean; // the children are that helper's calls
 }
 
 interface Section { kind: "code" | "diff" | "text"; content: string }

@@ -50,7 +50,7 @@ private slots:
         QTest::addColumn<QString>("advice");
         QTest::newRow("unknown tool") << "Raed" << QByteArray("{}") << "Read";
         QTest::newRow("missing key") << "Read" << QByteArray("{}") << "path";
-        QTest::newRow("wrong type") << "Bash" << QByteArray(R"({"command": 1})") << "command";
+        QTest::newRow("wrong type") << "Bash" << QByteArray(R"({"command": true})") << "command";
         QTest::newRow("not JSON") << "Read" << QByteArray("{path: x}") << "JSON";
         QTest::newRow("not an object") << "Read" << QByteArray("[1]") << "object";
         QTest::newRow("cannot work, so nobody is asked")

@@ -56,6 +56,9 @@ struct Link : Rig {
         ModelLink link(session().state);
         for (const Event &event : events())
             link.add(event);
+        const QObject listener;
+        QObject::connect(&session().state.log(), &ThreadLog::added, &listener,
+                         [&](const Event &event) { link.add(event); });
         return await(link.step({"Be brief.", tools}, {}));
     }
 
@@ -125,6 +128,7 @@ private slots:
             reply.calls[1].id = "same";
             link.model.reply(reply);
             link.model.say("");
+            link.model.say("Read.");
             QCOMPARE(link.prompt().reason, EndReason::Finished);
             must(link.session().state.changeSettings({{"model", link.model.choice(next)}}));
         }
@@ -341,7 +345,7 @@ private slots:
         must(link.step({}));
         QCOMPARE(link.model.requests()[0].bytes.count(picture.bytes.toBase64()), 2);
         QCOMPARE(link.model.requests()[1].bytes.count("left out"), 2);
-        QVERIFY_CONTAINS(link.all<event::Notice>().value(0).text, "without sending images");
+        QVERIFY_CONTAINS(link.all<event::Trim>().value(0).text, "without sending the images");
     }
 
     void compactsAtEveryBoundary()
@@ -382,11 +386,13 @@ private slots:
     void compactsOnOverflow()
     {
         Link link(protocol());
-        link.workspace.write("a", QByteArray("a line of the first file\n").repeated(600));
+        // Dropping output makes no room here.
+        MockReply wordy = twoReads();
+        wordy.text = QString("a line of a long reply\n").repeated(600);
         link.model.setContextLimit(12'000);
         int steps = 0;
         link.model.otherwise([&](const MockRequest &request) {
-            return asksForSummary(request) || ++steps > 8 ? summaryOrDone(request) : twoReads();
+            return asksForSummary(request) || ++steps > 8 ? summaryOrDone(request) : wordy;
         });
         QCOMPARE(link.prompt("THE TASK").reason, EndReason::Finished);
         QVERIFY(link.all<event::Compaction>().size() >= 2);
@@ -407,7 +413,7 @@ private slots:
         const Endpoint endpoint = must(endpointFor({}, fromJson<ModelChoice>(mock.choice(protocol()))));
         QCOMPARE(must(listModels(endpoint, "right-key", {})).value(0).name, "a");
         QVERIFY_CONTAINS(errorOf(await(testConnection(endpoint, "wrong-key", {}))), "Check the API key");
-        mock.say("OK");
+        mock.call("ping", {{"word", "OK"}});
         QVERIFY_CONTAINS(must(testConnection(endpoint, "right-key", {})), "Connected");
     }
 };

@@ -137,7 +137,7 @@ private slots:
                  file + R"(: `network` must be one of "off", "ask", "on".)");
         QVERIFY_CONTAINS(errorOf(places.with(R"({"agents": {"a": {"deny": ["rm -rf"]}}})")),
                          file + ": `agents.a.deny[0]`: The rule");
-        QVERIFY_CONTAINS(errorOf(places.with("{\n\"mode\": \"ask\",\n}")), "line 3");
+        QVERIFY_CONTAINS(errorOf(places.with("{\n\"mode\": \"ask\",\n:}")), "line 3");
         QVERIFY_CONTAINS(errorOf(places.with("[]")), "must hold a JSON object");
         QVERIFY_CONTAINS(errorOf(places.with(QByteArray(100'000, '['))), "is not valid JSON");
         QCOMPARE(must(places.with(R"({"max_steps": 3, "agents": {"a": {"promt": ""}}})")).warnings(),

@@ -88,6 +88,53 @@ class ExchangeTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void readsWhatClaudeCodeQueuedDuringATurn()
+    {
+        const ImportedConversation read = must(readConversation(sample({
+            claudeLine("user", 1, 0, "`content`:`Go`"),
+            "{`type`:`attachment`,`uuid`:`2`,`parentUuid`:`1`,`attachment`:{`type`:`skill_listing`,`content`:"
+            "`x`}}",
+            "{`type`:`attachment`,`uuid`:`3`,`parentUuid`:`2`,`attachment`:{`type`:`queued_command`,`prompt`:"
+            "`And this`}}",
+            claudeLine("user", 4, 3, "`content`:`<task-notification>done</task-notification>`"),
+            "{`type`:`agent-name`}",
+        })));
+        QCOMPARE(outlineOf(read.events), "prompt:Go prompt:And this");
+        QVERIFY(std::ranges::any_of(read.events, &Event::is<event::Notice>));
+        QCOMPARE(read.warnings, QStringList());
+    }
+
+    void readsCodexFromAnEditor()
+    {
+        const auto item = [](const QByteArray &payload) -> QByteArray {
+            return "{`type`:`response_item`,`payload`:{" + payload + "}}";
+        };
+        const QByteArray call = item("`type`:`function_call`,`name`:`shell`,`call_id`:`a`,`arguments`:`{}`");
+        const auto output = [&](const QByteArray &text) {
+            return item("`type`:`function_call_output`,`call_id`:`a`,`output`:`" + text + '`');
+        };
+        Rig rig;
+        const ImportReport report = importBytes(
+            rig, sample({
+                     item("`type`:`message`,`role`:`user`,`content`:[{`type`:`input_text`,`text`:`# Context "
+                          "from my IDE setup:\\n\\n"
+                          "## Open tabs:\\n- a.py\\n\\n## My request for Codex:\\nFix it`}]"),
+                     call,
+                     output("{\\`output\\`:\\`one\\\\ntwo\\`,\\`metadata\\`:{\\`exit_code\\`:0}}"),
+                     call,
+                     output("{\\`output\\`:\\`no\\`,\\`metadata\\`:{\\`exit_code\\`:3}}"),
+                     call,
+                     output("Chunk ID: 1\\nProcess exited with code 3\\nOutput:\\nno"),
+                     "{`type`:`compacted`,`payload`:{`message`:``}}",
+                 }));
+        QCOMPARE(report.thread.title, "Fix it");
+        const QList<Event> events = must(rig.engine().journal().events(report.thread.id));
+        QCOMPARE(outlineOf(events),
+                 "prompt:Fix it says: calls:shell{} shell:one\ntwo says: calls:shell{} shell:failed "
+                 "says: calls:shell{} shell:failed");
+        QCOMPARE(std::ranges::count_if(events, &Event::is<event::Compaction>), 1);
+    }
+
     void readsClaudeCode()
     {
         const ImportedConversation read = must(readConversation(claudeSample));

@@ -50,8 +50,9 @@ struct Judge {
 
     Verdict other(const QString &tool, Effect effect, const QString &target = "x") const
     {
+        const char *const key = tool == "WebFetch" ? "url" : "target";
         return decide(rulesOf(settings, config), sandbox,
-                      toolLike(tool, effect, Needs::Nothing, "target").factsOf({{"target", target}}));
+                      toolLike(tool, effect, Needs::Nothing, key).factsOf({{key, target}}));
     }
 };
 
@@ -518,15 +519,14 @@ private slots:
                                "Skill(x)"};
         QCOMPARE(idleRules(judge.settings, judge.config), QStringList());
         const QList<QStringList> rows{{"Wirte", "Did you mean"},
-                                      {"Web*", "names no tool"},
+                                      {"Net*", "names no tool"},
                                       {"mcp__doc", "names no server"},
                                       {"mcp__wiki__*", "names no server"},
                                       {"Now(x)", "no input of Now"},
                                       {"Process(rm *)", "no input of Process"},
                                       {"Read(//srv/other/**)", "outside all that the sandbox sees"},
                                       {"Read(../x)", "outside all that the sandbox sees"},
-                                      {"Read(!.env.example)", "no exception"},
-                                      {"WebFetch", "WebFetch(domain:HOST)"}};
+                                      {"Read(!.env.example)", "no exception"}};
         for (const QStringList &row : rows) {
             judge.settings.deny = {row[0]};
             QVERIFY_CONTAINS(idleRules(judge.settings, judge.config).join('\n'), row[1]);

@@ -73,7 +73,10 @@ QByteArray generated(Protocol protocol, MockReply reply)
 {
     MockMemory memory;
     reply.inputTokens = 100;
-    const MockStream stream = mockStream(nameOf(protocol), reply, memory);
+    const MockRequest request{.path = protocol == Protocol::AnthropicMessages ? "/messages"
+                                      : protocol == Protocol::ChatCompletions ? "/chat/completions"
+                                                                              : "/responses"};
+    const MockStream stream = mockStream(request, reply, memory, true);
     return stream.opening + stream.closing;
 }
 

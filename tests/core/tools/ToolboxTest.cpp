@@ -247,7 +247,7 @@ private slots:
         QCOMPARE(description("---\ndescription:\u00a0pasted\n---"), "folder|pasted|");
         QCOMPARE(description("---\nargument-hint: [a] [b]\ndescription: d\n---"), "folder|d|");
         QVERIFY_CONTAINS(description("---\nname: a\n---\nx"), "needs a description");
-        QVERIFY_CONTAINS(description("---\nname: " + QByteArray(10'000, '[') + "\n---\nx"), "not valid YAML");
+        QVERIFY_CONTAINS(description("---\nname: " + QByteArray(10'000, '[') + "\n---\nx"), "1 to 64");
     }
 
     void projectInstructionsStayInsideTheWorkspace()

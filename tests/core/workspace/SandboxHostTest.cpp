@@ -1,6 +1,6 @@
 #include "core/workspace/SandboxHost.h"
 
-#include "core/workspace/Toolchains.h"
+#include "core/workspace/HostAccount.h"
 #include "sandbox/client/Sandbox.h"
 #include "tests/support/core/Rig.h"
 #include "tests/support/sandbox/EchoServer.h"
@@ -97,42 +97,28 @@ private slots:
         QVERIFY(rig.session().workspace.sandbox.throwAwaySpec().environment.isEmpty());
     }
 
-    void aGrantedToolchainRunsWithoutItsCredentials()
+    void credentialsStayHiddenUnderAnotherName()
     {
         const Folder account;
-        account.write(".cargo/bin/mycargo", "#!/bin/sh\ncat $RUSTUP_HOME/version\n");
-        QFile::setPermissions(account.path(".cargo/bin/mycargo"), QFile::ReadOwner | QFile::ExeOwner);
         account.write(".cargo/credentials.toml", "registry-token");
-        account.write(".rustup/version", "rust 1.0");
-        for (const char *file : {"mini/bin/x", "mini/conda-meta/x", ".local/bin/x", ".local/lib/x",
-                                 ".pyenv/shims/x", ".pyenv/bin/x"})
-            account.write(file, "");
-        QStringList path;
-        for (const char *folder :
-             {".cargo/bin", "mini/bin/", ".local/bin", ".pyenv/shims", ".pyenv/bin", "gone/bin"})
-            path.append(account.path(folder));
-        const TemporaryVariable homeVariable("HOME", account.path());
-        const TemporaryVariable pathVariable("PATH", path.join(':') + ':' + qEnvironmentVariable("PATH"));
-
-        const QList<Toolchain> toolchains = findToolchains(HostAccount::current());
-        QStringList found;
-        for (const Toolchain &toolchain : toolchains)
-            found.append(toolchain.name + '=' + toolchain.folders.join(',').remove(account.path() + '/'));
-        QCOMPARE(found, QStringList({"rustup=.cargo,.rustup", "conda=mini", "~/.local/bin=.local/bin",
-                                     "pyenv=.pyenv"}));
-
-        Rig rig;
-        rig.start({{"mode", "auto"}});
-        QVERIFY_CONTAINS(agentRuns(rig, "mycargo"), "127");
-        const QList<Mount> mounts{{toolchains[0].folders[0]}, {toolchains[0].folders[1]}};
-        must(rig.session().state.changeSettings({{"mounts", toJsonValue(mounts)}}));
-        const QString output = agentRuns(rig, "mycargo; cat " + account.path(".cargo/credentials.toml"));
-        QVERIFY_CONTAINS(output, "rust 1.0");
-        QVERIFY(!output.contains("registry-token"));
-
         QFile::link(account.path(".cargo"), account.path("alias"));
-        QCOMPARE(credentialFilesIn({{account.path("alias")}}, HostAccount::current()),
+        QCOMPARE(credentialFilesIn({{account.path("alias")}}, {account.path()}),
                  QStringList(account.path(".cargo/credentials.toml")));
+    }
+
+    void aRootlessDockerRunsAsItsRoot()
+    {
+        const Folder bin;
+        bin.write(
+            "docker",
+            "#!/bin/sh\ncase $1 in info) echo '[name=seccomp name=rootless]';; image) echo $(uname -m) id;;\n"
+            "create) echo \"$*\" >&2; exit 1;; esac\n");
+        QFile::setPermissions(bin.path("docker"), QFile::ReadOwner | QFile::ExeOwner);
+        Rig rig;
+        rig.configure({{"drivers", QJsonObject{{"container", QJsonObject{{"engine", bin.path("docker")},
+                                                                         {"image", "any"}}}}}});
+        rig.start({{"driver", "container"}});
+        QVERIFY_CONTAINS(errorOf(await(rig.session().workspace.sandbox.acquire())), "--user=0:0");
     }
 
     void paddocksOwnDataStaysHiddenInAGrantedFolder()

@@ -43,7 +43,40 @@ void demandStrictSchema(const QJsonValue &schema)
     }
 }
 
-void checkTools(const MockRequest &request, const QJsonValue &tools)
+void demandPortableSchema(const QJsonValue &schema, const QString &model, const QString &place)
+{
+    demand(schema["type"] != "array" || !model.startsWith("gpt") || schema["items"].isObject(),
+           place + ": array schema missing items");
+    for (const char *keyword : {"$ref", "const", "additionalProperties"})
+        demand(!model.startsWith("gemini") || schema[keyword].isUndefined(),
+               place + ": Unknown name " + keyword);
+    for (const QJsonValue property : schema["properties"].toObject())
+        demandPortableSchema(property, model, place);
+}
+
+// The rules of single makers and models.
+void checkModelRules(const MockRequest &request, const QJsonObject &body)
+{
+    const QString model = body["model"].toString();
+    const auto isNamed = [&](const char *pattern) { return model.contains(QRegularExpression(pattern)); };
+    const QString effort = body["reasoning_effort"].toString(body["reasoning"]["effort"].toString());
+    if (request.protocol() == "openai" && body.contains("tools")) {
+        demand(!isNamed("^gpt-(5\\.6|6)") && (effort.isEmpty() || !isNamed("^gpt-5\\.[45]")),
+               "Function tools are not supported for this model in /v1/chat/completions. Please use "
+               "/v1/responses.");
+        demand(body["tools"].toArray().size() <= 128,
+               "Invalid 'tools': array too long. Expected at most 128.");
+    }
+    demand(!isNamed("^gpt-6.*astra") || (effort != "none" && effort != "minimal"),
+           "Unsupported effort: " + effort);
+    demand(!isNamed("^claude-opus-5-5") || body["thinking"]["type"] != "disabled",
+           "This model always thinks");
+    demand(request.protocol() != "anthropic" || request.bytes.count("\"base64\"") <= 20 ||
+               !request.bytes.contains(QByteArray("LARGE ").toBase64()),
+           "An image exceeds the size allowed for many-image requests: 2000 pixels");
+}
+
+void checkTools(const MockRequest &request, const QString &model, const QJsonValue &tools)
 {
     demand(tools.isUndefined() || !tools.toArray().isEmpty(), "tools must not be empty");
     const bool isAnthropic = request.protocol() == "anthropic";
@@ -56,6 +89,14 @@ void checkTools(const MockRequest &request, const QJsonValue &tools)
         names.insert(tool["name"].toString());
         const QJsonValue schema = tool[isAnthropic ? "input_schema" : "parameters"];
         demand(schema["type"] == "object", "A tool's schema must have type: object");
+        const QString place = QString("tools.%1.input_schema").arg(names.size() - 1);
+        for (const char *keyword : {"anyOf", "oneOf", "allOf"})
+            demand(schema[keyword].isUndefined(),
+                   place + " does not support oneOf, allOf, or anyOf at the top level");
+        for (const QString &key : isAnthropic ? schema["properties"].toObject().keys() : QStringList())
+            demand(key.contains(QRegularExpression("^[\\w.-]{1,64}$")),
+                   place + ".properties: keys should match a pattern");
+        demandPortableSchema(schema, model, place);
         // Responses takes a tool as strict unless told otherwise.
         if (!isAnthropic && tool["strict"].toBool(request.protocol() == "openai-responses"))
             demandStrictSchema(schema);
@@ -87,7 +128,8 @@ void checkChat(const QJsonObject &body, const MockMemory &memory)
             demand(parseJson(call["function"]["arguments"].toString().toUtf8()).value_or(0).isObject(),
                    "arguments must be a JSON object in a string");
             const QString reasoning = memory.reasoningOfCall.value("openai" + id);
-            demand(reasoning.isEmpty() || message["reasoning_content"] == reasoning,
+            demand(reasoning.isEmpty() ||
+                       message[body["model"] == "qwen3" ? "reasoning" : "reasoning_content"] == reasoning,
                    "The reasoning_content must be passed back");
             open.append(id);
         }
@@ -95,9 +137,10 @@ void checkChat(const QJsonObject &body, const MockMemory &memory)
     demand(open.isEmpty(), "These calls have no result: " + open.join(", "));
 }
 
-void checkAnthropicMessage(const QJsonValue &message, const MockMemory &memory, QStringList &open,
-                           QSet<QString> &ids)
+void checkAnthropicMessage(const QJsonObject &body, qsizetype index, const MockMemory &memory,
+                           QStringList &open, QSet<QString> &ids)
 {
+    const QJsonValue message = body["messages"][index];
     const QJsonArray blocks = message["content"].toArray();
     demand(!blocks.isEmpty() || !message["content"].toString().isEmpty(), "A message must not be empty");
     QStringList unanswered = std::exchange(open, {});
@@ -115,13 +158,17 @@ void checkAnthropicMessage(const QJsonValue &message, const MockMemory &memory, 
         } else if (type == "thinking") {
             thinking = block["thinking"].toString();
             demand(block["signature"] == mockSignature(thinking), "Invalid signature in a thinking block");
+            demand(
+                !isRecentClaude(body) || memory.prefixOfThinking.value(thinking) == prefixOf(body, index),
+                "Invalid `signature` in `thinking` block. The block is bound to a different conversation.");
         } else if (type == "tool_use") {
             const QString id = block["id"].toString();
             demandName(id);
             demandName(block["name"]);
             demand(!ids.contains(id), "tool_use ids must be unique");
             demand(block["input"].isObject(), "A tool_use's input must be an object");
-            demand(memory.reasoningOfCall.value("anthropic" + id, thinking) == thinking,
+            demand(isRecentClaude(body) ||
+                       memory.reasoningOfCall.value("anthropic" + id, thinking) == thinking,
                    "The thinking block must be passed back");
             ids.insert(id);
             open.append(id);
@@ -147,10 +194,10 @@ void checkAnthropic(const MockRequest &request, const QJsonObject &body, const M
     QStringList open;
     QSet<QString> ids;
     QString expectedRole = "user";
-    for (const QJsonValue message : body["messages"].toArray()) {
-        demand(message["role"] == expectedRole, "Roles must alternate, starting with user");
+    for (qsizetype index = 0; index < body["messages"].toArray().size(); ++index) {
+        demand(body["messages"][index]["role"] == expectedRole, "Roles must alternate, starting with user");
         expectedRole = expectedRole == "user" ? "assistant" : "user";
-        checkAnthropicMessage(message, memory, open, ids);
+        checkAnthropicMessage(body, index, memory, open, ids);
     }
     demand(expectedRole == "assistant", "The conversation must end with a user message");
     demand(ids.isEmpty() || body.contains("tools"), "A history with tool_use blocks must define tools");
@@ -195,6 +242,19 @@ void checkResponses(const QJsonObject &body, const MockMemory &memory)
 
 } // namespace
 
+bool isRecentClaude(const QJsonObject &body)
+{
+    return body["model"].toString().contains(QRegularExpression("^claude-[a-z]+-[5-9]"));
+}
+
+QByteArray prefixOf(const QJsonObject &body, qsizetype messages)
+{
+    QJsonArray prefix{body["system"], body["tools"]};
+    for (qsizetype index = 0; index < messages; ++index)
+        prefix.append(body["messages"][index]);
+    return QString(jsonText(prefix)).remove(R"("cache_control":{"type":"ephemeral"},)").toUtf8();
+}
+
 QString faultOf(const MockRequest &request, const MockMemory &memory)
 {
     try {
@@ -209,7 +269,8 @@ QString faultOf(const MockRequest &request, const MockMemory &memory)
         demand(body["stream"] == true, "This server only streams");
         demand(!request.messages().isEmpty(), "At least one message is required");
         demand(!body.contains("tool_choice") || body.contains("tools"), "tool_choice needs tools");
-        checkTools(request, body["tools"]);
+        checkModelRules(request, body);
+        checkTools(request, body["model"].toString(), body["tools"]);
         if (request.protocol() == "openai")
             checkChat(body, memory);
         else if (request.protocol() == "anthropic")

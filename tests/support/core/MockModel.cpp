@@ -91,6 +91,7 @@ struct MockModel::Private {
 
     QList<Responder> queue;
     Responder fallback;
+    QHash<QString, Responder> pages;
     QList<MockRequest> requests;
     qsizetype requestCount = 0;
     QStringList rejections;
@@ -127,8 +128,10 @@ MockReply MockModel::Private::modelList() const
 
 MockReply MockModel::Private::answer(const MockRequest &request)
 {
+    if (pages.contains(request.path))
+        return pages[request.path](request);
     const bool listsModels = request.method == "GET" && request.path.endsWith("/v1/models");
-    if (!listsModels) {
+    if (request.method != "GET") {
         if (lean)
             requests.clear();
         requests.append(request);
@@ -158,8 +161,7 @@ void MockModel::Private::send(QTcpSocket &socket, const MockRequest &request, Mo
 {
     if (!reply.inputTokens)
         reply.inputTokens = request.bytes.size() / 4;
-    const MockStream stream =
-        reply.body ? MockStream{*reply.body} : mockStream(request.protocol(), reply, memory);
+    const MockStream stream = reply.body ? MockStream{*reply.body} : mockStream(request, reply, memory, lean);
     if (!reply.headers.contains("Content-Type"))
         reply.headers["Content-Type"] = "text/event-stream";
 
@@ -274,6 +276,11 @@ void MockModel::setContextLimit(qint64 tokens)
 void MockModel::setModels(const QStringList &names)
 {
     d->models = names;
+}
+
+void MockModel::serve(const QString &path, const Responder &responder)
+{
+    d->pages[path] = responder;
 }
 
 void MockModel::setLean(bool lean)

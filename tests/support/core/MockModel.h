@@ -90,7 +90,9 @@ public:
     void requireKey(const QString &key);      // 401 to any other
     void setContextLimit(qint64 tokens);      // longer requests get the protocol's overflow error
     void setModels(const QStringList &names); // of GET /v1/models; by default "mock"
-    void setLean(bool lean);                  // for long runs: no checks, and only the last request is kept
+    void serve(const QString &path,
+               const Responder &responder); // in place of a model; not counted as a request
+    void setLean(bool lean);                // for long runs: no checks, and only the last request is kept
 
     const QList<MockRequest> &requests() const; // for a response; not those for the model list
     const MockRequest &lastRequest() const;

@@ -43,13 +43,13 @@ QByteArray typedEvent(const QString &type, Object data)
     return "event: " + type.toUtf8() + "\ndata: " + jsonText(data) + "\n\n";
 }
 
-MockStream chatStream(const MockReply &reply)
+MockStream chatStream(const MockReply &reply, const QString &reasoningKey)
 {
     MockStream stream;
     stream.moreText = [](const QString &text) { return chatChunk({{"content", text}}); };
     stream.opening = chatChunk({{"role", "assistant"}});
-    stream.opening += eachPiece(reply.reasoning,
-                                [](const QString &text) { return chatChunk({{"reasoning_content", text}}); });
+    stream.opening +=
+        eachPiece(reply.reasoning, [&](const QString &text) { return chatChunk({{reasoningKey, text}}); });
     stream.opening += eachPiece(reply.text, stream.moreText);
 
     int index = 0;
@@ -183,8 +183,14 @@ QString mockSignature(const QString &reasoning)
     return QCryptographicHash::hash(reasoning.toUtf8(), QCryptographicHash::Sha1).toHex();
 }
 
-MockStream mockStream(const QString &protocol, MockReply reply, MockMemory &memory)
+MockStream mockStream(const MockRequest &request, MockReply reply, MockMemory &memory, bool lean)
 {
+    const QString protocol = request.protocol();
+    const QJsonObject body = lean || reply.reasoning.isEmpty() ? QJsonObject() : request.json();
+    if (isRecentClaude(body) && body["thinking"]["display"] != "summarized")
+        reply.reasoning.clear();
+    else if (isRecentClaude(body))
+        memory.prefixOfThinking[reply.reasoning] = prefixOf(body, body["messages"].toArray().size());
     for (MockCall &call : reply.calls) {
         if (call.id.isEmpty())
             call.id = QString("call_%1").arg(++memory.serial);
@@ -196,7 +202,9 @@ MockStream mockStream(const QString &protocol, MockReply reply, MockMemory &memo
 
     if (protocol == "anthropic")
         return anthropicStream(reply);
-    return protocol == "openai" ? chatStream(reply) : responsesStream(reply, ++memory.serial);
+    return protocol == "openai"
+               ? chatStream(reply, body["model"] == "qwen3" ? "reasoning" : "reasoning_content")
+               : responsesStream(reply, ++memory.serial);
 }
 
 } // namespace paddock::test

@@ -1,4 +1,6 @@
 #include "base/System.h"
+#include "core/net/Http.h"
+#include "core/tools/mcp/McpSignIn.h"
 #include "tests/support/core/Calls.h"
 
 #include <QProcess>
@@ -10,6 +12,7 @@ using namespace paddock::test;
 
 namespace {
 
+const QString sdkPython = qEnvironmentVariable("PADDOCK_PEERS") + "/bin/python";
 const QString python = "/usr/bin/python3";
 
 QString besideThisTest(const QString &name)
@@ -30,6 +33,18 @@ public:
     {
         waitUntil([&] { return (m_output += readAll()).contains(part); });
         return QString::fromUtf8(m_output);
+    }
+
+    QString serveWithSdk(const QString &script)
+    {
+        QTcpServer free;
+        free.listen(QHostAddress::LocalHost);
+        const QString port = QString::number(free.serverPort());
+        free.close();
+        setProcessChannelMode(QProcess::MergedChannels);
+        start(sdkPython, {besideThisTest(script), port});
+        awaitOutput("running on");
+        return "http://127.0.0.1:" + port + "/mcp";
     }
 
 private:
@@ -195,7 +210,7 @@ private slots:
                                 << "did not answer initialize";
         QTest::newRow("variable") << "" << json(R"({"env": {"A": "${NEVER_SET}"}})") << "${NEVER_SET}";
         QTest::newRow("both") << "" << json(R"({"url": "unused"})") << "either `command` or `url`";
-        QTest::newRow("unauthorised") << "--http" << json(R"({"headers": {}})") << "401";
+        QTest::newRow("unauthorised") << "--http" << json(R"({"headers": {}})") << "sign in";
     }
 
     void aServerThatCannotStartIsReportedOnce()
@@ -205,7 +220,8 @@ private slots:
         QFETCH(QString, cause);
         McpRig rig(kind, entry);
         QCOMPARE(rig.offered() + rig.offered(), QStringList());
-        QCOMPARE(rig.all<event::Notice>().size(), 1);
+        // A sign-in is offered with each prompt.
+        QCOMPARE(rig.all<event::Notice>().size(), cause == "sign in" ? 2 : 1);
         QVERIFY_CONTAINS(rig.all<event::Notice>().first().text, cause);
     }
 
@@ -257,23 +273,14 @@ private slots:
     void talksToTheOfficialSdk()
     {
         QFETCH(QString, kind);
-        const QString sdkPython = qEnvironmentVariable("PADDOCK_MCP_PYTHON");
-        if (sdkPython.isEmpty())
-            QSKIP("Set PADDOCK_MCP_PYTHON to a Python that has the mcp package.");
+        if (!QFile::exists(sdkPython))
+            QSKIP("`./dev peers` installs the official SDK.");
         QJsonObject entry{{"command", sdkPython},
                           {"args", QJsonArray{besideThisTest("sdk_server.py")}},
                           {"sandbox", false}};
         Remote remote;
-        if (kind == "http") {
-            QTcpServer free;
-            QVERIFY(free.listen(QHostAddress::LocalHost));
-            const QString port = QString::number(free.serverPort());
-            free.close();
-            remote.setProcessChannelMode(QProcess::MergedChannels);
-            remote.start(sdkPython, {besideThisTest("sdk_server.py"), port});
-            remote.awaitOutput("running on");
-            entry = {{"url", "http://127.0.0.1:" + port + "/mcp"}};
-        }
+        if (kind == "http")
+            entry = {{"url", remote.serveWithSdk("sdk_server.py")}};
         Rig rig;
         rig.configure({{"mcpServers", QJsonObject{{"sdk", entry}}}});
         rig.start({{"mode", "allow-all"}});
@@ -283,6 +290,52 @@ private slots:
         QCOMPARE(rig.all<event::ToolResult>().last().images.size(), 1);
         QCOMPARE(callOnce(rig, "mcp__sdk__grow"), "grown");
         waitUntil([&] { return callOnce(rig, "mcp__sdk__sprout") == "new"; });
+    }
+
+    void usesAllThatAServerSays()
+    {
+        McpRig rig;
+        QCOMPARE(rig.use("both"), "Two rows.\n{\"rows\":[1,2]}");
+        QCOMPARE(rig.use("later"), "after xx");
+        QVERIFY_CONTAINS(rig.model.lastRequest().systemPrompt(), "Echo before you add.");
+    }
+
+    void signsInToTheOfficialSdksServer()
+    {
+        if (!QFile::exists(sdkPython))
+            QSKIP("`./dev peers` installs the official SDK.");
+        qputenv("DBUS_SESSION_BUS_ADDRESS", "disabled:");
+        Remote remote;
+        const QString url = remote.serveWithSdk("sdk_oauth_server.py");
+        Rig rig;
+        rig.configure({{"mcpServers", QJsonObject{{"sdk", QJsonObject{{"url", url}}}}}});
+        rig.start({{"mode", "allow-all"}});
+        QVERIFY_CONTAINS(callOnce(rig, "mcp__sdk__token"), "There is no tool");
+        QCOMPARE(rig.all<event::Notice>().last().signIn.value_or(QString()), "sdk");
+
+        // The browser: it comes back with the code, after this change to its address.
+        const auto signIn = [&](const QString &from, const QString &to) {
+            QUrl page;
+            auto signing = mcp::signIn({.url = url}, [&](const QUrl &shown) { page = shown; }, {});
+            waitUntil([&] { return !page.isEmpty() || signing.isReady(); });
+            if (signing.isReady())
+                return await(std::move(signing));
+            QString back =
+                must(sendHttp({.method = "GET", .url = page, .followsRedirects = false})).header("Location");
+            const int stranger =
+                must(sendHttp({.method = "GET", .url = QString(back).replace("state=", "state=x")})).status;
+            must(sendHttp({.method = "GET", .url = back.replace(from, to)}));
+            return stranger == 404 ? await(std::move(signing)) : fail("A wrong state was taken.");
+        };
+        QVERIFY_CONTAINS(errorOf(signIn("iss=", "iss=x")), "another authorization server");
+        QVERIFY_CONTAINS(must(signIn("iss=", "iss=")), "only until Paddock quits");
+        QCOMPARE(callOnce(rig, "mcp__sdk__token"), "It is [secret]");
+        QVERIFY_CONTAINS(rig.model.lastRequest().systemPrompt(), "Count in threes.");
+        for (int round = 0; round < 2; ++round)
+            QCOMPARE(callOnce(rig, "mcp__sdk__expire"), "expired");
+        QCOMPARE(callOnce(rig, "mcp__sdk__token"), "It is [secret]");
+        callOnce(rig, "mcp__sdk__expire", {{"everything", true}});
+        QVERIFY_CONTAINS(callOnce(rig, "mcp__sdk__token") + rig.all<event::Notice>().last().text, "sign in");
     }
 };
 

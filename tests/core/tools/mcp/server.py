@@ -16,7 +16,7 @@ STATELESS = "--stateless" in sys.argv
 VERSION = "2026-07-28" if STATELESS else "2025-06-18"
 SCHEMA = {"type": "object", "properties": {"text": {"type": "string", "x-mcp-header": "Text"}}}
 
-names = "echo add image fail grow hang die seen place flood ping forget hangup".split()
+names = "echo add image fail grow hang die seen place flood ping forget hangup both later".split()
 seen = []
 pong = threading.Event()
 sessions = set()
@@ -41,6 +41,11 @@ def call_tool(params, send):
     seen.append(name)
     if name == "add":
         return {"content": [], "structuredContent": {"sum": given["a"] + given["b"]}}
+    if name == "both":
+        return {**text("Two rows."), "structuredContent": {"rows": [1, 2]}}
+    if name == "later":
+        state = params.get("requestState", "")
+        return text("after " + state) if len(state) > 1 else {"resultType": "input_required", "requestState": state + "x"}
     if name == "image":
         return {"content": [{"type": "image", "mimeType": "image/png", "data": PIXEL},
                             {"type": "audio", "mimeType": "audio/wav", "data": "AAAA"}]}
@@ -86,6 +91,7 @@ def handle(message, send):
         result = call_tool(params, send)
     else:
         result = {"protocolVersion": VERSION, "supportedVersions": [VERSION], "capabilities": capabilities}
+        result["instructions"] = "Echo before you add."
     return send({"id": message["id"], "result": result})
 
 

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "base/Result.h"
+
+#include <QStringList>
+
+// The patches that GPT models write: sections between "*** Begin Patch" and "*** End Patch", without line
+// numbers.
+namespace paddock::patch {
+
+struct Hunk {
+    QStringList anchors; // lines that come before it, in order
+    QStringList lines;   // each starts with a space, - or +
+    bool endsFile = false;
+};
+
+struct Section {
+    enum class Kind { Add, Delete, Update };
+    Kind kind = Kind::Update;
+    QString path;
+    QString movedTo;
+    QString content; // of an added file
+    QList<Hunk> hunks;
+};
+
+Result<QList<Section>> parse(const QString &text);
+
+// Changes a text with line feeds. `line` is where the search starts, and afterwards where the hunk ends.
+Result<QString> applied(const QString &text, const Hunk &hunk, qsizetype &line);
+
+} // namespace paddock::patch
