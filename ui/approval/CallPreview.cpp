@@ -93,6 +93,8 @@ QString CallPreview::editHint() const
         return "Editing the call's input, as JSON.";
     if (showsCommand())
         return "Editing the command.";
+    if (m_interrupt.shape().kind == CallKind::Patch)
+        return "Editing the patch.";
     return m_interrupt.shape().kind == CallKind::Write ? "Editing the file's new content."
                                                        : "Editing the replacement text.";
 }

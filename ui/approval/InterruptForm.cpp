@@ -224,7 +224,7 @@ void InterruptForm::addReplyRow()
 QString InterruptForm::alwaysMeans() const
 {
     if (m_interrupt.kind == InterruptKind::Network)
-        return "Always allow adds this host to the conversation.";
+        return "Always allow adds to this conversation: " + m_interrupt.hosts().join(", ");
     const auto rules = fromJson<QStringList>(m_interrupt.preview.value("rules"));
     if (rules.isEmpty() || m_interrupt.kind != InterruptKind::Approval)
         return {};
@@ -235,6 +235,10 @@ void InterruptForm::addDecisionRow()
 {
     const InterruptText text = interruptText(m_interrupt);
     m_hint = addNote("approvalHint", alwaysMeans(), Role::Muted, 2);
+    auto *hintRow = new QHBoxLayout;
+    m_column->removeWidget(m_hint);
+    m_column->addLayout(hintRow);
+    hintRow->addWidget(m_hint, 1);
     auto *row = new QHBoxLayout;
     m_column->addLayout(row);
     m_once = addButton(row, "approve", text.approve, Role::Primary);
@@ -245,8 +249,13 @@ void InterruptForm::addDecisionRow()
     shortcut->setContext(Qt::WidgetWithChildrenShortcut);
     shortcut->setAutoRepeat(false);
     m_always = addButton(row, "alwaysAllow", "Always allow");
-    m_always->setVisible(!alwaysMeans().isEmpty());
     connect(m_always, &QPushButton::clicked, this, [this] { approve(true); });
+    m_forProject = addButton(hintRow, "alwaysForProject", "Always for this project");
+    m_forProject->setToolTip(
+        "Also in this project's later conversations. The Sandbox tab lists what it remembers.");
+    connect(m_forProject, &QPushButton::clicked, this,
+            [this] { answer({.decision = Decision::Approve, .always = true, .forProject = true}); });
+    showAlways(true);
     if (m_interrupt.isEditable()) {
         m_edit = addButton(row, "editCall", "Edit");
         connect(m_edit, &QPushButton::clicked, this, [this] {
@@ -265,12 +274,19 @@ void InterruptForm::addDecisionRow()
     connect(addButton(row, "deny", text.deny, Role::Danger), &QPushButton::clicked, this, deny);
 }
 
+void InterruptForm::showAlways(bool wanted)
+{
+    wanted = wanted && !alwaysMeans().isEmpty();
+    m_always->setVisible(wanted);
+    m_forProject->setVisible(wanted && !userFolder(m_workbench.currentThread()).isEmpty());
+}
+
 void InterruptForm::showEdit(const std::optional<QString> &edit)
 {
     m_preview->setEdit(edit);
     m_edit->setText(edit ? "Discard edit" : "Edit");
     m_once->setText(edit ? "Approve as edited" : interruptText(m_interrupt).approve);
-    m_always->setVisible(!edit && !alwaysMeans().isEmpty());
+    showAlways(!edit);
     m_hint->say(edit ? m_preview->editHint() : alwaysMeans(), Role::Muted);
 }
 

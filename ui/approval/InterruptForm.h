@@ -44,6 +44,7 @@ private:
     void addReplyRow();
     void addDecisionRow();
     void addTryButton(QBoxLayout *row);
+    void showAlways(bool wanted);
     void showEdit(const std::optional<QString> &edit);
     QString alwaysMeans() const;
     std::optional<QJsonObject> currentInput();
@@ -58,6 +59,7 @@ private:
     QLineEdit *m_text = nullptr;
     QPushButton *m_once = nullptr;
     QPushButton *m_always = nullptr;
+    QPushButton *m_forProject = nullptr;
     QPushButton *m_edit = nullptr;
     QList<QPushButton *> m_buttons;
 };

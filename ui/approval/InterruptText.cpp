@@ -13,7 +13,7 @@ InterruptText approvalText(const event::Interrupt &interrupt, const CallSummary 
         return {call.icon, "Run this command?", line, "Run command", "Deny"};
     if (kind == CallKind::Write)
         return {call.icon, "Write " + call.target + "?", line, "Write file", "Deny"};
-    if (kind == CallKind::Edit)
+    if (kind == CallKind::Edit || kind == CallKind::Patch)
         return {call.icon, "Edit " + call.target + "?", line, "Apply edit", "Deny"};
     return {call.icon, "Call " + revealHidden(interrupt.name) + "?", line, "Approve", "Deny"};
 }
@@ -35,8 +35,7 @@ InterruptText interruptText(const event::Interrupt &interrupt)
         }
         break;
     case InterruptKind::Network: {
-        const QString host = revealHidden(interrupt.input.value("host").toString()) + ':' +
-                             QString::number(interrupt.input.value("port").toInt());
+        const QString host = revealHidden(interrupt.hosts().join(" and "));
         return {"globe", "Connect to " + host + "?", "Connect to " + host, "Allow once", "Deny"};
     }
     case InterruptKind::UnknownOutcome:

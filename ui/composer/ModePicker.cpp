@@ -18,9 +18,10 @@ struct ModeLook {
 };
 
 // In the order of Mode.
-constexpr std::array<ModeLook, 4> modeLooks{{
+constexpr std::array<ModeLook, 5> modeLooks{{
     {"Read only", "eye", "nothing can be changed"},
     {"Ask", "shield", "reads run, the rest asks"},
+    {"Edits", "edit", "file edits run, commands ask"},
     {"Auto", "shield-check", "what stays inside the sandbox runs"},
     {"Allow all", "shield-off", "no approvals; deny rules still hold"},
 }};
@@ -46,6 +47,11 @@ QToolButton *makeModePicker(Workbench &workbench)
         action->setCheckable(true);
         group->addAction(action);
     }
+    menu->addSeparator();
+    menu->addAction(
+            "Always for this project", button,
+            [&workbench] { workbench.remember({{"mode", nameOf(workbench.currentThread().settings.mode)}}); })
+        ->setObjectName("rememberMode");
     button->setMenu(menu);
     button->setPopupMode(QToolButton::InstantPopup);
 

@@ -76,6 +76,14 @@ void ConversationFeed::connectStreams()
     connect(core, &Notifier::eventAdded, this, [this](const QString &thread, const Event &event) {
         if (event.is<event::Assistant>() || event.is<event::End>())
             m_streams.remove(thread);
+        const Timeline &timeline = m_workbench.timeline();
+        for (const QString &key :
+             thread == m_workbench.currentThread().id ? QStringList() : timeline.stepCalls()) {
+            if (timeline.call(key)->helperThread() == thread) {
+                invalidateCall(key);
+                schedule();
+            }
+        }
     });
 }
 

@@ -101,6 +101,9 @@ void ConversationPane::actOnRow(const QString &type, const Selection &moment)
         m_workbench.frame().showDock("inspector");
     } else if (type == "output") {
         emit m_workbench.requests().showOutput(moment.id);
+    } else if (type == "openThread") {
+        if (const Call *call = m_workbench.timeline().call(moment.id))
+            m_workbench.openThread(call->helperThread());
     } else if (type == "changes") {
         emit m_workbench.requests().showCallChanges(moment.id);
     } else if (type == "cancel") {

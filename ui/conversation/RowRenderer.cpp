@@ -98,9 +98,11 @@ QJsonObject payloadRow(const Event &event)
     }
     if (event.is<event::End>())
         return endRow(event.as<event::End>());
+    if (event.is<event::Trim>())
+        return noteRow("compact", Color::Muted, event.data["text"].toString());
     const auto notice = event.as<event::Notice>();
     return notice.warning ? noteRow("warning", Color::Warning, notice.text)
-                          : noteRow("info", Color::Muted, notice.text);
+                          : noteRow("info", Color::Muted, notice.forPerson());
 }
 
 QString decisionText(const Call &call)
@@ -130,6 +132,8 @@ QJsonObject inputSection(const Call &call, const QJsonObject &input)
     if (const QJsonValue command = input[shape.kind == CallKind::Command ? shape.subject : "command"];
         command.isString())
         return codeSection(command.toString(), "bash");
+    if (shape.kind == CallKind::Agent || shape.kind == CallKind::Patch)
+        return {{"kind", "text"}, {"content", clipped(input[shape.subject].toString())}};
     if (input.value("code").isString())
         return codeSection(input.value("code").toString(), "typescript");
     return codeSection(QString::fromUtf8(indentedJsonText(input)).trimmed(), "json");
@@ -150,11 +154,27 @@ QStringList answerBlocks(const QString &markdown)
     return markdownToHtmlBlocks(markdown, highlightCached);
 }
 
-Event RowRenderer::whole(qint64 id)
+Journal *RowRenderer::journal()
 {
     if (!m_journal)
         m_journal = Journal::open(m_database).value_or(nullptr);
-    return m_journal ? m_journal->event(id).value_or(Event()) : Event();
+    return m_journal.get();
+}
+
+Event RowRenderer::whole(qint64 id)
+{
+    return journal() ? journal()->event(id).value_or(Event()) : Event();
+}
+
+QList<Call> RowRenderer::helpersCalls(const Call &call)
+{
+    Timeline timeline;
+    if (const QString helper = call.helperThread(); !helper.isEmpty() && journal()) {
+        for (const Event &event :
+             journal()->events(helper, Journal::Detail::Outline).value_or(QList<Event>()))
+            timeline.add(event);
+    }
+    return timeline.calls();
 }
 
 QJsonObject RowRenderer::eventRow(const Event &outline)
@@ -171,6 +191,7 @@ QJsonObject RowRenderer::callRow(const CallTree &tree)
     const auto &after = call.snapshotAfter;
     const qint64 files = after ? after->added + after->changed + after->deleted : 0;
     const bool timed = call.startedAt > 0 && call.finishedAt >= call.startedAt;
+    const qsizetype calls = call.children.size() + helpersCalls(call).size();
     return {{"kind", "call"},
             {"key", call.request.key},
             {"icon", summary.icon},
@@ -185,7 +206,7 @@ QJsonObject RowRenderer::callRow(const CallTree &tree)
             {"statusColor", nameOf(look.color)},
             {"duration", timed ? formatDuration(call.finishedAt - call.startedAt) : QString()},
             {"files", files > 0 ? countOf(files, "file") : QString()},
-            {"calls", call.children.isEmpty() ? QString() : countOf(call.children.size(), "call")},
+            {"calls", calls == 0 ? QString() : countOf(calls, "call")},
             {"noSnapshot", call.started ? call.started->noSnapshot : QString()},
             {"details", tree.open ? callDetails(tree) : QJsonValue()}};
 }
@@ -222,7 +243,10 @@ QJsonObject RowRenderer::callDetails(const CallTree &tree)
     QJsonArray children;
     for (const CallTree &child : tree.children)
         children.append(callRow(child));
+    for (const Call &child : helpersCalls(call))
+        children.append(callRow({child}));
     return {{"sections", sections},
+            {"hasThread", !call.helperThread().isEmpty()},
             {"children", children},
             {"images", thumbnails(result.images)},
             {"decision", decisionText(call)},

@@ -22,7 +22,9 @@ public:
     QJsonObject callRow(const CallTree &tree);
 
 private:
+    Journal *journal();
     Event whole(qint64 id);
+    QList<Call> helpersCalls(const Call &call);
     QJsonObject wholeInput(const Call &call);
     QJsonObject callDetails(const CallTree &tree);
 

@@ -122,7 +122,11 @@ void InboxPane::announce(const QString &key, const QString &text)
 void InboxPane::announceEnd(const QString &thread, const event::End &end)
 {
     m_notifier->withdraw(thread);
-    if (end.reason != EndReason::Paused && end.reason != EndReason::Cancelled)
+    const auto isItsHelper = [&](const Thread &one) {
+        return one.id == thread && !one.settings.helps.isEmpty();
+    };
+    if (end.reason != EndReason::Paused && end.reason != EndReason::Cancelled &&
+        std::ranges::none_of(m_workbench.threads(), isItsHelper))
         announce(thread, end.message.isEmpty() ? "Finished." : end.message);
 }
 

@@ -62,9 +62,9 @@ Task<Result<QList<LocalServer>>> localServersOf(Paths paths, Cancel cancel)
 
 } // namespace
 
-QStringList reasoningEfforts()
+QStringList reasoningEfforts(const ModelFacts &facts)
 {
-    return fromJson<QStringList>(QJsonValue(sectionSchema("model"))["properties"]["effort"]["enum"]);
+    return QStringList{QString()} + facts.efforts.value_or(allEfforts());
 }
 
 ModelForm::ModelForm(CoreClient &core, const ModelChoice &choice)
@@ -88,8 +88,6 @@ ModelForm::ModelForm(CoreClient &core, const ModelChoice &choice)
     m_name->completer()->setCompletionMode(QCompleter::PopupCompletion);
     m_name->completer()->setFilterMode(Qt::MatchContains);
     m_name->lineEdit()->setPlaceholderText("Type its name, or get the server's list");
-    for (const QString &effort : reasoningEfforts())
-        m_effort->addItem(effort.isEmpty() ? "default" : effort, effort);
     layOut();
     connectControls();
 
@@ -173,7 +171,7 @@ void ModelForm::load(const Config &config, ModelChoice choice)
         std::max(0, m_provider->findData(choice.provider.isEmpty() ? implied : choice.provider)));
     m_baseUrl->setText(choice.baseUrl);
     m_name->setEditText(choice.name);
-    m_effort->setCurrentIndex(std::max(0, m_effort->findData(choice.effort)));
+    showEfforts(modelFacts(config, choice.name), choice.effort);
     m_outputLimit->setText(numberText(choice.maxOutputTokens));
     showProvider();
 }
@@ -213,9 +211,18 @@ void ModelForm::showFacts()
     const auto listed = std::ranges::find(m_listed, name, &ListedModel::name);
     if (!facts.contextTokens && listed != m_listed.end())
         facts.contextTokens = listed->contextTokens;
+    showEfforts(facts, m_effort->currentData().toString());
     m_context->setText(numberText(facts.contextTokens));
     m_inputPrice->setText(numberText(facts.price.input));
     m_outputPrice->setText(numberText(facts.price.output));
+}
+
+void ModelForm::showEfforts(const ModelFacts &facts, const QString &wanted)
+{
+    m_effort->clear();
+    for (const QString &effort : reasoningEfforts(facts))
+        m_effort->addItem(effort.isEmpty() ? "default" : effort, effort);
+    m_effort->setCurrentIndex(std::max(0, m_effort->findData(facts.effortFor(wanted))));
 }
 
 void ModelForm::showStatus(const QString &text, Role role)

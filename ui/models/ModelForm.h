@@ -37,6 +37,7 @@ private:
     void showProvider();
     void showModels(const QList<ListedModel> &models);
     void showFacts();
+    void showEfforts(const ModelFacts &facts, const QString &wanted);
     void showStatus(const QString &text, Role role = Role::Muted);
     void showFailure(const Error &error);
     void fetchModels();
@@ -69,6 +70,6 @@ private:
 };
 
 // The efforts that can be chosen, with "" for the server's default.
-QStringList reasoningEfforts();
+QStringList reasoningEfforts(const ModelFacts &facts);
 
 } // namespace paddock

@@ -55,11 +55,14 @@ void fillPickerMenu(QMenu *menu, Workbench &workbench, QAction *chooseModel)
     menu->addSeparator();
     if (!isRecorded(current)) {
         QMenu *const efforts = menu->addMenu("Reasoning effort");
-        for (const QString &effort : reasoningEfforts()) {
+        for (const QString &effort : reasoningEfforts(modelFacts({}, current.name))) {
             ModelChoice changed = current;
             changed.effort = effort;
             offer(efforts, effort.isEmpty() ? "default" : effort, changed);
         }
+        menu->addAction("Always for this project", &workbench,
+                        [&workbench, current] { workbench.remember({{"model", toJson(current)}}); })
+            ->setObjectName("rememberModel");
     }
     menu->addAction(chooseModel);
 }

@@ -53,7 +53,7 @@ QWidget *GrantList::makeRow(qsizetype index)
     line->addWidget(name, 1);
     line->addWidget(plainLabel(row.detail, Role::Muted));
     if (row.toggle) {
-        const QString verb = row.granted ? "Revoke" : "Grant";
+        const QString verb = row.granted ? row.revoking : "Grant";
         QPushButton *button =
             named(pushButton({}, verb), verb.toLower() + ':' + row.name, verb + ' ' + row.name);
         connect(button, &QPushButton::clicked, this, [this, index] { m_rows.value(index).toggle(); });

@@ -14,6 +14,7 @@ struct GrantRow {
     QString detail;
     bool granted = true;
     std::function<void()> toggle; // absent for what cannot be revoked
+    QString revoking = "Revoke";
 };
 
 // A titled card of things that a sandbox has or may be given, each with a Grant or Revoke button.

@@ -1,5 +1,6 @@
 #include "ui/workbench/Panes.h"
 
+#include "core/workspace/Hidden.h"
 #include "ui/sandbox/SandboxControl.h"
 #include "ui/sandbox/SandboxDetails.h"
 #include "ui/theme/Widgets.h"
@@ -30,26 +31,23 @@ void showSandboxStatus(QToolButton &item, const std::optional<SandboxState> &sta
     setRole(&item, exposed ? Role::Danger : Role::Normal);
 }
 
-// A command that was not found is the moment when a toolchain in the home folder is missed.
-void offerToolchains(Frame &frame, SandboxControl &control, const Event &event,
-                     const std::function<void()> &showDetails)
+void offerHiddenThing(Frame &frame, SandboxControl &control, const Event &event,
+                      const std::function<void()> &showDetails)
 {
-    constexpr int commandNotFound = 127;
-    const auto &state = control.state();
-    if (!event.is<event::ToolResult>() || event.data["details"]["exitCode"] != commandNotFound || !state ||
-        !state->info.isolating || state->info.remote)
+    const auto things = fromJson<QList<HiddenThing>>(event.data["details"]["hidden"]);
+    if (!event.is<event::ToolResult>() || things.isEmpty())
         return;
-    QList<Toolchain> missing = control.toolchains();
-    missing.removeIf(
-        [&](const Toolchain &toolchain) { return toolchain.isGrantedBy(state->settings.mounts); });
-    if (missing.isEmpty())
-        return;
-    Banner banner{"toolchains", "A command was not found. The sandbox cannot see the toolchains in your home "
-                                "folder until you grant them, read-only."};
-    constexpr int mostButtons = 2;
-    for (const Toolchain &toolchain : missing.mid(0, mostButtons))
-        banner.buttons.append(
-            {"Grant " + toolchain.name, [&control, toolchain] { control.grantToolchain(toolchain); }});
+    const HiddenThing &thing = things.first();
+    Banner banner{"hidden", "A command missed something. " + thing.finding};
+    QList<Mount> mounts;
+    for (const QString &folder : thing.folders)
+        mounts.append({folder});
+    if (!mounts.isEmpty()) {
+        banner.text += " Show " + thing.folders.join(" and ") + ", read-only?";
+        banner.buttons = {
+            {"Show it", [&control, mounts] { control.grantMounts(mounts); }},
+            {"Always for this project", [&control, mounts] { control.grantMounts(mounts, true); }}};
+    }
     banner.buttons.append({"Details", showDetails});
     frame.showBanner(banner);
 }
@@ -85,7 +83,7 @@ void installSandbox(Workbench &workbench)
     });
     QObject::connect(&workbench, &Workbench::eventAdded, item,
                      [&frame, control, showDetails](const Event &event) {
-                         offerToolchains(frame, *control, event, showDetails);
+                         offerHiddenThing(frame, *control, event, showDetails);
                      });
 }
 

@@ -1,6 +1,7 @@
 #include "ui/sandbox/SandboxControl.h"
 
 #include "core/engine/Session.h"
+#include "core/thread/Folders.h"
 #include "core/workspace/SandboxHost.h"
 #include "sandbox/client/Sandbox.h"
 #include "ui/theme/Confirm.h"
@@ -14,17 +15,20 @@ SandboxState sandboxStateOf(Session &session)
 {
     const SandboxHost &host = session.workspace.sandbox;
     const auto sandbox = host.running();
-    return {.settings = session.state.settings(),
-            .info = host.info(),
-            .limits = host.spec().limits,
-            .drivers = driverNames(session.state.config().section("drivers").toObject()),
-            .skillFolders = host.spec().skillRoots,
-            .credentials = configuredCredentials(session.state.config()),
-            .lease = readLease(session.state.journal().database(), session.state.id()).value_or(Lease()),
-            .running = sandbox != nullptr,
-            .outdated = host.isOutdated(),
-            .inUse = host.isInUse(),
-            .daemons = sandbox ? std::ranges::count(sandbox->daemons(), true, &Daemon::running) : 0};
+    return {
+        .settings = session.state.settings(),
+        .info = host.info(),
+        .limits = host.spec().limits,
+        .drivers = driverNames(session.state.config().section("drivers").toObject()),
+        .skillFolders = host.spec().skillRoots,
+        .credentials = configuredCredentials(session.state.config()),
+        .remembered = eachGrant(
+            grantsOf(session.state.paths(), projectFolder(session.state.settings())).value_or(QJsonObject())),
+        .lease = readLease(session.state.journal().database(), session.state.id()).value_or(Lease()),
+        .running = sandbox != nullptr,
+        .outdated = host.isOutdated(),
+        .inUse = host.isInUse(),
+        .daemons = sandbox ? std::ranges::count(sandbox->daemons(), true, &Daemon::running) : 0};
 }
 
 // Between runs a revoked grant goes at once. During one, the next call restarts the sandbox.
@@ -44,11 +48,10 @@ SandboxControl::SandboxControl(Workbench &workbench) : QObject(&workbench), m_wo
     for (const auto signal :
          {&Workbench::threadOpened, &Workbench::threadChanged, &Workbench::sandboxChanged})
         connect(&workbench, signal, this, &SandboxControl::fetch);
-    QCoro::connect(onWorker([] { return findToolchains(HostAccount::current()); }), this,
-                   [this](const QList<Toolchain> &found) {
-                       m_toolchains = found;
-                       emit changed();
-                   });
+    QCoro::connect(onWorker(toolchainPaths), this, [this](const QMultiMap<QString, QString> &found) {
+        m_toolchains = found;
+        emit changed();
+    });
 }
 
 void SandboxControl::fetch()
@@ -63,7 +66,8 @@ void SandboxControl::fetch()
         m_workbench.inSession(&sandboxStateOf, this, show);
 }
 
-void SandboxControl::change(const QJsonObject &options, const QString &risk)
+void SandboxControl::change(const QJsonObject &options, const QString &risk,
+                            const std::function<void()> &then)
 {
     if (!m_state)
         return;
@@ -72,13 +76,16 @@ void SandboxControl::change(const QJsonObject &options, const QString &risk)
     if (m_state->inUse && !options.contains("allowHosts"))
         warning += "\n\nThe sandbox restarts, which empties its /tmp and ends its background processes and "
                    "your shell.";
-    if (warning.isEmpty()) {
+    const auto carryOut = [=, this] {
         apply(thread, options);
-        return;
-    }
+        if (then)
+            then();
+    };
+    if (warning.isEmpty())
+        return carryOut();
     emit changed(); // puts the controls back until the answer is yes
     confirm(m_workbench.frame().widget(), {"Change the sandbox?", warning.trimmed(), "Change sandbox"},
-            [=, this] { apply(thread, options); });
+            carryOut);
 }
 
 void SandboxControl::apply(const QString &thread, const QJsonObject &options)
@@ -92,7 +99,7 @@ void SandboxControl::apply(const QString &thread, const QJsonObject &options)
         });
 }
 
-void SandboxControl::grantMounts(const QList<Mount> &mounts)
+void SandboxControl::grantMounts(const QList<Mount> &mounts, bool forProject)
 {
     if (!m_state)
         return;
@@ -105,15 +112,26 @@ void SandboxControl::grantMounts(const QList<Mount> &mounts)
             risk = "This shows your whole home folder to the agent. Only well-known credential files stay "
                    "hidden.";
     }
-    change({{"mounts", toJsonValue(all)}}, risk);
+    change({{"mounts", toJsonValue(all)}}, risk, [=, this] {
+        if (forProject)
+            m_workbench.remember({{"mounts", toJsonValue(mounts)}});
+    });
 }
 
-void SandboxControl::grantToolchain(const Toolchain &toolchain)
+void SandboxControl::remember()
 {
-    QList<Mount> mounts;
-    for (const QString &folder : toolchain.folders)
-        mounts.append({folder});
-    grantMounts(mounts);
+    const Settings &settings = m_workbench.currentThread().settings;
+    m_workbench.remember({{"network", nameOf(settings.network)},
+                          {"allowHosts", toJsonValue(settings.allowHosts)},
+                          {"mounts", toJsonValue(settings.mounts)}});
+}
+
+void SandboxControl::forget(const Grant &grant)
+{
+    m_workbench.inSession([grant](Session &session) {
+        return forgetGrants(session.state.paths(), projectFolder(session.state.settings()), grant);
+    });
+    fetch();
 }
 
 } // namespace paddock

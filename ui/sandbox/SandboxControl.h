@@ -1,7 +1,8 @@
 #pragma once
 
+#include "core/config/Grants.h"
 #include "core/workspace/Credentials.h"
-#include "core/workspace/Toolchains.h"
+#include "core/workspace/HostAccount.h"
 #include "sandbox/SandboxSpec.h"
 #include "sandbox/lifecycle/Leases.h"
 
@@ -19,6 +20,7 @@ struct SandboxState {
     QStringList drivers;
     QStringList skillFolders;
     QList<Credential> credentials; // all that are configured
+    QList<Grant> remembered;
     Lease lease;
     bool running = false;
     bool outdated = false;
@@ -35,13 +37,15 @@ public:
 
     // Absent for a thread without a workspace.
     const std::optional<SandboxState> &state() const { return m_state; }
-    const QList<Toolchain> &toolchains() const { return m_toolchains; }
+    const QMultiMap<QString, QString> &toolchains() const { return m_toolchains; }
 
     // The options have the keys of Settings. Asks first when the change has a `risk`, or when the restart
     // would end background processes.
-    void change(const QJsonObject &options, const QString &risk = {});
-    void grantMounts(const QList<Mount> &mounts);
-    void grantToolchain(const Toolchain &toolchain);
+    void change(const QJsonObject &options, const QString &risk = {}, const std::function<void()> &then = {});
+    void grantMounts(const QList<Mount> &mounts, bool forProject = false);
+    // The thread's network, hosts and mounts become the project's.
+    void remember();
+    void forget(const Grant &grant);
 
 signals:
     void changed();
@@ -52,7 +56,7 @@ private:
 
     Workbench &m_workbench;
     std::optional<SandboxState> m_state;
-    QList<Toolchain> m_toolchains;
+    QMultiMap<QString, QString> m_toolchains;
 };
 
 } // namespace paddock

@@ -80,9 +80,10 @@ SandboxDetails::SandboxDetails(SandboxControl &control)
       m_limits(named(wrappedLabel(), "sandboxLimits", "Limits")),
       m_folders(new GrantList("sandboxFolders", "Folders",
                               "Each appears at its own path. Only the workspace has snapshots.")),
-      m_toolchains(new GrantList(
-          "sandboxToolchains", "Toolchains",
-          "On your PATH, under your home folder. A grant is read-only and hides credential files.")),
+      m_toolchains(new GrantList("sandboxToolchains", "Toolchains",
+                                 "From your home folder: read-only, and without their credential files.")),
+      m_remembered(new GrantList("projectGrants", "This project remembers",
+                                 "Each new conversation in it starts with these.")),
       m_hosts(new GrantList("sandboxHosts", "Allowed hosts",
                             "When the network is set to Ask, commands reach these without asking.")),
       m_credentials(
@@ -101,11 +102,16 @@ SandboxDetails::SandboxDetails(SandboxControl &control)
     column->setContentsMargins(16, 14, 16, 16);
     column->setSpacing(12);
     column->addWidget(makeOverview());
-    for (GrantList *list : {m_folders, m_toolchains, m_hosts, m_credentials})
+    for (GrantList *list : {m_folders, m_toolchains, m_hosts, m_credentials, m_remembered})
         column->addWidget(list);
     column->addStretch();
     addFolderControls();
     addHostControls();
+    QPushButton *remember = pushButton("rememberGrants", "Always for this project");
+    remember->setToolTip("Remember this conversation's network, folders and hosts");
+    connect(remember, &QPushButton::clicked, &control, &SandboxControl::remember);
+    m_remembered->footer()->addWidget(remember);
+    m_remembered->footer()->addStretch();
     setWidget(page);
     connect(&control, &SandboxControl::changed, this, &SandboxDetails::refresh);
     refresh();
@@ -219,6 +225,12 @@ void SandboxDetails::refresh()
     showFolders(*state);
     showHosts(*state);
     showCredentials(*state);
+    QList<GrantRow> remembered;
+    for (const Grant &grant : state->remembered)
+        remembered.append(
+            {grant.text, grant.kind, true, [this, grant] { m_control.forget(grant); }, "Forget"});
+    m_remembered->setRows(remembered,
+                          "Nothing yet. Approvals, and the menus of mode and model, offer that too.");
 }
 
 void SandboxDetails::showOverview(const SandboxState &state)
@@ -252,16 +264,9 @@ void SandboxDetails::showFolders(const SandboxState &state)
     m_folders->setRows(folders);
 
     QList<GrantRow> toolchains;
-    for (const Toolchain &toolchain : m_control.toolchains()) {
-        GrantRow row{toolchain.name, {}, toolchain.isGrantedBy(state.settings.mounts)};
-        if (!row.granted)
-            row.toggle = [this, toolchain] { m_control.grantToolchain(toolchain); };
-        else if (state.settings.mounts.contains(Mount{toolchain.folders.first()}))
-            row.toggle = revoking(toolchain.folders);
-        else
-            row.detail = "in a granted folder";
-        toolchains.append(row);
-    }
+    for (const QString &name :
+         state.info.toolchains && !state.info.remote ? m_control.toolchains().uniqueKeys() : QStringList())
+        toolchains.append({m_control.toolchains().values(name).join(", "), name});
     m_toolchains->setRows(toolchains);
     m_toolchains->setVisible(!toolchains.isEmpty());
 }

@@ -45,6 +45,7 @@ private:
     QLabel *m_limits;
     GrantList *m_folders;
     GrantList *m_toolchains;
+    GrantList *m_remembered;
     GrantList *m_hosts;
     GrantList *m_credentials;
     QLineEdit *m_newHost;

@@ -10,7 +10,7 @@ namespace paddock {
 QList<ValueChoice> modeChoices(const QString &unset)
 {
     QList<ValueChoice> choices{{"", unset}};
-    for (const Mode mode : {Mode::ReadOnly, Mode::Ask, Mode::Auto, Mode::AllowAll})
+    for (const Mode mode : {Mode::ReadOnly, Mode::Ask, Mode::Edits, Mode::Auto, Mode::AllowAll})
         choices << ValueChoice{nameOf(mode), describeMode(mode)};
     return choices;
 }
@@ -46,6 +46,7 @@ QList<ValueChoice> agentChoices(const QJsonObject &config)
 void addToolFields(SettingsForm &form, const QJsonObject &config, std::function<bool(const QString &)> usable)
 {
     QStringList names = builtinToolNames() + config["customTools"].toObject().keys();
+    names.removeDuplicates();
     for (const QString &server : config["mcpServers"].toObject().keys())
         names << "mcp__" + server + "__*";
     form.add("tools", "Active tools", toolsEditor(names, std::move(usable)));

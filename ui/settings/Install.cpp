@@ -9,6 +9,7 @@ void installSettings(Workbench &workbench)
     addSettingsPages(workbench);
     installConversationSettings(workbench);
     installProjectTrust(workbench);
+    installMcpSignIn(workbench);
 }
 
 } // namespace paddock

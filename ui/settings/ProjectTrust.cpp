@@ -85,12 +85,11 @@ QLayout *projectViewer(const Project &project)
     view->setWrapped(true);
     files->setFrameShape(QFrame::NoFrame);
     files->ensurePolished(); // or its rows are placed before they have their padding
-    QStringList names = project.files.keys();
-    names.move(names.indexOf("config.json"), 0);
-    for (const QString &name : std::as_const(names))
-        new QListWidgetItem(Theme::icon("file-code"), revealHidden(name), files);
-    QObject::connect(files, &QListWidget::currentRowChanged, view, [view, names, project](int row) {
-        view->setText(QString::fromUtf8(project.files[names.value(row)]), names.value(row));
+    const auto shown = project.shownFiles();
+    for (const auto &[name, bytes] : shown)
+        new QListWidgetItem(Theme::icon("file-code"), revealHidden(QString(name).remove(".paddock/")), files);
+    QObject::connect(files, &QListWidget::currentRowChanged, view, [view, shown](int row) {
+        view->setText(QString::fromUtf8(shown.value(row).second), shown.value(row).first);
     });
     files->setCurrentRow(0);
     files->setFixedWidth(190);
@@ -112,7 +111,8 @@ void showTrustDialog(Workbench &workbench, const Project &project)
     QPushButton *close = pushButton("closeTrust", trusted ? "Close" : "Not now");
     QPushButton *change =
         trusted ? pushButton("distrustProject", "Stop trusting", Role::Danger)
-                : pushButton("trustProject", "Trust " + countOf(project.files.size(), "file"), Role::Primary);
+                : pushButton("trustProject", "Trust " + countOf(project.shownFiles().size(), "file"),
+                             Role::Primary);
     QObject::connect(close, &QPushButton::clicked, dialog, &QDialog::reject);
     QObject::connect(dialog, &QDialog::rejected, &workbench, [&workbench] { showConfigBanners(workbench); });
     QObject::connect(change, &QPushButton::clicked, dialog, [&workbench, dialog, project, trusted] {
@@ -132,7 +132,7 @@ void showTrustDialog(Workbench &workbench, const Project &project)
     column->addWidget(
         plainLabel(trusted ? "You trust this configuration" : "Trust this configuration?", Role::Title));
     column->addWidget(
-        wrappedLabel(revealHidden(project.folder) +
+        wrappedLabel(revealHidden(project.name()) +
                      " can lift approvals, share your folders and keys, choose where prompts are sent, "
                      "and run programs outside the sandbox."));
     column->addLayout(projectViewer(project), 1);
@@ -151,7 +151,7 @@ void reviewProject(Workbench &workbench)
             if (!project)
                 workbench.showError(project.error());
             else if (project->trust == Trust::NoProject)
-                workbench.frame().showMessage("This project has no .paddock/config.json.");
+                workbench.frame().showMessage("This project has no .paddock/config.json and no .mcp.json.");
             else
                 showTrustDialog(workbench, *project);
         });

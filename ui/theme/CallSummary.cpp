@@ -79,7 +79,10 @@ CallSummary summarizeCall(const QString &tool, const CallShape &shape, const QJs
          {"Process", "process"},
          {"Skill", "skill"},
          {"Ask", "question"},
-         {"Script", "code"}}};
+         {"Script", "code"},
+         {"Patch", "diff"},
+         {"Fetch", "globe"},
+         {"Helper", "chat"}}};
     const auto [verb, icon] = looks.at(size_t(shape.kind));
     const QString target = input.value(shape.subject).toString();
     CallSummary summary{shape.kind == Other ? oneLine(tool) : verb,
@@ -90,7 +93,14 @@ CallSummary summarizeCall(const QString &tool, const CallShape &shape, const QJs
     } else if (shape.kind == Read || shape.kind == Write || shape.kind == Edit) {
         summary.path = target;
         summary.line = input.value("startLine").toInt();
-    } else if (shape.kind == Script && !summary.label.isEmpty()) {
+    } else if (shape.kind == Patch) {
+        static const QRegularExpression section(R"(^\*\*\* \w+ File: *(.*\S))",
+                                                QRegularExpression::MultilineOption);
+        QStringList paths;
+        for (const auto &match : section.globalMatch(target))
+            paths.append(match.captured(1));
+        summary.target = oneLine(paths.join(", "));
+    } else if ((shape.kind == Script || shape.kind == Agent) && !summary.label.isEmpty()) {
         summary.target = std::exchange(summary.label, {});
     }
     return summary;

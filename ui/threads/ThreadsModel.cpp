@@ -27,6 +27,8 @@ StatusLook threadLook(const Thread &thread)
     }
     if (thread.settings.workspace.isEmpty())
         return {"Imported", "import"};
+    if (!thread.settings.helps.isEmpty())
+        return {"Helper", "search"};
     return {{}, thread.parent.isEmpty() ? "chat" : "fork"};
 }
 

@@ -26,6 +26,8 @@ void installTerminal(Workbench &workbench);
 void installConversationSettings(Workbench &workbench);
 // The banner about a project configuration that is not trusted, and the dialog that shows its content.
 void installProjectTrust(Workbench &workbench);
+// The banner for an MCP server that wants the user to sign in.
+void installMcpSignIn(Workbench &workbench);
 // Starts a folder's first snapshot when it is opened, and frees unused storage while no agent works.
 void installHousekeeping(Workbench &workbench);
 // The list of conversations, with search, rename and delete.

@@ -408,6 +408,15 @@ void Workbench::changeSettings(const QJsonObject &options)
     inSession([options](Session &session) { return session.state.changeSettings(options); });
 }
 
+void Workbench::remember(const QJsonObject &options)
+{
+    inSession([options](Session &session) { return session.state.remember(options); }, this,
+              [this](const Result<> &kept) {
+                  kept ? m_frame.showMessage("New conversations in this project start with that.")
+                       : showError(kept.error());
+              });
+}
+
 void Workbench::showError(const Error &error)
 {
     if (error.kind != Error::Kind::Cancelled)

@@ -64,6 +64,9 @@ public:
     void cancelCall(const QString &key);
     void compact();
     void changeSettings(const QJsonObject &options);
+    // Gives them to the project's later conversations.
+    void remember(const QJsonObject &options);
+
     // As a banner. A cancellation is not shown.
     void showError(const Error &error);
 

@@ -60,7 +60,7 @@ private slots:
         rig.click("startChooseModel");
         waitForText(rig, "localServers", "Running on this machine: Ollama.");
         QCOMPARE(rig.find<QComboBox>("modelName")->currentText(), "small");
-        local.say("OK");
+        local.call("ping", {{"word", "OK"}});
         rig.click("testConnection");
         waitForText(rig, "modelStatus", "Connected");
         rig.screenshot("model-setup");

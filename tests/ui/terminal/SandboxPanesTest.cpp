@@ -17,6 +17,8 @@
 #include <QScrollArea>
 #include <QScrollBar>
 
+#include <QScrollArea>
+
 using namespace paddock;
 using namespace paddock::test;
 
@@ -276,10 +278,10 @@ private slots:
         rig.screenshot("sandbox-local");
     }
 
-    void aMissingCommandOffersToolchainsAndARestartWarns()
+    void aHiddenProgramIsOfferedAndTheProjectRemembers()
     {
         WindowRig rig(unattended);
-        const QString shims = "user/.pyenv/shims";
+        const QString shims = "user/bin";
         rig.home.write(shims + "/mypython", "#!/bin/sh\necho Python 3\n");
         QFile::setPermissions(rig.home.path(shims + "/mypython"), QFile::ReadOwner | QFile::ExeOwner);
         const TemporaryVariable path("PATH", rig.home.path(shims) + ':' + qEnvironmentVariable("PATH"));
@@ -287,7 +289,7 @@ private slots:
         queueBash(rig, {{"command", "sleep 600 & mypython"}});
         rig.run("Try");
         rig.screenshot("toolchain-offer");
-        rig.click("toolchainsBannerButton0");
+        rig.click("hiddenBannerButton1");
         rig.find("confirm");
         QVERIFY(settingsOf(rig).mounts.isEmpty());
         rig.click("confirm");
@@ -295,6 +297,25 @@ private slots:
         queueBash(rig, {{"command", "mypython"}});
         rig.run("Again");
         QVERIFY_CONTAINS(rig.mock.lastRequest().lastToolResult(), "Python 3");
+
+        rig.trigger("mode-edits");
+        WAIT_EQUAL(rig.workbench().currentThread().settings.mode, Mode::Edits);
+        rig.trigger("rememberMode");
+        rig.newConversation();
+        QCOMPARE(settingsOf(rig).mounts.size(), 1);
+        queueBash(rig, {{"command", "make test"}});
+        QCOMPARE(rig.run("Test").reason, EndReason::Paused);
+        rig.screenshot("always-for-project");
+        rig.click("alwaysForProject");
+        rig.waitForEnd();
+        rig.trigger("sandboxDetailsCommand");
+        rig.find<QScrollArea>("sandboxDetails")->ensureWidgetVisible(rig.find("forget:edits"));
+        rig.screenshot("project-grants");
+        rig.click("forget:edits");
+        waitUntil([&] { return !rig.isShown("forget:edits"); });
+        rig.newConversation();
+        QCOMPARE(settingsOf(rig).allow, QStringList{"Bash(make test *)"});
+        QVERIFY(settingsOf(rig).mode != Mode::Edits);
     }
 };
 

@@ -327,6 +327,29 @@ private slots:
         rig.send("dish");
         QCOMPARE(edited.value_or(event::Prompt()).text, "Paint it reddish");
     }
+
+    void aHelpersCallsShowInsideItsRowAsTheyHappen()
+    {
+        WindowRig rig;
+        rig.project.write("docs/notes.md", "alpha");
+        rig.project.write("docs/AGENTS.md", "Keep it short.");
+        rig.mock.call("Agent", R"({"prompt": "Where are the notes?", "label": "Find the notes"})");
+        rig.mock.reply(
+            {.calls = {{"Grep", R"({"pattern": "alpha"})"}, {"Read", R"({"path": "docs/notes.md"})"}}});
+        rig.mock.reply({.text = "In docs/notes.md.", .held = true});
+        rig.mock.say("They are in `docs/notes.md`.");
+        rig.send("Find my notes");
+        rig.waitForPageText("2 calls");
+        rig.clickInPage(".call-head");
+        rig.waitForPageText("docs/notes.md");
+        waitUntil([&] { return rig.mock.heldStreams() == 1; });
+        rig.mock.release();
+        rig.waitForPageText("They are in");
+        rig.screenshot("helper");
+        rig.clickInPage("[data-action=openThread]");
+        rig.waitForPageText("The agent was given docs/AGENTS.md.");
+        QCOMPARE(rig.workbench().currentThread().title, "Find the notes");
+    }
 };
 
 QTEST_MAIN(ConversationTest)

@@ -1,4 +1,5 @@
 #include "base/System.h"
+#include "core/engine/Session.h"
 #include "tests/support/ui/Load.h"
 #include "ui/threads/ThreadsModel.h"
 
