@@ -2,6 +2,7 @@
 
 #include "app/cli/Output.h"
 #include "base/System.h"
+#include "core/agents/outside/Offer.h"
 #include "core/providers/ServerCheck.h"
 #include "core/script/Program.h"
 #include "core/tools/IdleRules.h"
@@ -132,10 +133,14 @@ Task<> checkDrivers(Checkup &checkup, Config config, QString chosen, QString dat
 }
 
 // Asks only for the server's list of models, which costs nothing.
-Task<Result<QString>> checkModel(Config config, ModelChoice choice, Cancel cancel)
+Task<Result<QString>> checkModel(Paths paths, Config config, ModelChoice choice, Cancel cancel)
 {
+    if (outsideAgentOf(choice))
+        co_return (co_await askForOffer(paths, choice, cancel))
+            .and_then(std::bind_front(readinessOf, choice));
     if (choice.name.isEmpty())
-        co_return fail("None is configured. Choose one in the window, or pass --model to `paddock run`.");
+        co_return fail(
+            "None is configured. Choose one in the window, or pass --agent or --model to `paddock run`.");
     const auto endpoint = endpointFor(config, choice);
     if (!endpoint)
         co_return fail(endpoint.error());
@@ -184,7 +189,7 @@ Task<Result<int>> doctorCommand(Engine &engine, Arguments arguments, Cancel canc
     checkup.report("ripgrep", co_await checkRipgrep(cancel), Health::Failed);
     checkup.report("esbuild", co_await checkEsbuild(cancel), Health::Warning);
     co_await checkDrivers(checkup, config, settings.driver, engine.paths().database(), cancel);
-    const Result<QString> model = co_await checkModel(config, settings.model, cancel);
+    const Result<QString> model = co_await checkModel(engine.paths(), config, settings.model, cancel);
     if (cancel.stop_requested())
         co_return cancelled();
     checkup.report("model", model, Health::Warning);

@@ -4,14 +4,43 @@
 #include "core/engine/Session.h"
 #include "core/exchange/Export.h"
 #include "core/exchange/Import.h"
+#include "core/exchange/InstalledSessions.h"
 #include "core/workspace/Finder.h"
+
+#include <QDateTime>
 
 namespace paddock::cli {
 
 namespace {
 
+int listSessions(bool json)
+{
+    QString project;
+    for (const InstalledSession &session : installedSessions()) {
+        QJsonObject line = toJson(session);
+        line["type"] = "session";
+        if (json) {
+            printJson(line);
+            continue;
+        }
+        if (std::exchange(project, session.project) != session.project)
+            printLine(project);
+        printLine(QString("  %1  %2  %3\n      %4")
+                      .arg(QDateTime::fromMSecsSinceEpoch(session.time).toString("yyyy-MM-dd HH:mm"),
+                           session.agent, session.title, session.file));
+    }
+    if (!json)
+        printLine(project.isEmpty()
+                      ? "Claude Code and Codex have no sessions on this machine. Name a file to import."
+                      : "\nTo go on with one: `paddock import FILE`, then `paddock run --thread THREAD "
+                        "--workspace DIR --agent NAME PROMPT`.");
+    return Finished;
+}
+
 Task<Result<int>> importConversation(Engine &engine, Arguments arguments, Cancel)
 {
+    if (!arguments.has("FILE"))
+        co_return listSessions(arguments.has("--json"));
     const Result<ImportReport> report = co_await importFile(engine, arguments.value("FILE"));
     if (!report)
         co_return fail(report.error());
@@ -48,7 +77,9 @@ QList<Command> exchangeCommands()
 {
     return {{"import",
              "Read a conversation of Claude Code, Codex, SWE-agent or Paddock, or OpenAI-style messages",
-             {{"FILE", {}, "Its format is told by its content", {}, true}},
+             {{"FILE",
+               {},
+               "Its format is told by its content. Without it, lists the sessions of Claude Code and Codex"}},
              importConversation},
             {"export",
              "Print a thread as JSON that imports back, as Markdown, or as one HTML file",

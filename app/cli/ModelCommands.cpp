@@ -1,6 +1,7 @@
 #include "app/cli/Command.h"
 #include "app/cli/Output.h"
 #include "app/cli/Terminal.h"
+#include "core/agents/outside/Offer.h"
 #include "core/engine/Session.h"
 #include "core/net/Http.h"
 #include "core/providers/Keys.h"
@@ -32,6 +33,27 @@ void printModel(const ListedModel &model, const Config &config, bool json)
     printLine(model.name.leftJustified(40) + "  context " + context.leftJustified(9) + price);
 }
 
+Task<Result<int>> showOffer(Paths paths, ModelChoice choice, bool json, Cancel cancel)
+{
+    const Result<AgentOffer> offer = co_await askForOffer(paths, choice, cancel);
+    if (const auto ready = offer.and_then(std::bind_front(readinessOf, choice)); !ready)
+        co_return fail(ready.error());
+    for (const AgentOffer::Model &model : offer->models) {
+        if (json)
+            printJson({{"type", "model"}, {"name", model.name}, {"efforts", toJsonValue(model.efforts)}});
+        else
+            printLine(model.name.leftJustified(24) + "  " + model.efforts.join(' '));
+    }
+    for (const AgentOffer::Command &command : offer->commands) {
+        if (json)
+            printJson({{"type", "command"}, {"name", command.name}, {"description", command.description}});
+        else
+            printLine(('/' + command.name).leftJustified(24) + "  " +
+                      command.description.simplified().left(80));
+    }
+    co_return Finished;
+}
+
 Task<Result<int>> showModels(Engine &engine, Arguments arguments, Cancel cancel)
 {
     const Result<Config> config = Config::load(engine.paths(), {}, {});
@@ -44,6 +66,8 @@ Task<Result<int>> showModels(Engine &engine, Arguments arguments, Cancel cancel)
     if (!endpoint)
         co_return fail(endpoint.error());
 
+    if (outsideAgentOf(endpoint->model))
+        co_return co_await showOffer(engine.paths(), endpoint->model, arguments.has("--json"), cancel);
     if (!arguments.has("--test")) {
         const auto models = co_await listModels(*endpoint, {}, cancel);
         if (!models)
@@ -136,7 +160,10 @@ QList<Command> modelCommands()
 {
     const Parameter test{"--test", {}, "Instead, have the model call a tool"};
     return {{"models", "List a server's models, with their context sizes and prices",
-             modelParameters() << test, showModels},
+             modelParameters() << test
+                               << Parameter{"--agent", "NAME",
+                                            "Instead, list the models and commands of claude-code or codex"},
+             showModels},
             {"key",
              "Store an API key from standard input in the system keyring",
              {{"SERVER", {}, "A provider's name, or a base URL", {}, true},

@@ -97,8 +97,10 @@ Task<ToolOutput> CallLedger::finish(QString key, ToolOutput output)
         if (!callFor(key).parentKey.isEmpty())
             m_thread.note(event::Notice{begun.edit, true});
     }
-    for (const QString &child : callFor(key).children)
-        co_await abandonCall(child, "Its script ended before this call ran.");
+    for (const QString &child : callFor(key).children) {
+        if (callFor(child).isScripts())
+            co_await abandonCall(child, "Its script ended before this call ran.");
+    }
     if (begun.changesFiles)
         undo::useReserveIfFull(m_thread.paths());
     output = store(key, output);
@@ -137,7 +139,7 @@ ToolOutput CallLedger::store(const QString &key, const ToolOutput &output)
             .ok = output.outcome == Outcome::Done,
             .outcome = output.outcome,
             .output = output.text,
-            .value = nested ? output.value : QJsonValue(),
+            .value = call.isScripts() ? output.value : QJsonValue(),
             .images = output.images,
             .details = output.details});
     return stored ? ToolOutput::of(*callFor(key).result) : ToolOutput::failure(stored.error());
@@ -163,7 +165,7 @@ Task<> CallLedger::abandonCall(QString key, QString why)
                     "did before you repeat it."});
     else
         store(key, {Outcome::Cancelled,
-                    call.children.isEmpty() ? why : why + " Some of the script's calls may have run."});
+                    call.children.isEmpty() ? why : why + " Some of its own calls may have run."});
 }
 
 Task<Result<>> CallLedger::abandon(QString why)

@@ -65,7 +65,7 @@ Task<ToolOutput> CallRunner::run(const Step &step, QString key, Cancel outer, Tu
 
     const Call call = *m_thread.timeline().call(key);
     const Admission::Ruling permit = co_await m_ledger.admit(
-        key, call.parentKey.isEmpty() ? step.tools.offered : step.tools.scriptable, stop.get_token());
+        key, call.isScripts() ? step.tools.scriptable : step.tools.offered, stop.get_token());
     const auto sandbox = permit ? co_await m_ledger.begin(key, *permit, stop.get_token())
                                 : tl::make_unexpected(permit.error());
     ToolOutput output = !sandbox

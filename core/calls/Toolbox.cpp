@@ -1,5 +1,6 @@
 #include "core/calls/Toolbox.h"
 
+#include "core/config/OutsideAgents.h"
 #include "core/script/FunctionTools.h"
 #include "core/script/ScriptTools.h"
 #include "core/text/Validation.h"
@@ -63,8 +64,9 @@ private:
 };
 
 // Others use Edit better.
-bool knowsPatches(const QString &model)
+bool knowsPatches(const ModelChoice &choice)
 {
+    const QString model = titleOf(choice);
     return model.contains("gpt-", Qt::CaseInsensitive) || model.contains("codex", Qt::CaseInsensitive);
 }
 
@@ -167,7 +169,8 @@ struct Toolbox::Private {
     Task<Result<>> loadGuidanceIfStale(Cancel cancel)
     {
         const SandboxInfo info = host.info();
-        const std::tuple key{thread.config().serial(), thread.settings().agent, info.workspace,
+        const std::tuple key{thread.config().serial(),
+                             thread.settings().agent + thread.settings().model.provider, info.workspace,
                              host.isFilling()};
         const qint64 head = thread.thread().head;
         const bool runBegins = thread.timeline().runTotals().steps == 0 && head != guidanceEvent;
@@ -274,7 +277,7 @@ Task<Result<ToolSet>> Toolbox::activeTools(Cancel cancel)
     const SandboxInfo info = d->host.info();
     QList<Tool> active = d->tools;
     active.removeIf([&](const Tool &tool) {
-        return tool.name == "apply_patch" && !tool.does && !knowsPatches(d->thread.settings().model.name) &&
+        return tool.name == "apply_patch" && !tool.does && !knowsPatches(d->thread.settings().model) &&
                !filter.asksFor(tool);
     });
     for (Tool &tool : active) {

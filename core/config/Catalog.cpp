@@ -1,6 +1,7 @@
 #include "core/config/Catalog.h"
 
 #include "base/System.h"
+#include "core/config/OutsideAgents.h"
 #include "core/config/Passwords.h"
 #include "core/net/Http.h"
 
@@ -35,6 +36,8 @@ Result<Provider> namedProvider(const QList<Provider> &known, const ModelChoice &
         return Provider{
             .name = name, .title = "recorded replies", .protocol = Protocol::Recorded, .isMetered = false};
 
+    if (const OutsideAgent *agent = outsideAgentOf(choice))
+        return Provider{.name = name, .title = agent->title, .keyVariable = agent->keyVariable};
     QStringList names;
     for (const Provider &provider : known) {
         if (provider.name == name)
@@ -170,10 +173,14 @@ Result<Endpoint> endpointFor(const Config &config, const ModelChoice &choice)
     Endpoint endpoint{.provider = *named, .model = choice, .facts = modelFacts(config, choice.name)};
     if (named->protocol == Protocol::Recorded)
         return endpoint;
-    if (!choice.baseUrl.isEmpty())
+    if (outsideAgentOf(choice))
+        endpoint.provider.baseUrl = choice.baseUrl;
+    else if (!choice.baseUrl.isEmpty())
         endpoint.provider = movedTo(*named, choice, known);
     if (!choice.keyVariable.isEmpty())
         endpoint.provider.keyVariable = choice.keyVariable;
+    if (outsideAgentOf(choice) && choice.baseUrl.isEmpty())
+        return endpoint;
     endpoint.needsKey = choice.baseUrl.isEmpty() && !endpoint.provider.keyVariable.isEmpty();
 
     const QUrl url = endpoint.url();
@@ -192,6 +199,11 @@ Result<Endpoint> endpointFor(const Config &config, const ModelChoice &choice)
 ModelChoice changedChoice(const Config &config, const ModelChoice &before, const QJsonValue &changes)
 {
     ModelChoice after = before;
+    // Another maker's agent has models of its own, and would take its login to any address.
+    const OutsideAgent *const agent =
+        outsideAgentOf({.provider = changes["provider"].toString(before.provider)});
+    if (agent != outsideAgentOf(before))
+        after = agent ? agent->choice() : ModelChoice();
     readJson(holdPasswords(changes, PasswordSource::Given), after);
     const bool namesOnlyProtocol = after.provider.isEmpty() || enumFromName<Protocol>(after.provider);
     if (after.provider != before.provider && !namesOnlyProtocol && changes["baseUrl"].isUndefined())
@@ -211,7 +223,8 @@ Result<> checkModelChoice(const ModelChoice &choice, const Config &config)
     if (const Result<Endpoint> endpoint = endpointFor(config, choice); !endpoint)
         return fail(endpoint.error());
     if (choice.name.isEmpty()) {
-        return fail("No model is chosen. Pass --model NAME (with --provider or --base-url), or choose one in "
+        return fail("No model is chosen. Pass --agent claude-code, --agent codex, or --model NAME (with "
+                    "--provider or --base-url); or choose one in "
                     "the window under Settings > Models.");
     }
     return success();

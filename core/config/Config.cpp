@@ -4,6 +4,7 @@
 #include "core/config/Catalog.h"
 #include "core/config/ConfigFile.h"
 #include "core/config/Grants.h"
+#include "core/config/OutsideAgents.h"
 #include "core/config/Passwords.h"
 #include "core/config/Project.h"
 #include "core/policy/Policy.h"
@@ -22,6 +23,8 @@ QJsonObject mergedModel(const Config &config, QJsonObject earlier, const QJsonVa
     const QJsonObject later = value.isString() ? QJsonObject{{"name", value}} : value.toObject();
     const auto before = fromJson<ModelChoice>(earlier);
     const QString provider = later["provider"].toString();
+    if (outsideAgentOf(before) || outsideAgentOf({.provider = provider}))
+        return toJson(changedChoice(config, before, later));
     if (!before.provider.isEmpty() && !provider.isEmpty() && provider != before.provider) {
         earlier.remove("baseUrl");
         earlier.remove("keyVariable");
@@ -232,19 +235,38 @@ QJsonObject Config::agent(const QString &name) const
     return section("agents")[name].toObject();
 }
 
-Result<Settings> Config::settingsFor(const QJsonObject &options) const
+QJsonObject Config::withOutsideAgentAsModel(QJsonObject options) const
 {
-    const QString name = options["agent"].toString(section("agent").toString());
-    const QStringList agents = section("agents").toObject().keys();
+    const QString name = options.value("agent").toString();
+    if (const OutsideAgent *outside = outsideAgentNamed(name);
+        outside && !section("agents")[name].isObject()) {
+        const QJsonValue given = options.value("model");
+        QJsonObject model = given.isString() ? QJsonObject{{"name", given}} : given.toObject();
+        model["provider"] = outside->provider();
+        options["model"] = model;
+        options["agent"] = "";
+    }
+    return options;
+}
+
+Result<Settings> Config::settingsFor(const QJsonObject &given) const
+{
+    const QJsonObject options = withOutsideAgentAsModel(given);
+    const QJsonObject usual = withOutsideAgentAsModel({{"agent", section("agent")}});
+    const QString name = options["agent"].toString(usual["agent"].toString());
+    QStringList agents = section("agents").toObject().keys();
+    for (const OutsideAgent &outside : outsideAgents())
+        agents.append(outside.name);
     if (!name.isEmpty() && !agents.contains(name))
-        return fail(QString("There is no agent \"%1\".%2 %3")
-                        .arg(name, didYouMean(name, agents),
-                             agents.isEmpty() ? "Define it under `agents` in the configuration."
-                                              : "The agents are: " + agents.join(", ") + '.'),
+        return fail(QString("There is no agent \"%1\".%2 The agents are: %3. Define others under `agents` in "
+                            "the configuration.")
+                        .arg(name, didYouMean(name, agents), agents.join(", ")),
                     Error::Kind::Usage);
 
     QJsonObject values = options["defaults"].toObject();
     overlay(*this, values, threadDefaults(m_values));
+    if (!given.contains("agent"))
+        overlay(*this, values, threadDefaults(usual));
     overlay(*this, values, rememberedDefaults());
     if (m_values.contains("tools") && !agent(name).contains("tools"))
         values["tools"] = section("tools");

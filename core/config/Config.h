@@ -47,7 +47,9 @@ public:
     // the options, which have the keys of Settings. An object under `defaults` in the options comes before
     // them all. An empty `agent` means none, and an absent one the configured default. Configured rules and
     // an agent's tools are not copied: they are looked up each time.
-    Result<Settings> settingsFor(const QJsonObject &options) const;
+    Result<Settings> settingsFor(const QJsonObject &given) const;
+    // Turns an `agent` that is another maker's into the provider of the `model`.
+    QJsonObject withOutsideAgentAsModel(QJsonObject options) const;
     // Empty when there is no such agent.
     QJsonObject agent(const QString &name) const;
 

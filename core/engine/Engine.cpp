@@ -3,7 +3,7 @@
 #include "base/LazySync.h"
 #include "base/Log.h"
 #include "base/System.h"
-#include "core/agents/native/NativeAgent.h"
+#include "core/agents/ChosenAgent.h"
 #include "core/engine/Helper.h"
 #include "core/engine/Session.h"
 #include "core/thread/Folders.h"
@@ -40,7 +40,7 @@ std::shared_ptr<Session> Engine::addSession(const Thread &thread, Config config)
     // A client may use it after it has closed, and so start more tasks.
     return m_sessions[thread.id] = {
                new Session(m_paths, *m_journal, m_notifier, thread, std::move(config),
-                           m_agents.value(thread.settings.agent, makeNativeAgent),
+                           m_agents.value(thread.settings.agent, makeChosenAgent),
                            std::bind_front(runHelper, this)),
                [](Session *session) { session->tasks.whenIdle([session] { delete session; }); }};
 }

@@ -15,7 +15,8 @@ public:
     const Paths &paths() const { return m_paths; }
     Journal &journal() { return *m_journal; }
     Notifier &notifier() { return m_notifier; }
-    // Threads whose `agent` has this name get that kind of agent, and all others the built-in one.
+    // Threads whose `agent` has this name get that kind of agent, and all others the one that their model
+    // names.
     void addAgent(const QString &name, Agent::Factory factory) { m_agents[name] = std::move(factory); }
 
     // The options have the keys of Settings, and `copy`. The thread is listed once it has an event.

@@ -104,7 +104,8 @@ ImportedConversation readClaudeCode(const QList<Record> &records)
         const QString type = json["type"].toString();
         const QString id = json["uuid"].toString();
         const QString parent = json["parentUuid"].toString();
-        if (bookkeeping.contains(type) || (!id.isEmpty() && seen.contains(id)))
+        if (bookkeeping.contains(type) || type.startsWith("api-request") ||
+            (!id.isEmpty() && seen.contains(id)))
             continue;
         seen.insert(id);
         // The results of parallel calls branch off too, but only a prompt starts a rewound branch.

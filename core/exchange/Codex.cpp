@@ -107,7 +107,7 @@ private:
             builder.addResult(id, output, exitCode == 0);
         } else if (type == "web_search_call") {
             builder.addNotice("Searched the web: " + jsonText(item["action"]));
-        } else {
+        } else if (type != "additional_tools") {
             builder.skip(QString("unknown items of type \"%1\"").arg(type), line);
         }
     }

@@ -129,14 +129,13 @@ void dropForeignLog(Event &event)
     }
 }
 
-Result<ImportReport> store(Journal &journal, const Paths &paths, const ImportedConversation &conversation)
+Result<ImportReport> store(Journal &journal, const Settings &settings,
+                           const ImportedConversation &conversation)
 {
     ImportReport report{.format = conversation.format, .warnings = conversation.warnings};
     Thread thread{
         .id = randomId(), .title = conversation.title, .createdAt = conversation.events.first().time};
-    thread.settings = Config::load(paths, {}, {})
-                          .and_then([](const Config &config) { return config.settingsFor({}); })
-                          .value_or(Settings());
+    thread.settings = settings;
     const Result<> stored = journal.database().transaction([&] {
         Result<> written = journal.addThread(thread);
         QByteArray previous;
@@ -160,7 +159,7 @@ Result<ImportReport> store(Journal &journal, const Paths &paths, const ImportedC
     });
 }
 
-Result<ImportReport> importOnWorker(const Paths &paths, const QString &path)
+Result<ImportReport> importOnWorker(const Paths &paths, const QString &path, const Settings &settings)
 {
     const QFileInfo file(path);
     if (file.exists() && (!file.isFile() || file.size() > maxImportBytes))
@@ -174,7 +173,7 @@ Result<ImportReport> importOnWorker(const Paths &paths, const QString &path)
     if (!conversation)
         return fail(QString("Cannot import %1. %2").arg(path, conversation.error().message));
     return Journal::open(paths.database()).and_then([&](const auto &journal) {
-        return store(*journal, paths, *conversation);
+        return store(*journal, settings, *conversation);
     });
 }
 
@@ -198,10 +197,14 @@ Result<ImportedConversation> readConversation(const QByteArray &bytes)
     return conversation;
 }
 
-Task<Result<ImportReport>> importFile(Engine &engine, QString path)
+Task<Result<ImportReport>> importFile(Engine &engine, QString path, std::optional<Settings> settings)
 {
-    const auto report =
-        co_await onWorker([paths = engine.paths(), path] { return importOnWorker(paths, path); });
+    if (!settings)
+        settings = Config::load(engine.paths(), {}, {})
+                       .and_then([](const Config &config) { return config.settingsFor({}); })
+                       .value_or(Settings());
+    const auto report = co_await onWorker(
+        [paths = engine.paths(), path, &settings] { return importOnWorker(paths, path, *settings); });
     if (report)
         emit engine.notifier().threadsChanged();
     co_return report;

@@ -28,7 +28,7 @@ constexpr qint64 maxImportBytes = qint64(512) << 20;
 // Tells the format by the content. It takes any bytes.
 Result<ImportedConversation> readConversation(const QByteArray &bytes);
 
-// Makes a thread without a workspace. No setting comes from the file.
-Task<Result<ImportReport>> importFile(Engine &engine, QString path);
+// Makes a thread, which without settings has no workspace. No setting comes from the file.
+Task<Result<ImportReport>> importFile(Engine &engine, QString path, std::optional<Settings> settings = {});
 
 } // namespace paddock

@@ -137,15 +137,17 @@ struct ScriptStarted {
     PADDOCK_FIELDS(key, seed, clock)
 };
 
-// A script asked for a call. Its key is the script's, a dot, and its place among the script's calls.
+// A script or a subagent asked for a call. The key of a script's call is the script's, a dot, and its place.
 struct NestedCall {
     static constexpr auto type = "nested_call";
     QString key;
     QString parentKey;
     QString name;
     QJsonObject input;
+    Omittable<QString> id; // the model's, of a subagent's call
+    Omittable<CallShape> does;
 
-    PADDOCK_FIELDS(key, parentKey, name, input)
+    PADDOCK_FIELDS(key, parentKey, name, input, id, does)
 };
 
 // The next version of the scripts' `data`.
@@ -290,10 +292,23 @@ struct Notice {
 
     Omittable<QString>
         source; // the text is the instructions of this file or /skill, and outlasts a compaction
-    Omittable<QString> signIn; // the MCP server that wants the user to sign in
+    Omittable<QString> signIn;   // the MCP server that wants the user to sign in
+    Omittable<QString> subagent; // the key of the call that started the one whose end this tells of
 
     QString forPerson() const { return source ? "The agent was given " + *source + '.' : text; }
-    PADDOCK_FIELDS(text, forModel, warning, source, signIn)
+    PADDOCK_FIELDS(text, forModel, warning, source, signIn, subagent)
+};
+
+// What another maker's agent has used beside its replies, as for its subagents.
+struct Spending {
+    static constexpr auto type = "spending";
+    int steps = 0;
+    Usage usage;
+    qint64 cacheReadTokens = 0;
+    std::optional<double> cost = 0;
+    QString quota; // how much of the user's plan is used; empty when there is no news
+
+    PADDOCK_FIELDS(steps, usage, cacheReadTokens, cost, quota)
 };
 
 struct End {

@@ -38,7 +38,7 @@ QJsonObject Call::input() const
 
 QString Call::helperThread() const
 {
-    if (request.shape().kind != CallKind::Agent || !started)
+    if (request.shape().kind != CallKind::Agent || request.does || !started)
         return {};
     return result ? result->details["thread"].toString() : helperThreadOf(request.key);
 }
@@ -63,7 +63,8 @@ QStringList Timeline::add(const Event &event)
         const Call *parent = call(nested.parentKey);
         const QString id =
             (parent ? parent->request.id : QString()) + nested.key.mid(nested.parentKey.size());
-        addCall(event, {nested.key, id, nested.name, nested.input}, nested.parentKey);
+        addCall(event, {nested.key, nested.id.value_or(id), nested.name, nested.input, {}, {}, nested.does},
+                nested.parentKey);
         touched = {nested.parentKey, nested.key};
     } else if (event.is<event::ScriptStarted>()) {
         const auto script = event.as<event::ScriptStarted>();
@@ -86,6 +87,10 @@ QStringList Timeline::add(const Event &event)
         const auto compaction = event.as<event::Compaction>();
         count(0, compaction.usage, 0, compaction.cost);
         m_contextTokens = compaction.tokensAfter;
+    } else if (event.is<event::Spending>()) {
+        const auto spending = event.as<event::Spending>();
+        count(spending.steps, spending.usage, spending.cacheReadTokens, spending.cost);
+        m_quota = spending.quota.isEmpty() ? m_quota : spending.quota;
     } else if (event.is<event::End>()) {
         m_end = event.as<event::End>();
         if (m_end->reason == EndReason::Limit)
@@ -106,7 +111,8 @@ void Timeline::forgetSettledCalls()
     m_callIndex.clear();
     m_stepCalls.clear();
     for (Call &call : std::exchange(m_calls, {})) {
-        if (call.result && !m_callIndex.contains(call.parentKey))
+        const bool mayGoOn = call.request.does && call.request.does->kind == CallKind::Agent;
+        if (call.result && !mayGoOn && !(call.isScripts() && m_callIndex.contains(call.parentKey)))
             continue;
         m_callIndex.insert(call.request.key, m_calls.size());
         m_calls.append(std::move(call));
@@ -165,7 +171,7 @@ QString Timeline::addStart(const Event &event)
 QString Timeline::addResult(const Event &event)
 {
     const auto result = event.as<event::ToolResult>();
-    m_awaitsModel = true;
+    m_awaitsModel = m_awaitsModel || !result.parent;
     if (const QString version = result.details["seen"].toString(); !version.isEmpty()) {
         qint64 &lines = m_seenLines[version];
         const qint64 last = result.details["seenTo"].toInteger(allLines);

@@ -16,7 +16,7 @@ constexpr auto enumNames(CallStatus)
 // All that the journal says of one call.
 struct Call {
     ToolCall request;
-    QString parentKey; // the script that made it
+    QString parentKey; // the script or subagent that made it
     QStringList children;
     std::optional<event::Interrupt> interrupt; // the latest one, requests for network or context aside
     std::optional<event::Answer> answer;       // its answer
@@ -38,6 +38,8 @@ struct Call {
     CallStatus status() const;
     // What ran or would run: the model's input, unless a person or a hook changed it.
     QJsonObject input() const;
+    bool isScripts() const { return !parentKey.isEmpty() && request.key.startsWith(parentKey + '.'); }
+    bool isSubagents() const { return !parentKey.isEmpty() && !isScripts(); }
     QString helperThread() const; // of an Agent call that has started; otherwise empty
 };
 
@@ -75,6 +77,7 @@ public:
     const Totals &totals() const { return m_totals; }
     const Totals &runTotals() const { return m_runTotals; } // since the last prompt, or limit
     qint64 contextTokens() const { return m_contextTokens; }
+    const QString &quota() const { return m_quota; }
     // How the last run ended; absent while it goes on, and after a crash.
     const std::optional<event::End> &end() const { return m_end; }
     // The last message is a prompt or a result.
@@ -83,7 +86,8 @@ public:
     Finish lastFinish() const { return m_lastFinish; }
     const QJsonObject &stepOverrides() const { return m_stepOverrides; }
 
-    // For a holder of whole events that needs only the current step. An open script keeps all of its calls.
+    // For a holder of whole events that needs only the current step. An open script keeps all of its calls,
+    // and a call that started a subagent stays, since that may go on.
     void forgetSettledCalls();
 
 private:
@@ -114,6 +118,7 @@ private:
     Totals m_totals;
     Totals m_runTotals;
     qint64 m_contextTokens = 0;
+    QString m_quota;
     std::optional<event::End> m_end;
     bool m_awaitsModel = false;
     Finish m_lastFinish = Finish::Stop;

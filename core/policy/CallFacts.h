@@ -32,12 +32,13 @@ enum class CallKind {
     Script,
     Patch,
     Fetch,
-    Agent
+    Agent,
+    Plan
 };
 constexpr auto enumNames(CallKind)
 {
-    return std::array{"other",   "read",  "write",    "edit",   "search", "list",  "command",
-                      "process", "skill", "question", "script", "patch",  "fetch", "agent"};
+    return std::array{"other", "read",     "write",  "edit",  "search", "list",  "command", "process",
+                      "skill", "question", "script", "patch", "fetch",  "agent", "plan"};
 }
 
 struct CallShape {

@@ -64,8 +64,9 @@ void ThreadState::note(const Event &event)
         warn(stored.error().message);
 }
 
-Result<> ThreadState::changeSettings(const QJsonObject &options)
+Result<> ThreadState::changeSettings(const QJsonObject &given)
 {
+    const QJsonObject options = m_config.withOutsideAgentAsModel(given);
     if (auto fresh = m_log.refresh(); !fresh)
         return fresh;
     const Settings before = thread().settings;
@@ -104,7 +105,7 @@ Result<> ThreadState::remember(QJsonObject options)
         return fail("Only a folder of yours is a project that remembers, and this thread works in none.",
                     Error::Kind::Usage);
     // Whole, and without its password.
-    if (options.contains("model"))
+    if (m_config.withOutsideAgentAsModel(options).contains("model"))
         options["model"] = toJson(thread().settings.model);
     return rememberGrants(m_paths, projectFolder(settings()), options).map([this] {
         emit m_notifier.sandboxChanged(id());

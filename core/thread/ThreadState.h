@@ -48,7 +48,7 @@ public:
     const Config &config() const { return m_config; }
     Rules rules() const { return rulesOf(m_settings, m_config); }
     // Stores options that have the keys of Settings. They apply from the next call or step.
-    Result<> changeSettings(const QJsonObject &options);
+    Result<> changeSettings(const QJsonObject &given);
     // Gives these options to the project's later threads as well.
     Result<> remember(QJsonObject options);
     void overrideStep(const QJsonObject &settings, const QJsonObject &context);

@@ -59,9 +59,12 @@ AgentChanges changesFor(const Branch &branch, const UndoRequest &request)
     const auto range =
         eventsOfPrompt(branch, request.event ? request.event : std::numeric_limits<qint64>::max());
     const auto isChosen = [&](const QString &other, qint64 event) {
-        if (request.scope == Scope::Call)
-            return other == key || other.startsWith(key + '.');
-        return request.scope == Scope::Thread || (event >= range.first && event < range.second);
+        if (request.scope != Scope::Call)
+            return request.scope == Scope::Thread || (event >= range.first && event < range.second);
+        const Call *call = timeline.call(other);
+        while (call && call->request.key != key)
+            call = timeline.call(call->parentKey);
+        return call != nullptr;
     };
 
     AgentChanges found;

@@ -1,5 +1,6 @@
 #include "core/workspace/HostAccount.h"
 
+#include "core/config/OutsideAgents.h"
 #include "sandbox/layout/Toolchains.h"
 
 #include <QDir>
@@ -25,7 +26,8 @@ constexpr const char *credentialsInHome[] = {".ssh",
                                              ".m2/settings.xml",
                                              ".gradle/gradle.properties",
                                              ".config/pip",
-                                             ".conda/tokens"};
+                                             ".conda/tokens",
+                                             ".claude.json"};
 constexpr const char *credentialsInAnyMount[] = {".npmrc",   "etc/npmrc", ".condarc", "condarc",
                                                  "pip.conf", ".pypirc",   ".netrc"};
 
@@ -64,6 +66,9 @@ QStringList credentialFilesIn(const QList<Mount> &mounts, const HostAccount &acc
     QStringList files;
     for (const char *name : credentialsInHome)
         files.append(account.home + '/' + name);
+    // The folder as well: a login is renewed by a rename, which would uncover the file alone.
+    for (const OutsideAgent &agent : outsideAgents())
+        files << agent.home() << agent.home() + '/' + agent.loginFile;
     QStringList prefixes{account.home};
     for (const Mount &mount : mounts)
         prefixes.append(mount.path);

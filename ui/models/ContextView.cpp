@@ -1,6 +1,6 @@
 #include "ui/models/ContextView.h"
 
-#include "core/agents/native/History.h"
+#include "core/agents/History.h"
 #include "ui/code/CodeView.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/theme/ElidedLabel.h"

@@ -82,7 +82,8 @@ CallSummary summarizeCall(const QString &tool, const CallShape &shape, const QJs
          {"Script", "code"},
          {"Patch", "diff"},
          {"Fetch", "globe"},
-         {"Helper", "chat"}}};
+         {"Helper", "chat"},
+         {"Plan", "check"}}};
     const auto [verb, icon] = looks.at(size_t(shape.kind));
     const QString target = input.value(shape.subject).toString();
     CallSummary summary{shape.kind == Other ? oneLine(tool) : verb,
@@ -100,10 +101,27 @@ CallSummary summarizeCall(const QString &tool, const CallShape &shape, const QJs
         for (const auto &match : section.globalMatch(target))
             paths.append(match.captured(1));
         summary.target = oneLine(paths.join(", "));
+    } else if (shape.kind == Plan) {
+        const QStringList steps = checklistOf(shape, input);
+        const QStringList open = steps.filter(QRegularExpression("^[^✓]"));
+        summary.target = oneLine(QString("%1 of %2 done").arg(steps.size() - open.size()).arg(steps.size()));
+        summary.label = oneLine(open.value(0).mid(2));
     } else if ((shape.kind == Script || shape.kind == Agent) && !summary.label.isEmpty()) {
         summary.target = std::exchange(summary.label, {});
     }
     return summary;
+}
+
+QStringList checklistOf(const CallShape &plan, const QJsonObject &input)
+{
+    QStringList lines;
+    for (const QJsonValue step : input[plan.subject].toArray()) {
+        const char *const mark = step["status"] == "completed"     ? "✓ "
+                                 : step["status"] == "in_progress" ? "→ "
+                                                                   : "· ";
+        lines.append(mark + step[plan.text].toString().simplified());
+    }
+    return lines;
 }
 
 CallSummary summarizeCall(const Call &call)

@@ -17,6 +17,8 @@ struct CallSummary {
 
 CallSummary summarizeCall(const QString &tool, const CallShape &shape, const QJsonObject &input);
 CallSummary summarizeCall(const Call &call);
+// The steps of a plan, each behind a mark of its state.
+QStringList checklistOf(const CallShape &plan, const QJsonObject &input);
 
 struct StatusLook {
     QString word;

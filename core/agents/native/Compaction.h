@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/agents/native/History.h"
+#include "core/agents/History.h"
 #include "core/agents/native/ModelCaller.h"
 
 namespace paddock {

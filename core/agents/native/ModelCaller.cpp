@@ -1,6 +1,7 @@
 #include "core/agents/native/ModelCaller.h"
 
 #include "base/System.h"
+#include "core/config/OutsideAgents.h"
 #include "core/config/Passwords.h"
 #include "core/providers/Keys.h"
 #include "core/providers/ServerFacts.h"
@@ -28,6 +29,8 @@ Result<> ModelCaller::followSettings()
     const ModelChoice &choice = m_thread.settings().model;
     if (m_configSerial == m_thread.config().serial() && choice == m_chosen.model)
         return success();
+    if (outsideAgentOf(choice))
+        return fail("A hook cannot hand a step to another maker's agent.");
     const Config &config = m_thread.config();
     const auto endpoint =
         checkModelChoice(choice, config).and_then([&] { return endpointFor(config, choice); });

@@ -1,16 +1,9 @@
 #pragma once
 
+#include "core/agents/Steps.h"
 #include "core/tools/Tool.h"
 
 namespace paddock {
-
-class ThreadState;
-
-struct StepPlan {
-    QString systemPrompt;
-    QList<Tool> tools;
-    QJsonObject overrides; // goes into the assistant event
-};
 
 // A thread's conversation as its model sees it, and the requests that carry it.
 class ModelLink {

@@ -1,6 +1,7 @@
 #include "core/tools/skills/Guidance.h"
 
 #include "base/System.h"
+#include "core/config/OutsideAgents.h"
 #include "core/config/RuleSources.h"
 #include "core/text/SavedText.h"
 #include "core/thread/Folders.h"
@@ -86,10 +87,10 @@ Task<Result<Guidance>> loadGuidance(Config config, Settings settings, SandboxInf
     Guidance guidance;
     guidance.instructions = std::make_shared<Instructions>(
         reader, projectFolder(settings), unsearchedPaths(rulesOf(settings, config), sandbox));
-    QStringList opening{QString::fromUtf8(*loadFile(":/prompt.md")),
-                        settings.helps.isEmpty() ? "" : helperPrompt,
-                        surroundings(sandbox, co_await branchOf(reader)), "The workspace is " + reader.shown,
-                        config.section("instructions").toString()};
+    QStringList opening{
+        QString::fromUtf8(*loadFile(outsideAgentOf(settings.model) ? ":/prompt-outside.md" : ":/prompt.md")),
+        settings.helps.isEmpty() ? "" : helperPrompt, surroundings(sandbox, co_await branchOf(reader)),
+        "The workspace is " + reader.shown, config.section("instructions").toString()};
     for (const InstructionFile &file : co_await guidance.instructions->personal())
         opening << file.text;
     const QJsonObject agent = config.agent(settings.agent);

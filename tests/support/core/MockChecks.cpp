@@ -255,6 +255,22 @@ QByteArray prefixOf(const QJsonObject &body, qsizetype messages)
     return QString(jsonText(prefix)).remove(R"("cache_control":{"type":"ephemeral"},)").toUtf8();
 }
 
+QString unpairedCallIn(const MockRequest &request)
+{
+    QStringList open;
+    for (const QJsonValue message : request.messages()) {
+        for (const QJsonValue part : message["content"].toArray({message})) {
+            const QString id = part["call_id"].toString(part["tool_use_id"].toString(part["id"].toString()));
+            if (part["type"] == "tool_use" || part["type"] == "function_call")
+                open.append(id);
+            else if ((part["type"] == "tool_result" || part["type"] == "function_call_output") &&
+                     !open.removeOne(id))
+                return "This result answers no call: " + id;
+        }
+    }
+    return open.isEmpty() ? QString() : "These calls have no result: " + open.join(", ");
+}
+
 QString faultOf(const MockRequest &request, const MockMemory &memory)
 {
     try {

@@ -101,6 +101,7 @@ struct MockModel::Private {
     qint64 contextLimit = 0;
     QStringList models{"mock"};
     bool lean = false;
+    bool lenient = false;
     QTcpServer server;
 };
 
@@ -131,7 +132,7 @@ MockReply MockModel::Private::answer(const MockRequest &request)
     if (pages.contains(request.path))
         return pages[request.path](request);
     const bool listsModels = request.method == "GET" && request.path.endsWith("/v1/models");
-    if (request.method != "GET") {
+    if (request.method == "POST") {
         if (lean)
             requests.clear();
         requests.append(request);
@@ -146,7 +147,10 @@ MockReply MockModel::Private::answer(const MockRequest &request)
     if (request.protocol().isEmpty() || !request.path.contains("/v1/"))
         return MockReply::error(404, "Not found: " + request.path);
 
-    if (const QString fault = lean ? QString() : faultOf(request, memory); !fault.isEmpty()) {
+    if (const QString fault = lean      ? QString()
+                              : lenient ? unpairedCallIn(request)
+                                        : faultOf(request, memory);
+        !fault.isEmpty()) {
         rejections.append(fault);
         return MockReply::error(400, fault, "invalid_request_error");
     }
@@ -161,7 +165,8 @@ void MockModel::Private::send(QTcpSocket &socket, const MockRequest &request, Mo
 {
     if (!reply.inputTokens)
         reply.inputTokens = request.bytes.size() / 4;
-    const MockStream stream = reply.body ? MockStream{*reply.body} : mockStream(request, reply, memory, lean);
+    const MockStream stream =
+        reply.body ? MockStream{*reply.body} : mockStream(request, reply, memory, lean || lenient);
     if (!reply.headers.contains("Content-Type"))
         reply.headers["Content-Type"] = "text/event-stream";
 
@@ -281,6 +286,11 @@ void MockModel::setModels(const QStringList &names)
 void MockModel::serve(const QString &path, const Responder &responder)
 {
     d->pages[path] = responder;
+}
+
+void MockModel::setLenient()
+{
+    d->lenient = true;
 }
 
 void MockModel::setLean(bool lean)

@@ -9,7 +9,7 @@
 namespace paddock::test {
 
 struct MockCall {
-    QString name;         // as on the wire
+    QString name;         // as on the wire; for Responses also NAMESPACE::NAME
     QByteArray arguments; // JSON text, sent as it is
     QString id;           // made up when empty
 
@@ -92,7 +92,8 @@ public:
     void setModels(const QStringList &names); // of GET /v1/models; by default "mock"
     void serve(const QString &path,
                const Responder &responder); // in place of a model; not counted as a request
-    void setLean(bool lean);                // for long runs: no checks, and only the last request is kept
+    void setLenient();       // for other makers' programs: checks only that each call has one result
+    void setLean(bool lean); // for long runs: no checks, and only the last request is kept
 
     const QList<MockRequest> &requests() const; // for a response; not those for the model list
     const MockRequest &lastRequest() const;

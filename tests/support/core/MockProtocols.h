@@ -30,5 +30,6 @@ MockStream mockStream(const MockRequest &request, MockReply reply, MockMemory &m
 
 // Why the real API would refuse the request; empty when it would not.
 QString faultOf(const MockRequest &request, const MockMemory &memory);
+QString unpairedCallIn(const MockRequest &request);
 
 } // namespace paddock::test

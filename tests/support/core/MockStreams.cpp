@@ -74,7 +74,7 @@ MockStream chatStream(const MockReply &reply, const QString &reasoningKey)
     return stream;
 }
 
-MockStream anthropicStream(const MockReply &reply)
+MockStream anthropicStream(const MockReply &reply, int serial)
 {
     int index = -1;
     const auto start = [&](const Object &block) {
@@ -92,7 +92,12 @@ MockStream anthropicStream(const MockReply &reply)
     const Object usage{{"input_tokens", *reply.inputTokens - reply.cachedTokens},
                        {"cache_read_input_tokens", reply.cachedTokens},
                        {"output_tokens", 1}};
-    stream.opening = typedEvent("message_start", {{"message", Object{{"usage", usage}}}});
+    stream.opening = typedEvent("message_start", {{"message", Object{{"id", QString("msg_%1").arg(serial)},
+                                                                     {"type", "message"},
+                                                                     {"role", "assistant"},
+                                                                     {"model", "mock"},
+                                                                     {"content", QJsonArray()},
+                                                                     {"usage", usage}}}});
     if (!reply.reasoning.isEmpty()) {
         stream.opening += start({{"type", "thinking"}, {"thinking", ""}, {"signature", ""}});
         stream.opening += eachPiece(reply.reasoning, deltas("thinking_delta", "thinking"));
@@ -120,8 +125,13 @@ MockStream responsesStream(const MockReply &reply, int serial)
 {
     int index = -1;
     const auto added = [&](const QString &type) {
-        return typedEvent("response.output_item.added",
-                          {{"output_index", ++index}, {"item", Object{{"type", type}}}});
+        const Object message{{"type", type},
+                             {"id", QString("msg_%1_%2").arg(serial).arg(index + 1)},
+                             {"role", "assistant"},
+                             {"content", QJsonArray()}};
+        return typedEvent(
+            "response.output_item.added",
+            {{"output_index", ++index}, {"item", type == "message" ? message : Object{{"type", type}}}});
     };
     const auto done = [&](const QString &prefix, Object item) {
         item["id"] = QString("%1_%2_%3").arg(prefix).arg(serial).arg(index);
@@ -157,11 +167,14 @@ MockStream responsesStream(const MockReply &reply, int serial)
         const bool cut = reply.cutOff && &call == &reply.calls.last();
         stream.closing += added("function_call");
         stream.closing += eachPiece(call.arguments, deltas("function_call_arguments", index));
-        stream.closing += done("fc", {{"type", "function_call"},
-                                      {"status", cut ? "incomplete" : "completed"},
-                                      {"call_id", call.id},
-                                      {"name", call.name},
-                                      {"arguments", QString(call.arguments)}});
+        stream.closing +=
+            done("fc", {{"type", "function_call"},
+                        {"status", cut ? "incomplete" : "completed"},
+                        {"call_id", call.id},
+                        {"name", call.name.section("::", -1)},
+                        {"namespace", call.name.contains("::") ? call.name.section("::", 0, 0)
+                                                               : QJsonValue(QJsonValue::Undefined)},
+                        {"arguments", QString(call.arguments)}});
     }
     Object response{
         {"status", reply.cutOff ? "incomplete" : "completed"},
@@ -201,7 +214,7 @@ MockStream mockStream(const MockRequest &request, MockReply reply, MockMemory &m
         reply.calls.last().arguments.chop(2);
 
     if (protocol == "anthropic")
-        return anthropicStream(reply);
+        return anthropicStream(reply, ++memory.serial);
     return protocol == "openai"
                ? chatStream(reply, body["model"] == "qwen3" ? "reasoning" : "reasoning_content")
                : responsesStream(reply, ++memory.serial);

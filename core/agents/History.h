@@ -38,6 +38,8 @@ private:
     qint64 m_tokensSinceCount = 0;
 };
 
+// What the event says to the model, if it is a prompt or a notice.
+std::optional<Turn> messageIn(const Event &event);
 qint64 estimateTokens(const QString &text);
 qint64 estimateTokens(const Turn &turn);
 // The head and tail of a text that is longer than the limit, with the count left out.

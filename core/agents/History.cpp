@@ -1,4 +1,4 @@
-#include "core/agents/native/History.h"
+#include "core/agents/History.h"
 
 #include "core/config/Catalog.h"
 #include "core/text/Text.h"
@@ -49,23 +49,29 @@ bool isUnanswered(const event::ToolResult &result)
 
 } // namespace
 
+std::optional<Turn> messageIn(const Event &event)
+{
+    if (event.is<event::Prompt>()) {
+        const auto prompt = event.as<event::Prompt>();
+        return Turn{.text = prompt.text, .images = prompt.images, .isPrompt = true};
+    }
+    if (event.is<event::Notice>() && event.data["forModel"].toBool())
+        return Turn{.text = "[Paddock] " + event.data["text"].toString()};
+    return std::nullopt;
+}
+
 void History::add(const Event &event)
 {
     if (event.is<event::ToolResult>()) {
         addResult(event);
     } else if (event.is<event::Assistant>()) {
         addResponse(event.as<event::Assistant>());
-    } else if (event.is<event::Prompt>()) {
-        const auto prompt = event.as<event::Prompt>();
-        m_lastPrompt = prompt.text;
-        addMessage({.text = prompt.text, .images = prompt.images, .isPrompt = true});
-    } else if (event.is<event::Notice>()) {
-        if (const auto notice = event.as<event::Notice>(); notice.forModel) {
-            const QString text = "[Paddock] " + notice.text;
-            addMessage({.text = text});
-            if (notice.source)
-                keepInstructions(*notice.source, text);
-        }
+    } else if (const auto message = messageIn(event)) {
+        if (message->isPrompt)
+            m_lastPrompt = message->text;
+        if (event.data["source"].isString())
+            keepInstructions(event.data["source"].toString(), message->text);
+        addMessage(*message);
     } else if (event.is<event::Trim>()) {
         trim(event.as<event::Trim>());
     } else if (event.is<event::Compaction>()) {

@@ -1,4 +1,4 @@
-#include "core/agents/native/StopConditions.h"
+#include "core/agents/StopConditions.h"
 
 namespace paddock {
 
