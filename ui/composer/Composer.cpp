@@ -6,6 +6,7 @@
 #include "ui/composer/PromptEdit.h"
 #include "ui/theme/ElidedLabel.h"
 #include "ui/theme/OrderedRow.h"
+#include "ui/workbench/AgentWatch.h"
 #include "ui/workbench/Workbench.h"
 
 #include <QAction>
@@ -81,6 +82,14 @@ Composer::Composer(Workbench &workbench)
     column->addWidget(new ChangedFiles(workbench));
     column->addWidget(m_card);
 
+    m_edit->setCommands([&watch = AgentWatch::of(workbench)] {
+        QStringList lines;
+        for (const AgentOffer::Command &command : watch.offer().commands)
+            lines.append(
+                QString("/%1    %2")
+                    .arg(command.name, command.description.simplified().section(". ", 0, 0).left(60)));
+        return lines;
+    });
     connectEdit();
     addCommands();
     connect(&workbench, &Workbench::threadOpened, this, &Composer::switchThread);

@@ -39,7 +39,7 @@ PromptEdit::PromptEdit() : m_paths(new QStringListModel(this)), m_completer(new 
     m_completer->setCompletionMode(QCompleter::UnfilteredPopupCompletion);
     m_completer->setMaxVisibleItems(8);
     named(m_completer->popup(), "pathCompletions", "Matching paths")->setTextElideMode(Qt::ElideMiddle);
-    connect(m_completer, qOverload<const QString &>(&QCompleter::activated), this, &PromptEdit::insertPath);
+    connect(m_completer, qOverload<const QString &>(&QCompleter::activated), this, &PromptEdit::complete);
 }
 
 QSize PromptEdit::sizeHint() const
@@ -77,7 +77,7 @@ void PromptEdit::keyPressEvent(QKeyEvent *event)
     } else {
         QPlainTextEdit::keyPressEvent(event);
         if (!event->text().isEmpty() || popup->isVisible())
-            offerPaths();
+            offerCompletions();
     }
 }
 
@@ -107,7 +107,7 @@ void PromptEdit::insertFromMimeData(const QMimeData *source)
         emit imageGiven(source->imageData().value<QImage>());
     } else {
         QPlainTextEdit::insertFromMimeData(source);
-        offerPaths();
+        offerCompletions();
     }
 }
 
@@ -121,28 +121,43 @@ std::optional<QString> PromptEdit::mentionAtCursor() const
     return match.hasMatch() ? std::optional(match.captured(1)) : std::nullopt;
 }
 
-void PromptEdit::offerPaths()
+std::optional<QString> PromptEdit::commandAtCursor() const
 {
+    static const QRegularExpression command(R"(\A/([\w:-]*)\z)");
+    const auto match = command.match(document()->blockCount() == 1 ? toPlainText() : QString());
+    return match.hasMatch() ? std::optional(match.captured(1)) : std::nullopt;
+}
+
+void PromptEdit::offer(const QStringList &items)
+{
+    m_paths->setStringList(items);
+    if (items.isEmpty())
+        return m_completer->popup()->hide();
+    m_completer->complete(QRect(0, cursorRect().top(), std::min(width(), 520), cursorRect().height()));
+    m_completer->popup()->setCurrentIndex(m_completer->completionModel()->index(0, 0));
+}
+
+void PromptEdit::offerCompletions()
+{
+    if (const auto name = commandAtCursor(); name && m_commands)
+        return offer(m_commands().filter(QRegularExpression("^\\S*" + *name)));
     const auto typed = mentionAtCursor();
     if (!typed || !m_findPaths)
-        return m_completer->popup()->hide();
+        return offer({});
     m_findPaths(*typed, [this, alive = QPointer(this), typed](const QStringList &paths) {
-        if (!alive || mentionAtCursor() != typed)
-            return;
-        m_paths->setStringList(paths);
-        if (paths.isEmpty())
-            return m_completer->popup()->hide();
-        m_completer->complete(QRect(0, cursorRect().top(), std::min(width(), 520), cursorRect().height()));
-        m_completer->popup()->setCurrentIndex(m_completer->completionModel()->index(0, 0));
+        if (alive && mentionAtCursor() == typed)
+            offer(paths);
     });
 }
 
-void PromptEdit::insertPath(const QString &path)
+void PromptEdit::complete(const QString &item)
 {
+    if (commandAtCursor())
+        return replaceText(item.section(' ', 0, 0) + ' ');
     QTextCursor cursor = textCursor();
     cursor.setPosition(cursor.position() - mentionAtCursor().value_or(QString()).size(),
                        QTextCursor::KeepAnchor);
-    cursor.insertText(pathInPrompt(path));
+    cursor.insertText(pathInPrompt(item));
     setTextCursor(cursor);
 }
 

@@ -12,7 +12,8 @@ namespace paddock {
 // Quoted if it has a space, and followed by one.
 QString pathInPrompt(const QString &path);
 
-// Where prompts are typed. It grows with its text, and completes paths after an @.
+// Where prompts are typed. It grows with its text, and completes paths after an @ and commands after a first
+// /.
 class PromptEdit : public QPlainTextEdit {
     Q_OBJECT
 
@@ -20,6 +21,8 @@ public:
     PromptEdit();
 
     void setPathCompleter(PathCompleter completer) { m_findPaths = std::move(completer); }
+    // Each is a name, and may go on after a space.
+    void setCommands(std::function<QStringList()> commands) { m_commands = std::move(commands); }
     void replaceText(const QString &text);
     QSize sizeHint() const override;
     QSize minimumSizeHint() const override { return sizeHint(); }
@@ -41,10 +44,13 @@ protected:
 
 private:
     std::optional<QString> mentionAtCursor() const;
-    void offerPaths();
-    void insertPath(const QString &path);
+    std::optional<QString> commandAtCursor() const;
+    void offer(const QStringList &items);
+    void offerCompletions();
+    void complete(const QString &item);
 
     PathCompleter m_findPaths;
+    std::function<QStringList()> m_commands;
     QStringListModel *m_paths;
     QCompleter *m_completer;
 };

@@ -132,6 +132,8 @@ QJsonObject inputSection(const Call &call, const QJsonObject &input)
     if (const QJsonValue command = input[shape.kind == CallKind::Command ? shape.subject : "command"];
         command.isString())
         return codeSection(command.toString(), "bash");
+    if (shape.kind == CallKind::Plan)
+        return {{"kind", "text"}, {"content", clipped(checklistOf(shape, input).join('\n'))}};
     if (shape.kind == CallKind::Agent || shape.kind == CallKind::Patch)
         return {{"kind", "text"}, {"content", clipped(input[shape.subject].toString())}};
     if (input.value("code").isString())
@@ -238,7 +240,8 @@ QJsonObject RowRenderer::callDetails(const CallTree &tree)
             QJsonObject{{"kind", "diff"}, {"content", revealHidden(clipped(diff).replace("\r\n", "\n"))}});
     else if (!rowSaysAll)
         sections.append(inputSection(call, wholeInput(call)));
-    if (!result.output.isEmpty() && diff.isEmpty())
+    if (!result.output.isEmpty() && diff.isEmpty() &&
+        !(result.ok && call.request.shape().kind == CallKind::Plan))
         sections.append(QJsonObject{{"kind", "text"}, {"content", clipped(result.output)}});
     QJsonArray children;
     for (const CallTree &child : tree.children)

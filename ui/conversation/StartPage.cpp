@@ -2,6 +2,7 @@
 
 #include "core/demo/Demo.h"
 #include "ui/theme/Widgets.h"
+#include "ui/workbench/AgentWatch.h"
 #include "ui/workbench/Workbench.h"
 
 #include <QAction>
@@ -15,8 +16,11 @@ namespace paddock {
 
 namespace {
 
-QString whatToExpect(const Settings &settings)
+QString whatToExpect(const Settings &settings, bool hasAgents)
 {
+    if (settings.model.name.isEmpty() && hasAgents)
+        return "Use the agent that you have installed, with its own sign-in. Its commands run in a sandbox, "
+               "and each can be undone. Or choose a model for Paddock's own agent.";
     if (settings.model.name.isEmpty())
         return "First choose a model: a server running on this machine, or a provider with your key. "
                "The demo needs neither.";
@@ -52,7 +56,9 @@ StartPage::StartPage(Workbench &workbench)
       m_icon(new IconLabel("paddock", Color::Accent, 44)),
       m_title(wrappedLabel({}, Role::Title)),
       m_text(wrappedLabel({}, Role::Muted)),
-      m_chooseModel(pushButton("startChooseModel", "Choose a model…", Role::Primary)),
+      m_useAgents(AgentWatch::of(workbench).buttons("startUse-")),
+      m_chooseModel(pushButton("startChooseModel", "Choose a model…",
+                               m_useAgents.isEmpty() ? Role::Primary : Role::Normal)),
       m_openFolder(pushButton("startOpenFolder", "Open a folder…")),
       m_recentRow(new QHBoxLayout)
 {
@@ -64,11 +70,13 @@ StartPage::StartPage(Workbench &workbench)
     connect(m_openFolder, &QPushButton::clicked,
             workbench.frame().widget()->findChild<QAction *>("openFolder"), &QAction::trigger);
 
+    auto *agents = new QHBoxLayout;
     auto *buttons = new QHBoxLayout;
-    buttons->setAlignment(Qt::AlignCenter);
-    for (QPushButton *button : {m_chooseModel, m_openFolder, demo}) {
+    for (QHBoxLayout *row : {agents, buttons})
+        row->setAlignment(Qt::AlignCenter);
+    for (QPushButton *button : m_useAgents + QList{m_chooseModel, m_openFolder, demo}) {
         button->setFocusPolicy(Qt::TabFocus); // a click leaves the keyboard in the composer
-        buttons->addWidget(button);
+        (m_useAgents.contains(button) ? agents : buttons)->addWidget(button);
     }
     auto *column = new QVBoxLayout(this);
     column->setSizeConstraint(QLayout::SetNoConstraint);
@@ -80,6 +88,7 @@ StartPage::StartPage(Workbench &workbench)
         column->addWidget(label);
     }
     column->addSpacing(6);
+    column->addLayout(agents);
     column->addLayout(buttons);
     column->addLayout(m_recentRow);
     m_recentRow->setAlignment(Qt::AlignCenter);
@@ -98,10 +107,11 @@ void StartPage::refresh()
     const bool hasThread = m_workbench.hasThread();
     m_title->setText(hasThread ? "What shall we do in " + QFileInfo(m_workbench.folder()).fileName() + "?"
                                : "Welcome to Paddock");
-    m_text->setText(hasThread ? whatToExpect(settings)
+    m_text->setText(hasThread ? whatToExpect(settings, !m_useAgents.isEmpty())
                               : "Run an agent in a sandbox, see each thing it does, and undo any of it. Open "
                                 "a project's folder, or try the demo, which needs no key and no network.");
-    m_chooseModel->setVisible(hasThread && settings.model.name.isEmpty());
+    for (QPushButton *button : m_useAgents + QList{m_chooseModel})
+        button->setVisible(hasThread && settings.model.name.isEmpty());
     setRole(m_openFolder, hasThread ? Role::Normal : Role::Primary);
 }
 

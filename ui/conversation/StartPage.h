@@ -26,6 +26,7 @@ private:
     QWidget *m_icon;
     QLabel *m_title;
     QLabel *m_text;
+    QList<QPushButton *> m_useAgents;
     QPushButton *m_chooseModel;
     QPushButton *m_openFolder;
     QBoxLayout *m_recentRow;

@@ -5,6 +5,7 @@
 #include "core/exchange/Export.h"
 #include "core/exchange/Import.h"
 #include "core/workspace/Finder.h"
+#include "ui/exchange/SessionsDialog.h"
 #include "ui/theme/Widgets.h"
 #include "ui/workbench/Workbench.h"
 
@@ -37,23 +38,51 @@ void showImported(Workbench &workbench, const ImportReport &report)
     workbench.openThread(report.thread.id, [&workbench, banner] { workbench.frame().showBanner(banner); });
 }
 
+template <typename Work>
+void importWith(Workbench &workbench, const QString &path, Work work)
+{
+    workbench.frame().showMessage("Importing " + path + "…");
+    workbench.core().inEngine(std::move(work), &workbench, [&workbench](const Result<ImportReport> &report) {
+        workbench.frame().showMessage({});
+        if (report)
+            showImported(workbench, *report);
+        else
+            workbench.showError(report.error());
+    });
+}
+
+void importToRead(Workbench &workbench, const QString &path)
+{
+    importWith(workbench, path, [path](Engine &engine) { return importFile(engine, path); });
+}
+
+void importToContinue(Workbench &workbench, const InstalledSession &session)
+{
+    importWith(workbench, session.file,
+               [session](Engine &engine) { return continueSession(engine, session, attendedOptions()); });
+}
+
 void chooseFileToImport(Workbench &workbench)
 {
     QFileDialog *const dialog = fileDialog(workbench, "importDialog", "Import a conversation");
     dialog->setFileMode(QFileDialog::ExistingFile);
     dialog->setFilter(dialog->filter() | QDir::Hidden); // other agents keep their sessions in dot folders
-    QObject::connect(dialog, &QFileDialog::fileSelected, &workbench, [&workbench](const QString &path) {
-        workbench.frame().showMessage("Importing " + path + "…");
-        workbench.core().inEngine([path](Engine &engine) { return importFile(engine, path); }, &workbench,
-                                  [&workbench](const Result<ImportReport> &report) {
-                                      workbench.frame().showMessage({});
-                                      if (report)
-                                          showImported(workbench, *report);
-                                      else
-                                          workbench.showError(report.error());
-                                  });
-    });
+    QObject::connect(dialog, &QFileDialog::fileSelected, &workbench,
+                     [&workbench](const QString &path) { importToRead(workbench, path); });
     dialog->open();
+}
+
+void chooseWhatToImport(Workbench &workbench)
+{
+    workbench.core().inEngine([](Engine &) { return onWorker(installedSessions); }, &workbench,
+                              [&workbench](const Result<QList<InstalledSession>> &sessions) {
+                                  if (!sessions || sessions->isEmpty())
+                                      return chooseFileToImport(workbench);
+                                  showSessionsDialog(workbench.frame().widget(), *sessions,
+                                                     {std::bind_front(importToContinue, std::ref(workbench)),
+                                                      std::bind_front(importToRead, std::ref(workbench)),
+                                                      [&workbench] { chooseFileToImport(workbench); }});
+                              });
 }
 
 void saveExport(Workbench &workbench, const QString &thread, ExportFormat format, const QString &path,
@@ -112,7 +141,7 @@ void addExport(Workbench &workbench, ExportFormat format, const QString &title, 
 void installExchange(Workbench &workbench)
 {
     workbench.frame().addCommand({"importConversation", "Import…", Menu::File, "Ctrl+I", "import"},
-                                 [&workbench] { chooseFileToImport(workbench); });
+                                 [&workbench] { chooseWhatToImport(workbench); });
     addExport(workbench, ExportFormat::Html, "HTML", "html", "Ctrl+E");
     addExport(workbench, ExportFormat::Markdown, "Markdown", "md", "Ctrl+Shift+E");
     addExport(workbench, ExportFormat::Json, "JSON", "json", "Ctrl+Alt+E");

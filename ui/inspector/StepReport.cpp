@@ -1,3 +1,4 @@
+#include "core/config/OutsideAgents.h"
 #include "core/journal/Journal.h"
 #include "ui/inspector/ContextUse.h"
 #include "ui/inspector/Report.h"
@@ -32,7 +33,8 @@ void addUsageFacts(Report &report, const event::Assistant &step)
     if (step.cacheWriteTokens > 0)
         cache += QObject::tr(", %L1 written").arg(step.cacheWriteTokens);
     addFact(report, QObject::tr("Cache"), cache);
-    addFact(report, QObject::tr("Cost"), dollarsOrUnknown(step.cost));
+    if (step.cost != 0 || !outsideAgentOf({.provider = step.provider})) // such an agent gives only sums
+        addFact(report, QObject::tr("Cost"), dollarsOrUnknown(step.cost));
 }
 
 // Providers count only the whole, so each part gets its share by length.

@@ -1,6 +1,7 @@
 #include "ui/models/ModelDialog.h"
 
 #include "ui/models/ModelForm.h"
+#include "ui/workbench/AgentWatch.h"
 #include "ui/workbench/Workbench.h"
 
 #include <QBoxLayout>
@@ -45,6 +46,20 @@ QWidget *localServersCard(ModelForm *form)
     return card;
 }
 
+QWidget *agentsCard(const QList<QPushButton *> &buttons, QDialog *dialog)
+{
+    auto *const card = new QFrame;
+    setRole(card, Role::Card);
+    auto *const row = new QHBoxLayout(card);
+    row->addWidget(new IconLabel("done", Color::Success));
+    row->addWidget(wrappedLabel("Your own agent needs no key."), 1);
+    for (QPushButton *button : buttons) {
+        row->addWidget(button);
+        QObject::connect(button, &QPushButton::clicked, dialog, &QDialog::accept);
+    }
+    return card;
+}
+
 } // namespace
 
 void showModelDialog(Workbench &workbench)
@@ -67,6 +82,8 @@ void showModelDialog(Workbench &workbench)
     column->setContentsMargins(20, 18, 20, 16);
     column->setSpacing(12);
     column->addWidget(plainLabel("Choose a model", Role::Title));
+    if (const auto agents = AgentWatch::of(workbench).buttons("use-"); !agents.isEmpty())
+        column->addWidget(agentsCard(agents, dialog));
     column->addWidget(localServersCard(form));
     column->addWidget(form, 1);
     column->addLayout(buttons);

@@ -1,6 +1,7 @@
 #include "ui/models/ModelForm.h"
 
 #include "core/config/ConfigFile.h"
+#include "core/config/OutsideAgents.h"
 #include "core/net/Http.h"
 #include "core/providers/Keys.h"
 #include "ui/theme/CallSummary.h"
@@ -160,8 +161,10 @@ void ModelForm::connectControls()
 void ModelForm::load(const Config &config, ModelChoice choice)
 {
     m_config = config;
-    if (choice.name.isEmpty() || choice.provider == nameOf(Protocol::Recorded))
+    if (choice.name.isEmpty() || choice.provider == nameOf(Protocol::Recorded) || outsideAgentOf(choice))
         choice = config.settingsFor({}).value_or(Settings()).model;
+    if (outsideAgentOf(choice))
+        choice = {};
     m_loaded = choice;
     for (const Provider &provider : providers(config))
         m_provider->addItem(provider.title + (isLoopback(provider.baseUrl) ? " (on this machine)" : ""),

@@ -1,6 +1,7 @@
 #include "ui/models/ModelPicker.h"
 
 #include "ui/models/ModelForm.h"
+#include "ui/workbench/AgentWatch.h"
 #include "ui/workbench/Workbench.h"
 
 #include <QMenu>
@@ -32,7 +33,8 @@ QList<ModelChoice> recentModels(const Workbench &workbench)
         const bool isListed = std::ranges::any_of(recent, [&](const ModelChoice &other) {
             return other.name == choice.name && serverOf(other) == serverOf(choice);
         });
-        if (!choice.name.isEmpty() && !isRecorded(choice) && !isListed && recent.size() < maxRecentModels)
+        if (!choice.name.isEmpty() && !isRecorded(choice) && !outsideAgentOf(choice) && !isListed &&
+            recent.size() < maxRecentModels)
             recent.append(choice);
     }
     return recent;
@@ -50,12 +52,27 @@ void fillPickerMenu(QMenu *menu, Workbench &workbench, QAction *chooseModel)
     };
     menu->clear();
     qDeleteAll(menu->findChildren<QMenu *>(Qt::FindDirectChildrenOnly));
+    QStringList levels = reasoningEfforts(modelFacts({}, current.name));
+    for (const AgentOffer::Model &model : AgentWatch::of(workbench).offer().models) {
+        ModelChoice changed = current;
+        changed.name = model.name;
+        if (!model.efforts.contains(changed.effort))
+            changed.effort.clear();
+        offer(menu, model.title, changed);
+        if (model.name == current.name)
+            levels = QStringList(QString()) + model.efforts;
+    }
+    menu->addSeparator();
+    for (const OutsideAgent &agent : outsideAgents()) {
+        if (&agent != outsideAgentOf(current) && !agent.findProgram().isEmpty())
+            offer(menu, agent.title, agent.choice());
+    }
     for (const ModelChoice &choice : recentModels(workbench))
         offer(menu, choice.name + '\t' + serverOf(choice), choice);
     menu->addSeparator();
     if (!isRecorded(current)) {
         QMenu *const efforts = menu->addMenu("Reasoning effort");
-        for (const QString &effort : reasoningEfforts(modelFacts({}, current.name))) {
+        for (const QString &effort : std::as_const(levels)) {
             ModelChoice changed = current;
             changed.effort = effort;
             offer(efforts, effort.isEmpty() ? "default" : effort, changed);
@@ -82,7 +99,7 @@ QWidget *modelPicker(Workbench &workbench, QAction *chooseModel)
         const ModelChoice &choice = workbench.currentThread().settings.model;
         QString text = choice.name.isEmpty() ? "Choose a model"
                        : isRecorded(choice)  ? "Recorded replies"
-                                             : choice.name.section('/', -1);
+                                             : titleOf(choice).section('/', -1);
         text = button->fontMetrics().elidedText(text, Qt::ElideMiddle, maxButtonTextWidth);
         button->setText(text.replace('&', "&&") + (choice.effort.isEmpty() ? "" : " · " + choice.effort));
         button->setMenu(choice.name.isEmpty() ? nullptr : menu);

@@ -1,5 +1,6 @@
 #include "ui/models/UsageStatus.h"
 
+#include "core/config/OutsideAgents.h"
 #include "core/engine/Session.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/theme/ElidedLabel.h"
@@ -46,7 +47,7 @@ UsageStatus::UsageStatus(Workbench &workbench, const QList<QAction *> &contextAc
     connect(&workbench, &Workbench::threadOpened, this, &UsageStatus::readContextSize);
     connect(&workbench, &Workbench::threadChanged, this, &UsageStatus::readContextSize);
     connect(&workbench, &Workbench::eventAdded, this, [this](const Event &event) {
-        if (event.is<event::Assistant>() || event.is<event::Compaction>())
+        if (event.is<event::Assistant>() || event.is<event::Compaction>() || event.is<event::Spending>())
             refresh();
         else if (event.is<event::Prompt>())
             readContextSize();
@@ -73,7 +74,7 @@ void UsageStatus::readContextSize()
 void UsageStatus::refresh()
 {
     const Settings &settings = m_workbench.currentThread().settings;
-    m_model->setText(m_provider.isMetered ? settings.model.name : m_provider.title);
+    m_model->setText(m_provider.isMetered ? titleOf(settings.model) : m_provider.title);
     m_model->setVisible(!settings.model.name.isEmpty() && !settings.workspace.isEmpty());
 
     const Totals &totals = m_workbench.timeline().totals();
@@ -89,6 +90,12 @@ void UsageStatus::refresh()
     m_cost->setToolTip(totals.costKnown
                            ? "The cost of this thread, in US dollars"
                            : "Some steps have no price or token count. Enter a price in Settings > Models.");
+    // On a plan, nothing is paid by the token.
+    if (const QString &quota = m_workbench.timeline().quota();
+        !quota.isEmpty() && outsideAgentOf(settings.model)) {
+        m_cost->setText(quota);
+        m_cost->setToolTip("How much of your plan is used, as " + m_provider.title + " last said");
+    }
     m_cost->setVisible(totals.steps > 0 && m_provider.isMetered);
     showContext();
 }

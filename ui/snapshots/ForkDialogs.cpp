@@ -1,3 +1,4 @@
+#include "core/config/OutsideAgents.h"
 #include "core/engine/Session.h"
 #include "core/undo/Fork.h"
 #include "ui/changes/ChangesView.h"
@@ -18,17 +19,21 @@ namespace paddock {
 
 namespace {
 
-// The thread's own model, then those that other threads use. A typed name stays on the same server.
+// The thread's own model, those that other threads use, and the installed agents. A typed name stays on the
+// same server.
 QComboBox *forkModelChooser(const Workbench &workbench)
 {
     auto *chooser = named(new QComboBox, "forkModel", "Model");
     chooser->setEditable(true);
     chooser->setInsertPolicy(QComboBox::NoInsert);
-    for (const Thread &thread : QList{workbench.currentThread()} + workbench.threads()) {
-        const ModelChoice &model = thread.settings.model;
-        if (!model.name.isEmpty() && chooser->findText(model.name) < 0)
-            chooser->addItem(model.name, toJson(model));
-    }
+    const auto add = [chooser](const ModelChoice &model) {
+        if (!model.name.isEmpty() && chooser->findText(titleOf(model)) < 0)
+            chooser->addItem(titleOf(model), toJson(model));
+    };
+    for (const Thread &thread : QList{workbench.currentThread()} + workbench.threads())
+        add(thread.settings.model);
+    for (const OutsideAgent &agent : outsideAgents())
+        add(agent.findProgram().isEmpty() ? ModelChoice() : agent.choice());
     return chooser;
 }
 

@@ -198,12 +198,16 @@ void Workbench::resumeInFolder(const QString &folder)
     });
 }
 
+QJsonObject attendedOptions(QJsonObject options)
+{
+    options.insert("defaults", QJsonObject{{"network", nameOf(Network::Ask)}});
+    return options;
+}
+
 void Workbench::newConversation(const QJsonObject &options)
 {
     const int ticket = d->beginOpening({});
-    QJsonObject all = options;
-    // A person is at hand, so the network asks unless something else is configured.
-    all.insert("defaults", QJsonObject{{"network", nameOf(Network::Ask)}});
+    QJsonObject all = attendedOptions(options);
     if (!all.contains("workspace") && !all.contains("scope")) {
         if (d->folder.isEmpty())
             return d->show({});

@@ -9,6 +9,8 @@ namespace paddock {
 
 // The user's own folder that the thread works in, or on a copy of. Empty when there is none.
 QString userFolder(const Thread &thread);
+// These options of a new thread, with the defaults that suit a person at hand.
+QJsonObject attendedOptions(QJsonObject options = {});
 
 // What the panes share: the current thread, the selection, and the way to core, the window and each other.
 // It lives on the GUI thread and outlives the panes.
