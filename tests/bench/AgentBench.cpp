@@ -1,14 +1,14 @@
 // Times the real `paddock run` against an instant model, beside baselines taken in the same run.
 // Usage: AgentBench [CASE...], of: small tree dependencies copies flood long conversations threads huge
-// codex. By default, all but huge.
+// agents. By default, all but huge.
 #include "base/System.h"
 #include "core/journal/Journal.h"
 #include "tests/support/core/Cli.h"
+#include "tests/support/core/InstalledAgents.h"
 #include "tests/support/sandbox/FolderDump.h"
 #include "tests/support/sandbox/SourceTree.h"
 
 #include <QElapsedTimer>
-#include <QStandardPaths>
 #include <unistd.h>
 
 using namespace paddock;
@@ -273,47 +273,65 @@ void manyThreads()
     report("20 threads at once", {{"stepsPerSecond", threads * steps / total * 1000}, {"totalMs", total}});
 }
 
-std::unique_ptr<QProcess> startCodex(Cli &cli)
+// By itself, with no sandbox and no snapshots, which is its fastest.
+std::unique_ptr<QProcess> startAlone(const AgentScript &script, Cli &cli)
 {
     auto process = std::make_unique<QProcess>();
     QProcessEnvironment environment = cli.environment;
-    environment.insert("CODEX_HOME", cli.home.path());
+    environment.insert("ANTHROPIC_BASE_URL", cli.model.baseUrl().chopped(3));
     process->setProcessEnvironment(environment);
     process->setWorkingDirectory(cli.workspace.path());
     process->setStandardInputFile(QProcess::nullDevice());
     const QString provider =
-        QString(R"(model_providers.mock={name="mock",wire_api="responses",base_url="%1"})")
-            .arg(cli.model.baseUrl());
-    process->start("codex", {"exec", "--skip-git-repo-check", "--sandbox", "workspace-write", "-m", "mock",
-                             "-c", provider, "-c", "model_provider=mock", "-c", "analytics.enabled=false",
-                             "-c", "check_for_update_on_startup=false", "-c", "features.plugins=false", "-c",
-                             "features.apps=false", "Go"});
+        "model_providers.mock={name='mock',wire_api='responses',base_url='" + cli.model.baseUrl() + "'}";
+    if (script.isCodex())
+        process->start("codex", {"exec", "--skip-git-repo-check", "--sandbox", "danger-full-access", "-m",
+                                 "mock", "-c", provider, "-c", "model_provider=mock", "-c",
+                                 "features.plugins=false", "-c", "features.apps=false", "Go"});
+    else
+        process->start("claude", {"-p", "Go", "--model=mock", "--allowedTools=Bash"});
     return process;
 }
 
-void besideCodex()
+void besideOtherAgents()
 {
-    if (QStandardPaths::findExecutable("codex").isEmpty())
-        return (void)std::fputs("Codex is not on PATH, so it is left out.\n", stderr);
-    Cli ours;
-    Cli theirs;
-    const auto command = [](int step) {
-        return MockCall{"exec_command", QJsonObject{{"cmd", QString("echo hi > f%1").arg(step)}}};
-    };
-    const Timing codex = timeRun(theirs, 50, command, startCodex);
-    const double codexFirst = firstRequestMs(theirs, startCodex);
-    const double first = firstRequestMs(ours);
-    report("beside Codex", {{"codexStepMs", median(codex.stepMs)},
-                            {"codexFirstRequestMs", codexFirst},
-                            {"codexPeakMiB", codex.peakMiB},
-                            {"codexOverStep", median(codex.stepMs) / median(timeRun(ours, 50).stepMs)},
-                            {"codexOverFirstRequest", codexFirst / first}});
+    if (const QString why = InstalledAgents::skipReason(); !why.isEmpty())
+        qFatal("%s", qPrintable(why));
+    const InstalledAgents installed;
+    for (const QString name : {"claude-code", "codex"}) {
+        const AgentScript script{name};
+        Cli cli;
+        cli.environment.insert("ANTHROPIC_API_KEY", "made-up-key");
+        const auto text = [](int step) { return QString("echo hi > f%1").arg(step); };
+        const Command hosted = [&](int step) { return script.command(text(step)); };
+        const Command own = [&](int step) {
+            return script.isCodex() ? MockCall("exec_command", QJsonObject{{"cmd", text(step)}})
+                                    : writeOneFile(step);
+        };
+        const Agent alone = std::bind_front(startAlone, script);
+        const Agent inPaddock = [&](Cli &same) {
+            return same.start(same.runArguments({"--mode", "auto", "--agent", name}));
+        };
+        std::vector<double> aloneMs;
+        std::vector<double> hostedMs;
+        for (int round = 0; round < 5; ++round) {
+            aloneMs.push_back(median(timeRun(cli, 30, own, alone).stepMs));
+            hostedMs.push_back(median(timeRun(cli, 30, hosted, inPaddock).stepMs));
+        }
+        report(name, {{"aloneStepMs", median(aloneMs)},
+                      {"stepMs", median(hostedMs)},
+                      {"stepOverAlone", median(hostedMs) / median(aloneMs)},
+                      {"aloneFirstRequestMs", firstRequestMs(cli, alone)},
+                      {"firstRequestMs", firstRequestMs(cli, inPaddock)},
+                      {"builtInFirstRequestMs", firstRequestMs(cli)}});
+    }
 }
 
 } // namespace
 
 int main(int argc, char **argv)
 {
+    isolateForAgents();
     const QCoreApplication application(argc, argv);
     const QMap<QString, std::function<void()>> cases{{"small", [] { inTreeOf(10); }},
                                                      {"tree", [] { inTreeOf(50'000); }},
@@ -324,9 +342,9 @@ int main(int argc, char **argv)
                                                      {"long", longRuns},
                                                      {"conversations", manyConversations},
                                                      {"threads", manyThreads},
-                                                     {"codex", besideCodex}};
+                                                     {"agents", besideOtherAgents}};
     const QStringList usual{"small", "tree",          "dependencies", "copies", "flood",
-                            "long",  "conversations", "threads",      "codex"};
+                            "long",  "conversations", "threads",      "agents"};
     for (const QString &name : argc > 1 ? QCoreApplication::arguments().mid(1) : usual)
         cases.value(name, [&] { qFatal("There is no case \"%s\".", qPrintable(name)); })();
     return 0;
