@@ -5,6 +5,7 @@
 #include "core/agents/outside/Offer.h"
 #include "core/providers/ServerCheck.h"
 #include "core/script/Program.h"
+#include "core/thread/Folders.h"
 #include "core/tools/IdleRules.h"
 #include "core/tools/ToolNames.h"
 #include "core/workspace/Credentials.h"
@@ -136,7 +137,8 @@ Task<> checkDrivers(Checkup &checkup, Config config, QString chosen, QString dat
 Task<Result<QString>> checkModel(Paths paths, Config config, ModelChoice choice, Cancel cancel)
 {
     if (outsideAgentOf(choice))
-        co_return (co_await askForOffer(paths, choice, cancel))
+        co_return (co_await askForOffer(
+                       paths, {.workspace = defaultWorkspace().value_or(QString()), .model = choice}, cancel))
             .and_then(std::bind_front(readinessOf, choice));
     if (choice.name.isEmpty())
         co_return fail(

@@ -6,6 +6,7 @@
 #include "core/net/Http.h"
 #include "core/providers/Keys.h"
 #include "core/providers/ServerCheck.h"
+#include "core/thread/Folders.h"
 
 #include <unistd.h>
 
@@ -35,7 +36,8 @@ void printModel(const ListedModel &model, const Config &config, bool json)
 
 Task<Result<int>> showOffer(Paths paths, ModelChoice choice, bool json, Cancel cancel)
 {
-    const Result<AgentOffer> offer = co_await askForOffer(paths, choice, cancel);
+    const Result<AgentOffer> offer = co_await askForOffer(
+        paths, {.workspace = defaultWorkspace().value_or(QString()), .model = choice}, cancel);
     if (const auto ready = offer.and_then(std::bind_front(readinessOf, choice)); !ready)
         co_return fail(ready.error());
     for (const AgentOffer::Model &model : offer->models) {

@@ -440,7 +440,8 @@ QList<Command> snapshotCommands()
             {"fork", "Make a thread with a workspace of its own",
              QList<Parameter>{thread,
                               {"SNAPSHOT", {}, "Where to fork; by default, now"},
-                              {"--title", "TEXT", "The fork's title"}} +
+                              {"--title", "TEXT", "The fork's title"},
+                              {"--agent", "NAME", "The agent that goes on, such as claude-code or codex"}} +
                  modelParameters(),
              makeFork},
             {"apply",

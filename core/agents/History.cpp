@@ -1,6 +1,7 @@
 #include "core/agents/History.h"
 
 #include "core/config/Catalog.h"
+#include "core/config/OutsideAgents.h"
 #include "core/text/Text.h"
 #include "core/tools/builtin/CommandLog.h"
 
@@ -83,6 +84,12 @@ void History::addResponse(event::Assistant response)
 {
     if (response.finish == Finish::Error)
         return;
+    // Another maker's agent may ask for more while a step's calls still run.
+    if (m_step && !response.toolCalls.isEmpty() && outsideAgentOf({.provider = response.provider})) {
+        m_step->response->toolCalls += response.toolCalls;
+        m_step->results.resize(m_step->response->toolCalls.size());
+        return;
+    }
     settle();
     const std::optional<Usage> usage = response.usage;
     const bool wasCut = response.finish == Finish::Length;

@@ -326,17 +326,14 @@ Task<Result<QString>> Toolbox::systemPrompt(Cancel cancel)
 Result<> Toolbox::giveNamedSkills()
 {
     Result<> given;
-    for (const QString &name : QStringList(d->thread.timeline().namedSkills())) {
+    for (const QString &prompt : QStringList(d->thread.timeline().namedSkills())) {
+        const QString name = prompt.simplified().section(' ', 0, 0);
         const Skill skill = d->guidance->skills.byName.value(name.mid(1));
         if (given && !skill.name.isEmpty())
-            given = d->thread.record(event::Notice{
-                .text =
-                    QString(
-                        "The user started the skill %1; the rest of their message is its input. Its paths "
-                        "are relative to %2.\n\n%3")
-                        .arg(skill.name, skill.folder, skill.instructions),
-                .forModel = true,
-                .source = name});
+            given =
+                d->thread.record(event::Notice{.text = skill.startedWith(prompt.mid(name.size()).trimmed()),
+                                               .forModel = true,
+                                               .source = name});
     }
     return given;
 }
@@ -350,7 +347,7 @@ Task<> Toolbox::giveInstructionsFor(CallFacts call)
          call.shape.kind == CallKind::Patch ? changesOfPatch(call.subject) : QList{call}) {
         const bool isOnFile = QList{CallKind::Read, CallKind::Write, CallKind::Edit}.contains(one.shape.kind);
         for (const InstructionFile &file : co_await instructions->toward(isOnFile ? *one.path : QString())) {
-            if (!d->thread.timeline().wasGiven(file.name))
+            if (!d->thread.timeline().wasGiven(d->thread.screen().secrets().scrub(projectPrompt({file}))))
                 d->thread.note(
                     event::Notice{.text = projectPrompt({file}), .forModel = true, .source = file.name});
         }

@@ -85,6 +85,22 @@ QJsonObject withoutLooserMode(QJsonObject values, const QJsonValue &presentMode)
     return values;
 }
 
+// They only restrict, so they need no trust.
+QStringList claudeCodeDeniesIn(const QString &workspace)
+{
+    constexpr qint64 maxBytes = 1 << 20;
+    QStringList rules;
+    for (const QString &path :
+         {outsideAgentNamed("claude-code")->home() + "/settings.json", workspace + "/.claude/settings.json",
+          workspace + "/.claude/settings.local.json"}) {
+        if (const QFileInfo file(path); file.isFile() && file.size() < maxBytes) {
+            const auto settings = loadFile(path).and_then(std::bind_front(parseConfig, path));
+            rules += fromJson<QStringList>(settings.value_or(Json())["permissions"]["deny"].toQt());
+        }
+    }
+    return rules;
+}
+
 } // namespace
 
 Result<Config> Config::load(const Paths &paths, const QString &workspace, const QString &extraFile)
@@ -98,6 +114,7 @@ Result<Config> Config::load(const Paths &paths, const QString &workspace, const 
         .and_then([&] { return grantsOf(paths, workspace); })
         .map([&](const QJsonObject &grants) {
             config.m_remembered = grants;
+            config.m_claudeCodeDenies = claudeCodeDeniesIn(workspace);
             config.m_extraFile = QFileInfo(extraFile).absoluteFilePath();
             return config;
         });

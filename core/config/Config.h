@@ -53,6 +53,9 @@ public:
     // Empty when there is no such agent.
     QJsonObject agent(const QString &name) const;
 
+    // The deny rules of the user's and the project's settings for Claude Code, which bind it here too.
+    const QStringList &claudeCodeDenies() const { return m_claudeCodeDenies; }
+
     Trust trust() const { return m_trust; }
     // The files that were read, in order.
     const QStringList &files() const { return m_files; }
@@ -75,6 +78,7 @@ private:
     QString m_extraFile;
     QString m_projectFolder;
     QHash<QString, QByteArray> m_trustedFiles;
+    QStringList m_claudeCodeDenies;
     QStringList m_files;
     QStringList m_warnings;
     Trust m_trust = Trust::NoProject;

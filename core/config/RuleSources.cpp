@@ -1,4 +1,5 @@
 #include "core/config/RuleSources.h"
+#include "core/config/OutsideAgents.h"
 
 namespace paddock {
 
@@ -13,7 +14,7 @@ QString notebooksIn(const QString &pattern)
     return pattern.endsWith('*') ? pattern + ".ipynb" : pattern;
 }
 
-// Every source of rules has checked their form.
+// Paddock's own sources of rules have checked their form.
 QList<Rule> gatherRules(const QStringList &own, const Settings &settings, const Config &config,
                         const char *key)
 {
@@ -60,8 +61,10 @@ QList<Rule> meaningsOf(const Rule &rule, const Config &config)
 
 Rules rulesOf(const Settings &settings, const Config &config)
 {
+    const bool isClaudeCode = outsideAgentOf(settings.model) == outsideAgentNamed("claude-code");
     return {settings.mode, gatherRules(settings.allow, settings, config, "allow"),
-            gatherRules(settings.deny, settings, config, "deny")};
+            gatherRules(isClaudeCode ? settings.deny + config.claudeCodeDenies() : settings.deny, settings,
+                        config, "deny")};
 }
 
 QString mcpPrefix(const QString &server)

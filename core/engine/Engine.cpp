@@ -13,22 +13,6 @@
 
 namespace paddock {
 
-namespace {
-
-Result<QString> defaultWorkspace()
-{
-    QString here = QDir::current().canonicalPath();
-    if (here == "/" || here == QDir::home().canonicalPath())
-        return fail(
-            QString(
-                "An agent would get all of %1. Change to a project's folder, or name one with --workspace.")
-                .arg(here),
-            Error::Kind::Usage);
-    return here;
-}
-
-} // namespace
-
 Engine::Engine(const Paths &paths, std::unique_ptr<Journal> journal)
     : m_paths(paths), m_journal(std::move(journal)), m_notifier(*m_journal, paths.database())
 {

@@ -295,8 +295,14 @@ struct Notice {
     Omittable<QString> signIn;   // the MCP server that wants the user to sign in
     Omittable<QString> subagent; // the key of the call that started the one whose end this tells of
 
-    QString forPerson() const { return source ? "The agent was given " + *source + '.' : text; }
-    PADDOCK_FIELDS(text, forModel, warning, source, signIn, subagent)
+    Omittable<QString> plain;       // for a person, where the text is worded for the model
+    Omittable<QString> broughtHome; // the root of a copy's files that went to its origin as a branch
+
+    QString forPerson() const
+    {
+        return plain.value_or(source ? "The agent was given " + *source + '.' : text);
+    }
+    PADDOCK_FIELDS(text, forModel, warning, source, signIn, subagent, plain, broughtHome)
 };
 
 // What another maker's agent has used beside its replies, as for its subagents.

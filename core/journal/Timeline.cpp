@@ -51,11 +51,12 @@ QStringList Timeline::add(const Event &event)
         m_end.reset();
         m_awaitsModel = true;
         if (const QString text = event.data["text"].toString(); text.startsWith('/'))
-            m_namedSkills.append(text.left(100).simplified().section(' ', 0, 0));
+            m_namedSkills.append(text);
     } else if (const QString source = event.data["source"].toString();
                event.is<event::Notice>() && !source.isEmpty()) {
-        m_givenSources.insert(source);
-        m_namedSkills.removeAll(source);
+        m_givenTexts.insert(qHash(event.data["text"].toString()));
+        m_namedSkills.removeIf(
+            [&](const QString &prompt) { return prompt.simplified().section(' ', 0, 0) == source; });
     } else if (event.is<event::Assistant>()) {
         addAssistant(event, touched);
     } else if (event.is<event::NestedCall>()) {

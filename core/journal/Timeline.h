@@ -70,8 +70,9 @@ public:
     // Whether the model has read or written all of a file's content, given by its version.
     bool hasSeen(const QString &version) const { return m_seenLines.value(version) == allLines; }
 
-    bool wasGiven(const QString &source) const { return m_givenSources.contains(source); }
-    // The "/name" that starts each prompt which has had neither a reply nor its instructions.
+    // Whether the model has had this text as the instructions of a file.
+    bool wasGiven(const QString &text) const { return m_givenTexts.contains(qHash(text)); }
+    // The prompts that start with a "/name", and have had neither a reply nor its instructions.
     const QStringList &namedSkills() const { return m_namedSkills; }
 
     const Totals &totals() const { return m_totals; }
@@ -111,7 +112,7 @@ private:
     QHash<QString, qint64> m_askedAt;
     QList<event::Snapshot> m_snapshots;
     QHash<QString, qint64> m_seenLines; // from the first on
-    QSet<QString> m_givenSources;
+    QSet<size_t> m_givenTexts;
     QStringList m_namedSkills;
     QJsonObject m_scriptData;
     std::optional<event::ScriptData> m_uncommittedData; // counts once its script has a good result

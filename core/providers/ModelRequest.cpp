@@ -77,7 +77,8 @@ Task<Attempt> playRecordedReply(Endpoint endpoint, Json request, TextSink onText
 
 } // namespace
 
-Task<Attempt> requestReply(Endpoint endpoint, QString key, QByteArray body, TextSink onText, Cancel cancel)
+Task<Attempt> requestReply(Endpoint endpoint, QString key, QByteArray body, TextSink onText, Cancel cancel,
+                           CallSink onCall)
 {
     if (endpoint.provider.protocol == Protocol::Recorded)
         co_return co_await playRecordedReply(endpoint, Json::parse(body).value_or(Json()), onText, cancel);
@@ -106,6 +107,8 @@ Task<Attempt> requestReply(Endpoint endpoint, QString key, QByteArray body, Text
         if (const auto [text, reasoning] = reader->takeNewText();
             onText && text.size() + reasoning.size() > 0)
             onText(text, reasoning);
+        if (onCall)
+            std::apply(onCall, reader->newestCall());
         return wantsMore;
     };
 

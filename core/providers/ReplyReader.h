@@ -28,6 +28,12 @@ public:
     qint64 progress() const { return m_form == Form::Document ? m_buffer.size() : m_events; }
     // The text and the reasoning that are new since the last time.
     std::pair<QString, QString> takeNewText();
+    // The name and the input so far of the call that is being written.
+    virtual std::pair<QString, QString> newestCall() const
+    {
+        return m_calls.isEmpty() ? std::pair<QString, QString>()
+                                 : std::pair(m_calls.last().name, m_calls.last().arguments);
+    }
     // `broken` is why the body ended early; it does not matter to a response that was already whole.
     Reply finish(const std::optional<Failure> &broken = {});
 

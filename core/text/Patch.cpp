@@ -35,11 +35,14 @@ bool addToUpdate(Section &section, const QString &line)
     } else if (line.trimmed() == "*** End of File" && !hunks.isEmpty()) {
         hunks.last().endsFile = true;
     } else if (auto anchor = after(line, "@@")) {
-        static const QRegularExpression numbers(R"(\A-\d+(,\d+)? \+\d+(,\d+)? @@.*)");
+        static const QRegularExpression numbers(R"(\A-\d+(,\d+)? \+(\d+)(,\d+)? @@)");
         if (hunks.isEmpty() || !hunks.last().lines.isEmpty())
             hunks.emplace_back();
-        if (!anchor->remove(numbers).isEmpty())
+        if (const auto header = numbers.match(*anchor); header.hasMatch())
+            hunks.last().number = std::max(0, header.captured(2).toInt() - 1);
+        else if (!anchor->isEmpty())
             hunks.last().anchors.append(*anchor);
+        hunks.last().repeatsAnchor |= hunks.value(hunks.size() - 2).anchors.contains(*anchor);
     } else if (line.isEmpty() || QString(" +-").contains(line[0])) {
         if (!line.isEmpty() || !hunks.isEmpty())
             (hunks.isEmpty() ? hunks.emplace_back() : hunks.last()).lines.append(line);
@@ -92,6 +95,18 @@ qsizetype find(const QStringList &lines, const QStringList &wanted, qsizetype fr
     return -1;
 }
 
+// Models miscount, so the number only chooses among the matches.
+qsizetype findNear(const QStringList &lines, const QStringList &wanted, qsizetype number)
+{
+    qsizetype best = find(lines, wanted, 0);
+    for (qsizetype next = best; next >= 0 && next < number;) {
+        next = find(lines, wanted, next + 1);
+        if (next >= 0 && std::abs(next - number) < std::abs(best - number))
+            best = next;
+    }
+    return best;
+}
+
 } // namespace
 
 Result<QList<Section>> parse(const QString &text)
@@ -132,16 +147,18 @@ Result<QString> applied(const QString &text, const Hunk &hunk, qsizetype &line)
             old.append(one.mid(1));
     }
     for (const QString &anchor : hunk.anchors) {
-        const qsizetype at = find(lines, {anchor}, line);
-        // Two hunks may name the same function.
-        if (at < 0 && (old.isEmpty() || find(lines, {anchor}, 0) < 0))
+        qsizetype at = find(lines, {anchor}, line);
+        if (at < 0 && hunk.repeatsAnchor && !old.isEmpty())
+            continue;
+        if (at = at < 0 ? find(lines, {anchor}, 0) : at; at < 0)
             return fail(QString("It has no line \"%1\", which an @@ names.").arg(anchor));
-        if (at >= 0)
-            line = at + (old.value(0).trimmed() == anchor ? 0 : 1);
+        line = at + (old.value(0).trimmed() == anchor ? 0 : 1);
     }
 
     qsizetype at = hunk.anchors.isEmpty() || hunk.endsFile ? lines.size() : line;
-    if (!old.isEmpty())
+    if (hunk.number >= 0)
+        at = old.isEmpty() ? std::min(hunk.number, lines.size()) : findNear(lines, old, hunk.number);
+    else if (!old.isEmpty())
         at = find(lines, old, hunk.endsFile ? std::max(line, lines.size() - old.size()) : line);
     if (at < 0)
         return fail(

@@ -12,6 +12,8 @@ struct Hunk {
     QStringList anchors; // lines that come before it, in order
     QStringList lines;   // each starts with a space, - or +
     bool endsFile = false;
+    qsizetype number = -1;      // of its first line, from 0, where it has a unified diff's header
+    bool repeatsAnchor = false; // of the hunk before
 };
 
 struct Section {

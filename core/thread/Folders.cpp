@@ -84,6 +84,18 @@ Result<> adoptWorkspace(Settings &settings, const Paths &paths)
     });
 }
 
+Result<QString> defaultWorkspace()
+{
+    QString here = QDir::current().canonicalPath();
+    if (here == "/" || here == QDir::home().canonicalPath())
+        return fail(
+            QString(
+                "An agent would get all of %1. Change to a project's folder, or name one with --workspace.")
+                .arg(here),
+            Error::Kind::Usage);
+    return here;
+}
+
 QString projectFolder(const Settings &settings)
 {
     return settings.origin.isEmpty() ? settings.workspace : settings.origin;

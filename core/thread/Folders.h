@@ -13,6 +13,8 @@ Result<> adoptWorkspace(Settings &settings, const Paths &paths);
 // Fails when the folder is gone. A remote driver's folder is taken on trust.
 Result<> checkWorkspace(const Settings &settings);
 
+// The current folder, unless that is the root or the home folder.
+Result<QString> defaultWorkspace();
 // The folder whose project configuration applies.
 QString projectFolder(const Settings &settings);
 Result<Config> loadConfigFor(const Settings &settings, const Paths &paths);

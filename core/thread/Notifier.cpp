@@ -1,6 +1,17 @@
 #include "core/thread/Notifier.h"
+#include <QRegularExpression>
 
 namespace paddock {
+
+std::optional<Activity> Activity::ofCall(const QString &tool, const QString &input, qsizetype before)
+{
+    constexpr qsizetype stride = 200;
+    constexpr qsizetype searched = 1000;
+    static const QRegularExpression path(R"re((?:path"\s*:\s*"|\*\*\* \w+ File: )([^"\\]+)["\\])re");
+    if (input.size() / stride == before / stride)
+        return std::nullopt;
+    return Activity{Kind::Call, tool, 0, input.size(), path.match(input.left(searched)).captured(1)};
+}
 
 Notifier::Notifier(Journal &journal, const QString &database)
     : m_journal(journal), m_mailbox(journal.database()), m_commits(database, Doorbell::Reason::Commit)

@@ -10,12 +10,17 @@ namespace paddock {
 
 // What a thread is busy with, beyond what its events say. Never stored.
 struct Activity {
-    enum class Kind { None, Model, Retry, Compacting, Snapshot };
+    enum class Kind { None, Model, Retry, Compacting, Snapshot, Call };
 
     Kind kind = Kind::None;
     QString text;
     qint64 until = 0; // when a retry is due
-    qint64 done = 0;  // files scanned
+    qint64 done = 0;  // files scanned, or the characters so far of the input of a call, whose tool is `text`
+    QString path;     // that this call is about
+
+    // The model is writing this call. Nothing for one that is still short, or has grown little since
+    // `before`.
+    static std::optional<Activity> ofCall(const QString &tool, const QString &input, qsizetype before);
 };
 
 // All that core tells its clients, of every thread. Any thread of execution may connect to the signals.

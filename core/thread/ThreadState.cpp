@@ -64,6 +64,13 @@ void ThreadState::note(const Event &event)
         warn(stored.error().message);
 }
 
+void ThreadState::show(Activity activity) const
+{
+    for (QString *text : {&activity.text, &activity.path})
+        *text = text->isEmpty() ? QString() : screen().secrets().scrub(*text);
+    emit m_notifier.activityChanged(id(), activity);
+}
+
 Result<> ThreadState::changeSettings(const QJsonObject &given)
 {
     const QJsonObject options = m_config.withOutsideAgentAsModel(given);

@@ -42,7 +42,7 @@ public:
     }
     void note(const auto &payload) { note(Event::of(payload)); }
     void warn(const QString &text) const { emit m_notifier.warned(id(), text); }
-    void show(const Activity &activity) const { emit m_notifier.activityChanged(id(), activity); }
+    void show(Activity activity) const;
 
     const Settings &settings() const { return m_settings; } // with what a hook changed for this step
     const Config &config() const { return m_config; }

@@ -2,6 +2,7 @@
 
 #include "core/policy/Shell.h"
 #include "core/text/Validation.h"
+#include <QRegularExpression>
 
 namespace paddock {
 
@@ -111,7 +112,9 @@ void translate(const QString &tool, Json &input)
             limit > 0 && !input.contains("endLine"))
             input.set("limit", {}).set("endLine", input["startLine"].toInteger(1) + limit - 1);
     } else if (tool == "Write" && input["path"].toString().endsWith(".json", Qt::CaseInsensitive)) {
-        if (const Json content = input["content"]; content.isObject() || content.isArray())
+        static const QRegularExpression inexact(R"(\d{16}|\de\+)"); // it has been through a double
+        if (const Json content = input["content"];
+            (content.isObject() || content.isArray()) && !QString(content.text()).contains(inexact))
             input.set("content", QString(content.text(2) + '\n'));
     } else if (tool == "Grep" && !input.contains("caseSensitive")) {
         if (const auto ignoresCase = takeFlag("-i"))

@@ -18,6 +18,8 @@ void startHostProcess(QProcess &process, const HostCommand &command, const std::
     for (const QString &variable : command.variables)
         environment.insert(variable.section('=', 0, 0), variable.section('=', 1));
     process.setProcessEnvironment(environment);
+    if (!command.folder.isEmpty())
+        process.setWorkingDirectory(command.folder);
     process.setChildProcessModifier([] {
         setsid();
         close_range(3, ~0U, CLOSE_RANGE_CLOEXEC); // libcurl does not mark its own
@@ -60,7 +62,7 @@ Task<Result<QByteArray>> runOnHost(HostCommand command, Cancel cancel, QByteArra
                                    std::chrono::seconds patience)
 {
     constexpr qsizetype maxOutputBytes = 4 << 20;
-    constexpr qsizetype maxErrorBytes = 2000;
+    constexpr qsizetype maxErrorBytes = 16 << 10;
     QProcess process;
     QByteArray output;
     QByteArray errors;
@@ -77,9 +79,17 @@ Task<Result<QByteArray>> runOnHost(HostCommand command, Cancel cancel, QByteArra
 
     QTimer timer;
     timer.setSingleShot(true);
-    timer.callOnTimeout([&] { killGroup(process); });
+    const auto end = [&] {
+        constexpr std::chrono::seconds grace(2);
+        const auto pid = static_cast<pid_t>(process.processId());
+        if (command.cleansUp && pid > 0 && kill(-pid, SIGTERM) == 0)
+            QTimer::singleShot(grace, &process, [&process] { killGroup(process); });
+        else
+            killGroup(process);
+    };
+    timer.callOnTimeout(end);
     timer.start(patience);
-    const std::stop_callback onCancel(cancel, [&] { killGroup(process); });
+    const std::stop_callback onCancel(cancel, end);
     co_await ended;
 
     if (process.error() != QProcess::FailedToStart && process.exitStatus() == QProcess::NormalExit &&

@@ -15,6 +15,8 @@ struct HostCommand {
     QStringList arguments;
     QStringList variables; // NAME=value, added to Paddock's own
     bool inheritsEnvironment = true;
+    QString folder;        // where it starts
+    bool cleansUp = false; // it is asked to end, and not killed, so that it can remove its locks
 
     PADDOCK_FIELDS(program, arguments, variables)
 };

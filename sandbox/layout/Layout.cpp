@@ -296,7 +296,12 @@ private:
         m_layout.searchPath = variable("PATH");
         if (m_layout.searchPath.empty())
             m_layout.searchPath = standardSearchPath;
-        const std::string full = m_layout.searchPath + ':' + standardSearchPath;
+        std::string full = m_layout.searchPath + ':' + standardSearchPath;
+        // A desktop's launcher has not read the shell's start-up files.
+        for (const std::string &toolchain : m_toolchains) {
+            for (const std::string &folder : programFoldersOf(toolchain))
+                full.append(":").append(folder);
+        }
         m_layout.bubblewrap = findProgram("bwrap", m_layout.searchPath);
 
         std::string &visible = m_layout.visibleSearchPath;

@@ -1,10 +1,12 @@
 #include "sandbox/layout/Toolchains.h"
 
 #include "sandbox/layout/HostPaths.h"
-#include <span>
-#include <utility>
 
 #include <algorithm>
+#include <cstring>
+#include <regex>
+#include <span>
+#include <utility>
 
 namespace paddock::layout {
 
@@ -25,6 +27,7 @@ constexpr Installer installers[] = {
     {"uv", ".local/bin", "uv uvx"},
     {"pipx", "%/pipx .local/pipx", "venvs shared", "PIPX_HOME"},
     {"Poetry", "%/pypoetry", "venv", "POETRY_HOME"},
+    {"virtualenv", ".virtualenvs %/virtualenvs .cache/pypoetry/virtualenvs", ".", "VIRTUAL_ENV"},
     {"conda", "miniconda3 miniconda anaconda3 miniforge3 mambaforge .conda/envs", ".", "CONDA_PREFIX"},
     {"conda", "micromamba %/mamba", ".", "MAMBA_ROOT_PREFIX"},
     {"conda", ".local/bin", "micromamba"},
@@ -92,7 +95,57 @@ bool isPersonal(const std::string &path, const std::string &home)
                                [&](const std::string &name) { return isWithin(joined(home, name), real); });
 }
 
+// An installation often holds several, each with settings of its own.
+void addPrefixes(const std::string &folder, int depth, std::vector<std::string> &prefixes)
+{
+    prefixes.push_back(folder);
+    const auto addEach = [&](const std::string &parent, const std::string &inner = {}) {
+        for (const std::string &name : depth > 0 ? namesIn(parent) : std::vector<std::string>())
+            addPrefixes(joined(parent, name) + inner, depth - 1, prefixes);
+    };
+    for (const char *parent :
+         {"envs", "versions", "versions/node", "tools/image/node", "plugins", "global", "nodejs"})
+        addEach(joined(folder, parent));
+    addEach(folder + "/node-versions", "/installation");
+    for (const char *ending : {"envs", "/tools", "/plugins"}) {
+        if (folder.ends_with(ending))
+            addEach(folder);
+    }
+    for (const std::string &byTool :
+         {folder + "/candidates", folder.ends_with("/installs") ? folder : folder + "/installs"}) {
+        for (const std::string &tool : namesIn(byTool))
+            addEach(joined(byTool, tool));
+    }
+}
+
+// Packages put scripts there that their compilers need, and users put their keys beside them.
+void addScriptsWithKeys(const std::string &folder, std::vector<std::string> &files)
+{
+    static const std::regex key("(KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH)[A-Z_]{0,40}[= ]");
+    for (const std::string &name : namesIn(folder)) {
+        if (name.starts_with("env_vars") || std::regex_search(smallFile(joined(folder, name)), key))
+            files.push_back(joined(folder, name));
+    }
+}
+
 } // namespace
+
+std::vector<std::string> programFoldersOf(const std::string &path)
+{
+    std::vector<std::string> folders{path + "/shims", path + "/bin", path + "/aliases/default/bin"};
+    if (path.ends_with("/bin") || path.ends_with("/shims"))
+        folders.push_back(path);
+    for (const std::string &tool : namesIn(path + "/candidates"))
+        folders.push_back(joined(path + "/candidates", tool) + "/current/bin");
+    if (const auto versions = namesIn(path + "/versions/node"); !versions.empty()) {
+        const auto isOlder = [](const std::string &one, const std::string &other) {
+            return strverscmp(one.c_str(), other.c_str()) < 0;
+        };
+        folders.push_back(joined(path + "/versions/node", std::ranges::max(versions, isOlder)) + "/bin");
+    }
+    std::erase_if(folders, [](const std::string &folder) { return !isFolder(folder); });
+    return folders;
+}
 
 std::vector<Toolchain> findToolchains()
 {
@@ -122,29 +175,33 @@ std::vector<Toolchain> findToolchains()
 
 std::vector<std::string> hiddenInside(const std::string &folder)
 {
-    // An installation often holds several, each with settings of its own.
-    std::vector<std::string> prefixes{folder};
-    const auto addEach = [&](const std::string &parent, std::string_view inner = {}) {
-        for (const std::string &name : namesIn(parent))
-            prefixes.push_back(joined(joined(parent, name), inner));
-    };
-    for (const char *parent : {"envs", "versions", "versions/node", "tools/image/node", "installs/nodejs"})
-        addEach(joined(folder, parent));
-    addEach(folder + "/node-versions", "installation");
-    if (folder.ends_with("/envs") || folder.ends_with("/venvs"))
-        addEach(folder);
-    if (folder.ends_with("/installs"))
-        addEach(folder + "/node");
-
+    std::vector<std::string> prefixes;
+    addPrefixes(folder, 2, prefixes);
     std::vector<std::string> files;
     for (const std::string &prefix : prefixes) {
-        for (const char *name : {".npmrc", "etc/npmrc", ".condarc", "condarc", ".mambarc", "pip.conf",
-                                 ".pypirc", ".netrc", ".env", ".git/config", "conda-meta/state",
-                                 "etc/conda/activate.d/env_vars.sh", "pkgs/urls", "pkgs/urls.txt"})
+        for (const char *name : {".npmrc",
+                                 "etc/npmrc",
+                                 ".condarc",
+                                 "condarc",
+                                 "condarc.d",
+                                 ".mambarc",
+                                 "pip.conf",
+                                 ".pypirc",
+                                 ".netrc",
+                                 ".env",
+                                 "vars",
+                                 ".git/config",
+                                 "conda-meta/state",
+                                 "conda-meta/history",
+                                 "pkgs/urls",
+                                 "pkgs/urls.txt",
+                                 "pipx_metadata.json",
+                                 "uv-receipt.toml",
+                                 "gradle.properties",
+                                 "conf/settings.xml"})
             files.push_back(joined(prefix, name));
+        addScriptsWithKeys(prefix + "/etc/conda/activate.d", files);
     }
-    for (const std::string &version : namesIn(folder + "/candidates/maven"))
-        files.push_back(joined(joined(folder, "candidates/maven"), version) + "/conf/settings.xml");
     for (const char *hooks : {"pyenv.d/exec/pip-rehash", "rbenv.d/exec/gem-rehash", "plugins/python/shims",
                               "plugins/nodejs/shims", "plugins/ruby/rubygems-plugin"})
         files.push_back(joined(folder, hooks));

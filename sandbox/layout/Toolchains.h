@@ -15,6 +15,9 @@ struct Toolchain {
 // Those of this machine's user. Only their usual places and their own variables are looked at.
 std::vector<Toolchain> findToolchains();
 
+// Where a path of a toolchain has its programs, as a shell's start-up files would put them on PATH.
+std::vector<std::string> programFoldersOf(const std::string &path);
+
 // What to hide of an installation: the logins that package managers keep there, and the hooks that
 // rewrite its shims after an install, which would fail the install. These need not exist.
 std::vector<std::string> hiddenInside(const std::string &folder);

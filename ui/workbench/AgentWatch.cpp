@@ -58,8 +58,8 @@ void AgentWatch::ask()
 {
     const ModelChoice choice = m_workbench.currentThread().settings.model;
     m_workbench.inSession(
-        [choice](Session &session) {
-            return askForOffer(session.state.paths(), choice, session.tasks.cancellation());
+        [](Session &session) {
+            return askForOffer(session.state.paths(), session.state.settings(), session.tasks.cancellation());
         },
         this,
         [this, choice, followed = m_followed](const Result<AgentOffer> &offer) {

@@ -111,7 +111,12 @@ Task<Attempt> ModelCaller::call(Request request, Cancel cancel)
 
     bool hasLookedAgain = false;
     for (int retry = 1;; ++retry) {
-        Attempt attempt = co_await requestReply(m_endpoint, m_key, request.body, request.onText, cancel);
+        const auto onCall = [this, before = qsizetype()](const QString &tool, const QString &input) mutable {
+            if (const auto activity = Activity::ofCall(tool, input, std::exchange(before, input.size())))
+                show(*activity);
+        };
+        Attempt attempt =
+            co_await requestReply(m_endpoint, m_key, request.body, request.onText, cancel, onCall);
         m_thread.secrets().add(knownPassword(m_endpoint.url())); // a server may quote it
         std::optional<Failure> &failure = attempt.reply.failure;
         m_hasAnswered |= attempt.beganStreaming;
@@ -131,9 +136,7 @@ Task<Attempt> ModelCaller::call(Request request, Cancel cancel)
                 failure->cause += QString(" It asks to wait %1 minutes.").arg(*failure->retryAfter / 1min);
             co_return attempt;
         }
-        show({.kind = Activity::Kind::Retry,
-              .text = m_thread.secrets().scrub(failure->cause),
-              .until = now() + delay->count()});
+        show({.kind = Activity::Kind::Retry, .text = failure->cause, .until = now() + delay->count()});
         if (!co_await sleepFor(*delay, cancel)) {
             failure = Failure::fromTransport(cancelled().value());
             co_return attempt;

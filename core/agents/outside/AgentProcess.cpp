@@ -1,5 +1,6 @@
 #include "core/agents/outside/AgentProcess.h"
 
+#include "core/thread/Folders.h"
 #include "core/workspace/HostAccount.h"
 
 #include <QFile>
@@ -38,6 +39,23 @@ Result<> checkHomeIsOutside(const OutsideAgent &agent, const QStringList &hidden
 
 } // namespace
 
+Blindfold Blindfold::over(const Paths &paths, const Settings &settings, const SandboxInfo &sandbox)
+{
+    QStringList folders{paths.data, sandbox.workspace, projectFolder(settings)};
+    for (const Mount &mount : sandbox.mounts)
+        folders.append(mount.writable ? mount.path : QString());
+    Blindfold blindfold;
+    for (const QString &folder : std::as_const(folders)) {
+        if (QFileInfo(folder).isDir())
+            blindfold.hidden.append(QFileInfo(folder).canonicalFilePath());
+    }
+    blindfold.folder = blindfold.hidden.contains(sandbox.shownWorkspace()) ? sandbox.shownWorkspace()
+                                                                           : blindfold.hidden.value(0);
+    blindfold.hidden.sort();
+    blindfold.hidden.removeDuplicates();
+    return blindfold;
+}
+
 AgentProcess::~AgentProcess()
 {
     m_process.disconnect();
@@ -64,6 +82,8 @@ Result<> AgentProcess::start(const Blindfold &blindfold, const Launch &launch)
     QStringList arguments{"--die-with-parent", "--dev-bind", "/", "/"};
     for (const QString &folder : blindfold.hidden)
         arguments << "--tmpfs" << folder;
+    if (!launch.scratchFolder.isEmpty())
+        arguments << "--tmpfs" << launch.scratchFolder;
     QFile file;
     if (!launch.fileName.isEmpty()) {
         if (!file.open(memfd_create("history", MFD_CLOEXEC), QFile::ReadWrite, QFile::AutoCloseHandle) ||

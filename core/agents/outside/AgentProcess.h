@@ -3,6 +3,7 @@
 #include "base/Async.h"
 #include "base/OrderedJson.h"
 #include "core/config/OutsideAgents.h"
+#include "core/config/Paths.h"
 #include "core/text/LineReader.h"
 
 #include <QProcess>
@@ -14,6 +15,8 @@ struct Blindfold {
     QString folder; // where it starts; one of them
     QStringList hidden;
 
+    // Paddock's data, where commands can write, and the project that a copy came from.
+    static Blindfold over(const Paths &paths, const Settings &settings, const SandboxInfo &sandbox = {});
     bool operator==(const Blindfold &) const = default;
 };
 
@@ -25,6 +28,7 @@ public:
         QMap<QString, QString> variables; // beside the user's own
         QString fileName;                 // of a file that only it sees; empty for none
         QByteArray file;
+        QString scratchFolder; // is empty for it, and lasts as long as it does
     };
 
     explicit AgentProcess(const OutsideAgent &agent) : m_agent(agent) {}

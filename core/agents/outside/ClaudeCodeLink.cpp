@@ -1,6 +1,7 @@
 #include "core/agents/outside/AgentLink.h"
 
 #include "base/System.h"
+#include "core/agents/outside/UsersSubagents.h"
 
 #include <QRegularExpression>
 #include <QUuid>
@@ -37,6 +38,17 @@ Json withoutCacheMark(Json message)
     return message.set("content", blocks);
 }
 
+// It scales down only the images that it is given live, and a request with many must have no large one.
+void dropEarlierImages(QList<Turn> &turns)
+{
+    for (qsizetype index = 0; index < turns.size() - 1; ++index) {
+        for (event::ToolResult &result : turns[index].results) {
+            if (!std::exchange(result.images, {}).isEmpty())
+                result.output += "\n[The image is no longer shown. Get it again if you need it.]";
+        }
+    }
+}
+
 bool looksLikeCommand(const Turn &turn)
 {
     return turn.isPrompt && turn.text.startsWith('/') && turn.images.isEmpty();
@@ -45,8 +57,8 @@ bool looksLikeCommand(const Turn &turn)
 // Its other commands change what Paddock sets, or work on its own files and windows.
 bool isOffered(const Json &command)
 {
-    static const QStringList own{"compact", "context", "usage",           "init",     "code-review",
-                                 "review",  "verify",  "security-review", "simplify", "run"};
+    static const QStringList own{"compact", "context", "usage",    "init", "code-review",
+                                 "review",  "verify",  "simplify", "run"};
     return !command["builtin"].toBool() || own.contains(command["name"].toString());
 }
 
@@ -58,6 +70,7 @@ public:
     {
         if (!turns.isEmpty() && looksLikeCommand(turns.last()))
             m_firstMessages.append(turns.takeLast());
+        dropEarlierImages(turns);
         QList<Json> messages = messagesOf(turns);
         // It goes on only from a message on its input.
         if (m_firstMessages.isEmpty() && !messages.isEmpty() && messages.last()["role"] == "user")
@@ -148,7 +161,7 @@ private:
              "--include-partial-messages", "--no-session-persistence", "--permission-prompt-tool=stdio",
              "--permission-mode=default", "--setting-sources=user", "--settings=" + settings.text(),
              "--tools=" + ownTools().mid(0, 2).join(','), "--strict-mcp-config",
-             "--mcp-config=" + servers.text(), "--allowedTools=mcp__paddock"},
+             "--mcp-config=" + servers.text(), "--allowedTools=mcp__paddock", "--disallowedTools=Glob"},
             {{"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"},
              {"CLAUDE_CODE_DISABLE_CLAUDE_MDS", "1"},
              {"CLAUDE_CODE_ENABLE_APPEND_SUBAGENT_PROMPT", "1"},
@@ -209,6 +222,7 @@ private:
                 {"appendSystemPrompt", m_setup.instructions},
                 {"appendSubagentSystemPrompt", m_setup.instructions},
                 {"toolAliases", aliases},
+                {"agents", usersSubagents(m_agent, names, toolPrefix)},
                 {"forwardSubagentText", true},
                 {"hooks", Json{{"PreToolUse", QList<Json>{ownToolHook}}}}};
     }
@@ -303,7 +317,14 @@ private:
     bool readStream(const Json &event)
     {
         const Json type = event["type"];
-        if (type == "content_block_delta" && m_isStreaming) {
+        if (type == "content_block_start") {
+            m_tool = event["content_block"]["name"].toString().remove(toolPrefix);
+            m_input.clear();
+        } else if (const QString more = event["delta"]["partial_json"].toString(); !more.isEmpty()) {
+            m_input += more;
+            if (const auto activity = Activity::ofCall(m_tool, m_input, m_input.size() - more.size()))
+                onActivity(*activity);
+        } else if (type == "content_block_delta" && m_isStreaming) {
             stream(event["delta"]["text"].toString(), event["delta"]["thinking"].toString());
         } else if (type == "message_start") {
             startMessage(event["message"]);
@@ -567,6 +588,8 @@ private:
     QList<Turn> m_firstMessages;
     Json m_firstContent;
     QString m_messageId;
+    QString m_tool; // and the input so far, of the call that is being written
+    QString m_input;
     Json m_counts;
     QString m_errorKind;
     std::optional<event::Compaction> m_compaction; // whose summary is the next message

@@ -116,8 +116,9 @@ private:
     AgentProcess::Launch launch(const QByteArray &models) const
     {
         QStringList settings{"notify=[]", "web_search=\"disabled\"", "project_doc_max_bytes=0",
-                             "include_permissions_instructions=false", "skills.include_instructions=false",
-                             "suppress_unstable_features_warning=true", "tools.update_plan.enabled=true",
+                             "tool_output_token_limit=1000000", "include_permissions_instructions=false",
+                             "skills.include_instructions=false", "suppress_unstable_features_warning=true",
+                             "tools.update_plan.enabled=true",
                              "tools.experimental_request_user_input.enabled=false",
                              // In a script, a call that waits for its approval would time out.
                              "features.code_mode.direct_only_tool_namespaces=[\"functions\"]"};
@@ -129,6 +130,9 @@ private:
             settings << name + (m_setup.hasSubagents ? "=true" : "=false");
         AgentProcess::Launch launch{{"app-server"}, {{"CODEX_EXEC_SERVER_URL", "none"}}};
         if (!models.isEmpty()) {
+            // A subagent starts from its parent's stored session, which so has to exist, but must not last.
+            launch.scratchFolder = m_agent.home() + "/sessions";
+            settings << "sqlite_home=" + Json(launch.scratchFolder).text();
             launch.fileName = m_setup.blindfold.folder + "/.paddock-models.json";
             launch.file = models;
             settings << "model_catalog_json=" + Json(launch.fileName).text();
@@ -206,7 +210,6 @@ private:
                           {"approvalPolicy", "untrusted"},
                           {"approvalsReviewer", "user"},
                           {"sandbox", "read-only"},
-                          {"ephemeral", true},
                           {"experimentalRawEvents", true},
                           {"model", model == OutsideAgent::defaultModel ? Json() : Json(model)},
                           {"config", threadConfig((*users)["config"]["mcp_servers"])},

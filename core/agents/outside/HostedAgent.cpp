@@ -9,9 +9,6 @@
 #include "core/config/Passwords.h"
 #include "core/policy/Policy.h"
 #include "core/providers/Keys.h"
-#include "core/thread/Folders.h"
-
-#include <QDir>
 
 namespace paddock {
 
@@ -19,24 +16,6 @@ namespace {
 
 constexpr qsizetype excerptDetailLimit = 400;
 constexpr qsizetype excerptLimit = 100'000;
-
-// Where commands can write, and the project that a copy came from.
-Blindfold blindfoldFor(const ThreadState &thread, const SandboxInfo &sandbox)
-{
-    QStringList folders{thread.paths().data, sandbox.workspace, projectFolder(thread.settings())};
-    for (const Mount &mount : sandbox.mounts)
-        folders.append(mount.writable ? mount.path : QString());
-    Blindfold blindfold;
-    for (const QString &folder : std::as_const(folders)) {
-        if (QFileInfo(folder).isDir())
-            blindfold.hidden.append(QFileInfo(folder).canonicalFilePath());
-    }
-    blindfold.folder = blindfold.hidden.contains(sandbox.shownWorkspace()) ? sandbox.shownWorkspace()
-                                                                           : blindfold.hidden.value(0);
-    blindfold.hidden.sort();
-    blindfold.hidden.removeDuplicates();
-    return blindfold;
-}
 
 // The journal is the conversation. A process of the program lives only while it has followed that in step;
 // whenever it may not have, it is ended, and the next one starts from the journal.
@@ -257,8 +236,8 @@ private:
                 isHelper && decide(thread.rules(), sandbox, tool.factsOf({})).action != Verdict::Action::Deny;
             return isHelper;
         });
-        co_return AgentLink::Setup{blindfoldFor(thread, sandbox), *chosen, plan->systemPrompt,
-                                   m_words.offer(plan->tools), hasSubagents};
+        co_return AgentLink::Setup{Blindfold::over(thread.paths(), thread.settings(), sandbox), *chosen,
+                                   plan->systemPrompt, m_words.offer(plan->tools), hasSubagents};
     }
 
     Task<Result<>> ensureProcess(AgentLink::Setup setup, Cancel cancel)
@@ -267,10 +246,7 @@ private:
             co_return success();
         dropProcess();
         const std::shared_ptr<AgentLink> link = makeLink(m_agent, setup);
-        link->onActivity = [this](Activity activity) {
-            activity.text = thread.secrets().scrub(activity.text);
-            thread.show(activity);
-        };
+        link->onActivity = [this](const Activity &activity) { thread.show(activity); };
         link->onText = [this](const QString &text, const QString &reasoning) {
             emit thread.notifier().textStreamed(thread.id(), text, reasoning);
         };
@@ -327,10 +303,13 @@ private:
     Task<Result<>> settleLeftovers(Steps &steps)
     {
         QStringList keys;
+        QStringList later;
         for (const Call &call : thread.timeline().calls()) {
+            // The calls that follow the start of a subagent may rely on its work.
             if (!call.result && !call.request.does && !call.isScripts())
-                keys.append(call.request.key);
+                (call.isSubagents() ? keys : later).append(call.request.key);
         }
+        keys += later;
         if (auto settled = co_await steps.settle(keys); !settled || steps.pause())
             co_return settled;
         co_await endItsOwnCalls(true);
@@ -427,7 +406,11 @@ private:
     {
         const auto find = [&] { return std::ranges::find(m_process->calls, request.call.id, &Open::id); };
         if (find() == m_process->calls.end()) {
-            report::Reply alone{{}, {.toolCalls = {request.call}, .finish = Finish::ToolCalls, .cost = 0}};
+            report::Reply alone{{},
+                                {.toolCalls = {request.call},
+                                 .finish = Finish::ToolCalls,
+                                 .cost = 0,
+                                 .provider = m_agent.provider()}};
             if (auto stored = take(alone); !stored)
                 return stored;
         }

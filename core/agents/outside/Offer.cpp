@@ -2,17 +2,15 @@
 
 #include "core/agents/outside/AgentLink.h"
 
-#include <QFileInfo>
-
 namespace paddock {
 
-Task<Result<AgentOffer>> askForOffer(Paths paths, ModelChoice choice, Cancel cancel)
+Task<Result<AgentOffer>> askForOffer(Paths paths, Settings settings, Cancel cancel)
 {
-    const Result<Endpoint> endpoint = endpointFor({}, choice);
+    const Result<Endpoint> endpoint = endpointFor({}, settings.model);
     if (!endpoint)
         co_return fail(endpoint.error());
-    const QString empty = QFileInfo(paths.data).canonicalFilePath();
-    const auto link = makeLink(*outsideAgentOf(choice), {{empty, {empty}}, *endpoint});
+    const auto link =
+        makeLink(*outsideAgentOf(settings.model), {Blindfold::over(paths, settings), *endpoint});
     const Result<AgentOffer> offer = co_await link->start({}, cancel);
     co_await link->close();
     co_return offer;

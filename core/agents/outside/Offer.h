@@ -24,8 +24,9 @@ struct AgentOffer {
     QList<Command> commands;
 };
 
-// Starts the program that the choice names, far from any project, and asks what it has. No model is asked.
-Task<Result<AgentOffer>> askForOffer(Paths paths, ModelChoice choice, Cancel cancel);
+// Starts the program that the settings name, blind to their workspace, and asks what it has. No model is
+// asked.
+Task<Result<AgentOffer>> askForOffer(Paths paths, Settings settings, Cancel cancel);
 // Such as "Codex 0.173.0 is ready.", or else what to do.
 Result<QString> readinessOf(const ModelChoice &choice, const AgentOffer &offer);
 

@@ -19,6 +19,8 @@ Result<> applyHunks(PlannedWrite &plan, const QList<patch::Hunk> &hunks)
 {
     qsizetype line = 0;
     plan.replacements = 0;
+    if (!hunks.isEmpty() && !decodeText(plan.after).isValid)
+        return fail("It is not UTF-8, so a patch cannot change it. Edit can change its ASCII text.");
     for (const patch::Hunk &hunk : hunks) {
         const QString seen = plan.screen.secrets().scrub(decodeText(plan.after).text.replace("\r\n", "\n"));
         const Result<QString> changed = patch::applied(seen, hunk, line);
@@ -69,7 +71,15 @@ Task<Result<QList<PlannedSection>>> planPatch(Invocation call)
     if (!sections)
         co_return fail("No file was changed. " + sections.error().message);
     QList<PlannedSection> plans;
+    QSet<QString> files;
     for (const patch::Section &section : *sections) {
+        const auto found = co_await call.sandbox->stat(section.path);
+        const QString file = found ? found->path : shownPath(call, section.path);
+        if (files.contains(file))
+            co_return fail(QString("No file was changed. The patch names %1 twice, by different paths. Give "
+                                   "all its hunks in one section.")
+                               .arg(file));
+        files.insert(file);
         const auto plan = co_await planSection(call, section);
         if (!plan)
             co_return fail("No file was changed. " + plan.error().message);

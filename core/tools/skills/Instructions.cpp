@@ -15,7 +15,8 @@ constexpr int maxImports = 50; // of one file
 QStringList importsOf(QString text)
 {
     static const QRegularExpression code(R"((?s)```.*?(```|\z)|`[^`\n]*`)");
-    static const QRegularExpression import(R"((?<!\S)@([^\s@]*[\w-]))");
+    static const QRegularExpression import(R"((?<![^\s*_(])@([^\s@#]*[^\W_]))",
+                                           QRegularExpression::UseUnicodePropertiesOption);
     QStringList paths;
     for (const auto &match : import.globalMatch(text.remove(code)))
         paths.append(match.captured(1));
@@ -62,7 +63,7 @@ Task<Result<FileBytes>> Instructions::read(QString path, QString reach)
                    QFileInfo::exists(path) ? Error::Kind::Failed : Error::Kind::NotFound);
 }
 
-Task<QList<InstructionFile>> Instructions::withImports(QString path, QString reach, int depth)
+Task<QList<InstructionFile>> Instructions::withImports(QString path, QString reach, int depth, QString scope)
 {
     if (m_visited.contains(path) || depth > maxImportDepth)
         co_return {};
@@ -74,6 +75,10 @@ Task<QList<InstructionFile>> Instructions::withImports(QString path, QString rea
     if (!file)
         co_return {};
     const SavedText saved(name, file->bytes);
+    if (saved.text.contains(QChar(0))) {
+        warnings << name + " is not text, so the model does not get it.";
+        co_return {};
+    }
     if (file->size > maxFileBytes)
         warnings
             << QString("The model gets only the first 64 KiB of %1. Move the rest into skills.").arg(name);
@@ -82,16 +87,17 @@ Task<QList<InstructionFile>> Instructions::withImports(QString path, QString rea
 
     const QString text = saved.text.trimmed();
     QList<InstructionFile> files;
-    if (!text.isEmpty() && !m_texts.contains(text))
+    const auto covers = [&](const QString &folder) { return scope.startsWith(folder); };
+    if (!text.isEmpty() && std::ranges::none_of(m_texts.values(text), covers))
         files.append({name, text});
-    m_texts.insert(text);
+    m_texts.insert(text, scope);
     // An agent may have written what is in the workspace.
     const QString further = isWithin(path, m_project) ? QString() : reach;
     for (const QString &import :
          depth == 0 && path.endsWith("/AGENTS.md") ? QStringList() : importsOf(text)) {
         const QString target = import.startsWith("~/") ? QDir::home().filePath(import.mid(2))
                                                        : QFileInfo(path).dir().filePath(import);
-        files += co_await withImports(QDir::cleanPath(target), further, depth + 1);
+        files += co_await withImports(QDir::cleanPath(target), further, depth + 1, scope);
     }
     co_return files;
 }
@@ -100,7 +106,8 @@ Task<QList<InstructionFile>> Instructions::inFolder(QString folder)
 {
     QList<InstructionFile> files;
     for (const char *name : {"AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"})
-        files += co_await withImports(QDir(folder).filePath(name), m_tree, 0);
+        files += co_await withImports(QDir(folder).filePath(name), m_tree, 0,
+                                      folder.size() > m_project.size() ? folder + '/' : QString());
     co_return files;
 }
 

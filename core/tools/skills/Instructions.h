@@ -29,8 +29,9 @@ public:
 
 private:
     Task<QList<InstructionFile>> inFolder(QString folder);
-    // `reach` is the folder outside the workspace in which its imports may lie.
-    Task<QList<InstructionFile>> withImports(QString path, QString reach, int depth);
+    // `reach` is the folder outside the workspace in which its imports may lie, and `scope` the one below
+    // the workspace for which it holds.
+    Task<QList<InstructionFile>> withImports(QString path, QString reach, int depth, QString scope = {});
     Task<Result<FileBytes>> read(QString path, QString reach);
     QString nameOf(const QString &path) const;
 
@@ -39,7 +40,7 @@ private:
     QString m_tree; // around it
     std::function<bool(const QString &)> m_isDenied;
     QSet<QString> m_visited;
-    QSet<QString> m_texts;
+    QMultiHash<QString, QString> m_texts; // with their scopes
 };
 
 } // namespace paddock

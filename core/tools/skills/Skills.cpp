@@ -6,6 +6,7 @@
 #include "sandbox/client/Sandbox.h"
 
 #include <QDir>
+#include <QDirIterator>
 #include <QRegularExpression>
 #include <yaml-cpp/yaml.h>
 
@@ -16,6 +17,7 @@ namespace {
 constexpr int maxFrontMatter = 16 << 10;
 constexpr int maxSkillDescription = 1024;
 constexpr int maxSkillFiles = 200;
+constexpr auto commandsFolder = ".claude/commands/";
 
 QStringList usualSkillFolders()
 {
@@ -84,23 +86,30 @@ Task<ToolOutput> loadSkill(QMap<QString, Skill> skills, Invocation call)
 
 } // namespace
 
+QHash<QString, QString> partsOfMarkdown(const QString &text)
+{
+    static const QRegularExpression front(R"((?ms)\A\s*---[ \t]*\n(.*?)^---[ \t]*$)");
+    const auto match = front.match(text.left(maxFrontMatter));
+    QHash<QString, QString> parts = fieldsOf(match.captured(1).replace(QChar::Nbsp, ' '));
+    parts[""] = text.mid(match.capturedLength()).trimmed();
+    return parts;
+}
+
+QString Skill::startedWith(const QString &input) const
+{
+    static const QRegularExpression placeholder(R"(\$ARGUMENTS\b)");
+    return QString("The user started the skill %1; the rest of their message is its input. Its paths are "
+                   "relative to %2.\n\n%3")
+        .arg(name, folder, instructions.split(placeholder).join(input));
+}
+
 Result<Skill> parseSkill(QString text, const QString &folder)
 {
-    static const QRegularExpression fence(R"(^---[ \t]*$)", QRegularExpression::MultilineOption);
-    text = text.trimmed();
-    const auto opening = fence.match(text);
-    const auto closing = fence.match(text, opening.capturedEnd());
-    if (opening.capturedStart() != 0 || !closing.hasMatch())
-        return fail("it must start with a name and a description between two --- lines.");
-    if (closing.capturedStart() > maxFrontMatter)
-        return fail("its front matter is longer than 16 KiB.");
-
-    const QString yaml =
-        text.left(closing.capturedStart()).mid(opening.capturedEnd() + 1).replace(QChar::Nbsp, ' ');
-    const QHash<QString, QString> fields = fieldsOf(yaml);
+    const QHash<QString, QString> fields = partsOfMarkdown(text);
+    if (fields[""] == text.trimmed())
+        return fail("it must start with a name and a description between two --- lines, of up to 16 KiB.");
     Skill skill{fields.value("name", QDir(folder).dirName()).simplified(),
-                headOf(fields.value("description").simplified(), maxSkillDescription),
-                text.mid(closing.capturedEnd()).trimmed(), folder,
+                headOf(fields.value("description").simplified(), maxSkillDescription), fields[""], folder,
                 fields.value("disable-model-invocation").toLower() != "true"};
     if (skill.name.isEmpty() || skill.name.size() > 64)
         return fail("its name must have 1 to 64 characters.");
@@ -129,6 +138,19 @@ void SkillSet::add(const QString &folder, const Result<FileBytes> &file)
         byName[skill->name] = *skill;
 }
 
+void SkillSet::addCommand(const QString &path, const Result<FileBytes> &file)
+{
+    const QString name = path.chopped(3).replace('/', ':');
+    if (!file || file->size > maxFileBytes) {
+        problems << QString("The command /%1 is skipped: %2")
+                        .arg(name, file ? "it is larger than 256 KiB." : file.error().message);
+        return;
+    }
+    const auto parts = partsOfMarkdown(SavedText(path, file->bytes).text);
+    const QString description = parts.value("description", parts[""].section('\n', 0, 0)).simplified();
+    byName[name] = {name, headOf(description, maxSkillDescription), parts[""], "the workspace", false};
+}
+
 QMap<QString, Skill> SkillSet::forModel() const
 {
     QMap<QString, Skill> offered = byName;
@@ -150,6 +172,12 @@ SkillSet findPersonalSkills(const Config &config, const Settings &settings)
             skills.problems << QString("%1: `skills` names %2, which is not a folder.")
                                    .arg(config.sourceOf("skills"), folder);
     }
+    const QDir commands(QDir::home().filePath(commandsFolder));
+    for (QDirIterator files(commands.path(), {"*.md"}, QDir::Files, QDirIterator::Subdirectories);
+         files.hasNext();) {
+        const QString file = files.next();
+        skills.addCommand(commands.relativeFilePath(file), readBeneath("/", file, SkillSet::maxFileBytes));
+    }
     for (const QString &source : std::as_const(sources)) {
         // "." is the source itself, which may be one skill.
         for (const QString &name : QDir(source).entryList(QDir::Dirs | QDir::NoDotDot, QDir::Name)) {
@@ -166,6 +194,18 @@ Task<SkillSet> withProjectSkills(SkillSet skills, Config config, Settings settin
     for (const QString &folder : fromJson<QStringList>(config.section("skills"))) {
         if (const auto place = placeInWorkspace(folder, settings))
             sources << *place;
+    }
+    QStringList groups{QString()};
+    for (qsizetype index = 0; index < std::min<qsizetype>(groups.size(), SkillSet::maxSkills); ++index) {
+        const QString group = groups[index];
+        const QStringList files = co_await reader.namesIn(commandsFolder + group, FileType::File);
+        for (const QString &name : files.mid(0, SkillSet::maxSkills)) {
+            if (name.endsWith(".md", Qt::CaseInsensitive))
+                skills.addCommand(group + name, co_await reader.read(commandsFolder + group + name,
+                                                                     SkillSet::maxFileBytes));
+        }
+        for (const QString &name : co_await reader.namesIn(commandsFolder + group))
+            groups.append(group + name + '/');
     }
     for (const QString &source : std::as_const(sources)) {
         const QStringList names = co_await reader.namesIn(source);

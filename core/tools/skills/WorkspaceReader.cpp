@@ -36,17 +36,19 @@ Task<Result<FileBytes>> WorkspaceReader::read(QString path, qint64 maxBytes) con
     co_return readBeneath(workspace, path, maxBytes);
 }
 
-Task<QStringList> WorkspaceReader::namesIn(QString folder) const
+Task<QStringList> WorkspaceReader::namesIn(QString folder, FileType type) const
 {
     if (!remote)
-        co_return QDir(workspace + '/' + folder).entryList(QDir::Dirs | QDir::NoDotAndDotDot, QDir::Name);
+        co_return QDir(workspace + '/' + folder)
+            .entryList((type == FileType::Folder ? QDir::Dirs : QDir::Files) | QDir::NoDotAndDotDot,
+                       QDir::Name);
     QStringList names;
     const auto listing = co_await remote->list(folder, {.includeHidden = false});
     for (const FileEntry &entry : listing.value_or(Listing()).entries) {
         Result<FileEntry> target = entry;
         if (entry.type == FileType::Symlink)
             target = co_await remote->stat(folder + '/' + entry.path);
-        if (!target || target->type == FileType::Folder) // reading it says why a link cannot be followed
+        if (!target || target->type == type) // reading it says why a link cannot be followed
             names << entry.path;
     }
     co_return names;

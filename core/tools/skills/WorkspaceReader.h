@@ -16,7 +16,7 @@ struct WorkspaceReader {
     std::shared_ptr<Sandbox> remote; // set when the workspace is not on this machine
 
     Task<Result<FileBytes>> read(QString path, qint64 maxBytes) const;
-    Task<QStringList> namesIn(QString folder) const;
+    Task<QStringList> namesIn(QString folder, FileType type = FileType::Folder) const;
 };
 
 // A regular file of this machine that lies below `root` once its links are followed.

@@ -256,6 +256,52 @@ private slots:
         QVERIFY_CONTAINS(rig.sent(), "RAN0");
     }
 
+    void aLongFileArrivesWholeAndTypedTextAsks()
+    {
+        Hosting rig("edits");
+        QByteArray text;
+        for (int line = 0; line < 900; ++line)
+            text += QString(25, QChar(0x4e2d)).toUtf8() + QByteArray::number(line) + '\n';
+        rig.workspace.write("long", text);
+        rig.model.call("Read", {{"path", "long"}});
+        rig.model.call(rig.command({}).name, {{"command", "cat > typed"}, {"waitUntil", 0}});
+        rig.model.replyWith([&](const MockRequest &) {
+            const QJsonValue id = rig.all<event::ToolResult>().last().details.value("processId");
+            return MockReply{
+                .calls = {{"Process", QJsonObject{{"action", "input"}, {"id", id}, {"text", "hi"}}}}};
+        });
+        rig.model.say("Done.");
+        QCOMPARE(outcomeOf(rig.prompt()), "paused");
+        QVERIFY(rig.model.lastRequest().lastToolResult().contains(QString::fromUtf8(text).trimmed()));
+        QCOMPARE(outcomeOf(rig.approve()), "paused");
+        QCOMPARE(rig.pending().value(0).name, "Process");
+        QCOMPARE(outcomeOf(rig.approve()), "finished");
+        waitUntil([&] { return rig.workspace.read("typed") == "hi\n"; });
+    }
+
+    void theUsersRulesAndSubagentsForClaudeCodeHold()
+    {
+        if (agentOfRow() == "codex")
+            QSKIP("These are files of Claude Code.");
+        Hosting rig;
+        rig.user().write(
+            ".claude/settings.json",
+            jsonText(QJsonObject{{"permissions", QJsonObject{{"deny", QJsonArray{"Bash(rm:*)"}}}}}));
+        rig.user().write(".claude/agents/finder.md",
+                         "---\nname: finder\ndescription: Finds.\ntools: Read, Grep, Glob\n---\nFind it.");
+        rig.workspace.write("kept", "");
+        rig.restart();
+        rig.runs("rm kept");
+        rig.model.call("Agent", {{"description", "Find"}, {"prompt", "Go"}, {"subagent_type", "finder"}});
+        rig.model.say("Found.");
+        rig.model.say("Done.");
+        QCOMPARE(outcomeOf(rig.prompt()), "finished");
+        QVERIFY(rig.workspace.has("kept"));
+        QStringList tools = rig.model.requests().value(2).toolNames();
+        tools.sort();
+        QCOMPARE(tools.join(' '), "mcp__paddock__Grep mcp__paddock__List mcp__paddock__Read");
+    }
+
     void limitsAndRulesHold()
     {
         Hosting rig;
@@ -407,8 +453,7 @@ private slots:
     {
         Hosting rig;
         rig.user().write(".claude/commands/greet.md", "Say hello to $ARGUMENTS.");
-        const AgentOffer offer =
-            must(askForOffer(rig.engine().paths(), rig.session().state.settings().model, {}));
+        const AgentOffer offer = must(askForOffer(rig.engine().paths(), rig.session().state.settings(), {}));
         QVERIFY(offer.isSignedIn &&
                 std::ranges::count(offer.commands, "compact", &AgentOffer::Command::name) == 1);
         QCOMPARE(offer.models.value(0).name, "default");
@@ -420,7 +465,11 @@ private slots:
         QCOMPARE(outcomeOf(rig.prompt("/greet the moon")), "finished");
         QVERIFY_CONTAINS(rig.model.lastRequest().json()["model"].toString(), other.name);
         QVERIFY_CONTAINS(rig.sent(), "\"effort\":\"high\"");
-        QVERIFY_CONTAINS(rig.sent(), rig.isCodex() ? "/greet the moon" : "Say hello to the moon");
+        QVERIFY_CONTAINS(rig.sent(), "Say hello to the moon");
+        rig.restart();
+        rig.model.say("Hello again.");
+        QCOMPARE(outcomeOf(rig.prompt()), "finished");
+        QCOMPARE(rig.sent().count("Say hello to the moon"), 1);
     }
 
     void whatKeepsItFromRunningIsSaid()

@@ -36,6 +36,34 @@ private slots:
         QVERIFY_CONTAINS(sent, "The sandbox hides");
     }
 
+    void aFoldersInstructionsHoldForItAndFollowEdits()
+    {
+        Rig rig;
+        rig.workspace.write("CLAUDE.md", "See (@a.md), **@b.md** and\xc2\xa0@c.md#top, not @logo.png");
+        for (const char *name : {"a", "b", "c"})
+            rig.workspace.write(QString(name) + ".md", QByteArray("IMPORT-") + name);
+        rig.workspace.write("logo.png", QByteArray("PIXELS\0\1", 8));
+        const auto sentAfterReading = [&](const QString &folder, const QByteArray &text) {
+            rig.workspace.write(folder + "/AGENTS.md", text);
+            rig.workspace.write(folder + "/f", "x");
+            rig.model.call("Read", {{"path", folder + "/f"}});
+            return sentAfterPrompt(rig);
+        };
+        QCOMPARE(sentAfterReading("api", "RULE-same").count("IMPORT-"), 3);
+        QCOMPARE(sentAfterReading("web", "RULE-same").count("RULE-same"), 2);
+        const QByteArray sent = sentAfterReading("web", "RULE-new");
+        QVERIFY(sent.contains("RULE-new") && !sent.contains("PIXELS"));
+    }
+
+    void aCommandFileIsStartedByItsName()
+    {
+        Rig rig;
+        rig.workspace.write(".claude/commands/git/tag.md",
+                            "\xef\xbb\xbf---\r\ndescription: Tags\r\n---\r\nTag it as $ARGUMENTS.");
+        QVERIFY(!sentAfterPrompt(rig).contains("Tags"));
+        QVERIFY_CONTAINS(sentAfterPrompt(rig, "/git:tag v2 final"), "Tag it as v2 final.");
+    }
+
     void eachFileFromTheTopDownReachesTheModelOnce()
     {
         Rig rig;

@@ -174,6 +174,7 @@ private slots:
         QTest::newRow("guarded") << "*** Add File: .envrc\n+x" << "approval of its own";
         QTest::newRow("outside") << "*** Add File: /etc/x\n+x" << "outside";
         QTest::newRow("twice") << "*** Delete File: ./a" << "twice";
+        QTest::newRow("by a link") << "*** Update File: b\n-beta\n+x\n*** Update File: link\n+y" << "twice";
         QTest::newRow("stray") << "*** Update File: b\nwords" << "Line 5";
     }
     void aPatchThatFailsAnywhereChangesNothing()
@@ -183,9 +184,28 @@ private slots:
         Gpt rig({{"mode", "auto"}, {"deny", QJsonArray{"Edit(locked)"}}});
         rig.workspace.write("b", "beta\n");
         rig.workspace.write("locked", "");
+        QFile::link("b", rig.workspace.path("link"));
         QVERIFY_CONTAINS(rig.patches("*** Add File: a\n+alpha\n" + section), cause);
         QVERIFY(!rig.workspace.has("a") && rig.workspace.read("b") == "beta\n" &&
                 rig.workspace.has("locked"));
+    }
+
+    void aHunkGoesWhereItsHeaderSays_data()
+    {
+        QTest::addColumn<QString>("hunks");
+        QTest::addColumn<QString>("result");
+        QTest::newRow("out of order") << "@@ b\n-1\n+B\n@@ a\n-1\n+A" << "a A b B c 1";
+        QTest::newRow("numbered") << "@@ -6 +6 @@ c\n-1\n+C" << "a 1 b 1 c C";
+        QTest::newRow("at the top") << "@@ -0,0 +1 @@\n+top" << "top a 1 b 1 c 1";
+        QTest::newRow("one anchor twice") << "@@ a\n-1\n+A\n@@ a\n-b\n+B" << "a A B 1 c 1";
+    }
+    void aHunkGoesWhereItsHeaderSays()
+    {
+        QFETCH(QString, hunks);
+        Gpt rig;
+        rig.workspace.write("f", "a\n1\nb\n1\nc\n1\n");
+        rig.patches("*** Update File: f\n" + hunks);
+        QTEST(QString(rig.workspace.read("f").simplified()), "result");
     }
 
     void aPatchIsApprovedWithItsDiffAndKeepsSecrets()

@@ -79,6 +79,21 @@ private slots:
                          "toolchains: conda, fnm, nvm, pipx, pyenv, rustup, uv.");
     }
 
+    void theyAreFoundWhenStartedFromALauncher()
+    {
+        User user;
+        user.program(".cargo/bin/cargo", "echo cargo");
+        for (const char *version : {"v9.1.0", "v22.1.0"})
+            user.program(QString(".nvm/versions/node/%1/bin/nvm-node").arg(version),
+                         QByteArray("echo ") + version);
+        user.program("envs/app/bin/tool", "cat $(dirname $0)/../pyvenv.cfg");
+        user.account.write("envs/app/pyvenv.cfg", "active");
+        const TemporaryVariable active("VIRTUAL_ENV", user.account.path("envs/app"));
+        user.begin({});
+        QCOMPARE(user.runs("nvm-node; tool").simplified(), "v22.1.0 active [Exit code 0.]");
+        QVERIFY_CONTAINS(user.runs("echo $PATH"), user.account.path(".cargo/bin"));
+    }
+
     void theirCredentialsAndAllElseStayHidden()
     {
         User user;
@@ -89,8 +104,11 @@ private slots:
              {".cargo/credentials.toml", ".nvm/versions/node/v22/etc/npmrc", "miniconda3/.condarc",
               "miniconda3/envs/lab/conda-meta/state", ".local/share/uv/credentials/credentials.toml",
               ".local/share/uv/python/.keep/../../../notes", ".pyenv/versions/3.12/pip.conf",
+              ".local/share/pnpm/global/5/.npmrc", ".pyenv/versions/miniconda3/envs/a/conda-meta/state",
+              "miniconda3/etc/conda/activate.d/mine.sh", ".asdf/installs/python/3.12/pip.conf", ".rbenv/vars",
+              ".local/share/uv/tools/ruff/uv-receipt.toml", ".sdkman/candidates/gradle/8/gradle.properties",
               "private/bin/python"})
-            user.account.write(QDir::cleanPath(file), "SECRET-" + QByteArray(file));
+            user.account.write(QDir::cleanPath(file), "API_KEY=SECRET-" + QByteArray(file));
         User::link(user.account.path("private/bin/python"), user.workspace.path(".venv/bin/python"));
         user.workspace.write(".venv/pyvenv.cfg", "home = " + user.account.path("private/bin").toUtf8());
         User::link(user.account.path(), user.account.path(".volta"));

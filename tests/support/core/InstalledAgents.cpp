@@ -114,9 +114,9 @@ MockCall AgentScript::plan(const QString &step) const
 
 MockCall AgentScript::subagent(const QString &task) const
 {
-    return isCodex() ? MockCall("collaboration::spawn_agent",
-                                QJsonObject{{"task_name", "part"}, {"message", task}, {"fork_turns", "none"}})
-                     : MockCall("Agent", QJsonObject{{"description", "Do a part"}, {"prompt", task}});
+    return isCodex()
+               ? MockCall("collaboration::spawn_agent", QJsonObject{{"task_name", "part"}, {"message", task}})
+               : MockCall("Agent", QJsonObject{{"description", "Do a part"}, {"prompt", task}});
 }
 
 void AgentScript::delegate(MockModel &model, const QList<MockReply> &ofSubagent) const

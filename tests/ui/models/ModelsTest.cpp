@@ -162,7 +162,9 @@ private slots:
         auto *const menu = rig.find<QMenu>("modelMenu");
         menu->popup(rig.find("modelPicker")->mapToGlobal(QPoint()));
         rig.screenshot("model-picker");
-        menu->setActiveAction(menu->actions().at(1));
+        const QList<QAction *> actions = menu->actions();
+        menu->setActiveAction(
+            *std::ranges::find_if(actions, [](QAction *one) { return one->text().startsWith("mock"); }));
         QTest::keyClick(menu, Qt::Key_Return);
         waitForText<QToolButton>(rig, "modelPicker", "mock");
         rig.mock.say("Two.");
