@@ -3,6 +3,8 @@
 #include "app/cli/Output.h"
 #include "app/cli/Terminal.h"
 #include "core/engine/Session.h"
+#include "core/git/Commit.h"
+#include "core/undo/Blame.h"
 #include "core/undo/Fork.h"
 #include "core/undo/Garbage.h"
 #include "core/undo/Storage.h"
@@ -271,8 +273,56 @@ Result<int> printApplied(const Result<Applied> &applied, const Arguments &argume
     return applied->conflicts.isEmpty() ? Finished : Failed;
 }
 
+Task<Result<int>> applyCopyAsBranch(Session &session, Arguments arguments)
+{
+    if (arguments.has("--dry-run") || !arguments.has("--branch"))
+        co_return fail("--message goes with --branch, and --dry-run without it.", Error::Kind::Usage);
+    const QString name = arguments.value("--branch");
+    const bool json = arguments.has("--json");
+    co_return (co_await applyAsBranch(session, name, arguments.value("--message"), {}))
+        .map([&](const BranchMade &made) {
+            if (!made.leftOut.isEmpty())
+                printRestoreWarnings(
+                    {"Not committed, since they may hold secrets: " + undo::fewOf(made.leftOut) + '.'}, json);
+            if (json)
+                printJson({{"type", "applied"},
+                           {"folder", made.origin},
+                           {"branch", name},
+                           {"commit", made.commit}});
+            else
+                printLine(
+                    QString("%1 has the new branch %2, at %3.").arg(made.origin, name, made.commit.left(12)));
+            return int(Finished);
+        });
+}
+
+Task<Result<int>> printBlame(Session &session, Arguments arguments)
+{
+    co_return (co_await blameFile(session, arguments.value("FILE"))).map([&](const QList<BlamedLine> &lines) {
+        qsizetype width = 0;
+        for (const BlamedLine &line : lines)
+            width = std::max(width, line.call.size());
+        int number = 0;
+        for (const BlamedLine &line : lines) {
+            const auto orNull = [&](const QString &name) { return line.key.isEmpty() ? QJsonValue() : name; };
+            if (arguments.has("--json"))
+                printJson({{"type", "line"},
+                           {"number", ++number},
+                           {"text", line.text},
+                           {"call", orNull(line.call)},
+                           {"key", orNull(line.key)}});
+            else
+                printLine(line.call.leftJustified(width) + QString::number(++number).rightJustified(6) +
+                          "  " + line.text);
+        }
+        return int(Finished);
+    });
+}
+
 Task<Result<int>> applyCopy(Session &session, Arguments arguments)
 {
+    if (arguments.has("--branch") || arguments.has("--message"))
+        co_return co_await applyCopyAsBranch(session, arguments);
     const bool dryRun = arguments.has("--dry-run");
     const auto applied = co_await (dryRun ? previewApply(session) : applyToOrigin(session));
     const QString undo = "paddock undo " + session.state.id();
@@ -446,8 +496,16 @@ QList<Command> snapshotCommands()
              makeFork},
             {"apply",
              "Merge a private workspace's changes into the folder it came from",
-             {thread, dryRun},
+             {thread,
+              dryRun,
+              {"--branch", "NAME",
+               "Instead, make this branch there, with the copy's commits and one more for the rest"},
+              {"--message", "TEXT", "Of that commit; by default the thread's title"}},
              onThread(applyCopy)},
+            {"blame",
+             "Print a file with the call that last changed each line",
+             {thread, {"FILE", {}, "Its path in the workspace", {}, true}},
+             onThread(printBlame)},
             {"storage", "Show what each project takes in the data folder", {}, printStorage},
             {"gc", "Free what nothing refers to", {dryRun}, freeStorage}};
 }

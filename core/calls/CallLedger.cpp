@@ -95,7 +95,8 @@ Task<ToolOutput> CallLedger::finish(QString key, ToolOutput output)
     if (!begun.edit.isEmpty()) {
         output.text.prepend(begun.edit + "\n\n");
         if (!callFor(key).parentKey.isEmpty())
-            m_thread.note(event::Notice{begun.edit, true});
+            m_thread.note(event::Notice{
+                .text = begun.edit, .forModel = true, .plain = "The agent was told of your edit."});
     }
     for (const QString &child : callFor(key).children) {
         if (callFor(child).isScripts())

@@ -338,7 +338,9 @@ Task<> Session::close()
     // A prompt cannot stand between calls and their results, but a notice waits for them.
     if (const auto held = state.queuedPrompts().isEmpty() ? cancelled() : state.hold()) {
         for (const event::Prompt &queued : state.takeQueuedPrompts())
-            state.note(event::Notice{"The user wrote meanwhile: " + queued.text, true});
+            state.note(event::Notice{.text = "The user wrote meanwhile: " + queued.text,
+                                     .forModel = true,
+                                     .plain = "You wrote meanwhile: " + queued.text});
     }
     co_await m_agent->close();
     co_await m_toolbox.close();

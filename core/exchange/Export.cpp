@@ -62,12 +62,7 @@ class MarkdownPage : public Page {
 
     void code(const QString &text, const QString &language) override
     {
-        qsizetype longest = 2;
-        qsizetype run = 0;
-        for (const QChar c : text)
-            longest = std::max(longest, run = c == '`' ? run + 1 : 0);
-        const QString fence(longest + 1, '`');
-        m_body += fence + language + '\n' + text + (text.endsWith('\n') ? "" : "\n") + fence + "\n\n";
+        m_body += fenced(text, language) + "\n\n";
     }
 
     QString finish(const QString &title, const QString &subtitle) const override

@@ -105,6 +105,13 @@ class ResponsesReader : public ReplyReader {
         }
     }
 
+    std::pair<QString, QString> newestCall() const override
+    {
+        const Item last = m_items.isEmpty() ? Item() : m_items.last();
+        return {last.json["name"].toString(),
+                last.json["type"] == "function_call" ? last.streamed : QString()};
+    }
+
     bool readDocument(const Json &document) override
     {
         if (document["output"].isArray())

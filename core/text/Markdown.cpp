@@ -126,4 +126,14 @@ QString markdownToHtml(const QString &markdown, const CodeHighlighter &highlight
     return markdownToHtmlBlocks(markdown, highlight).join(QString());
 }
 
+QString fenced(const QString &text, const QString &language)
+{
+    qsizetype longest = 2;
+    qsizetype run = 0;
+    for (const QChar c : text)
+        longest = std::max(longest, run = c == '`' ? run + 1 : 0);
+    const QString fence(longest + 1, '`');
+    return fence + language + '\n' + text + (text.endsWith('\n') ? "" : "\n") + fence;
+}
+
 } // namespace paddock

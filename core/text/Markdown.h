@@ -8,6 +8,9 @@ namespace paddock {
 // Gives the code as escaped HTML, without a <pre> around it.
 using CodeHighlighter = std::function<QString(const QString &code, const QString &language)>;
 
+// The text as a block of code, whatever it holds.
+QString fenced(const QString &text, const QString &language = {});
+
 // A longer text is shown as it is written.
 constexpr qsizetype maxMarkdownLength = 400'000;
 

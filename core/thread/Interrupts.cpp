@@ -142,7 +142,8 @@ Result<> Interrupts::deliver(const event::Interrupt &interrupt, const event::Ans
     } else {
         return {};
     }
-    return m_thread.record(event::Notice{text.trimmed(), true});
+    return m_thread.record(event::Notice{
+        .text = text.trimmed(), .forModel = true, .plain = "The agent was told of your answer."});
 }
 
 Result<> Interrupts::withdraw(const QString &id)

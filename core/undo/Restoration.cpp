@@ -10,6 +10,7 @@
 #include "sandbox/snapshots/TreeMerge.h"
 
 #include <QDir>
+#include <QRegularExpression>
 #include <filesystem>
 
 namespace paddock::undo {
@@ -22,6 +23,12 @@ namespace {
 
 constexpr qsizetype conflictsNamed = 10;
 
+QString withoutSnapshotId(QString label)
+{
+    static const QRegularExpression id(" to (snapshot )?[0-9a-f]{12}");
+    return label.remove(id);
+}
+
 // Where a restoration leads, as far as the journal says.
 struct Destination {
     Thread thread;
@@ -29,7 +36,7 @@ struct Destination {
     Branch branch;
     Cut cut;
     AgentChanges undoing;
-    OthersChanges othersChanges;
+    QList<OtherThreadsChanges> othersChanges;
     QStringList warnings;
 };
 
@@ -218,20 +225,21 @@ JournalSteps restoreSteps(Session &session, const PendingChange &change, const e
                           const Restored &restored)
 {
     const bool differs = !restored.changes.isEmpty() || !restored.moves.isEmpty();
-    QString text = after.label + ", by the user. " +
-                   (restored.changes.isEmpty()
-                        ? "No file differed."
-                        : "Read these files again before relying on them: " + fewOf(restored.changes) + '.');
-    if (!restored.moves.isEmpty())
-        text += " In git: " + fewOf(restored.moves) + '.';
+    QString more = restored.moves.isEmpty() ? QString() : " In git: " + fewOf(restored.moves) + '.';
     for (const FileConflict &conflict : restored.conflicts.mid(0, conflictsNamed))
-        text += QString(" %1: %2").arg(conflict.path.toUtf8(), conflict.resolution);
+        more += QString(" %1: %2").arg(conflict.path.toUtf8(), conflict.resolution);
+    const auto files = [&](const char *lead) {
+        return (restored.changes.isEmpty() ? "No file differed." : lead + fewOf(restored.changes) + '.') +
+               more;
+    };
+    const event::Notice notice{.text = after.label + ", by the user. " +
+                                       files("Read these files again before relying on them: "),
+                               .forModel = differs,
+                               .warning = !restored.conflicts.isEmpty(),
+                               .plain = withoutSnapshotId(after.label) + ". " + files("Files: ")};
     return {[=, &session] {
                 return session.holdIdle()
-                    .and_then([&](const auto &) {
-                        return session.state.record(
-                            change.announcement({text, differs, !restored.conflicts.isEmpty()}));
-                    })
+                    .and_then([&](const auto &) { return session.state.record(change.announcement(notice)); })
                     .and_then([&] { return session.state.record(after); });
             },
             [&session](const Error &error) {
@@ -242,8 +250,9 @@ JournalSteps restoreSteps(Session &session, const PendingChange &change, const e
 JournalSteps rewindSteps(Session &session, const PendingChange &change, const event::Snapshot &after,
                          const Destination &destination, const QString &aside)
 {
-    QList<Event> events{
-        change.announcement({QString("%1. What followed is kept as thread %2.").arg(after.label, aside)})};
+    QList<Event> events{change.announcement(
+        {.text = QString("%1. What followed is kept as thread %2.").arg(after.label, aside),
+         .plain = withoutSnapshotId(after.label) + ". What followed is kept as a thread of its own."})};
     const QList<event::Snapshot> kept = snapshotsIn(destination.cut.kept + destination.cut.closing);
     if (!kept.isEmpty() && kept.last().root != after.root)
         events.append(Event::of(after));

@@ -3,8 +3,6 @@
 #include "core/undo/AgentChanges.h"
 #include "sandbox/snapshots/GitState.h"
 
-#include <QDir>
-
 namespace paddock::undo {
 
 namespace {
@@ -27,30 +25,6 @@ QStringList amongChanges(const RestorePreview &preview, const QSet<QString> &pat
 
 } // namespace
 
-OthersChanges otherThreadsChanges(Journal &journal, const Thread &thread, qint64 since)
-{
-    OthersChanges found;
-    const QString own = thread.settings.workspace;
-    for (const Thread &other : snapshots::orThrow(journal.threads())) {
-        const QString theirs = other.settings.workspace;
-        if (other.conversation == thread.conversation || other.updatedAt < since || theirs.isEmpty() ||
-            !((theirs + '/').startsWith(own + '/') || own.startsWith(theirs + '/')))
-            continue;
-        QSet<QString> &paths = found[other.id + " (" + other.title + ')'];
-        for (const Event &event : readBranch(journal, other.head)) {
-            const auto snapshot =
-                event.is<event::Snapshot>() ? event.as<event::Snapshot>() : event::Snapshot();
-            if (event.time < since || snapshot.cause != SnapshotCause::Call)
-                continue;
-            for (const FileChange &file : snapshot.files)
-                paths.insert(QDir(own).relativeFilePath(theirs + '/' + file.path));
-            if (snapshot.added + snapshot.changed + snapshot.deleted > snapshot.files.size())
-                paths.insert("");
-        }
-    }
-    return found;
-}
-
 QStringList warningsOfLeftOut(const snapshots::RestorePlan &plan)
 {
     QStringList warnings;
@@ -63,7 +37,7 @@ QStringList warningsOfLeftOut(const snapshots::RestorePlan &plan)
 }
 
 QStringList warningsOfOthers(Store &store, const RestorePreview &preview, const Branch &branch,
-                             const event::Snapshot &target, const OthersChanges &threads)
+                             const event::Snapshot &target, const QList<OtherThreadsChanges> &threads)
 {
     if (preview.changes.isEmpty())
         return {};
@@ -85,12 +59,12 @@ QStringList warningsOfOthers(Store &store, const RestorePreview &preview, const 
         for (const SnapshotChange &file : listed.value_or(QList<SnapshotChange>()))
             byHand.insert(file.path);
     }
-    for (const auto &[thread, changed] : threads.asKeyValueRange()) {
+    for (const auto &[thread, changed] : threads) {
         const QStringList shared = amongChanges(preview, changed);
         if (!shared.isEmpty() || changed.contains(""))
             warnings.append(
-                QString("This also takes back changes that the thread %1 made in the same folder%2.")
-                    .arg(thread, shared.isEmpty() ? QString() : ": " + fewOf(shared)));
+                QString("This also takes back changes that the thread %1 (%2) made in the same folder%3.")
+                    .arg(thread.id, thread.title, shared.isEmpty() ? QString() : ": " + fewOf(shared)));
         byHand -= changed;
     }
     if (const QStringList shared = amongChanges(preview, byHand); !shared.isEmpty())

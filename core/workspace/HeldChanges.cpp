@@ -146,7 +146,9 @@ Task<> HeldChanges::release()
         const Result<> released = co_await releaseFile(file.filePath());
         QFile::remove(file.filePath());
         m_thread.note(
-            released ? event::Notice{"The user approved the held changes, and they have been made.", true}
+            released ? event::Notice{.text = "The user approved the held changes, and they have been made.",
+                                     .forModel = true,
+                                     .plain = "The changes that you approved have been made."}
                      : event::Notice{"The user approved the held changes, but they could not be made. " +
                                          released.error().message,
                                      true, true});

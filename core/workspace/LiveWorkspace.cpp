@@ -2,6 +2,7 @@
 
 #include "base/Log.h"
 #include "base/System.h"
+#include "core/workspace/OtherThreads.h"
 #include "core/workspace/PendingChange.h"
 #include "core/workspace/SandboxHost.h"
 #include "sandbox/client/Sandbox.h"
@@ -21,6 +22,20 @@ constexpr qint64 progressIntervalMs = 150;
 constexpr auto lockRetry = 10ms;
 constexpr auto briefPatience = 5s;
 constexpr auto quietWait = 300ms;
+
+QString otherCallIn(const Paths &paths, const QString &thread, const QString &folder)
+{
+    const auto others = snapshots::attempt([&] {
+        return threadsSharingFolder(*snapshots::orThrow(Journal::open(paths.database())),
+                                    {.id = thread, .settings = {.workspace = folder}});
+    });
+    QStringList titles;
+    for (const Thread &other : others.value_or(QList<Thread>())) {
+        if (other.status == ThreadStatus::Running)
+            titles.append("“" + other.title.simplified().left(60) + "”");
+    }
+    return titles.isEmpty() ? "another thread's call" : "a call of " + titles.join(" or ");
+}
 
 } // namespace
 
@@ -160,7 +175,9 @@ Task<Result<LiveWorkspace::Lock>> LiveWorkspace::lock(Patience patience, Cancel 
             break;
         if (waited == quietWait)
             emit m_notifier.activityChanged(
-                m_thread, {Activity::Kind::Snapshot, "Waiting for another thread's call in this folder"});
+                m_thread,
+                {Activity::Kind::Snapshot,
+                 "Waiting for " + otherCallIn(m_paths, m_thread, m_place.folder) + " in this folder"});
         if (patience == Patience::Brief && waited >= briefPatience)
             taken = fail(QString("Another thread's call is running in %1. Wait for it, or stop it.")
                              .arg(m_place.shown()),

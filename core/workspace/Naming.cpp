@@ -118,6 +118,15 @@ QList<SnapshotChange> listChanges(Store &store, const Hash &before, const Hash &
     return changes;
 }
 
+Hash withoutFile(Store &store, Hash root, std::string path)
+{
+    do {
+        root = withEntry(store, root, path, std::nullopt);
+        path = path.substr(0, path.rfind('/') == std::string::npos ? 0 : path.rfind('/'));
+    } while (!path.empty() && snapshots::isEmptyFolder(snapshots::folderOf(entryAt(store, root, path))));
+    return root;
+}
+
 QStringList listMoves(Store &store, const Hash &before, const Hash &after)
 {
     QStringList moves;

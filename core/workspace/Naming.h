@@ -26,6 +26,9 @@ SnapshotEntry describeEntry(std::string_view path, const snapshots::Entry &entry
 QList<SnapshotChange> listChanges(Store &store, const Hash &before, const Hash &after,
                                   snapshots::GitFolders git = snapshots::GitFolders::PassOver);
 
+// Also without the folders that held nothing else.
+Hash withoutFile(Store &store, Hash root, std::string path);
+
 QStringList listMoves(Store &store, const Hash &before, const Hash &after); // of git's references
 
 // "a, b, c and 4 more"

@@ -1,6 +1,7 @@
 #include "core/workspace/Recording.h"
 
 #include "base/System.h"
+#include "core/workspace/OtherThreads.h"
 #include "sandbox/snapshots/Attribution.h"
 
 namespace paddock::undo {
@@ -61,6 +62,36 @@ event::Snapshot withChanges(Store &store, event::Snapshot snapshot, const QStrin
     return snapshot;
 }
 
+struct Share {
+    QString label; // empty for the user's
+    Hash root{};
+};
+
+// What changed between calls, as one tree after another: with the user's edits, and then with the work of
+// each other thread. Empty when it is all the user's.
+QList<Share> sharesOfOtherThreads(Store &store, const Paths &paths, const Thread &thread, const Hash &before,
+                                  const Hash &after)
+{
+    const auto journal = snapshots::orThrow(Journal::open(paths.database()));
+    Event last{.parent = thread.head};
+    while (last.parent != 0 && !last.is<event::Snapshot>())
+        last = snapshots::orThrow(journal->event(last.parent));
+    QList<Share> shares;
+    Hash rest = after;
+    for (const auto &[other, changed] : otherThreadsChanges(*journal, thread, last.time)) {
+        std::set<std::string> written;
+        for (const QString &path : changed)
+            written.insert(pathBytes(path));
+        if (const Hash without = withOthersChanges(store, before, rest, written); without != rest)
+            shares.prepend(
+                {"Changed by “" + other.title.simplified().left(60) + "”", std::exchange(rest, without)});
+    }
+    if (!shares.isEmpty() && rest != before)
+        shares.prepend({{}, rest});
+    store.commit();
+    return shares;
+}
+
 } // namespace
 
 event::Snapshot describeSnapshot(Store &store, event::Snapshot snapshot, const QString &previous,
@@ -80,26 +111,40 @@ Task<Result<event::Snapshot>> recordPresent(ThreadState &thread, secrets::Finder
     if (thread.timeline().snapshots().isEmpty())
         snapshot = {.cause = SnapshotCause::First, .label = snapshot.label};
     Suspects suspects{finder.screen()};
-    std::optional<event::Snapshot> others;
-    const auto taken = co_await snapshots::attemptOnWorker([&] {
+    QList<event::Snapshot> others;
+    const auto taken = co_await snapshots::attemptOnWorker([&, own = thread.thread()] {
         const scan::Scanned scanned = access->scanAfter(previous, snapshot.cause == SnapshotCause::Call);
         snapshot.leftOut = static_cast<qint64>(scanned.leftOut);
         Store &store = access->store();
-        const auto split = snapshots::attempt([&] {
-            return written ? rootText(withOthersChanges(store, storedRoot(store, previous), scanned.root,
-                                                        *written))
-                           : previous;
-        });
-        if (split && *split != previous && !previous.isEmpty()) {
+        const auto split = snapshots::attempt([&]() -> QList<Share> {
+            if (previous.isEmpty() || previous == rootText(scanned.root))
+                return {};
+            const Hash before = storedRoot(store, previous);
+            if (snapshot.cause == SnapshotCause::User) {
+                QList<Share> shares = sharesOfOtherThreads(store, thread.paths(), own, before, scanned.root);
+                snapshot.label = shares.isEmpty() ? snapshot.label : shares.takeLast().label;
+                return shares;
+            }
+            const Hash byHand = written ? withOthersChanges(store, before, scanned.root, *written) : before;
+            if (byHand == before)
+                return {};
             store.commit();
-            others = withChanges(store, {.cause = SnapshotCause::User, .leftOut = snapshot.leftOut}, previous,
-                                 rootHash(*split), suspects);
+            return {{{}, byHand}};
+        });
+        QString root = previous;
+        for (const Share &share : split.value_or(QList<Share>())) {
+            others.append(withChanges(
+                store, {.cause = SnapshotCause::User, .label = share.label, .leftOut = snapshot.leftOut},
+                root, share.root, suspects));
+            root = others.last().root;
         }
-        return withChanges(store, snapshot, others ? others->root : previous, scanned.root, suspects);
+        return withChanges(store, snapshot, root, scanned.root, suspects);
     });
     suspects.report(finder);
-    if (const auto recorded = taken && others ? thread.record(*others) : success(); !recorded)
-        co_return fail(recorded.error());
+    for (const event::Snapshot &other : taken ? others : QList<event::Snapshot>()) {
+        if (const auto recorded = thread.record(other); !recorded)
+            co_return fail(recorded.error());
+    }
     if (!taken || (taken->cause == SnapshotCause::User && taken->root == previous))
         co_return taken;
     const auto recorded = thread.record(*taken);

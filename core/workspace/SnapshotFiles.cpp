@@ -132,6 +132,24 @@ Task<Result<QList<SnapshotEntry>>> leftOutOfSnapshot(Paths paths, QString root)
     });
 }
 
+Task<Result<QString>> rootWithVersions(Paths paths, QString root, QMap<QString, QString> rootByPath)
+{
+    return readingStore(paths, [=](Store &store) {
+        Hash mixed = storedRoot(store, root);
+        for (auto version = rootByPath.cbegin(); version != rootByPath.cend(); ++version) {
+            const std::string path = pathBytes(version.key());
+            if (!store.has(rootHash(*version)))
+                continue;
+            if (const MaybeEntry entry = entryAt(store, rootHash(*version), path))
+                mixed = withEntry(store, mixed, path, entry);
+            else if (entryAt(store, mixed, path))
+                mixed = withoutFile(store, mixed, path);
+        }
+        store.commit();
+        return rootText(mixed);
+    });
+}
+
 Task<Result<QList<event::Snapshot>>> snapshotsThatChanged(Paths paths, QList<event::Snapshot> snapshots,
                                                           QString path)
 {

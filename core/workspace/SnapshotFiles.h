@@ -60,6 +60,9 @@ Task<Result<QStringList>> writeSnapshotPatch(Paths paths, secrets::Screen screen
 
 Task<Result<QList<SnapshotEntry>>> leftOutOfSnapshot(Paths paths, QString root);
 
+// The root, with each of these paths as it is under another. One whose root is gone stays as it is.
+Task<Result<QString>> rootWithVersions(Paths paths, QString root, QMap<QString, QString> rootByPath);
+
 // Those of a thread's snapshots, given oldest first, in which the path differs from the one before. Their
 // `key` names the call that changed it; without one, `cause` says what did.
 Task<Result<QList<event::Snapshot>>> snapshotsThatChanged(Paths paths, QList<event::Snapshot> snapshots,

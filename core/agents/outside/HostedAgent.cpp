@@ -440,7 +440,8 @@ private:
         return thread.record(
             event::Notice{.text = "A subagent has ended. Its answer, as data:\n\n" + end.answer,
                           .forModel = true,
-                          .subagent = m_process->keyOfLane.value(end.lane)});
+                          .subagent = m_process->keyOfLane.value(end.lane),
+                          .plain = "A subagent has answered: " + end.answer});
     }
 
     Result<> take(event::Compaction &compaction)

@@ -1,4 +1,5 @@
 #include "base/System.h"
+#include "core/agents/Aside.h"
 #include "core/agents/outside/Offer.h"
 #include "core/exchange/InstalledSessions.h"
 #include "core/undo/Fork.h"
@@ -290,7 +291,7 @@ private slots:
         rig.user().write(".claude/agents/finder.md",
                          "---\nname: finder\ndescription: Finds.\ntools: Read, Grep, Glob\n---\nFind it.");
         rig.workspace.write("kept", "");
-        rig.restart();
+        rig.start(rig.optionsFor(rig.agent, {{"mode", "auto"}}));
         rig.runs("rm kept");
         rig.model.call("Agent", {{"description", "Find"}, {"prompt", "Go"}, {"subagent_type", "finder"}});
         rig.model.say("Found.");
@@ -298,8 +299,18 @@ private slots:
         QCOMPARE(outcomeOf(rig.prompt()), "finished");
         QVERIFY(rig.workspace.has("kept"));
         QStringList tools = rig.model.requests().value(2).toolNames();
+        tools.removeOne("DeferredToolPlaceholder"); // which does nothing
         tools.sort();
         QCOMPARE(tools.join(' '), "mcp__paddock__Grep mcp__paddock__List mcp__paddock__Read");
+    }
+
+    void itAnswersAQuestionBesideTheConversation()
+    {
+        Hosting rig;
+        rig.model.say("A subject");
+        QCOMPARE(must(askAside(rig.session().state, "Be brief.", "A message, please", {})), "A subject");
+        QVERIFY(rig.sent().contains("Be brief.") && rig.sent().contains("A message, please") &&
+                !rig.sent().contains("Runs a command"));
     }
 
     void limitsAndRulesHold()
@@ -534,3 +545,4 @@ private slots:
 
 QTEST_GUILESS_MAIN(OutsideAgentsTest)
 #include "OutsideAgentsTest.moc"
+#include "core/agents/Aside.h"

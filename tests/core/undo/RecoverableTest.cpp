@@ -223,7 +223,7 @@ private slots:
         bool hasWaited = false;
         connect(&rig.engine().notifier(), &Notifier::activityChanged, this,
                 [&](const QString &, const Activity &activity) {
-                    hasWaited |= activity.text.contains("Waiting for another");
+                    hasWaited |= activity.text.contains("Waiting for a call of");
                 });
         rig.model.call(
             "Bash", R"({"command": "touch began; until [ -e go ]; do sleep 0.01; done; echo outer >> log"})");
