@@ -14,6 +14,34 @@
 
 namespace paddock {
 
+namespace {
+
+// A change that has effect outside the sandbox, cannot be undone or is not shown whole gets a look of its
+// own.
+bool isPlainEdit(const event::Interrupt &interrupt)
+{
+    const QJsonObject &preview = interrupt.preview;
+    return interrupt.isEditable() &&
+           QList{CallKind::Write, CallKind::Edit, CallKind::Patch}.contains(interrupt.shape().kind) &&
+           !preview["diff"].toString().isEmpty() && !preview.contains("guarded") &&
+           !preview.contains("incomplete") && !preview.contains("noSnapshot");
+}
+
+// Its id is theirs, with spaces between.
+event::Interrupt together(const QList<event::Interrupt> &edits)
+{
+    event::Interrupt all = edits.first();
+    QString diff = all.preview["diff"].toString();
+    for (const event::Interrupt &edit : edits.mid(1)) {
+        all.id += ' ' + edit.id;
+        diff += edit.preview["diff"].toString();
+    }
+    all.preview = {{"diff", diff}};
+    return all;
+}
+
+} // namespace
+
 ApprovalDialog::ApprovalDialog(Workbench &workbench, QWidget *composer)
     : m_workbench(workbench), m_composer(composer)
 {
@@ -25,8 +53,11 @@ ApprovalDialog::ApprovalDialog(Workbench &workbench, QWidget *composer)
     column->setSpacing(4);
     column->addLayout(makeHeader());
 
-    m_review = workbench.frame().addCommand(
+    // Never disabled, or its key would type a letter.
+    workbench.frame().addCommand(
         {"reviewInterrupt", "Go to the approval or question", Menu::Run, "Alt+A", "shield"}, [this] {
+            if (!m_form)
+                return m_workbench.frame().showMessage("Nothing waits for you here.");
             setFolded(false);
             activateWindow();
             m_form->setFocus(Qt::ShortcutFocusReason);
@@ -92,19 +123,30 @@ QList<event::Interrupt> ApprovalDialog::waiting() const
         return {}; // nothing in an imported thread can run
     QList<event::Interrupt> pending = m_workbench.timeline().pendingInterrupts();
     pending.removeIf([this](const event::Interrupt &interrupt) { return m_answered.contains(interrupt.id); });
+    const auto goesTogether = [this](const event::Interrupt &one) {
+        return isPlainEdit(one) && !m_separate.contains(one.id);
+    };
+    QList<event::Interrupt> edits;
+    std::ranges::copy_if(pending, std::back_inserter(edits), goesTogether);
+    if (edits.size() > 1) {
+        const auto place = std::ranges::find_if(pending, goesTogether) - pending.begin();
+        pending.removeIf(goesTogether);
+        pending.insert(place, together(edits));
+    }
     return pending;
 }
 
 void ApprovalDialog::refresh()
 {
     const QList<event::Interrupt> pending = waiting();
-    m_review->setEnabled(!pending.isEmpty());
     if (pending.isEmpty()) {
         dropForm();
         setFloating(false);
         return hide();
     }
-    auto current = std::ranges::find(pending, m_wanted, &event::Interrupt::id);
+    auto current = std::ranges::find_if(pending, [this](const event::Interrupt &one) {
+        return !m_wanted.isEmpty() && one.id.contains(m_wanted);
+    });
     if (current == pending.end())
         current = pending.begin();
     m_wanted = current->id;
@@ -133,12 +175,19 @@ void ApprovalDialog::present(const event::Interrupt &interrupt)
     const InterruptText text = interruptText(interrupt);
     m_shown = m_workbench.currentThread().id + interrupt.id;
     m_icon->setIcon(text.icon, Color::Warning);
-    m_title->setText(text.title);
+    const QStringList ids = interrupt.id.split(' ');
+    const qsizetype edits = ids.size() > 1 ? ids.size() : 0;
+    m_title->setText(edits > 0 ? QString("Make these %1 edits?").arg(edits) : text.title);
     m_why->setText(interrupt.kind == InterruptKind::Approval ? revealHidden(interrupt.reason).simplified()
                                                              : QString());
     setAccessibleDescription(text.line);
 
-    m_form = new InterruptForm(m_workbench, interrupt, m_drafts.take(m_shown));
+    m_form = new InterruptForm(m_workbench, interrupt, m_drafts.take(m_shown), edits);
+    connect(m_form, &InterruptForm::separated, this, [this, ids] {
+        m_separate.unite({ids.begin(), ids.end()});
+        m_wanted = ids.first();
+        refresh();
+    });
     connect(m_form, &InterruptForm::answered, this, &ApprovalDialog::submit);
     static_cast<QBoxLayout *>(layout())->addWidget(m_form, 1);
     setFolded(false);
@@ -156,14 +205,19 @@ void ApprovalDialog::step(int offset)
 
 void ApprovalDialog::submit(const event::Answer &answer)
 {
-    m_answered.insert(answer.interrupt);
+    QList<event::Answer> answers;
+    for (const QString &id : answer.interrupt.split(' ')) {
+        m_answered.insert(id);
+        answers.emplace_back(answer).interrupt = id;
+    }
     m_workbench.frame().hideBanner("error");
-    m_workbench.inSession([answer](Session &session) { return session.resume({answer}); }, this,
-                          [this, id = answer.interrupt](const Result<event::End> &end) {
+    m_workbench.inSession([answers](Session &session) { return session.resume(answers); }, this,
+                          [this, answers](const Result<event::End> &end) {
                               if (end)
                                   return;
                               m_workbench.showError(end.error());
-                              m_answered.remove(id);
+                              for (const event::Answer &refused : answers)
+                                  m_answered.remove(refused.interrupt);
                               refresh();
                           });
     refresh();

@@ -10,8 +10,8 @@ class QToolButton;
 
 namespace paddock {
 
-// Asks about the current thread's interrupts, one at a time. It sits above the composer or in a window of
-// its own, blocks nothing, and never takes the focus by itself.
+// Asks about the current thread's interrupts one at a time, and a reply's edits together. It sits above the
+// composer or in a window of its own, blocks nothing, and never takes the focus by itself.
 class ApprovalDialog : public QFrame {
 public:
     ApprovalDialog(Workbench &workbench, QWidget *composer);
@@ -39,12 +39,12 @@ private:
     QWidget *m_pager = nullptr;
     QLabel *m_position = nullptr;
     QToolButton *m_fold = nullptr;
-    QAction *m_review = nullptr;
     InterruptForm *m_form = nullptr;
     QString m_shown; // a fork shares its parent's interrupts, so this is the thread's id and the interrupt's
     QString m_wanted;
     // By the same key. They outlast a look at another interrupt or thread, and an answer that is refused.
     QHash<QString, AnswerDraft> m_drafts;
+    QSet<QString> m_separate; // edits that the user wants one by one
     QSet<QString> m_answered; // sent, but not yet in the journal
 };
 

@@ -1,6 +1,7 @@
 #include "ui/approval/InterruptForm.h"
 
 #include "core/engine/Session.h"
+#include "core/text/Markdown.h"
 #include "core/undo/TryFirst.h"
 #include "core/workspace/SandboxHost.h"
 #include "ui/approval/CallPreview.h"
@@ -71,8 +72,12 @@ public:
 
 } // namespace
 
-InterruptForm::InterruptForm(Workbench &workbench, event::Interrupt interrupt, const AnswerDraft &draft)
-    : m_workbench(workbench), m_interrupt(std::move(interrupt)), m_column(new QVBoxLayout(this))
+InterruptForm::InterruptForm(Workbench &workbench, event::Interrupt interrupt, const AnswerDraft &draft,
+                             qsizetype edits)
+    : m_workbench(workbench),
+      m_interrupt(std::move(interrupt)),
+      m_edits(edits),
+      m_column(new QVBoxLayout(this))
 {
     m_column->setContentsMargins({});
     m_column->setSpacing(6);
@@ -167,10 +172,12 @@ void InterruptForm::addQuestion()
     const bool paddockAsks = !m_interrupt.contextKey.isEmpty() || m_interrupt.key.isEmpty();
     if (!paddockAsks && m_interrupt.shape().kind != CallKind::Question)
         return addPreview();
-    restFocusOn(
-        addNote("question",
-                m_interrupt.input.value(paddockAsks ? "question" : m_interrupt.shape().subject).toString(),
-                Role::Normal, 6));
+    const QString question =
+        m_interrupt.input.value(paddockAsks ? "question" : m_interrupt.shape().subject).toString();
+    Note *const note = addNote("question", question, Role::Normal, 6);
+    if (!paddockAsks)
+        note->setHtml(markdownToHtml(revealHidden(question)));
+    restFocusOn(note);
     addChoices();
 }
 
@@ -233,7 +240,11 @@ QString InterruptForm::alwaysMeans() const
 
 void InterruptForm::addDecisionRow()
 {
-    const InterruptText text = interruptText(m_interrupt);
+    InterruptText text = interruptText(m_interrupt);
+    if (m_edits > 0) {
+        text.approve = QString("Approve all %1").arg(m_edits);
+        text.deny = "Deny all";
+    }
     m_hint = addNote("approvalHint", alwaysMeans(), Role::Muted, 2);
     auto *hintRow = new QHBoxLayout;
     m_column->removeWidget(m_hint);
@@ -243,6 +254,8 @@ void InterruptForm::addDecisionRow()
     m_column->addLayout(row);
     m_once = addButton(row, "approve", text.approve, Role::Primary);
     connect(m_once, &QPushButton::clicked, this, [this] { approve(false); });
+    m_once->setMinimumWidth(m_once->fontMetrics().horizontalAdvance("Approve as edited") +
+                            26); // the others stay put
     m_once->setToolTip("Alt+A, then Ctrl+Enter");
     // Only while the focus is inside the form, where the user has to put it.
     auto *shortcut = new QShortcut(QKeySequence("Ctrl+Return"), this, m_once, &QPushButton::click);
@@ -256,7 +269,10 @@ void InterruptForm::addDecisionRow()
     connect(m_forProject, &QPushButton::clicked, this,
             [this] { answer({.decision = Decision::Approve, .always = true, .forProject = true}); });
     showAlways(true);
-    if (m_interrupt.isEditable()) {
+    if (m_edits > 0) {
+        connect(addButton(row, "oneByOne", "One by one"), &QPushButton::clicked, this,
+                &InterruptForm::separated);
+    } else if (m_interrupt.isEditable()) {
         m_edit = addButton(row, "editCall", "Edit");
         connect(m_edit, &QPushButton::clicked, this, [this] {
             showEdit(m_preview->edit() ? std::nullopt : std::optional(m_preview->editableText()));

@@ -24,12 +24,15 @@ class InterruptForm : public QWidget {
     Q_OBJECT
 
 public:
-    InterruptForm(Workbench &workbench, event::Interrupt interrupt, const AnswerDraft &draft);
+    // With `edits`, it stands for that many, and shows the diffs of all.
+    InterruptForm(Workbench &workbench, event::Interrupt interrupt, const AnswerDraft &draft,
+                  qsizetype edits = 0);
 
     AnswerDraft draft() const;
 
 signals:
     void answered(const paddock::event::Answer &answer);
+    void separated(); // the user wants those edits one by one
 
 private:
     Note *addNote(const QString &name, const QString &text, Role role, int usualLines = 3);
@@ -53,6 +56,7 @@ private:
 
     Workbench &m_workbench;
     event::Interrupt m_interrupt;
+    qsizetype m_edits;
     QBoxLayout *m_column;
     CallPreview *m_preview = nullptr;
     Note *m_hint = nullptr;

@@ -68,12 +68,12 @@ void paintFacts(RowPainter &line, const CallRow &row)
         line.text(row.status, small, row.color, Qt::AlignRight);
     if (!row.noSnapshot.isEmpty())
         line.text(QObject::tr("no snapshot"), small, Color::Warning, Qt::AlignRight);
-    const auto count = [&](const QString &sign, qint64 files, Color color) {
-        line.text(files > 0 ? sign + formatCount(files) : QString(), small, color, Qt::AlignRight);
-    };
-    count("−", row.deleted, Color::Danger);
-    count("±", row.changed, Color::Warning);
-    count("+", row.added, Color::Success);
+    if (row.addedLines + row.removedLines > 0) {
+        line.text("−" + formatCount(row.removedLines), small, Color::Danger, Qt::AlignRight);
+        line.text("+" + formatCount(row.addedLines), small, Color::Success, Qt::AlignRight);
+    } else if (const qint64 files = row.added + row.changed + row.deleted; files > 0) {
+        line.text(countOf(files, "file"), small, Color::Muted, Qt::AlignRight);
+    }
 }
 
 } // namespace

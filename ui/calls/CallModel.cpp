@@ -15,16 +15,20 @@ bool hasFailed(const Call &call)
 
 bool isFailedStep(const Event &event)
 {
-    return event.is<event::Assistant>() && event.data.value(u"finish") == nameOf(Finish::Error);
+    return event.is<event::Assistant>() && event.data.value(u"finish") == nameOf(Finish::Error) &&
+           !wasStopped(event.data.value(u"error").toString());
 }
 
-CallRow rowOfCall(const Call &call, bool live)
+CallRow rowOfCall(const Timeline &timeline, const Call &call, bool live)
 {
     const CallSummary summary = summarizeCall(call);
     const bool cutOff = !live && call.status() == CallStatus::Running;
-    const StatusLook look =
-        cutOff ? statusLook(call.children.isEmpty() ? CallStatus::Unknown : CallStatus::Waiting)
-               : statusLook(call);
+    const bool waits =
+        waitsForNetwork(timeline, call) || (cutOff && (!call.children.isEmpty() || call.request.does));
+    const StatusLook look = waits    ? statusLook(CallStatus::Waiting)
+                            : cutOff ? statusLook(CallStatus::Unknown)
+                                     : statusLook(call);
+    const QJsonObject details = call.result ? call.result->details : QJsonObject();
     const event::Snapshot snapshot = call.snapshotAfter.value_or(event::Snapshot());
     return {.icon = look.icon,
             .color = look.color,
@@ -35,6 +39,8 @@ CallRow rowOfCall(const Call &call, bool live)
             .added = snapshot.added,
             .changed = snapshot.changed,
             .deleted = snapshot.deleted,
+            .addedLines = details["added"].toInteger(),
+            .removedLines = details["removed"].toInteger(),
             .noSnapshot = call.started ? call.started->noSnapshot : QString(),
             .running = live && call.status() == CallStatus::Running,
             .troubled = hasFailed(call) || call.status() == CallStatus::Denied};
@@ -56,7 +62,10 @@ CallRow rowOfEvent(const Event &event)
                 .target = line("summary")};
     const bool failed = isFailedStep(event);
     const qsizetype calls = event.data.value(u"tool_calls").toArray().size();
-    const QString text = failed ? line("error") : line("text").remove('`').remove("**");
+    const bool stopped = wasStopped(event.data.value(u"error").toString());
+    const QString text = stopped  ? QObject::tr("Stopped")
+                         : failed ? line("error")
+                                  : line("text").remove('`').remove("**");
     return {.kind = CallRow::Kind::Step,
             .icon = failed ? "failed" : "model",
             .color = failed ? Color::Danger : Color::Model,
@@ -76,6 +85,8 @@ QString rowInWords(const CallRow &row)
     };
     addTime(QObject::tr("Took %1"), row.times.model + row.times.tool);
     addTime(QObject::tr("Waited %1 for you"), row.times.waiting);
+    if (row.addedLines + row.removedLines > 0)
+        parts << QObject::tr("Lines: %1").arg(lineCounts(row.addedLines, row.removedLines));
     if (row.added + row.changed + row.deleted > 0)
         parts << QObject::tr("Files: %1 added, %2 changed, %3 deleted")
                      .arg(row.added)
@@ -205,6 +216,11 @@ bool CallModel::isFailure(const QModelIndex &index) const
     return call ? hasFailed(*call) : isFailedStep(m_events.value(nodeAt(index).event));
 }
 
+bool CallModel::leadsToCalls(const QModelIndex &index) const
+{
+    return !m_events.value(nodeAt(index).event).data.value(u"tool_calls").toArray().isEmpty();
+}
+
 QModelIndex CallModel::neighbour(const QModelIndex &from, int direction) const
 {
     if (direction > 0) {
@@ -251,7 +267,7 @@ int CallModel::rowCount(const QModelIndex &parent) const
 CallRow CallModel::rowAt(const QModelIndex &index) const
 {
     const Call *call = callAt(index);
-    return call ? rowOfCall(*call, m_live) : rowOfEvent(m_events.value(nodeAt(index).event));
+    return call ? rowOfCall(m_timeline, *call, m_live) : rowOfEvent(m_events.value(nodeAt(index).event));
 }
 
 QVariant CallModel::data(const QModelIndex &index, int role) const
@@ -288,9 +304,9 @@ void CallFilter::setFilter(const QString &tool, Status status)
 
 bool CallFilter::filterAcceptsRow(int row, const QModelIndex &parent) const
 {
-    if (m_tool.isEmpty() && m_status == Status::Any)
-        return true;
     const QModelIndex index = m_calls->index(row, 0, parent);
+    if (m_tool.isEmpty() && (m_status == Status::Any || m_status == Status::WithSteps))
+        return m_status == Status::WithSteps || !m_calls->leadsToCalls(index);
     const Call *call = m_calls->callAt(index);
     if (!m_tool.isEmpty() && (!call || call->request.name != m_tool))
         return false;

@@ -23,6 +23,8 @@ struct CallRow {
     qint64 added = 0; // files
     qint64 changed = 0;
     qint64 deleted = 0;
+    qint64 addedLines = 0; // by a file tool
+    qint64 removedLines = 0;
     QString noSnapshot; // why it ran without one
     bool running = false;
     bool troubled = false; // it failed, was denied, or exited with an error
@@ -48,6 +50,7 @@ public:
     QModelIndex indexOf(const Selection &selection) const;
     const Call *callAt(const QModelIndex &index) const;
     bool isFailure(const QModelIndex &index) const;
+    bool leadsToCalls(const QModelIndex &index) const; // it is a step of the model that asks for some
     // The nearest row after or before this one, in reading order, that `accept` likes. An invalid index
     // stands for both ends.
     QModelIndex findFrom(const QModelIndex &from, int direction,
@@ -95,7 +98,7 @@ private:
 // Narrows the rows to one tool, or to some statuses. A script stays while one of its calls does.
 class CallFilter : public QSortFilterProxyModel {
 public:
-    enum class Status { Any, Failed, Done, Active, Denied, Cancelled, ChangedFiles };
+    enum class Status { Any, Failed, Done, Active, Denied, Cancelled, ChangedFiles, WithSteps };
 
     explicit CallFilter(CallModel *calls);
 

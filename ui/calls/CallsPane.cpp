@@ -50,7 +50,7 @@ CallsPane::CallsPane(Workbench &workbench)
     setObjectName("callsPane");
     m_tool->addItem(tr("All tools"));
     m_status->addItems({tr("Any status"), tr("Failed"), tr("Succeeded"), tr("Not finished"), tr("Denied"),
-                        tr("Cancelled"), tr("Changed files")});
+                        tr("Stopped"), tr("Changed files"), tr("With model steps")});
     for (QComboBox *filter : {m_tool, m_status}) {
         filter->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
         filter->setMinimumContentsLength(4);

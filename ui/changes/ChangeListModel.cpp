@@ -24,7 +24,8 @@ void MarkDelegate::initStyleOption(QStyleOptionViewItem *option, const QModelInd
     const QString mark = index.data(MarkTextRole).toString();
     if (mark.isEmpty() || option->rect.isEmpty())
         return;
-    const int icon = option->icon.isNull() ? 0 : option->decorationSize.width() + markPadding;
+    const bool hasIcon = !option->icon.isNull() || option->features & QStyleOptionViewItem::HasCheckIndicator;
+    const int icon = hasIcon ? option->decorationSize.width() + markPadding : 0;
     const int room =
         option->rect.width() - icon - option->fontMetrics.horizontalAdvance(mark) - 4 * markPadding;
     option->text = option->fontMetrics.elidedText(option->text, option->textElideMode, room);
@@ -67,6 +68,30 @@ void ChangeListModel::setChanges(const QList<SnapshotChange> &changes)
         emit dataChanged(index(0), index(rowCount() - 1));
 }
 
+void ChangeListModel::setTicked(const QSet<QString> &paths)
+{
+    m_ticked = paths;
+    if (rowCount() > 0)
+        emit dataChanged(index(0), index(rowCount() - 1));
+}
+
+Qt::ItemFlags ChangeListModel::flags(const QModelIndex &index) const
+{
+    return QAbstractListModel::flags(index) |
+           (m_ticked && index.isValid() ? Qt::ItemIsUserCheckable : Qt::NoItemFlags);
+}
+
+bool ChangeListModel::setData(const QModelIndex &index, const QVariant &value, int role)
+{
+    if (role != Qt::CheckStateRole || !m_ticked)
+        return false;
+    const QString path = m_changes[index.row()].path;
+    const bool ticked = value.toInt() == Qt::Checked;
+    setTicked(ticked ? *m_ticked + QSet{path} : *m_ticked - QSet{path});
+    emit tickChanged(path, ticked);
+    return true;
+}
+
 int ChangeListModel::rowCount(const QModelIndex &parent) const
 {
     return parent.isValid() ? 0 : int(m_changes.size());
@@ -84,6 +109,8 @@ QVariant ChangeListModel::data(const QModelIndex &index, int role) const
         return change.path + ", " + nameOf(change.kind);
     case Qt::ToolTipRole:
         return plainToolTip(change.path + ", " + nameOf(change.kind));
+    case Qt::CheckStateRole:
+        return !m_ticked ? QVariant() : m_ticked->contains(change.path) ? Qt::Checked : Qt::Unchecked;
     case MarkTextRole:
         return markOf(change.kind).letter;
     case MarkColorRole:

@@ -4,6 +4,7 @@
 #include "ui/theme/Theme.h"
 
 #include <QAbstractListModel>
+#include <QSet>
 #include <QStyledItemDelegate>
 
 namespace paddock {
@@ -30,6 +31,8 @@ protected:
 
 // The files that differ between two snapshots.
 class ChangeListModel : public QAbstractListModel {
+    Q_OBJECT
+
 public:
     using QAbstractListModel::QAbstractListModel;
 
@@ -37,11 +40,21 @@ public:
     void setChanges(const QList<SnapshotChange> &changes);
     const QList<SnapshotChange> &changes() const { return m_changes; }
 
+    // Gives each row a box, which is ticked for these paths.
+    void setTicked(const QSet<QString> &paths);
+    bool hasBoxes() const { return m_ticked.has_value(); }
+
+    Qt::ItemFlags flags(const QModelIndex &index) const override;
+    bool setData(const QModelIndex &index, const QVariant &value, int role) override;
     int rowCount(const QModelIndex &parent = {}) const override;
     QVariant data(const QModelIndex &index, int role) const override;
 
+signals:
+    void tickChanged(const QString &path, bool ticked);
+
 private:
     QList<SnapshotChange> m_changes;
+    std::optional<QSet<QString>> m_ticked;
 };
 
 } // namespace paddock

@@ -1,13 +1,19 @@
 #include "ui/changes/ChangesPane.h"
 
 #include "core/engine/Session.h"
+#include "core/git/CommitTree.h"
 #include "core/undo/Undo.h"
+#include "core/workspace/Naming.h"
+#include "ui/changes/ChangeListModel.h"
 #include "ui/changes/ChangesView.h"
 #include "ui/changes/OfferUndo.h"
 #include "ui/code/PaneColumn.h"
 #include "ui/diff/DiffView.h"
+#include "ui/git/GitWatch.h"
+#include "ui/review/LineActions.h"
 #include "ui/theme/ElidedLabel.h"
 #include "ui/theme/Widgets.h"
+#include "ui/workbench/Desk.h"
 #include "ui/workbench/Workbench.h"
 
 #include <QComboBox>
@@ -24,6 +30,42 @@ QComboBox *snapshotChooser(const QString &objectName, const QString &name)
     return chooser;
 }
 
+struct Review {
+    QString since;         // the start, with each marked file as it was when it was marked
+    QSet<QString> current; // the marked files that have not changed since
+};
+
+Task<Result<Review>> reviewOf(Paths paths, RootPair roots, QJsonObject marks)
+{
+    QMap<QString, QString> versions;
+    for (const QString &path : marks.keys())
+        versions.insert(path, marks[path].toString());
+    const auto since = co_await rootWithVersions(paths, roots.from, versions);
+    const auto changes = since ? co_await snapshotChanges(paths, *since, roots.to) : fail(since.error());
+    co_return changes.map([&](const QList<SnapshotChange> &changed) {
+        Review review{*since, {versions.keyBegin(), versions.keyEnd()}};
+        for (const SnapshotChange &change : changed)
+            review.current.remove(change.path);
+        return review;
+    });
+}
+
+// Such as "Changed by “Fix the login”: a.py".
+QString workOfOthers(const Timeline &timeline, const RootPair &roots)
+{
+    QStringList parts;
+    bool isBetween = false;
+    for (const event::Snapshot &snapshot : timeline.snapshots()) {
+        QStringList paths;
+        for (const FileChange &file : snapshot.files)
+            paths.append(file.path);
+        if (isBetween && snapshot.cause == SnapshotCause::User && !snapshot.label.isEmpty())
+            parts.append(snapshot.label + ": " + undo::fewOf(paths));
+        isBetween = snapshot.root != roots.to && (isBetween || snapshot.root == roots.from);
+    }
+    return revealHidden(parts.join(". "));
+}
+
 } // namespace
 
 ChangesPane::ChangesPane(Workbench &workbench)
@@ -34,20 +76,31 @@ ChangesPane::ChangesPane(Workbench &workbench)
       m_snapshotRow(new QWidget),
       m_subject(named(new ElidedLabel, "changesSubject", tr("What is compared"))),
       m_summary(named(plainLabel({}, Role::Muted), "changesSummary", tr("Size of the changes"))),
+      m_onlyNew(textButton("onlyUnreviewed", "filter", tr("Not reviewed"),
+                           tr("Show only what has changed since you ticked a file as reviewed"))),
       m_sideBySide(iconButton("sideBySide", "compare", tr("Side by side"))),
       m_view(new ChangesView(workbench)),
       m_refresh(this, 30, [this] { refresh(); })
 {
     setObjectName("changesPane");
-    m_scope->addItems({tr("Whole conversation"), tr("This run"), tr("Selected call"), tr("Two snapshots")});
+    m_scope->addItems({tr("Whole conversation"), tr("This run"), tr("Selected call"), tr("Two snapshots"),
+                       tr("Since HEAD"), tr("Since the default branch")});
+    m_onlyNew->setCheckable(true);
+    m_view->files()->setTicked({});
     m_sideBySide->setCheckable(true);
     buildLayout();
     connectWorkbench();
 
     DiffView *diff = m_view->diffView();
     diff->setActions(tr("Revert file"), tr("Revert"));
-    diff->setFileOpener(
-        [this](const QString &path, int line) { emit m_workbench.requests().openFile(path, line); });
+    for (LineView *column : diff->columns())
+        offerLineActions(workbench, column, true);
+    connect(m_view->files(), &ChangeListModel::tickChanged, this, &ChangesPane::markReviewed);
+    connect(m_onlyNew, &QToolButton::toggled, &m_refresh, &WhenVisible::request);
+    connect(&GitWatch::of(workbench), &GitWatch::changed, this, [this] {
+        if (Scope(m_scope->currentIndex()) >= Scope::Head)
+            m_refresh.request();
+    });
     connect(diff, &DiffView::fileActionTriggered, this, [this](int file) { revert(file, -1); });
     connect(diff, &DiffView::hunkActionTriggered, this, &ChangesPane::revert);
     connect(m_sideBySide, &QToolButton::toggled, diff, &DiffView::setSideBySide);
@@ -71,6 +124,7 @@ void ChangesPane::buildLayout()
     tools->addWidget(m_subject, 1);
     tools->addWidget(m_snapshotRow, 1);
     tools->addWidget(m_summary);
+    tools->addWidget(m_onlyNew);
     tools->addWidget(m_sideBySide);
 
     paneColumn(this, tools, m_view);
@@ -82,6 +136,8 @@ void ChangesPane::connectWorkbench()
     connect(&m_workbench, &Workbench::threadOpened, this, [this] {
         m_from->clear();
         m_to->clear();
+        m_work.restart();
+        m_onlyNew->setChecked(false);
         m_view->setRoots({});
         setScope(Scope::Thread);
     });
@@ -178,9 +234,15 @@ void ChangesPane::refresh()
         listSnapshots();
     m_snapshotRow->setVisible(scope == Scope::Snapshots);
     m_subject->setVisible(scope != Scope::Snapshots);
-    m_subject->setText(call ? describeCall(*call) : QString());
+    m_subject->setText(call                  ? describeCall(*call)
+                       : scope < Scope::Call ? workOfOthers(m_workbench.timeline(), chosenRoots())
+                                             : QString());
 
-    if (call && call->started && !call->started->noSnapshot.isEmpty())
+    if (m_onlyNew->isChecked())
+        m_view->setEmptyText(tr("Nothing is left to review"), tr("A file comes back when it changes again."));
+    else if (scope >= Scope::Head)
+        m_view->setEmptyText(tr("No differences"), tr("The files are as in that commit."));
+    else if (call && call->started && !call->started->noSnapshot.isEmpty())
         m_view->setEmptyText(tr("This call ran without a snapshot"), call->started->noSnapshot);
     else if (call)
         m_view->setEmptyText(tr("This call changed no files"),
@@ -191,10 +253,46 @@ void ChangesPane::refresh()
     else if (scope == Scope::Snapshots)
         m_view->setEmptyText(tr("No differences"), tr("Choose two snapshots above to compare them."));
     else
-        m_view->setEmptyText(
-            tr("No changes yet"),
-            tr("What the agent changes appears here as a diff. You can revert any file or hunk."));
-    m_view->setRoots(chosenRoots());
+        m_view->setEmptyText(tr("No changes yet"),
+                             tr("What the agent changes appears here as a diff. Click beside a line to "
+                                "comment on it, and tick a file once you have reviewed it."));
+    m_work.restart();
+    scope >= Scope::Head ? compareWithGit() : present(chosenRoots());
+}
+
+void ChangesPane::compareWithGit()
+{
+    const auto choice =
+        Scope(m_scope->currentIndex()) == Scope::Head ? CommitChoice::Head : CommitChoice::DefaultBranch;
+    m_workbench.inSession([choice](Session &session) { return compareWithCommit(session, choice); }, this,
+                          [this, cancel = m_work.token()](const Result<CommitRoots> &roots) {
+                              if (cancel.stop_requested())
+                                  return;
+                              present(roots ? RootPair{roots->commit, roots->present} : RootPair());
+                              if (!roots)
+                                  m_view->setEmptyText(tr("This cannot be compared"), roots.error().message);
+                          });
+}
+
+void ChangesPane::present(const RootPair &roots)
+{
+    const QJsonObject marks = m_workbench.desk().current().reviewed;
+    if (marks.isEmpty() || !roots.differs()) {
+        m_view->files()->setTicked({});
+        return m_view->setRoots(roots);
+    }
+    m_work.then(reviewOf(m_workbench.paths(), roots, marks), [this, roots](const Result<Review> &review) {
+        m_view->files()->setTicked(review.value_or(Review()).current);
+        m_view->setRoots({review && m_onlyNew->isChecked() ? review->since : roots.from, roots.to});
+    });
+}
+
+void ChangesPane::markReviewed(const QString &path, bool isReviewed)
+{
+    m_workbench.desk().changeCurrent([&](DeskNotes &notes) {
+        notes.reviewed.insert(path, isReviewed ? m_view->shownRoots().to : QJsonValue(QJsonValue::Undefined));
+    });
+    m_refresh.request();
 }
 
 void ChangesPane::revert(int file, int hunk)

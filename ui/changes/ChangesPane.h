@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/changes/Moments.h"
+#include "ui/code/Latest.h"
 #include "ui/code/WhenVisible.h"
 
 #include <QWidget>
@@ -13,12 +14,12 @@ namespace paddock {
 
 class ChangesView;
 
-// The Changes tab: what a conversation, a run or a call changed, or the difference of two snapshots.
+// The Changes tab: what a conversation, a run or a call changed, or how snapshots and commits differ.
 class ChangesPane : public QWidget {
     Q_OBJECT
 
 public:
-    enum class Scope { Thread, Run, Call, Snapshots };
+    enum class Scope { Thread, Run, Call, Snapshots, Head, DefaultBranch };
 
     explicit ChangesPane(Workbench &workbench);
 
@@ -35,6 +36,9 @@ private:
     void listSnapshots();
     void refresh();
     RootPair chosenRoots() const;
+    void compareWithGit();
+    void present(const RootPair &roots);
+    void markReviewed(const QString &path, bool isReviewed);
     void revert(int file, int hunk);
 
     Workbench &m_workbench;
@@ -44,9 +48,11 @@ private:
     QWidget *m_snapshotRow;
     QLabel *m_subject;
     QLabel *m_summary;
+    QToolButton *m_onlyNew;
     QToolButton *m_sideBySide;
     ChangesView *m_view;
     WhenVisible m_refresh;
+    Latest m_work;
 };
 
 } // namespace paddock

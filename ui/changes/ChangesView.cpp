@@ -162,7 +162,8 @@ void ChangesView::resizeEvent(QResizeEvent *)
 void ChangesView::fitList()
 {
     const bool cramped = m_diff->isSideBySide() && width() < 160 * fontMetrics().averageCharWidth();
-    m_list->setVisible(m_model->rowCount() > 1 && !(cramped && m_diff->reaches(m_model->rowCount() - 1)));
+    m_list->setVisible((m_model->rowCount() > 1 || m_model->hasBoxes()) &&
+                       !(cramped && m_diff->reaches(m_model->rowCount() - 1)));
 }
 
 void ChangesView::noteShown()
@@ -179,7 +180,7 @@ void ChangesView::noteShown()
     }
     const bool whole = !m_diff->files().isEmpty() && !m_diff->files().last().path.isEmpty();
     emit summaryChanged(countOf(m_model->rowCount(), "file") +
-                        (whole ? QString("  +%L1 −%L2").arg(added).arg(removed) : QString()));
+                        (whole ? "  " + lineCounts(added, removed) : QString()));
     if (!m_wantedPath.isEmpty())
         showFile(m_wantedPath);
 }

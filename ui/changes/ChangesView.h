@@ -28,6 +28,7 @@ public:
     const RootPair &shownRoots() const { return m_shown; } // of the diff that is on the screen
     void setEmptyText(const QString &title, const QString &text);
     void showFile(const QString &path); // now, or once it is listed
+    ChangeListModel *files() const { return m_model; }
     DiffView *diffView() const { return m_diff; }
 
 signals:

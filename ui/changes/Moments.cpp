@@ -109,7 +109,17 @@ QString rootAt(const Workbench &workbench, const Selection &selection)
 QString describeCall(const Call &call)
 {
     const CallSummary summary = summarizeCall(call);
-    return (summary.verb + ' ' + summary.target).trimmed();
+    const bool saysWhy = call.request.shape().kind == CallKind::Command && !summary.label.isEmpty();
+    return saysWhy ? summary.label : (summary.verb + ' ' + summary.target).trimmed();
+}
+
+QString nameOfCall(const Call &call)
+{
+    constexpr qsizetype longestName = 48;
+    const QString name = describeCall(call);
+    if (name.size() <= longestName)
+        return "“" + name + "”";
+    return call.request.shape().kind == CallKind::Command ? "this command" : "this call";
 }
 
 QString describeSnapshot(const Timeline &timeline, const event::Snapshot &snapshot)

@@ -31,6 +31,7 @@ QString rootAt(const Workbench &workbench, const Selection &selection);
 
 // Such as "Edit src/main.py" or "Your own edits".
 QString describeCall(const Call &call);
+QString nameOfCall(const Call &call); // for a sentence: that in quotes, or "this command" for a long one
 QString describeSnapshot(const Timeline &timeline, const event::Snapshot &snapshot);
 QString describeMoment(const Workbench &workbench, const Selection &selection);
 

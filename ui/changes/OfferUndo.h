@@ -7,6 +7,16 @@
 
 namespace paddock {
 
+inline QString conflictPrompt(const QString &cause, const QList<FileConflict> &conflicts)
+{
+    QString prompt = cause +
+                     " left conflicts. Resolve them so that what each side meant is kept, and leave no "
+                     "conflict marker or spare copy behind.\n";
+    for (const FileConflict &conflict : conflicts)
+        prompt += "\n- " + conflict.path + ": " + conflict.resolution;
+    return prompt;
+}
+
 // Says what an undo, restore, rewind or revert did. Only the newest can be taken back this way.
 inline void offerUndo(Workbench &workbench, const QString &text, const Restored &restored,
                       const QString &verb = "Undo")
@@ -14,10 +24,14 @@ inline void offerUndo(Workbench &workbench, const QString &text, const Restored 
     const auto undo = [&workbench, restored] {
         workbench.inSession([restored](Session &session) { return undoRestore(session, restored); });
     };
-    workbench.frame().showBanner({"restored",
-                                  revealHidden(text),
-                                  restored.conflicts.isEmpty() ? Color::Success : Color::Warning,
-                                  {{verb, undo}}});
+    QList<BannerButton> buttons{{verb, undo}};
+    if (!restored.conflicts.isEmpty())
+        buttons.append({"Resolve with the agent", [&workbench, restored] {
+                            workbench.sendPrompt(
+                                {conflictPrompt("Taking back earlier changes", restored.conflicts)});
+                        }});
+    workbench.frame().showBanner({"restored", revealHidden(text),
+                                  restored.conflicts.isEmpty() ? Color::Success : Color::Warning, buttons});
 }
 
 inline void withdrawUndo(Workbench &workbench)

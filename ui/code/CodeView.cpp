@@ -4,12 +4,14 @@
 #include "ui/theme/CallSummary.h"
 
 #include <QInputDialog>
+#include <QTextBlock>
 
 namespace paddock {
 namespace {
 
 constexpr int largestTextSplitInPlace = 100'000;
 constexpr int firstScreenRows = 200;
+constexpr int annotationColumns = 22;
 
 bool fitsEditor(const QString &text)
 {
@@ -170,8 +172,28 @@ void CodeView::setRevealsHiddenCharacters(bool reveals)
 
 void CodeView::fitGutter()
 {
-    setGutterColumns(m_numbered ? std::max(2, int(QString::number(m_firstLine - 1 + blockCount()).size()))
-                                : 0);
+    setGutterColumns(m_numbered ? digits() + (m_annotations.isEmpty() ? 0 : annotationColumns) : 0);
+}
+
+int CodeView::digits() const
+{
+    return std::max(2, int(QString::number(m_firstLine - 1 + blockCount()).size()));
+}
+
+void CodeView::setAnnotations(const QStringList &annotations)
+{
+    m_annotations = annotations;
+    fitGutter();
+    restyle();
+}
+
+Excerpt CodeView::linesOfRows(int first, int last) const
+{
+    Excerpt lines{m_numbered ? m_path : QString(), lineOfRow(first), lineOfRow(last)};
+    for (int row = first; row <= last; ++row)
+        lines.text += (row > first && lineOfRow(row) > lineOfRow(row - 1) ? "\n" : "") +
+                      document()->findBlockByNumber(row).text();
+    return lines;
 }
 
 int CodeView::lineOfRow(int row) const
@@ -213,7 +235,14 @@ void CodeView::askForLine()
 
 QString CodeView::gutterText(int row) const
 {
-    return row > 0 && lineOfRow(row) == lineOfRow(row - 1) ? QString("↪") : QString::number(lineOfRow(row));
+    const int line = lineOfRow(row);
+    if (row > 0 && line == lineOfRow(row - 1))
+        return "↪";
+    QString words = m_annotations.value(line - 1);
+    if (words.size() >= annotationColumns)
+        words = words.left(annotationColumns - 2) + "…";
+    return (words.isEmpty() ? words : words.leftJustified(annotationColumns)) +
+           QString::number(line).rightJustified(digits());
 }
 
 QColor CodeView::rowBackground(int row) const

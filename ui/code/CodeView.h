@@ -25,7 +25,10 @@ public:
 
     void setEditable(bool editable);
     void setLineNumbersShown(bool shown);
-    void setFirstLine(int number); // for a text that is a later part of a file
+    void setFirstLine(int number);                       // for a text that is a later part of a file
+    void setPath(const QString &path) { m_path = path; } // of the file that its lines are of
+    // A few words in the gutter for each line of the file, from the first.
+    void setAnnotations(const QStringList &annotations);
     void setWrapped(bool wrapped);
     // While read-only, shows invisible and direction-changing characters as ⟨U+202E⟩.
     void setRevealsHiddenCharacters(bool reveals);
@@ -38,6 +41,7 @@ signals:
     void edited();
 
 protected:
+    Excerpt linesOfRows(int first, int last) const override;
     QString gutterText(int row) const override;
     QColor rowBackground(int row) const override;
     Formats rowFormats(int row) const override;
@@ -52,10 +56,13 @@ private:
     QStringList editedLines() const;
     void noteEdit();
     void fitGutter();
+    int digits() const;
     int lineOfRow(int row) const;
 
     QString m_text;
     QString m_language;
+    QString m_path;
+    QStringList m_annotations;
     QList<LineSpans> m_spans;
     Latest m_work;
     QTimer m_rehighlight;

@@ -105,6 +105,12 @@ class SpanCollector : public ksh::AbstractHighlighter {
 public:
     LineSpans next(const QString &line)
     {
+        // The library's styles for diffs are borrowed ones, which here would make a removed line green.
+        if (definition().name() == "Diff") {
+            const qsizetype mark = QStringView(u"+-@").indexOf(line.isEmpty() ? ' ' : line[0]);
+            const std::array roles{SyntaxRole::String, SyntaxRole::Error, SyntaxRole::Comment};
+            return mark < 0 ? LineSpans() : LineSpans{{0, int(line.size()), roles.at(mark)}};
+        }
         if (line.size() <= maxHighlightedLineLength)
             m_state = highlightLine(QStringView(line), m_state);
         return std::exchange(m_spans, {});

@@ -3,12 +3,15 @@
 #include "ui/code/FindBar.h"
 #include "ui/code/Latest.h"
 #include "ui/theme/Theme.h"
+#include "ui/theme/Widgets.h"
 
 #include <QElapsedTimer>
+#include <QMenu>
 #include <QMimeData>
 #include <QPainter>
 #include <QScrollBar>
 #include <QTextBlock>
+#include <QToolTip>
 
 namespace paddock {
 namespace {
@@ -252,14 +255,73 @@ void LineView::paintGutter()
             painter.fillRect(area, color);
         painter.drawText(area.adjusted(0, 0, -gutterPadding, 0), Qt::AlignRight | Qt::AlignTop,
                          gutterText(block.blockNumber()));
+        if (!noteAt(block.blockNumber()).isEmpty())
+            painter.fillRect(area.left(), area.top(), 4, area.height(), Theme::color(Color::Accent));
     });
 }
 
 bool LineView::eventFilter(QObject *watched, QEvent *event)
 {
-    if (watched == m_gutter && event->type() == QEvent::Paint)
+    if (watched != m_gutter)
+        return QPlainTextEdit::eventFilter(watched, event);
+    if (event->type() == QEvent::Paint) {
         paintGutter();
-    return QPlainTextEdit::eventFilter(watched, event);
+    } else if (m_notes && event->type() == QEvent::ToolTip) {
+        const auto *help = static_cast<QHelpEvent *>(event);
+        const QString note = noteAt(cursorForPosition({0, help->y()}).blockNumber());
+        QToolTip::showText(help->globalPos(), plainToolTip(note.isEmpty() ? tr("Click to comment") : note));
+        return true;
+    } else if (m_notes && event->type() == QEvent::MouseButtonPress) {
+        const auto *click = static_cast<QMouseEvent *>(event);
+        pointAt(click->position().toPoint().y(), click->modifiers() & Qt::ShiftModifier);
+        emit gutterClicked();
+        return true;
+    }
+    return false;
+}
+
+void LineView::pointAt(int y, bool extends)
+{
+    QTextCursor cursor = textCursor();
+    const QTextBlock row = cursorForPosition({0, y}).block();
+    const bool isSelected =
+        row.position() <= cursor.selectionEnd() && cursor.selectionStart() < row.position() + row.length();
+    if (isSelected)
+        return;
+    const bool downwards = extends && row.position() > cursor.anchor();
+    cursor.setPosition(row.position() + (downwards ? row.length() - 1 : 0),
+                       extends ? QTextCursor::KeepAnchor : QTextCursor::MoveAnchor);
+    setTextCursor(cursor);
+}
+
+QString LineView::noteAt(int row) const
+{
+    return m_notes ? m_notes(linesOfRows(row, row)) : QString();
+}
+
+void LineView::setLineNotes(std::function<QString(const Excerpt &)> notes)
+{
+    m_notes = std::move(notes);
+    m_gutter->setCursor(Qt::PointingHandCursor);
+    m_gutter->update();
+}
+
+Excerpt LineView::selectedLines() const
+{
+    const QTextCursor cursor = textCursor();
+    return linesOfRows(
+        document()->findBlock(cursor.selectionStart()).blockNumber(),
+        document()->findBlock(cursor.selectionEnd() - int(cursor.hasSelection())).blockNumber());
+}
+
+void LineView::contextMenuEvent(QContextMenuEvent *event)
+{
+    if (event->reason() == QContextMenuEvent::Mouse && isReadOnly())
+        pointAt(event->y(), false);
+    QMenu *menu = named(createStandardContextMenu(), "lineMenu", tr("Lines"));
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    emit menuOpening(menu);
+    menu->popup(event->globalPos());
 }
 
 void LineView::resizeEvent(QResizeEvent *event)

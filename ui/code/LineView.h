@@ -1,11 +1,14 @@
 #pragma once
 
+#include "ui/code/Excerpt.h"
 #include "ui/code/Highlighter.h"
 #include "ui/code/VisibleText.h"
 
 #include <QPlainTextEdit>
 #include <QTextLayout>
 #include <QTimer>
+
+class QMenu;
 
 namespace paddock {
 
@@ -26,8 +29,15 @@ public:
     // Puts a row at the top, likewise. Lines must not wrap.
     void scrollToRow(int row);
 
+    // The rows that are selected, or else the cursor's.
+    Excerpt selectedLines() const;
+    // A line for which this gives a text has a mark in the gutter, and that as its tool tip.
+    void setLineNotes(std::function<QString(const Excerpt &line)> notes);
+
 signals:
     void filled();
+    void gutterClicked(); // which has selected that row, unless it was selected
+    void menuOpening(QMenu *menu);
 
 protected:
     using Formats = QList<QTextLayout::FormatRange>;
@@ -43,10 +53,12 @@ protected:
 
     Formats syntaxFormats(const LineSpans &spans) const;
 
+    virtual Excerpt linesOfRows(int first, int last) const = 0;
     virtual QString gutterText(int row) const = 0;
     virtual QColor rowBackground(int row) const = 0; // invalid for none
     virtual Formats rowFormats(int row) const = 0;
 
+    void contextMenuEvent(QContextMenuEvent *event) override;
     void paintEvent(QPaintEvent *event) override;
     void resizeEvent(QResizeEvent *event) override;
     void changeEvent(QEvent *event) override;
@@ -62,8 +74,11 @@ private:
     void styleRow(QTextBlock block);
     void paintGutter();
     void placeChildren();
+    void pointAt(int y, bool extends);
+    QString noteAt(int row) const;
 
     QWidget *m_gutter;
+    std::function<QString(const Excerpt &)> m_notes;
     FindBar *m_findBar = nullptr;
     QTimer m_filler;
     QStringList m_rows; // while filling

@@ -1,5 +1,7 @@
 #include "ui/composer/ChangedFiles.h"
 
+#include "ui/changes/Moments.h"
+#include "ui/git/GitWatch.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/theme/ElidedLabel.h"
 #include "ui/workbench/Workbench.h"
@@ -18,16 +20,31 @@ ChangedFiles::ChangedFiles(Workbench &workbench)
     setObjectName("changedFiles");
     m_count->setObjectName("changedFilesCount");
     QToolButton *review = textButton("reviewRun", "diff", "Review", "Show these changes");
-    connect(review, &QToolButton::clicked, &workbench.requests(), &Requests::showRunChanges);
+    connect(review, &QToolButton::clicked, this, [this] {
+        m_undo->isHidden() ? emit m_workbench.requests().showChanges({}, {})
+                           : emit m_workbench.requests().showRunChanges();
+    });
     connect(m_undo, &QToolButton::clicked, this, [this] { emit m_workbench.requests().undo({}); });
+
+    m_commit = textButton("commitRun", "check", "Commit", "Commit, push, and open a pull request");
+    m_apply = textButton("applyRun", "merge", "Apply",
+                         "Merge this copy's changes into the folder that it came from");
+    m_branch = textButton("branchRun", "fork", "As a branch", "Bring this copy's work home as a new branch");
+    connect(m_commit, &QToolButton::clicked, &workbench.requests(), &Requests::commit);
+    for (QToolButton *button : {m_apply, m_branch})
+        connect(button, &QToolButton::clicked, this,
+                [this, button] { emit m_workbench.requests().apply(button == m_branch); });
 
     auto *row = new QHBoxLayout(this);
     row->setContentsMargins(9, 0, 0, 0);
+    row->setSpacing(2);
     row->addWidget(m_count);
+    row->addSpacing(4);
     row->addWidget(m_names, 1);
-    row->addWidget(review);
-    row->addWidget(m_undo);
+    for (QToolButton *button : {review, m_undo, m_apply, m_branch, m_commit})
+        row->addWidget(button);
 
+    connect(&GitWatch::of(workbench), &GitWatch::changed, this, &ChangedFiles::refresh);
     connect(&workbench, &Workbench::threadOpened, this, &ChangedFiles::reload);
     connect(&workbench, &Workbench::threadChanged, this, &ChangedFiles::refresh);
     connect(&workbench, &Workbench::eventAdded, this, [this](const Event &event) {
@@ -83,10 +100,20 @@ void ChangedFiles::refresh()
         names.append(path->section('/', -1));
     const QString count =
         changes.isEmpty() ? "Changed in git" : countOf(changes.size() + unnamed, "file") + " changed";
-    m_count->setText(unnamed > 0 ? "About " + count : count);
+    const bool hasChanges = !changes.isEmpty() || !moves.isEmpty();
+    const bool isCopy = !m_workbench.currentThread().settings.origin.isEmpty();
+    const std::optional<GitStatus> &git = GitWatch::of(m_workbench).status();
+    m_count->setText(!hasChanges   ? "Earlier changes are in this copy"
+                     : unnamed > 0 ? "About " + count
+                                   : count);
     m_names->setText(revealHidden((names + moves.mid(0, maxNames)).join(", ")).simplified());
-    m_undo->setEnabled(!m_workbench.isRunning());
-    setVisible(!changes.isEmpty() || !moves.isEmpty());
+    m_undo->setVisible(hasChanges);
+    m_apply->setVisible(isCopy);
+    m_branch->setVisible(isCopy && git);
+    m_commit->setVisible(git && !git->files.isEmpty());
+    for (QToolButton *button : {m_undo, m_apply, m_branch, m_commit})
+        button->setEnabled(!m_workbench.isRunning());
+    setVisible(hasChanges || (isCopy && rootsOfThread(m_workbench.timeline()).differs()));
 }
 
 } // namespace paddock

@@ -11,7 +11,7 @@ namespace paddock {
 
 class Workbench;
 
-// Sums up what the agent has changed since the last prompt.
+// Sums up what the agent has changed since the last prompt, with what can be done next.
 class ChangedFiles : public QWidget {
 public:
     explicit ChangedFiles(Workbench &workbench);
@@ -25,6 +25,9 @@ private:
     QLabel *m_count;
     QLabel *m_names;
     QToolButton *m_undo;
+    QToolButton *m_commit = nullptr;
+    QToolButton *m_apply = nullptr;
+    QToolButton *m_branch = nullptr;
     QList<event::Snapshot> m_calls; // since the last prompt
     QSet<QString> m_undone;
 };

@@ -1,12 +1,17 @@
 #include "ui/composer/Composer.h"
 
+#include "base/System.h"
+#include "core/text/Markdown.h"
+#include "core/text/Text.h"
 #include "ui/composer/Attachments.h"
-#include "ui/composer/ChangedFiles.h"
+#include "ui/composer/Commands.h"
 #include "ui/composer/ModePicker.h"
 #include "ui/composer/PromptEdit.h"
+#include "ui/review/CommentList.h"
+#include "ui/theme/CallSummary.h"
 #include "ui/theme/ElidedLabel.h"
 #include "ui/theme/OrderedRow.h"
-#include "ui/workbench/AgentWatch.h"
+#include "ui/workbench/Desk.h"
 #include "ui/workbench/Workbench.h"
 
 #include <QAction>
@@ -34,7 +39,7 @@ QString promptHint(const Workbench &workbench)
         return "Add a message; the agent reads it at its next step";
     if (workbench.currentThread().status == ThreadStatus::Paused)
         return "Answer above, or write something else for the agent to do instead";
-    return "Describe a task. @ names a file, Shift+Enter starts a new line";
+    return "Describe a task. @ names a file, / a command; Shift+Enter starts a new line";
 }
 
 } // namespace
@@ -59,14 +64,15 @@ Composer::Composer(Workbench &workbench)
     for (QPushButton *button : {m_stop, m_send})
         button->setFocusPolicy(Qt::TabFocus);
     connect(m_stop, &QPushButton::clicked, &workbench, &Workbench::stop);
-    connect(m_send, &QPushButton::clicked, this, &Composer::send);
-    QToolButton *attach = iconButton("attach", "attach", "Attach images");
-    connect(attach, &QToolButton::clicked, this, &Composer::chooseImages);
+    connect(m_send, &QPushButton::clicked, this, &Composer::submit);
+    QToolButton *attach = iconButton("attach", "attach", "Attach images or text files");
+    connect(attach, &QToolButton::clicked, this, &Composer::chooseFiles);
 
     auto *inside = new QVBoxLayout(m_card);
     inside->setContentsMargins(5, 4, 5, 5);
     inside->setSpacing(1);
     inside->addWidget(m_editingNote);
+    inside->addWidget(new CommentList(workbench));
     inside->addWidget(m_attachments);
     inside->addWidget(m_edit);
     inside->addLayout(m_controls);
@@ -78,23 +84,35 @@ Composer::Composer(Workbench &workbench)
     m_controls->addInOrder(m_send, 1002);
     auto *column = new QVBoxLayout(this);
     column->setContentsMargins({});
-    column->setSpacing(2);
-    column->addWidget(new ChangedFiles(workbench));
     column->addWidget(m_card);
 
-    m_edit->setCommands([&watch = AgentWatch::of(workbench)] {
-        QStringList lines;
-        for (const AgentOffer::Command &command : watch.offer().commands)
-            lines.append(
-                QString("/%1    %2")
-                    .arg(command.name, command.description.simplified().section(". ", 0, 0).left(60)));
-        return lines;
-    });
+    m_edit->setCommandCompleter(
+        [&workbench](const QString &typed, const std::function<void(QStringList)> &found) {
+            findSlashCommands(workbench, [=](const QList<SlashCommand> &commands) {
+                QStringList lines;
+                for (const SlashCommand &command : commands) {
+                    const QString line =
+                        revealHidden('/' + command.name + "    " +
+                                     headOf(command.description.simplified().section(". ", 0, 0), 60));
+                    if (command.name.contains(typed, Qt::CaseInsensitive))
+                        lines.insert(command.name == typed ? 0 : lines.size(), line);
+                }
+                found(lines);
+            });
+        });
+    setDraft({workbench.desk().current().draft});
     connectEdit();
     addCommands();
     connect(&workbench, &Workbench::threadOpened, this, &Composer::switchThread);
     connect(&workbench, &Workbench::threadChanged, this, &Composer::refresh);
-    connect(&workbench, &Workbench::eventAdded, this, [this] { m_threadIsListed = true; });
+    connect(&workbench.desk(), &Desk::reviewChanged, this, &Composer::refresh);
+    connect(&workbench, &Workbench::eventAdded, this, [this] {
+        if (m_thread.head != 0)
+            return;
+        m_workbench.desk().change(std::exchange(m_thread, m_workbench.currentThread()),
+                                  [](DeskNotes &shared) { shared.draft.clear(); });
+        keepDraft();
+    });
     connect(&workbench, &Workbench::promptReturned, this, [this](const event::Prompt &prompt) {
         const event::Prompt typed = draft();
         const QString gap = typed.text.isEmpty() || prompt.text.isEmpty() ? "" : "\n\n";
@@ -120,8 +138,14 @@ QWidget *Composer::makeEditingNote()
 void Composer::connectEdit()
 {
     connect(m_edit, &PromptEdit::textChanged, this, &Composer::refresh);
-    connect(m_edit, &PromptEdit::submitted, this, &Composer::send);
-    connect(m_edit, &PromptEdit::escaped, this, &Composer::stopEditing);
+    connect(m_edit, &PromptEdit::submitted, this, &Composer::submit);
+    connect(m_edit, &PromptEdit::textChanged, this, &Composer::keepDraft);
+    connect(m_edit, &PromptEdit::escaped, this, [this] {
+        if (m_editing)
+            stopEditing();
+        else if (m_workbench.isRunning())
+            m_workbench.stop();
+    });
     connect(m_edit, &PromptEdit::recallRequested, this, &Composer::recallLastPrompt);
     connect(m_edit, &PromptEdit::imageGiven, m_attachments, &Attachments::addImage);
     connect(m_edit, &PromptEdit::fileGiven, this, &Composer::takeFile);
@@ -136,6 +160,27 @@ void Composer::connectEdit()
         m_edit->insertPlainText(text);
         setFocus();
     });
+    connect(&m_workbench.requests(), &Requests::quote, this, &Composer::quote);
+    connect(&m_workbench.requests(), &Requests::attach, m_attachments, &Attachments::addImage);
+}
+
+void Composer::quote(const QString &title, const QString &text)
+{
+    constexpr qsizetype maxLength = 100'000;
+    const QString kept =
+        text.size() <= maxLength ? text : "[The start is left out.]\n" + tailOf(text, maxLength);
+    m_edit->moveCursor(QTextCursor::End);
+    m_edit->insertPlainText((m_edit->document()->isEmpty() ? "" : "\n") +
+                            (title.isEmpty() ? QString() : title + ":\n") + fenced(kept) + '\n');
+    m_edit->ensureCursorVisible();
+    setFocus();
+}
+
+void Composer::keepDraft()
+{
+    if (!m_editing)
+        m_workbench.desk().change(m_thread,
+                                  [this](DeskNotes &notes) { notes.draft = m_edit->toPlainText(); });
 }
 
 void Composer::addCommands()
@@ -148,8 +193,10 @@ void Composer::addCommands()
     });
     m_stopCommand =
         frame.addCommand({"stopRun", "Stop", Menu::Run, "Ctrl+.", "stop"}, [this] { m_workbench.stop(); });
-    frame.addCommand({"attachImages", "Attach images…", Menu::Run, "Ctrl+Alt+A", "attach"},
-                     [this] { chooseImages(); });
+    frame.addCommand({"sendNow", "Stop, and send now", Menu::Run, "Alt+Return", "send"},
+                     [this] { send(true); });
+    frame.addCommand({"attachImages", "Attach files…", Menu::Run, "Ctrl+Alt+A", "attach"},
+                     [this] { chooseFiles(); });
 }
 
 void Composer::addControl(QWidget *control, int order)
@@ -176,19 +223,15 @@ void Composer::setDraft(const event::Prompt &prompt)
 void Composer::switchThread()
 {
     stopEditing();
-    const QString &id = m_workbench.currentThread().id;
-    const bool listed = !m_workbench.events().isEmpty();
-    if (id != m_thread) {
-        // Threads without events do not last, so they share one draft.
-        m_drafts.insert(m_threadIsListed ? m_thread : QString(), draft());
-        setDraft(m_drafts.take(listed ? id : QString()));
-        refresh(); // enables it, so that it can take the focus
-        if (!listed)
-            setFocus();
+    const Thread before = std::exchange(m_thread, m_workbench.currentThread());
+    if (before.id != m_thread.id) {
+        const auto keyOf = [](const Thread &thread) { return thread.head == 0 ? QString() : thread.id; };
+        m_images.insert(keyOf(before), m_attachments->images());
+        setDraft({m_workbench.desk().current().draft, m_images.take(keyOf(m_thread))});
     }
-    m_thread = id;
-    m_threadIsListed = listed;
-    refresh();
+    refresh(); // enables it, so that it can take the focus
+    if (before.id != m_thread.id && m_thread.head == 0)
+        setFocus();
 }
 
 void Composer::refresh()
@@ -202,15 +245,42 @@ void Composer::refresh()
     m_editingNote->setVisible(m_editing != 0);
     m_stop->setVisible(stoppable);
     m_stopCommand->setEnabled(stoppable);
-    m_send->setText(running && !m_editing ? "Queue" : "Send");
-    m_send->setEnabled((!m_edit->document()->isEmpty() || !m_attachments->images().isEmpty()) &&
-                       !m_attachments->isPreparing());
+    const qsizetype comments = m_editing ? 0 : m_workbench.desk().current().comments.size();
+    m_send->setText((running && !m_editing ? "Queue" : "Send") +
+                    (comments > 0 ? ' ' + countOf(comments, "comment") : QString()));
+    m_send->setToolTip(running ? "Alt+Enter stops the agent and sends it now" : "");
+    m_send->setEnabled(
+        (!m_edit->document()->isEmpty() || !m_attachments->images().isEmpty() || comments > 0) &&
+        !m_attachments->isPreparing());
 }
 
-void Composer::send()
+void Composer::submit()
 {
-    const event::Prompt prompt = draft();
-    if (isBlank(prompt) || !m_send->isEnabled())
+    const QString text = draft().text;
+    if (m_editing || !isPaddocksCommand(text))
+        return send(false);
+    findSlashCommands(m_workbench, [this, text](const QList<SlashCommand> &commands) {
+        if (text != draft().text)
+            return;
+        const QString id = std::ranges::find(commands, text.trimmed().mid(1), &SlashCommand::name)->action;
+        if (id.isEmpty())
+            return send(false);
+        m_edit->clear();
+        if (auto *const action = window()->findChild<QAction *>(id); action->isEnabled())
+            action->trigger();
+        else
+            m_workbench.frame().showMessage(text.trimmed() + " has nothing to work on now.");
+    });
+}
+
+void Composer::send(bool stopsFirst)
+{
+    event::Prompt prompt = draft();
+    const QList<Comment> comments = m_editing ? QList<Comment>() : m_workbench.desk().current().comments;
+    if (!comments.isEmpty())
+        prompt.text = (prompt.text.trimmed() + "\n\n" + promptOfComments(comments)).trimmed();
+    stopsFirst = stopsFirst && m_workbench.isRunning();
+    if ((isBlank(prompt) || !m_send->isEnabled()) && !(stopsFirst && !m_workbench.queuedPrompts().isEmpty()))
         return;
     if (m_workbench.currentThread().settings.model.name.isEmpty()) {
         emit m_workbench.requests().chooseModel();
@@ -219,8 +289,9 @@ void Composer::send()
         emit m_workbench.requests().replacePrompt(m_editing, prompt);
     } else {
         setDraft({});
+        m_workbench.desk().changeCurrent([](DeskNotes &notes) { notes.comments.clear(); });
         m_workbench.select({}); // the panes come back to the present
-        m_workbench.sendPrompt(prompt);
+        stopsFirst ? m_workbench.stopAndSend(prompt) : m_workbench.sendPrompt(prompt);
         m_workbench.frame().showTab("conversation");
         emit sent();
     }
@@ -259,18 +330,35 @@ void Composer::takeFile(const QString &path)
     if (Attachments::isImageFile(path))
         return m_attachments->addFile(path);
     const QString relative = QDir(m_workbench.currentThread().settings.workspace).relativeFilePath(path);
-    m_edit->insertPlainText(relative.startsWith("../") ? pathInPrompt(path) : '@' + pathInPrompt(relative));
+    if (!relative.startsWith("../"))
+        return m_edit->insertPlainText('@' + pathInPrompt(relative));
+    // The agent cannot read it, so it gets the text.
+    constexpr qint64 maxBytes = 100'000;
+    const QFileInfo file(path);
+    if (!file.isFile())
+        return m_edit->insertPlainText(pathInPrompt(path));
+    const Result<QByteArray> bytes =
+        file.size() <= maxBytes
+            ? loadFile(path)
+            : fail(path +
+                   " is larger than 100 kB. Put it in the workspace, where the agent can read it in parts.");
+    const DecodedText content = decodeText(bytes.value_or(QByteArray()));
+    if (!bytes)
+        m_workbench.showError(bytes.error());
+    else if (!content.isValid || content.text.contains(QChar(0)))
+        m_workbench.showError({path + " is neither an image nor text in UTF-8."});
+    else
+        quote(file.fileName(), content.text);
 }
 
-void Composer::chooseImages()
+void Composer::chooseFiles()
 {
-    auto *dialog = new QFileDialog(window(), "Attach images", m_workbench.folder(),
-                                   "Images (*.png *.jpg *.jpeg *.gif *.webp *.bmp)");
+    auto *dialog = new QFileDialog(window(), "Attach images or text files", m_workbench.folder());
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setFileMode(QFileDialog::ExistingFiles);
     connect(dialog, &QFileDialog::filesSelected, this, [this](const QStringList &paths) {
         for (const QString &path : paths)
-            m_attachments->addFile(path);
+            takeFile(path);
     });
     dialog->open();
 }

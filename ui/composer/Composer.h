@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/journal/Thread.h"
 #include "ui/workbench/Frame.h"
 
 #include <QWidget>
@@ -37,11 +38,14 @@ private:
     void setDraft(const event::Prompt &prompt);
     void switchThread();
     void refresh();
-    void send();
+    void submit();
+    void send(bool stopsFirst);
+    void quote(const QString &title, const QString &text);
+    void keepDraft();
     void stopEditing();
     void recallLastPrompt();
     void takeFile(const QString &path);
-    void chooseImages();
+    void chooseFiles();
 
     Workbench &m_workbench;
     PromptEdit *m_edit;
@@ -52,9 +56,8 @@ private:
     QPushButton *m_stop;
     QPushButton *m_send;
     QAction *m_stopCommand = nullptr;
-    QString m_thread;
-    bool m_threadIsListed = false;
-    QHash<QString, event::Prompt> m_drafts; // of the other threads
+    Thread m_thread;                       // whose draft this is
+    QHash<QString, QList<Image>> m_images; // of the other threads' drafts
     qint64 m_editing = 0;
     event::Prompt m_setAside; // the draft, while an earlier prompt is edited
 };

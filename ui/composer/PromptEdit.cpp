@@ -56,6 +56,11 @@ void PromptEdit::replaceText(const QString &text)
     moveCursor(QTextCursor::End);
 }
 
+bool PromptEdit::focusNextPrevChild(bool next)
+{
+    return !m_completer->popup()->isVisible() && QPlainTextEdit::focusNextPrevChild(next);
+}
+
 void PromptEdit::keyPressEvent(QKeyEvent *event)
 {
     const int key = event->key();
@@ -67,8 +72,8 @@ void PromptEdit::keyPressEvent(QKeyEvent *event)
         insertPlainText("\n");
         ensureCursorVisible();
     } else if (enter) {
-        // A key still held after it answered an approval must not send the draft.
-        if (!event->isAutoRepeat())
+        // A key that was meant for an approval, or is still held after one, must not send the draft.
+        if (!event->isAutoRepeat() && !(event->modifiers() & Qt::ControlModifier))
             emit submitted();
     } else if (key == Qt::Key_Escape) {
         emit escaped();
@@ -134,19 +139,22 @@ void PromptEdit::offer(const QStringList &items)
     if (items.isEmpty())
         return m_completer->popup()->hide();
     m_completer->complete(QRect(0, cursorRect().top(), std::min(width(), 520), cursorRect().height()));
-    m_completer->popup()->setCurrentIndex(m_completer->completionModel()->index(0, 0));
+    QAbstractItemView *const list = m_completer->popup();
+    list->move(mapToGlobal(QPoint(0, cursorRect().top() - list->height()))); // the controls are below
+    list->setCurrentIndex(m_completer->completionModel()->index(0, 0));
 }
 
 void PromptEdit::offerCompletions()
 {
-    if (const auto name = commandAtCursor(); name && m_commands)
-        return offer(m_commands().filter(QRegularExpression("^\\S*" + *name)));
-    const auto typed = mentionAtCursor();
-    if (!typed || !m_findPaths)
+    const bool isCommand = commandAtCursor().has_value();
+    const auto typedPart = isCommand ? &PromptEdit::commandAtCursor : &PromptEdit::mentionAtCursor;
+    const PathCompleter &find = isCommand ? m_findCommands : m_findPaths;
+    const auto typed = (this->*typedPart)();
+    if (!typed || !find)
         return offer({});
-    m_findPaths(*typed, [this, alive = QPointer(this), typed](const QStringList &paths) {
-        if (alive && mentionAtCursor() == typed)
-            offer(paths);
+    find(*typed, [this, alive = QPointer(this), typed, typedPart](const QStringList &items) {
+        if (alive && (this->*typedPart)() == typed)
+            offer(items);
     });
 }
 

@@ -21,8 +21,8 @@ public:
     PromptEdit();
 
     void setPathCompleter(PathCompleter completer) { m_findPaths = std::move(completer); }
-    // Each is a name, and may go on after a space.
-    void setCommands(std::function<QStringList()> commands) { m_commands = std::move(commands); }
+    // Each that it finds is a /name, and may go on after a space.
+    void setCommandCompleter(PathCompleter completer) { m_findCommands = std::move(completer); }
     void replaceText(const QString &text);
     QSize sizeHint() const override;
     QSize minimumSizeHint() const override { return sizeHint(); }
@@ -36,6 +36,7 @@ signals:
     void focusChanged(bool focused);
 
 protected:
+    bool focusNextPrevChild(bool next) override;
     void keyPressEvent(QKeyEvent *event) override;
     void focusInEvent(QFocusEvent *event) override;
     void focusOutEvent(QFocusEvent *event) override;
@@ -50,7 +51,7 @@ private:
     void complete(const QString &item);
 
     PathCompleter m_findPaths;
-    std::function<QStringList()> m_commands;
+    PathCompleter m_findCommands;
     QStringListModel *m_paths;
     QCompleter *m_completer;
 };

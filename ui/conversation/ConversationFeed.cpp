@@ -2,6 +2,8 @@
 
 #include "ui/theme/CallSummary.h"
 #include "ui/workbench/Workbench.h"
+#include <QLocale>
+#include <QRegularExpression>
 
 namespace paddock {
 
@@ -19,10 +21,32 @@ QString activityText(const Activity &activity, bool streaming)
     case Activity::Kind::Compacting:
         return "Compacting the context";
     case Activity::Kind::Snapshot:
-        return "Taking a snapshot" + (activity.done > 0 ? ": " + countOf(activity.done, "file") : QString());
+        return activity.text + (activity.done > 0 ? ": " + countOf(activity.done, "file") : QString());
+    case Activity::Kind::Call:
+        return {};
     default:
         return activity.text;
     }
+}
+
+QJsonValue growingCall(const Activity &activity)
+{
+    if (activity.kind != Activity::Kind::Call)
+        return {};
+    const CallSummary summary = summarizeCall(activity.text, CallShape::ofTool(activity.text), {});
+    return QJsonObject{{"icon", summary.icon},
+                       {"verb", summary.verb},
+                       {"target", revealHidden(activity.path)},
+                       {"size", QLocale().formattedDataSize(activity.done, 1, QLocale::DataSizeSIFormat)}};
+}
+
+// As a terminal would have left them, roughly.
+QString lastLinesOf(const QByteArray &output)
+{
+    constexpr int lines = 6;
+    static const QRegularExpression unseen(
+        R"(\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*\a?)?|(?m)^.*\r(?=[^\r\n])|\r)");
+    return revealHidden(QString::fromUtf8(output).remove(unseen).trimmed().section('\n', -lines));
 }
 
 } // namespace
@@ -44,6 +68,8 @@ ConversationFeed::ConversationFeed(Workbench &workbench, QObject *parent)
     connect(&workbench, &Workbench::threadOpened, this, &ConversationFeed::reload);
     connect(&workbench, &Workbench::eventAdded, this, [this](const Event &event) {
         m_rows.add(m_workbench.events().last());
+        if (event.is<event::ToolResult>() || event.is<event::End>())
+            m_output.clear();
         m_promptJustSent = m_promptJustSent || event.is<event::Prompt>();
         schedule();
     });
@@ -58,6 +84,12 @@ ConversationFeed::ConversationFeed(Workbench &workbench, QObject *parent)
     connect(&workbench, &Workbench::selectionChanged, this, &ConversationFeed::revealSelection);
     connect(&workbench, &Workbench::activityChanged, this, &ConversationFeed::schedule);
     connect(&workbench, &Workbench::queueChanged, this, &ConversationFeed::schedule);
+    connect(&workbench, &Workbench::outputStreamed, this,
+            [this](const QString &, OutputStream, const QByteArray &bytes) {
+                constexpr qsizetype keptBytes = 2000;
+                m_output = (m_output + bytes.right(keptBytes)).right(keptBytes);
+                schedule();
+            });
     connectStreams();
 }
 
@@ -93,6 +125,7 @@ void ConversationFeed::reload()
     for (const Event &event : m_workbench.events())
         m_rows.add(event);
     m_openCalls.clear();
+    m_output.clear();
     m_following = true;
     m_promptJustSent = false;
     restartPage();
@@ -142,6 +175,12 @@ bool ConversationFeed::toggleCall(const QString &key)
         m_openCalls.insert(key);
     request({rowOfCall(key)});
     return m_openCalls.contains(key);
+}
+
+void ConversationFeed::openCall(const QString &key)
+{
+    if (!m_openCalls.contains(key))
+        toggleCall(key);
 }
 
 void ConversationFeed::followTail()
@@ -226,7 +265,8 @@ QJsonObject ConversationFeed::footer() const
 
 CallTree ConversationFeed::treeOf(const Call &call) const
 {
-    CallTree tree{call, m_openCalls.contains(call.request.key)};
+    CallTree tree{call, m_openCalls.contains(call.request.key),
+                  waitsForNetwork(m_workbench.timeline(), call)};
     for (const QString &key : tree.open ? call.children : QStringList()) {
         if (const Call *child = m_workbench.timeline().call(key))
             tree.children.push_back(treeOf(*child));
@@ -266,6 +306,8 @@ void ConversationFeed::flush()
     batch.update.insert("heights", heights);
     batch.update.insert("stale", toJsonValue(std::exchange(m_stale, {}).values()));
     batch.update.insert("footer", footer());
+    batch.update.insert("live", QJsonObject{{"call", growingCall(m_workbench.activity())},
+                                            {"output", lastLinesOf(m_output)}});
     batch.update.insert("selectedRow", selectedRow());
     batch.update.insert("selectedKey", m_workbench.selection().id);
 

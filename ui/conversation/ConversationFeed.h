@@ -24,6 +24,7 @@ public:
     void setViewport(int firstRow, bool following);
     void request(const QJsonArray &rows);
     bool toggleCall(const QString &key); // true if it is now open
+    void openCall(const QString &key);
     void followTail();
 
     int generation() const { return m_generation; }
@@ -59,6 +60,7 @@ private:
     ConversationRows m_rows;
     QSet<QString> m_openCalls;
     QHash<QString, Stream> m_streams; // by thread: the response so far
+    QByteArray m_output;              // the end of what the running command has printed
     int m_firstVisible = 0;
     bool m_following = true;
     bool m_promptJustSent = false; // the thread's status has yet to catch up

@@ -1,8 +1,10 @@
 #include "ui/conversation/ConversationPane.h"
 
 #include "ui/conversation/ConversationFeed.h"
+#include "ui/conversation/ConversationSearch.h"
 #include "ui/conversation/InertView.h"
 #include "ui/conversation/StartPage.h"
+#include "ui/preview/PreviewTarget.h"
 #include "ui/workbench/Workbench.h"
 
 #include <QApplication>
@@ -23,8 +25,11 @@ ConversationPane::ConversationPane(Workbench &workbench)
     // The start page covers the view, which so has its size and is ready for the first prompt.
     auto *layers = new QGridLayout(this);
     layers->setContentsMargins({});
-    layers->addWidget(m_view, 0, 0);
-    layers->addWidget(m_start, 0, 0);
+    layers->setSpacing(0);
+    layers->addWidget(new ConversationSearch(workbench, *m_feed), 0, 0);
+    layers->addWidget(m_view, 1, 0);
+    layers->addWidget(m_start, 1, 0);
+    layers->setRowStretch(1, 1);
     m_view->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
 
     connect(m_view, &InertView::pageStarted, m_feed, &ConversationFeed::pageStarted);
@@ -139,10 +144,9 @@ void ConversationPane::openLink(const QString &target)
             emit m_workbench.requests().openFile(parts.captured(1), parts.captured(2).toInt());
         return;
     }
+    if (isLoopbackName(url.host()))
+        return emit m_workbench.requests().preview(target);
     QMenu *menu = makeMenu();
-    if (QStringList{"localhost", "127.0.0.1", "0.0.0.0", "::1"}.contains(url.host()))
-        menu->addAction(Theme::icon("eye"), "Preview it from the sandbox", this,
-                        [this, target] { emit m_workbench.requests().preview(target); });
     const QString shown = url.toString(QUrl::RemoveUserInfo | QUrl::FullyEncoded);
     menu->addAction(Theme::icon("external"),
                     "Open " + fontMetrics().elidedText(shown, Qt::ElideRight, 600).replace('&', "&&"), this,
@@ -155,9 +159,12 @@ void ConversationPane::openLink(const QString &target)
 void ConversationPane::showMenu(const Selection &moment)
 {
     QMenu *menu = makeMenu();
-    if (m_view->hasSelection())
+    if (m_view->hasSelection()) {
         menu->addAction(Theme::icon("copy"), "Copy", this,
                         [this] { m_view->triggerPageAction(QWebEnginePage::Copy); });
+        menu->addAction(Theme::icon("chat"), "Send to the prompt", this,
+                        [this] { emit m_workbench.requests().quote({}, m_view->selectedText()); });
+    }
     if (moment.kind != Selection::Kind::None) {
         menu->addAction(Theme::icon("inspect"), "Inspect", this,
                         [this, moment] { actOnRow("inspect", moment); });

@@ -53,7 +53,7 @@ QString answerRemark(const event::Assistant &answer)
     case Finish::Refusal:
         return "The model refused to go on.";
     case Finish::Error:
-        return "This response was not completed.";
+        return wasStopped(answer.error) ? QString() : "This response was not completed.";
     default:
         const bool empty = answer.text.trimmed().isEmpty() && answer.toolCalls.isEmpty();
         return empty ? "The model gave no answer." : QString();
@@ -101,7 +101,7 @@ QJsonObject payloadRow(const Event &event)
     if (event.is<event::Trim>())
         return noteRow("compact", Color::Muted, event.data["text"].toString());
     const auto notice = event.as<event::Notice>();
-    return notice.warning ? noteRow("warning", Color::Warning, notice.text)
+    return notice.warning ? noteRow("warning", Color::Warning, notice.forPerson())
                           : noteRow("info", Color::Muted, notice.forPerson());
 }
 
@@ -134,6 +134,9 @@ QJsonObject inputSection(const Call &call, const QJsonObject &input)
         return codeSection(command.toString(), "bash");
     if (shape.kind == CallKind::Plan)
         return {{"kind", "text"}, {"content", clipped(checklistOf(shape, input).join('\n'))}};
+    if (shape.kind == CallKind::Question && input[shape.subject].isString())
+        return {{"kind", "markdown"},
+                {"content", answerBlocks(input[shape.subject].toString()).join(QString())}};
     if (shape.kind == CallKind::Agent || shape.kind == CallKind::Patch)
         return {{"kind", "text"}, {"content", clipped(input[shape.subject].toString())}};
     if (input.value("code").isString())
@@ -189,7 +192,9 @@ QJsonObject RowRenderer::callRow(const CallTree &tree)
 {
     const Call &call = tree.call;
     const CallSummary summary = summarizeCall(call);
-    const StatusLook look = statusLook(call);
+    const StatusLook look = tree.waits ? statusLook(CallStatus::Waiting) : statusLook(call);
+    const QJsonObject details = call.result ? call.result->details : QJsonObject();
+    const bool countsLines = details["added"].toInt() + details["removed"].toInt() > 0;
     const auto &after = call.snapshotAfter;
     const qint64 files = after ? after->added + after->changed + after->deleted : 0;
     const bool timed = call.startedAt > 0 && call.finishedAt >= call.startedAt;
@@ -202,12 +207,15 @@ QJsonObject RowRenderer::callRow(const CallTree &tree)
             {"label", summary.label},
             {"path", summary.path},
             {"line", summary.line},
-            {"status", nameOf(call.status())},
+            {"status", nameOf(tree.waits ? CallStatus::Waiting : call.status())},
             {"statusWord", look.word},
             {"statusIcon", look.icon},
             {"statusColor", nameOf(look.color)},
             {"duration", timed ? formatDuration(call.finishedAt - call.startedAt) : QString()},
-            {"files", files > 0 ? countOf(files, "file") : QString()},
+            {"files", files > 0 && countsLines
+                          ? lineCounts(details["added"].toInt(), details["removed"].toInt())
+                      : files > 0 ? countOf(files, "file")
+                                  : QString()},
             {"calls", calls == 0 ? QString() : countOf(calls, "call")},
             {"noSnapshot", call.started ? call.started->noSnapshot : QString()},
             {"details", tree.open ? callDetails(tree) : QJsonValue()}};

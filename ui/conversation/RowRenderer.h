@@ -9,6 +9,7 @@ namespace paddock {
 struct CallTree {
     Call call;
     bool open = false;
+    bool waits = false; // for the answer to a network request
     std::vector<CallTree> children;
 };
 

@@ -105,8 +105,10 @@ void StartPage::refresh()
 {
     const Settings &settings = m_workbench.currentThread().settings;
     const bool hasThread = m_workbench.hasThread();
-    m_title->setText(hasThread ? "What shall we do in " + QFileInfo(m_workbench.folder()).fileName() + "?"
-                               : "Welcome to Paddock");
+    m_title->setText(hasThread
+                         ? QString("What shall we do in ") + (settings.origin.isEmpty() ? "" : "a copy of ") +
+                               QFileInfo(m_workbench.folder()).fileName() + "?"
+                         : "Welcome to Paddock");
     m_text->setText(hasThread ? whatToExpect(settings, !m_useAgents.isEmpty())
                               : "Run an agent in a sandbox, see each thing it does, and undo any of it. Open "
                                 "a project's folder, or try the demo, which needs no key and no network.");

@@ -2,8 +2,6 @@
 #include "ui/code/Latest.h"
 #include "ui/theme/Theme.h"
 
-#include <QMenu>
-#include <QMetaMethod>
 #include <QScrollBar>
 #include <QTextBlock>
 #include <QToolButton>
@@ -157,14 +155,28 @@ void DiffColumn::resizeEvent(QResizeEvent *event)
     placeButtons();
 }
 
-void DiffColumn::contextMenuEvent(QContextMenuEvent *event)
+// Those in the first file that they touch, as a diff. They go by their new numbers unless all are removed.
+Excerpt DiffColumn::linesOfRows(int first, int last) const
 {
-    QMenu *menu = createStandardContextMenu();
-    menu->setAttribute(Qt::WA_DeleteOnClose);
-    const int row = cursorForPosition(event->pos()).blockNumber();
-    if (row < m_diffRows.size() && isSignalConnected(QMetaMethod::fromSignal(&DiffColumn::rowActivated)))
-        menu->addAction(tr("Open the file at this line"), this, [this, row] { emit rowActivated(row); });
-    menu->popup(event->globalPos());
+    using Kind = DiffRow::Kind;
+    const int file = m_diffRows.value(first).file;
+    Excerpt lines;
+    QList<int> before;
+    QList<int> after;
+    for (const DiffRow &row : m_diffRows.mid(first, last - first + 1)) {
+        if (row.file != file || row.kind > Kind::Removed)
+            continue;
+        if (!row.continues)
+            lines.text += (lines.text.isEmpty() ? "" : "\n") + QString(row.kind == Kind::Added     ? '+'
+                                                                       : row.kind == Kind::Removed ? '-'
+                                                                                                   : ' ');
+        lines.text += row.text;
+        (row.newNumber < 0 ? before : after).append(row.newNumber < 0 ? row.oldNumber : row.newNumber);
+    }
+    const QList<int> &numbers = after.isEmpty() ? before : after;
+    if (numbers.isEmpty())
+        return {};
+    return {m_paths.value(file), numbers.first(), numbers.last(), after.isEmpty(), lines.text};
 }
 
 } // namespace paddock

@@ -20,19 +20,19 @@ public:
     // The same rows with their highlighting.
     void setDecoratedRows(const QList<DiffRow> &rows);
     const QList<DiffRow> &diffRows() const { return m_diffRows; }
+    void setPaths(const QStringList &paths) { m_paths = paths; } // of the files, in order
     // An empty label means no button.
     void setButtonLabels(const QString &forFile, const QString &forHunk);
 
 signals:
     void buttonClicked(int file, int hunk); // hunk is -1 for a file's button
-    void rowActivated(int row);
 
 protected:
+    Excerpt linesOfRows(int first, int last) const override;
     QString gutterText(int row) const override;
     QColor rowBackground(int row) const override;
     Formats rowFormats(int row) const override;
     void resizeEvent(QResizeEvent *event) override;
-    void contextMenuEvent(QContextMenuEvent *event) override;
 
 private:
     void placeButtons();
@@ -40,6 +40,7 @@ private:
     void dropButtons();
 
     QList<DiffRow> m_diffRows;
+    QStringList m_paths;
     Numbers m_numbers = Numbers::Both;
     int m_digits = 2;
     QString m_fileLabel;

@@ -97,6 +97,11 @@ void DiffView::present(const QList<FileDiff> &files, const DiffRows &rows, bool 
     using Numbers = DiffColumn::Numbers;
     const bool split = !rows.left.rows.isEmpty();
     dropOnWorker(std::exchange(m_files, files));
+    QStringList paths;
+    for (const FileDiff &file : files)
+        paths.append(file.path);
+    m_left->setPaths(paths);
+    m_right->setPaths(paths);
     m_right->setLineWrapMode(m_wrapped && !split ? QPlainTextEdit::WidgetWidth : QPlainTextEdit::NoWrap);
     m_right->setDiffRows(rows.right, split ? Numbers::New : Numbers::Both, rows.largestNumber, keepPosition);
     m_left->setDiffRows(rows.left, Numbers::Old, rows.largestNumber, false);
@@ -145,15 +150,9 @@ void DiffView::setActions(const QString &fileLabel, const QString &hunkLabel)
     m_right->setButtonLabels(fileLabel, hunkLabel);
 }
 
-void DiffView::setFileOpener(const std::function<void(const QString &, int)> &open)
+QList<LineView *> DiffView::columns() const
 {
-    for (DiffColumn *column : {m_left, m_right}) {
-        connect(column, &DiffColumn::rowActivated, this, [this, column, open](int row) {
-            const DiffRow line = column->diffRows().value(row);
-            open(m_files.value(line.file).path,
-                 std::max(1, line.newNumber < 0 ? line.oldNumber : line.newNumber));
-        });
-    }
+    return {m_left, m_right};
 }
 
 bool DiffView::reaches(int file) const

@@ -8,6 +8,7 @@
 namespace paddock {
 
 class DiffColumn;
+class LineView;
 
 // The changes to one file or many: unified or side by side, highlighted, with the changed words marked.
 // All its work is done on a worker; shown() tells when the rows are on the screen.
@@ -31,8 +32,7 @@ public:
     void setPlaceholderText(const QString &text);
     // Puts a button on each file and on each hunk. An empty label means no button.
     void setActions(const QString &fileLabel, const QString &hunkLabel);
-    // Adds "Open the file at this line" to the context menu.
-    void setFileOpener(const std::function<void(const QString &path, int line)> &open);
+    QList<LineView *> columns() const;
     bool reaches(int file) const; // false when the diff was cut short before it
     void goToFile(int file);
 

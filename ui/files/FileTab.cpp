@@ -7,6 +7,8 @@
 #include "ui/files/ImageView.h"
 #include "ui/files/MarkdownView.h"
 #include "ui/files/MomentBar.h"
+#include "ui/review/BlameBar.h"
+#include "ui/review/LineActions.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/theme/ElidedLabel.h"
 #include "ui/theme/Widgets.h"
@@ -28,8 +30,11 @@ FileTab::FileTab(FileSource &source, QString path)
       m_pageLabel(named(new ElidedLabel(Role::Muted), "filePart", tr("The part that is shown"))),
       m_sourceButton(iconButton("showSource", "code", tr("Show the source"))),
       m_wrapButton(iconButton("wrapLines", "wrap", tr("Wrap long lines"))),
+      m_blameButton(
+          textButton("showBlame", "user", tr("Who wrote it"), tr("Name the call behind each line"))),
       m_pages(new QStackedWidget),
       m_code(named(new CodeView, "fileText", tr("Contents"))),
+      m_blame(new BlameBar(source.workbench(), m_code)),
       m_image(named(new ImageView, "fileImage", tr("Image"))),
       m_empty(new EmptyState("file", {}, {})),
       m_reload(this, 0, [this] { load(); })
@@ -47,7 +52,10 @@ FileTab::FileTab(FileSource &source, QString path)
 
     QVBoxLayout *column = paneColumn(this, buildToolRow(), m_pages);
     column->insertWidget(1, new MomentBar(source));
+    column->addWidget(m_blame);
     column->addWidget(buildPager());
+    m_code->setPath(m_path);
+    offerLineActions(source.workbench(), m_code, false);
     m_pager->hide();
     m_sourceButton->hide();
     setFocusProxy(m_code);
@@ -61,6 +69,11 @@ QHBoxLayout *FileTab::buildToolRow()
     name->setText(revealHidden(m_path));
     m_sourceButton->setCheckable(true);
     m_wrapButton->setCheckable(true);
+    m_blameButton->setCheckable(true);
+    connect(m_blameButton, &QToolButton::toggled, this, &FileTab::showBlame);
+    QToolButton *edit = iconButton("editFile", "external", tr("Open in your editor"));
+    connect(edit, &QToolButton::clicked, this,
+            [this] { emit m_source.workbench().requests().openInEditor(m_path, m_code->currentLine()); });
     connect(m_sourceButton, &QToolButton::toggled, this, &FileTab::showPage);
     connect(m_wrapButton, &QToolButton::toggled, m_code, &CodeView::setWrapped);
 
@@ -82,7 +95,7 @@ QHBoxLayout *FileTab::buildToolRow()
                 [this] { emit m_source.workbench().requests().preview(m_path); });
         tools->addWidget(preview);
     }
-    for (QToolButton *button : {m_wrapButton, m_sourceButton, history, save})
+    for (QToolButton *button : {m_blameButton, m_wrapButton, m_sourceButton, history, edit, save})
         tools->addWidget(button);
     return tools;
 }
@@ -205,7 +218,18 @@ void FileTab::present(const FileContent &content)
     }
     if (m_wantedLine > 0)
         m_code->goToLine(std::exchange(m_wantedLine, 0));
+    m_blameButton->setVisible(text);
+    if (m_blameButton->isChecked())
+        showBlame();
     finishLoad();
+}
+
+void FileTab::showBlame()
+{
+    if (!m_blameButton->isChecked())
+        return m_blame->turnOff();
+    m_sourceButton->setChecked(true);
+    m_blame->load(m_path, m_source.pastRoot());
 }
 
 void FileTab::finishLoad()

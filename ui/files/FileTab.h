@@ -13,6 +13,7 @@ class QToolButton;
 
 namespace paddock {
 
+class BlameBar;
 class CodeView;
 class EmptyState;
 class FileSource;
@@ -45,6 +46,7 @@ private:
     void present(const FileContent &content);
     void showFailure(const Error &error);
     void showPage();
+    void showBlame();
     void setPage(QWidget *page);
     void finishLoad();
     void turnTo(qint64 page);
@@ -67,8 +69,10 @@ private:
     QWidget *m_pager = nullptr;
     QToolButton *m_sourceButton;
     QToolButton *m_wrapButton;
+    QToolButton *m_blameButton;
     QStackedWidget *m_pages;
     CodeView *m_code;
+    BlameBar *m_blame;
     MarkdownView *m_markdown = nullptr;
     ImageView *m_image;
     EmptyState *m_empty;

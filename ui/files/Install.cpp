@@ -7,6 +7,7 @@
 #include "ui/files/PathIndex.h"
 #include "ui/files/QuickOpen.h"
 #include "ui/files/SearchTab.h"
+#include "ui/theme/CallSummary.h"
 #include "ui/workbench/Workbench.h"
 
 namespace paddock {
@@ -24,6 +25,27 @@ std::function<void()> onShownFile(Frame &frame, const std::function<void(FileTab
         else
             frame.showMessage(QObject::tr("Open a file first."));
     };
+}
+
+// Answers name a file by the end of its path. Of several, the one that the agent dealt with last is meant.
+// Empty when another thread has opened meanwhile.
+Task<QString> fileMeant(QPointer<FileSource> source, PathIndex *index, QString path)
+{
+    constexpr qsizetype candidates = 50;
+    if (!source->hasWorkspace())
+        co_return path;
+    const auto file = co_await source->read(path, 0, 1, source->pastRoot());
+    if (!source || file || file.error().kind != Error::Kind::NotFound)
+        co_return source && (file || file.error().kind != Error::Kind::Cancelled) ? path : QString();
+    const QString ending = '/' + source->normalized(path);
+    QStringList found = (co_await index->match(ending, candidates)).value_or(QStringList());
+    found.removeIf([&](const QString &other) { return !other.endsWith(ending); });
+    const QList<Call> calls = source ? source->workbench().timeline().calls() : QList<Call>();
+    for (auto call = calls.rbegin(); call != calls.rend() && found.size() > 1; ++call) {
+        if (const QString named = source->normalized(summarizeCall(*call).path); found.contains(named))
+            co_return named;
+    }
+    co_return found.value(0, path);
 }
 
 } // namespace
@@ -56,8 +78,12 @@ void installFiles(Workbench &workbench)
         {"saveFileCopy", QObject::tr("Save a copy of this file…"), Menu::File, "Ctrl+S", "export"},
         onShownFile(frame, [source](FileTab *tab) { saveFileAs(*source, tab->path()); }));
 
-    QObject::connect(&workbench.requests(), &Requests::openFile, source,
-                     [source](const QString &path, int line) { openFileTab(*source, path, line); });
+    QObject::connect(&workbench.requests(), &Requests::openFile, source, [=](const QString &path, int line) {
+        QCoro::connect(fileMeant(source, index, path), source, [=](const QString &file) {
+            if (!file.isEmpty())
+                openFileTab(*source, file, line);
+        });
+    });
     frame.setPathCompleter([index](const QString &typed, const std::function<void(QStringList)> &found) {
         QCoro::connect(index->match(typed, completedPaths), index,
                        [found](const Result<QStringList> &paths) { found(paths.value_or(QStringList())); });

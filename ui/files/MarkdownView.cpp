@@ -53,6 +53,12 @@ MarkdownView::MarkdownView()
 
 bool MarkdownView::event(QEvent *event)
 {
+    // Its tab searches it.
+    if (event->type() == QEvent::ShortcutOverride &&
+        static_cast<QKeyEvent *>(event)->matches(QKeySequence::Find)) {
+        event->accept();
+        return true;
+    }
     if (event->type() == QEvent::Resize) {
         const int side = std::max(0, (width() - 130 * fontMetrics().averageCharWidth()) / 2);
         setViewportMargins(side, 0, side, 0);

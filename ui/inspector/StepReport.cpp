@@ -41,6 +41,8 @@ void addUsageFacts(Report &report, const event::Assistant &step)
 void addContextShares(Report &report, const QByteArray &request, const std::optional<Usage> &usage)
 {
     const ContextUse use = measureContext(parseJson(request).value_or(QJsonValue()).toObject());
+    if (use.total() == 0)
+        return;
     const qint64 tokens = usage && usage->input > 0 ? usage->input : use.total() / charactersPerToken;
     report.sharesTitle = QObject::tr("What fills the context (estimated tokens)");
     report.shares = {{QObject::tr("Prompt"), use.prompt, Color::Model},

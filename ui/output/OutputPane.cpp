@@ -62,6 +62,13 @@ QLayout *OutputPane::makeHeader()
     m_legend = named(plainLabel("▍stderr", Role::Danger), "outputLegend", "Marked lines are standard error");
     m_legend->setToolTip(m_legend->accessibleName());
     QToolButton *copy = iconButton("copyOutputButton", "copy", "Copy output");
+    QToolButton *quote =
+        iconButton("quoteOutput", "chat", "Send the output, or what is selected of it, to the prompt");
+    connect(quote, &QToolButton::clicked, this, [this] {
+        const QString selected = m_view->selectedText();
+        emit m_workbench.requests().quote("Output of " + m_title->text(),
+                                          selected.isEmpty() ? m_view->text() : selected);
+    });
     m_save = iconButton("saveLogButton", "export", "Save log…");
     m_showRunning = pushButton("showRunningCommand", "Show running");
     m_cancel = pushButton("cancelCommand", "Cancel", Role::Danger);
@@ -82,7 +89,7 @@ QLayout *OutputPane::makeHeader()
     row->addWidget(m_status);
     row->addWidget(m_title, 1);
     for (QWidget *widget : std::initializer_list<QWidget *>{
-             m_legend, m_showRunning, m_cancel, new GridSearch(m_view, "outputSearch"), copy, m_save})
+             m_legend, m_showRunning, m_cancel, new GridSearch(m_view, "outputSearch"), quote, copy, m_save})
         row->addWidget(widget);
     return row;
 }

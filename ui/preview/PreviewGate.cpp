@@ -7,6 +7,7 @@
 #include "ui/preview/SealedView.h"
 
 #include <QMimeDatabase>
+#include <QRegularExpression>
 #include <QTcpSocket>
 
 namespace paddock {
@@ -117,7 +118,12 @@ void PreviewGate::admit(QTcpSocket *socket)
         if (!waiting->isActive() || (!head.contains("\r\n\r\n") && head.size() < maxRequestHeadBytes))
             return;
         waiting->stop();
-        if (head.contains(m_route.secret))
+        // Any site can point a name of its own at this machine.
+        static const QRegularExpression local(R"(\r\nHost: *(([\w-]+\.)*localhost|127\.0\.0\.1):\d+\r\n)",
+                                              QRegularExpression::CaseInsensitiveOption);
+        if (m_route.secret.isEmpty()
+                ? QString::fromLatin1(head.left(head.indexOf("\r\n\r\n") + 2)).contains(local)
+                : head.contains(m_route.secret))
             m_served.spawn(servePreview(m_route, socket, head));
         else
             sendReply(socket, {"403 Forbidden", "Only Paddock's preview may use this port."});
@@ -137,7 +143,11 @@ Task<Result<OpenGate>> openPreviewGate(PreviewGate::Route route, QString page)
         co_return fail(file.error());
     }
     auto gate = std::make_unique<PreviewGate>(route, &session->state.notifier());
-    if (!gate->listen(QHostAddress(gateAddress)))
+    // The same port if it is free, since pages often name it.
+    const bool listens = route.secret.isEmpty() ? gate->listen(QHostAddress::LocalHost, route.port) ||
+                                                      gate->listen(QHostAddress::LocalHost)
+                                                : gate->listen(QHostAddress(gateAddress));
+    if (!listens)
         co_return fail(QObject::tr("The preview could not open a local port: %1.").arg(gate->errorString()));
     const int port = gate->serverPort();
     co_return OpenGate{gate.release(), port};

@@ -16,8 +16,8 @@ class PreviewGate : public QTcpServer {
 public:
     struct Route {
         std::weak_ptr<Session> session;
-        QByteArray secret;
-        int port = 0; // 0 serves files
+        QByteArray secret; // without one it is for the user's browser, which must call it localhost
+        int port = 0;      // 0 serves files
     };
 
     PreviewGate(Route route, QObject *parent);

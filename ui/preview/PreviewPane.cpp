@@ -2,11 +2,14 @@
 
 #include "base/System.h"
 #include "core/engine/Session.h"
+#include "ui/code/CodeView.h"
 #include "ui/code/PaneColumn.h"
 #include "ui/preview/SealedView.h"
+#include "ui/theme/CallSummary.h"
 #include "ui/theme/Widgets.h"
 #include "ui/workbench/Workbench.h"
 
+#include <QDesktopServices>
 #include <QLabel>
 #include <QLineEdit>
 #include <QStackedWidget>
@@ -50,9 +53,81 @@ void PreviewPane::buildLayout()
     tools->addWidget(again);
     tools->addWidget(m_address, 1);
     tools->addWidget(m_blockedLabel);
+    m_screenshot = iconButton("previewScreenshot", "image", tr("Send a screenshot to the prompt"));
+    m_browser = iconButton("previewInBrowser", "external", tr("Open this port in your browser"));
+    connect(m_screenshot, &QToolButton::clicked, this,
+            [this] { emit m_workbench.requests().attach(m_view->grab().toImage()); });
+    connect(m_browser, &QToolButton::clicked, this, &PreviewPane::openInBrowser);
+    tools->addWidget(m_screenshot);
+    tools->addWidget(m_browser);
     m_pages->addWidget(m_empty);
-    paneColumn(this, tools, m_pages);
+    m_console = makeConsole();
+    paneColumn(this, tools, m_pages)->addWidget(m_console);
     setFocusProxy(m_address);
+}
+
+QWidget *PreviewPane::makeConsole()
+{
+    m_errorCount = named(plainLabel({}, Role::Danger), "previewErrorCount", tr("Errors on the console"));
+    m_errorText = named(new CodeView, "previewErrors", tr("Errors on the console"));
+    m_errorText->setLineNumbersShown(false);
+    m_errorText->setFixedHeight(4 * QFontMetrics(Theme::monoFont()).lineSpacing() + 12);
+    QToolButton *send = textButton("quotePreviewErrors", "chat", tr("Send to the prompt"), {});
+    connect(send, &QToolButton::clicked, this, [this] {
+        emit m_workbench.requests().quote(tr("Errors on the console of %1").arg(m_target.address()),
+                                          m_errors.join('\n'));
+    });
+    QHBoxLayout *row = toolRow();
+    row->addWidget(m_errorCount, 1);
+    row->addWidget(send);
+    auto *console = new QWidget;
+    paneColumn(console, row, m_errorText);
+    return console;
+}
+
+void PreviewPane::showErrors(const QStringList &errors)
+{
+    m_errors = errors;
+    m_errorCount->setText(countOf(errors.size(), "error") + tr(" on the console"));
+    m_errorText->updateText(errors.join('\n'));
+    m_console->setVisible(!errors.isEmpty());
+}
+
+void PreviewPane::openInBrowser()
+{
+    const auto browse = [this] {
+        const QString address = QString("localhost:%1").arg(m_browserGate.port);
+        QDesktopServices::openUrl(QUrl("http://" + address + m_target.page.toString(QUrl::FullyEncoded)));
+        m_workbench.frame().showBanner({"browserPort",
+                                        tr("The sandbox's port %1 is open to this machine, as %2. In your "
+                                           "browser the page can reach the network.")
+                                            .arg(m_target.port)
+                                            .arg(address),
+                                        Color::Accent,
+                                        {{tr("Close the port"), [this] { closeForBrowser(); }}}});
+    };
+    if (m_browserGate.port > 0)
+        return browse();
+    m_browser->setEnabled(false);
+    m_workbench.core().inEngine(
+        [port = m_target.port, thread = m_workbench.currentThread().id](Engine &engine) {
+            return openPreviewGate({engine.session(thread).value_or(nullptr), {}, port}, {});
+        },
+        this,
+        [this, browse, cancel = m_opening.token()](const Result<OpenGate> &gate) {
+            if (cancel.stop_requested())
+                return closeGate(gate.value_or(OpenGate()));
+            m_browser->setEnabled(true);
+            m_browserGate = gate.value_or(OpenGate());
+            gate ? browse() : m_workbench.showError(gate.error());
+        });
+}
+
+void PreviewPane::closeForBrowser()
+{
+    if (m_browserGate.port > 0)
+        m_workbench.frame().hideBanner("browserPort");
+    closeGate(std::exchange(m_browserGate, {}));
 }
 
 void PreviewPane::open(const QString &address)
@@ -94,6 +169,15 @@ void PreviewPane::present(const PreviewTarget &target, const OpenGate &gate, con
     m_gate = gate;
     m_view = new SealedView(gate.port, target.port, secret);
     m_pages->setCurrentIndex(m_pages->addWidget(m_view));
+    m_screenshot->setEnabled(true);
+    m_browser->setEnabled(target.port > 0);
+    connect(m_view, &SealedView::loading, this, [this] { showErrors({}); });
+    connect(m_view, &SealedView::complained, this, [this](const QString &error) {
+        constexpr qsizetype mostKept = 100;
+        constexpr qsizetype longest = 2000;
+        if (m_errors.size() < mostKept && !m_errors.contains(error.left(longest)))
+            showErrors(m_errors + QStringList(error.left(longest)));
+    });
     connect(m_view, &SealedView::blocked, this, &PreviewPane::noteBlocked);
     connect(m_view, &SealedView::pageChanged, this, [this](const QUrl &page) {
         m_target.page = page;
@@ -137,6 +221,10 @@ void PreviewPane::showEmpty(const QString &title, const QString &text)
     m_opening.restart();
     delete std::exchange(m_view, nullptr);
     closeGate(std::exchange(m_gate, {}));
+    closeForBrowser();
+    showErrors({});
+    m_screenshot->setEnabled(false);
+    m_browser->setEnabled(false);
     m_blocked.clear();
     m_blockedLabel->hide();
     m_empty->setText(title, text);

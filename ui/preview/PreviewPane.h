@@ -10,9 +10,11 @@
 class QLabel;
 class QLineEdit;
 class QStackedWidget;
+class QToolButton;
 
 namespace paddock {
 
+class CodeView;
 class EmptyState;
 class SealedView;
 class Workbench;
@@ -30,6 +32,10 @@ private:
     void buildLayout();
     void present(const PreviewTarget &target, const OpenGate &gate, const QByteArray &secret);
     void noteBlocked(const QUrl &url);
+    QWidget *makeConsole();
+    void showErrors(const QStringList &errors);
+    void openInBrowser();
+    void closeForBrowser();
     void reload();
     void closeGate(const OpenGate &gate);
     void showEmpty(const QString &title, const QString &text);
@@ -40,6 +46,13 @@ private:
     QLabel *m_blockedLabel;
     QStackedWidget *m_pages;
     EmptyState *m_empty;
+    QToolButton *m_screenshot = nullptr;
+    QToolButton *m_browser = nullptr;
+    QWidget *m_console = nullptr;
+    QLabel *m_errorCount = nullptr;
+    CodeView *m_errorText = nullptr;
+    QStringList m_errors;
+    OpenGate m_browserGate;
     SealedView *m_view = nullptr;
     PreviewTarget m_target;
     OpenGate m_gate;

@@ -89,10 +89,13 @@ protected:
     {
         return false;
     }
-    // The default prints to the user's terminal.
-    void javaScriptConsoleMessage(JavaScriptConsoleMessageLevel, const QString &, int,
-                                  const QString &) override
+    void javaScriptConsoleMessage(JavaScriptConsoleMessageLevel level, const QString &message, int line,
+                                  const QString &source) override
     {
+        const QString file = QUrl(source).path().mid(1);
+        if (level == ErrorMessageLevel)
+            emit m_view->complained(file.isEmpty() ? message
+                                                   : file + ':' + QString::number(line) + ": " + message);
     }
 
 private:
@@ -145,6 +148,7 @@ SealedView::SealedView(int gatePort, int innerPort, const QByteArray &secret)
         if (url.scheme() == "http")
             emit pageChanged(url.adjusted(QUrl::RemoveScheme | QUrl::RemoveAuthority));
     });
+    connect(m_view, &QWebEngineView::loadStarted, this, &SealedView::loading);
     // A page that crashes as it loads must not be reloaded without end.
     connect(m_view, &QWebEngineView::renderProcessTerminated, this,
             [this, calm = QDeadlineTimer(0)]() mutable {

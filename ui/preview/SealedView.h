@@ -29,6 +29,8 @@ public:
 
 signals:
     void pageChanged(const QUrl &page);
+    void loading();
+    void complained(const QString &error); // on its console
     void blocked(const QUrl &url);
 
 private:

@@ -32,6 +32,7 @@ void askToFork(Workbench &workbench, const ThreadPoint &point);
 // False, with a word to the user, while the agent works.
 bool checkIdle(Workbench &workbench);
 void askToApply(Workbench &workbench);
+void askToApplyAsBranch(Workbench &workbench);
 void askForSnapshotName(Workbench &workbench);
 void askToFreeStorage(Workbench &workbench);
 void showLeftOut(Workbench &workbench, const QString &root);

@@ -1,18 +1,14 @@
 #include "core/config/OutsideAgents.h"
-#include "core/engine/Session.h"
 #include "core/undo/Fork.h"
-#include "ui/changes/ChangesView.h"
+#include "ui/composer/PromptEdit.h"
 #include "ui/snapshots/ActionDialog.h"
 #include "ui/snapshots/Dialogs.h"
-#include "ui/theme/CallSummary.h"
 #include "ui/theme/Widgets.h"
 #include "ui/workbench/Workbench.h"
 
 #include <QComboBox>
-#include <QFileInfo>
 #include <QFormLayout>
 #include <QLineEdit>
-#include <QPlainTextEdit>
 #include <QPushButton>
 
 namespace paddock {
@@ -46,39 +42,6 @@ QJsonObject forkOptions(const QComboBox &chooser)
     return {{"model", known >= 0 ? chooser.itemData(known).toJsonObject() : QJsonObject{{"name", name}}}};
 }
 
-void announceApply(Workbench &workbench, const QString &what, const Applied &applied,
-                   const QList<BannerButton> &buttons)
-{
-    const QStringList text = QStringList(what.arg(applied.origin)) + conflictLines(applied.conflicts);
-    workbench.frame().showBanner({"applied", revealHidden(text.join(' ')),
-                                  applied.conflicts.isEmpty() ? Color::Success : Color::Warning, buttons});
-}
-
-void takeApplyBack(Workbench &workbench)
-{
-    workbench.inSession([](Session &session) { return undoApply(session); }, &workbench,
-                        [&workbench](const Result<Applied> &undone) {
-                            if (undone)
-                                announceApply(workbench, "The apply to %1 was undone.", *undone, {});
-                            else
-                                workbench.showError(undone.error());
-                        });
-}
-
-void carryOutApply(Workbench &workbench, ActionDialog *dialog)
-{
-    dialog->setWorking(true);
-    workbench.inSession([](Session &session) { return applyToOrigin(session); }, dialog,
-                        [&workbench, dialog](const Result<Applied> &applied) {
-                            dialog->setWorking(false);
-                            if (!applied)
-                                return dialog->showFailure(applied.error());
-                            announceApply(workbench, "Applied to %1.", *applied,
-                                          {{"Undo", [&workbench] { takeApplyBack(workbench); }}});
-                            dialog->accept();
-                        });
-}
-
 } // namespace
 
 void askToFork(Workbench &workbench, const ThreadPoint &point)
@@ -89,9 +52,12 @@ void askToFork(Workbench &workbench, const ThreadPoint &point)
     auto *title = named(new QLineEdit("Fork: " + workbench.currentThread().title), "forkTitle", "Title");
     title->setCursorPosition(0);
     QComboBox *model = forkModelChooser(workbench);
-    auto *prompt = named(new QPlainTextEdit, "forkPrompt", "Prompt");
+    auto *prompt = named(new PromptEdit, "forkPrompt", "Prompt");
+    prompt->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
+    QObject::connect(prompt, &PromptEdit::submitted, dialog->confirmButton(), &QPushButton::click);
+    QObject::connect(prompt, &PromptEdit::escaped, dialog, &QDialog::reject);
+    dialog->confirmButton()->setDefault(true);
     prompt->setPlaceholderText("What should it do differently? Without a prompt, the fork waits for you.");
-    prompt->setTabChangesFocus(true);
     setRole(prompt, Role::Card);
     auto *form = new QFormLayout;
     form->addRow("&Title", title);
@@ -122,33 +88,6 @@ void askToFork(Workbench &workbench, const ThreadPoint &point)
     });
     dialog->open();
     prompt->setFocus();
-}
-
-void askToApply(Workbench &workbench)
-{
-    const QString origin = workbench.currentThread().settings.origin;
-    auto *dialog = new ActionDialog(workbench, "applyDialog", "Apply to " + QFileInfo(origin).fileName(),
-                                    "Apply changes");
-    dialog->setExplanation(
-        QString("Merges this thread's changes into %1. Changes made there meanwhile stay.").arg(origin));
-    auto *changes = new ChangesView(workbench);
-    changes->setEmptyText("Comparing…", "Looking at both folders as they are now.");
-    dialog->body()->addWidget(framed(changes));
-    dialog->makeRoomy();
-    dialog->confirmButton()->setEnabled(false);
-    QObject::connect(dialog->confirmButton(), &QPushButton::clicked, dialog,
-                     [&workbench, dialog] { carryOutApply(workbench, dialog); });
-    workbench.inSession(
-        [](Session &session) { return previewApply(session); }, dialog,
-        [dialog, changes](const Result<Applied> &preview) {
-            if (!preview)
-                return changes->setEmptyText("This cannot be done", preview.error().message);
-            changes->setEmptyText("Nothing to apply", "The folder already has all of this thread's changes.");
-            changes->setRoots({preview->presentRoot, preview->resultRoot});
-            dialog->setWarnings(conflictLines(preview->conflicts));
-            dialog->confirmButton()->setEnabled(!preview->changes.isEmpty() || !preview->conflicts.isEmpty());
-        });
-    dialog->open();
 }
 
 } // namespace paddock

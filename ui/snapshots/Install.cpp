@@ -97,6 +97,12 @@ void serveSnapshotRequests(Workbench &workbench)
           [&](const Selection &moment) { askToRestore(workbench, pointOf(workbench, moment), true); });
     serve(&Requests::fork,
           [&](const Selection &moment) { askToFork(workbench, pointOf(workbench, moment)); });
+    serve(&Requests::apply, [&](bool asBranch) {
+        if (workbench.currentThread().settings.origin.isEmpty())
+            workbench.frame().showMessage("This task works in its folder, not in a copy.");
+        else if (checkIdle(workbench))
+            (asBranch ? askToApplyAsBranch : askToApply)(workbench);
+    });
     serve(&Requests::replacePrompt,
           [&](qint64 event, const event::Prompt &prompt) { askToReplacePrompt(workbench, event, prompt); });
     serve(&Requests::tryFirst, [&](const event::Interrupt &interrupt, const QJsonObject &input) {

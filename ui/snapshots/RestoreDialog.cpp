@@ -205,7 +205,7 @@ ThreadPoint pointOf(const Workbench &workbench, const Selection &moment)
 {
     const Timeline &timeline = workbench.timeline();
     if (const Call *call = timeline.call(moment.id)) {
-        const QString description = "after “" + describeCall(*call) + "”";
+        const QString description = "after " + nameOfCall(*call);
         return call->snapshotAfter
                    ? ThreadPoint{call->snapshotAfter->id, 0, description}
                    : ThreadPoint{{}, std::max(call->requestEvent, call->resultEvent), description};

@@ -8,6 +8,7 @@
 #include "ui/workbench/Workbench.h"
 
 #include <QBoxLayout>
+#include <QPushButton>
 #include <QSplitter>
 
 namespace paddock {
@@ -45,7 +46,20 @@ void showTrial(Workbench &workbench, const event::Interrupt &interrupt, const QJ
 {
     for (QDialog *earlier : workbench.frame().widget()->findChildren<QDialog *>("trialDialog"))
         earlier->reject();
-    auto *dialog = new ActionDialog(workbench, "trialDialog", "Try first");
+    auto *dialog = new ActionDialog(workbench, "trialDialog", "Try first", "Run it for real");
+    QPushButton *deny = pushButton("denyTried", "Deny", Role::Danger);
+    dialog->options()->addWidget(deny);
+    dialog->findChild<QPushButton *>("cancelAction")->setText("Close");
+    for (QPushButton *button : {dialog->confirmButton(), deny}) {
+        const event::Answer answer{interrupt.id, button == deny ? Decision::Deny : Decision::Approve,
+                                   button == deny || input == interrupt.input ? std::nullopt
+                                                                              : std::optional(input)};
+        button->setAutoDefault(false);
+        QObject::connect(button, &QPushButton::clicked, dialog, [&workbench, dialog, answer] {
+            dialog->reject();
+            workbench.resume({answer});
+        });
+    }
     dialog->setExplanation(
         "Running the command in a throw-away copy, with the network off and no credentials…");
     auto *output = named(new CodeView, "trialOutput", "Output of the trial");
@@ -81,7 +95,7 @@ void showTrial(Workbench &workbench, const event::Interrupt &interrupt, const QJ
                                       : "The command changed only a repository's .git folder.");
             changes->setRoots({trial->beforeRoot, trial->afterRoot});
         });
-    dialog->show(); // not modal, so that the approval can be answered beside it
+    dialog->show(); // not modal, so that the files can be browsed beside it
 }
 
 } // namespace paddock

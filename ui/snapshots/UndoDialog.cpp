@@ -13,7 +13,7 @@ namespace {
 QString titleOf(const Workbench &workbench, const UndoRequest &request)
 {
     if (const Call *call = workbench.timeline().call(request.call))
-        return "Undo “" + describeCall(*call) + "”";
+        return "Undo " + nameOfCall(*call);
     if (request.scope == UndoRequest::Scope::Thread)
         return "Undo all the agent's changes";
     return request.event ? "Undo this prompt's changes" : "Undo the last run";

@@ -126,7 +126,33 @@ QStringList checklistOf(const CallShape &plan, const QJsonObject &input)
 
 CallSummary summarizeCall(const Call &call)
 {
-    return summarizeCall(call.request.name, call.request.shape(), call.input());
+    CallSummary summary = summarizeCall(call.request.name, call.request.shape(), call.input());
+    if (call.request.shape().kind == CallKind::Question) {
+        summary.target.remove('`').remove("**");
+        constexpr qsizetype longest = 50; // which leaves room for the answer
+        if (call.answer && call.answer->decision == Decision::Reply)
+            summary.target = headOf(summary.target, longest) +
+                             (summary.target.size() > longest ? "… → " : " → ") + oneLine(call.answer->text);
+    }
+    return summary;
+}
+
+QString lineCounts(qint64 added, qint64 removed)
+{
+    return QString("+%L1 −%L2").arg(added).arg(removed);
+}
+
+bool waitsForNetwork(const Timeline &timeline, const Call &call)
+{
+    return !call.result &&
+           std::ranges::any_of(timeline.pendingInterrupts(), [&](const event::Interrupt &asked) {
+               return asked.kind == InterruptKind::Network && asked.key == call.request.key;
+           });
+}
+
+bool wasStopped(const QString &errorOfResponse)
+{
+    return errorOfResponse == cancelled().value().message;
 }
 
 StatusLook statusLook(CallStatus status)
@@ -138,7 +164,7 @@ StatusLook statusLook(CallStatus status)
         {"Done", "check", Color::Success},
         {"Failed", "failed", Color::Danger},
         {"Denied", "denied", Color::Danger},
-        {"Cancelled", "cancelled", Color::Muted},
+        {"Stopped", "cancelled", Color::Muted},
         {"Outcome unknown", "question", Color::Warning},
     }};
     return looks.at(static_cast<size_t>(status));

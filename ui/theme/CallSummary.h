@@ -17,6 +17,9 @@ struct CallSummary {
 
 CallSummary summarizeCall(const QString &tool, const CallShape &shape, const QJsonObject &input);
 CallSummary summarizeCall(const Call &call);
+QString lineCounts(qint64 added, qint64 removed); // "+3 −1"
+bool waitsForNetwork(const Timeline &timeline, const Call &call);
+bool wasStopped(const QString &errorOfResponse);
 // The steps of a plan, each behind a mark of its state.
 QStringList checklistOf(const CallShape &plan, const QJsonObject &input);
 

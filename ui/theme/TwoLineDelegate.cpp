@@ -32,8 +32,10 @@ void TwoLineDelegate::paint(QPainter *painter, const QStyleOptionViewItem &optio
     painter->setPen(Theme::color(Color::Muted));
     const int taken = write(lastLine, index.data(TrailingRole).toString(), Qt::AlignRight);
     write(lastLine.adjusted(0, 0, -taken, 0), subtitle, Qt::AlignLeft);
-    painter->setFont(option.font);
-    painter->setPen(Theme::color(Color::Text));
+    QFont font = option.font;
+    font.setBold(index.data(StrongRole).toBool());
+    painter->setFont(font);
+    painter->setPen(Theme::color(index.flags() & Qt::ItemIsSelectable ? Color::Text : Color::Muted));
     write(line.adjusted(0, 0, subtitle.isEmpty() ? -taken : 0, 0), index.data().toString(), Qt::AlignLeft);
     painter->restore();
 }

@@ -7,7 +7,7 @@ namespace paddock {
 // An icon and a title, with an optional quiet line below and a quiet word at the right.
 class TwoLineDelegate : public QStyledItemDelegate {
 public:
-    enum DataRole { SubtitleRole = Qt::UserRole + 100, TrailingRole };
+    enum DataRole { SubtitleRole = Qt::UserRole + 100, TrailingRole, StrongRole };
 
     using QStyledItemDelegate::QStyledItemDelegate;
 

@@ -5,15 +5,13 @@
 #include "ui/theme/TwoLineDelegate.h"
 #include "ui/theme/Widgets.h"
 
-#include <QFileInfo>
-
 namespace paddock {
 
 namespace {
 
-StatusLook threadLook(const Thread &thread)
+StatusLook threadLook(const Thread &thread, const TaskFacts &facts)
 {
-    switch (thread.status) {
+    switch (facts.waits ? ThreadStatus::Paused : thread.status) {
     case ThreadStatus::Running:
         return statusLook(CallStatus::Running);
     case ThreadStatus::Paused:
@@ -29,34 +27,90 @@ StatusLook threadLook(const Thread &thread)
         return {"Imported", "import"};
     if (!thread.settings.helps.isEmpty())
         return {"Helper", "search"};
-    return {{}, thread.parent.isEmpty() ? "chat" : "fork"};
+    if (facts.isUnread)
+        return {"New", "dot", Color::Accent};
+    if (facts.size.isUnapplied)
+        return {{}, "merge", Color::Model};
+    return {{},
+            !thread.settings.origin.isEmpty() && thread.parent.isEmpty() ? "copy"
+            : thread.parent.isEmpty()                                    ? "chat"
+                                                                         : "fork"};
 }
 
-void describeThread(QStandardItem *item, const Thread &thread)
+QString projectOf(const Thread &thread)
 {
     const Settings &settings = thread.settings;
-    const StatusLook look = threadLook(thread);
-    const QString folder = projectFolder(settings);
-    QStringList facts{look.word, settings.scope.isEmpty() ? QFileInfo(folder).fileName() : settings.scope,
-                      settings.origin.isEmpty() ? QString() : "copy"};
-    facts.removeAll(QString());
-    const QString subtitle = facts.join(" · ");
+    if (!settings.scope.isEmpty() && settings.origin.isEmpty())
+        return "Managed workspaces";
+    return settings.workspace.isEmpty() ? "Imported" : projectFolder(settings);
+}
+
+void describeThread(QStandardItem *item, const Thread &thread, const TaskFacts &facts)
+{
+    const StatusLook look = threadLook(thread, facts);
+    const TaskSize &size = facts.size;
+    QStringList parts{look.word,
+                      size.added + size.removed > 0 ? lineCounts(size.added, size.removed)
+                      : size.files > 0              ? countOf(size.files, "file")
+                                                    : QString(),
+                      size.isUnapplied                   ? "not applied"
+                      : thread.settings.origin.isEmpty() ? ""
+                                                         : "copy"};
+    parts.removeAll(QString());
+    const QString subtitle = parts.join(" · ");
     item->setData(formatAge(thread.updatedAt), TwoLineDelegate::TrailingRole);
+    item->setData(facts.isUnread, TwoLineDelegate::StrongRole);
     if (item->text() == threadTitle(thread) && item->data(TwoLineDelegate::SubtitleRole) == subtitle)
         return;
-    item->setEditable(false);
-    item->setData(thread.id, ThreadsModel::ThreadRole);
     item->setText(threadTitle(thread));
     item->setData(subtitle, TwoLineDelegate::SubtitleRole);
     item->setIcon(Theme::icon(look.icon, look.color));
-    item->setToolTip(plainToolTip(threadTitle(thread) + '\n' + folder));
+    item->setToolTip(plainToolTip(threadTitle(thread) + '\n' + projectOf(thread) + '\n' + subtitle));
     item->setAccessibleDescription(subtitle);
 }
 
-void dropRowsFrom(QStandardItem *parent, int row)
+QStandardItem *rowFor(const QString &id)
 {
-    if (parent->rowCount() > row)
-        parent->removeRows(row, parent->rowCount() - row);
+    auto *item = new QStandardItem;
+    item->setEditable(false);
+    item->setData(id, ThreadsModel::ThreadRole);
+    return item;
+}
+
+// Makes the rows those of these ids, in their order.
+void arrange(QStandardItem *parent, const QStringList &ids)
+{
+    const auto idAt = [parent](int row) {
+        return parent->child(row)->data(ThreadsModel::ThreadRole).toString();
+    };
+    // First, or each row below a deleted one would be moved past it.
+    const QSet<QString> listed(ids.begin(), ids.end());
+    for (int row = parent->rowCount() - 1; row >= 0; --row) {
+        if (!listed.contains(idAt(row)))
+            parent->removeRow(row);
+    }
+    for (int row = 0; row < ids.size(); ++row) {
+        int found = row;
+        while (found < parent->rowCount() && idAt(found) != ids[row])
+            ++found;
+        if (found == parent->rowCount())
+            parent->insertRow(row, rowFor(ids[row]));
+        else if (found != row)
+            parent->insertRow(row, parent->takeRow(found));
+    }
+}
+
+// From a little before the first of the words, so that a narrow row shows it.
+QString aroundMatch(const QString &excerpt, const QString &words)
+{
+    constexpr qsizetype lead = 8;
+    qsizetype first = excerpt.size();
+    for (const QString &word : words.split(' ', Qt::SkipEmptyParts))
+        first = std::min<size_t>(first, excerpt.indexOf(word, 0, Qt::CaseInsensitive));
+    if (first == excerpt.size() || first <= lead)
+        return excerpt;
+    const qsizetype space = excerpt.indexOf(' ', first - lead);
+    return "…" + excerpt.mid(space >= 0 && space < first ? space + 1 : first);
 }
 
 } // namespace
@@ -70,44 +124,55 @@ void ThreadsModel::showThreads(const QList<Thread> &threads)
 {
     if (std::exchange(m_showsMatches, false))
         setRowCount(0);
-    QStringList conversations;
-    QSet<QString> listed;
-    QHash<QString, QList<const Thread *>> members; // the first thread, then its forks
+    QStringList projects;
+    QHash<QString, QString> projectOfConversation;
+    QHash<QString, QList<const Thread *>> members;
     for (const Thread &thread : threads) {
-        listed.insert(thread.id);
-        QList<const Thread *> &list = members[thread.conversation];
-        if (list.isEmpty())
-            conversations.append(thread.conversation);
-        list.insert(thread.id == thread.conversation ? 0 : list.size(), &thread);
+        if (thread.id == thread.conversation || !projectOfConversation.contains(thread.conversation))
+            projectOfConversation[thread.conversation] = projectOf(thread);
     }
-    // First, or each row below a deleted one would be moved past it.
-    for (int row = rowCount() - 1; row >= 0; --row) {
-        if (!listed.contains(item(row)->data(ThreadRole).toString()))
-            removeRow(row);
+    for (const Thread &thread : threads) {
+        projects.append(projectOfConversation[thread.conversation]);
+        members[projects.last()].append(&thread);
     }
-    for (int row = 0; row < conversations.size(); ++row) {
-        const QList<const Thread *> &list = members[conversations[row]];
-        place(invisibleRootItem(), row, *list.first());
-        for (int fork = 1; fork < list.size(); ++fork)
-            place(item(row), fork - 1, *list[fork]);
-        dropRowsFrom(item(row), list.size() - 1);
+    projects.removeDuplicates();
+    arrange(invisibleRootItem(), projects);
+    for (int row = 0; row < projects.size(); ++row) {
+        QStandardItem *project = item(row);
+        if (project->text().isEmpty()) {
+            project->setText(revealHidden(projects[row].section('/', -1)));
+            project->setToolTip(plainToolTip(projects[row]));
+            project->setIcon(Theme::icon("folder"));
+            project->setSelectable(false);
+        }
+        showProject(project, members[projects[row]]);
     }
-    dropRowsFrom(invisibleRootItem(), conversations.size());
 }
 
-void ThreadsModel::place(QStandardItem *parent, int row, const Thread &thread)
+void ThreadsModel::showProject(QStandardItem *project, const QList<const Thread *> &threads)
 {
-    int found = row;
-    while (found < parent->rowCount() && parent->child(found)->data(ThreadRole) != thread.id)
-        ++found;
-    if (found == parent->rowCount()) {
-        auto *fresh = new QStandardItem;
-        describeThread(fresh, thread);
-        return parent->insertRow(row, fresh);
+    QStringList conversations;
+    QHash<QString, QList<const Thread *>> members; // the first thread, then its forks
+    for (const Thread *thread : threads) {
+        QList<const Thread *> &list = members[thread->conversation];
+        if (list.isEmpty())
+            conversations.append(thread->conversation);
+        list.insert(thread->id == thread->conversation ? 0 : list.size(), thread);
     }
-    if (found != row)
-        parent->insertRow(row, parent->takeRow(found));
-    describeThread(parent->child(row), thread);
+    QStringList firsts;
+    for (const QString &conversation : std::as_const(conversations))
+        firsts.append(members[conversation].first()->id);
+    arrange(project, firsts);
+    for (int row = 0; row < conversations.size(); ++row) {
+        const QList<const Thread *> &list = members[conversations[row]];
+        QStandardItem *first = project->child(row);
+        QStringList forks;
+        for (const Thread *fork : list.mid(1))
+            forks.append(fork->id);
+        arrange(first, forks);
+        for (int index = 0; index < list.size(); ++index)
+            describeThread(index == 0 ? first : first->child(index - 1), *list[index], factsOf(*list[index]));
+    }
 }
 
 void ThreadsModel::showMatches(const QList<Thread> &threads, const QString &words,
@@ -117,8 +182,8 @@ void ThreadsModel::showMatches(const QList<Thread> &threads, const QString &word
     setRowCount(0);
     QHash<QString, const Thread *> byId;
     const auto add = [this](const Thread &thread) {
-        auto *row = new QStandardItem;
-        describeThread(row, thread);
+        QStandardItem *row = rowFor(thread.id);
+        describeThread(row, thread, factsOf(thread));
         appendRow(row);
         return row;
     };
@@ -134,7 +199,7 @@ void ThreadsModel::showMatches(const QList<Thread> &threads, const QString &word
         row->setIcon(Theme::icon("search"));
         row->setData(hit.event, EventRole);
         row->setData(row->text(), TwoLineDelegate::SubtitleRole);
-        row->setText(hit.excerpt.simplified());
+        row->setText(aroundMatch(hit.excerpt.simplified(), words));
         row->setToolTip(plainToolTip(hit.excerpt));
     }
 }

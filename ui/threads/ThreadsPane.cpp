@@ -5,6 +5,7 @@
 #include "ui/theme/TwoLineDelegate.h"
 #include "ui/theme/Widgets.h"
 #include "ui/threads/ThreadsModel.h"
+#include "ui/workbench/Desk.h"
 #include "ui/workbench/Workbench.h"
 
 #include <QApplication>
@@ -35,6 +36,9 @@ protected:
 private:
     void addCommands();
     void refresh();
+    TaskFacts factsOf(const Thread &thread) const;
+    void measureNext();
+    void step(int offset);
     void search(const QString &words);
     void updateEmptyState();
     void open(const QModelIndex &index);
@@ -54,30 +58,40 @@ private:
     QLineEdit *m_search = named(new QLineEdit, "threadSearch", "Search all conversations");
     QTreeView *m_list = named(new QTreeView, "threadList", "Conversations");
     EmptyState *m_empty = new EmptyState("chat", {}, {});
+    bool m_isMeasuring = false;
 };
 
 ThreadsPane::ThreadsPane(Workbench &workbench) : m_workbench(workbench)
 {
     m_search->setPlaceholderText("Search");
     m_search->setClearButtonEnabled(true);
+    m_model->factsOf = std::bind_front(&ThreadsPane::factsOf, this);
     m_list->setModel(m_model);
     m_list->setItemDelegate(new TwoLineDelegate(m_list));
     m_list->setHeaderHidden(true);
     m_list->setRootIsDecorated(false);
     m_list->setItemsExpandable(false);
-    m_list->setUniformRowHeights(true);
-    m_list->setIndentation(14);
+    m_list->setIndentation(8);
     m_list->setContextMenuPolicy(Qt::CustomContextMenu);
-    QToolButton *add = iconButton("addConversation", "add", "New conversation (Ctrl+N)");
-    connect(add, &QToolButton::clicked, workbench.frame().widget()->findChild<QAction *>("newConversation"),
-            &QAction::trigger);
-
+    QHBoxLayout *starters = toolRow();
+    starters->setContentsMargins(4, 4, 4, 0);
+    const auto addStarter = [&](const QString &id, const QString &icon, const QString &text) {
+        const auto *action = workbench.frame().widget()->findChild<QAction *>(id);
+        QToolButton *button = textButton(id + "Button", icon, text,
+                                         action->text() + " (" + action->shortcut().toString() + ')');
+        button->setFocusPolicy(Qt::TabFocus);
+        connect(button, &QToolButton::clicked, action, &QAction::trigger);
+        starters->addWidget(button);
+    };
+    addStarter("newConversation", "add", "New task");
+    addStarter("newConversationInCopy", "copy", "In a copy");
+    starters->addStretch();
     QHBoxLayout *tools = toolRow();
     tools->addWidget(m_search);
-    tools->addWidget(add);
     auto *column = new QVBoxLayout(this);
     column->setContentsMargins({});
     column->setSpacing(0);
+    column->addLayout(starters);
     column->addLayout(tools);
     column->addWidget(m_list, 1);
     column->addWidget(m_empty, 1);
@@ -100,6 +114,8 @@ void ThreadsPane::addCommands()
         m_search->setFocus();
         m_search->selectAll();
     });
+    frame.addCommand({"nextThread", "Next task", Menu::Go, "Ctrl+Tab"}, [this] { step(1); });
+    frame.addCommand({"previousThread", "Previous task", Menu::Go, "Ctrl+Shift+Tab"}, [this] { step(-1); });
     const QList<QAction *> needThread{
         frame.addCommand({"renameThread", "Rename conversation…", Menu::File, "F2", "edit"},
                          [this] { rename(m_workbench.currentThread()); }),
@@ -127,6 +143,51 @@ void ThreadsPane::refresh()
     else if (!m_list->selectionModel()->isSelected(current))
         m_list->setCurrentIndex(current);
     updateEmptyState();
+    measureNext();
+}
+
+TaskFacts ThreadsPane::factsOf(const Thread &thread) const
+{
+    const DeskNotes notes = m_workbench.desk().of(thread);
+    const bool isUnread = notes.seen != 0 && notes.seen < thread.head &&
+                          thread.status != ThreadStatus::Running &&
+                          thread.id != m_workbench.currentThread().id;
+    return {notes.size, isUnread,
+            std::ranges::count(m_workbench.inbox(), thread.id, &PendingInterrupt::thread) > 0};
+}
+
+// One at a time, and of the newest only: an older one keeps the size that it had when it was among them.
+void ThreadsPane::measureNext()
+{
+    constexpr qsizetype newest = 50;
+    const QList<Thread> threads = m_workbench.threads().mid(0, newest);
+    const auto stale = std::ranges::find_if(threads, [this](const Thread &thread) {
+        return thread.status != ThreadStatus::Running &&
+               m_workbench.desk().of(thread).size.head != thread.head;
+    });
+    if (stale == threads.end() || std::exchange(m_isMeasuring, true))
+        return;
+    m_workbench.core().readJournal([thread = *stale, paths = m_workbench.paths()](
+                                       Journal &journal) { return measureTask(journal, paths, thread); },
+                                   this,
+                                   [this, thread = *stale](const Result<TaskSize> &size) {
+                                       m_isMeasuring = false;
+                                       // An imported thread has snapshots without their files.
+                                       m_workbench.desk().change(thread, [&](DeskNotes &notes) {
+                                           notes.size = size.value_or(TaskSize{thread.head});
+                                       });
+                                       refresh();
+                                   });
+}
+
+void ThreadsPane::step(int offset)
+{
+    QModelIndexList rows = m_model->match(m_model->index(0, 0), ThreadsModel::ThreadRole, "*", -1,
+                                          Qt::MatchWildcard | Qt::MatchRecursive);
+    rows.removeIf([](const QModelIndex &row) { return !(row.flags() & Qt::ItemIsSelectable); });
+    const qsizetype current = rows.indexOf(m_model->indexOf(m_workbench.currentThread().id));
+    if (!rows.isEmpty())
+        open(rows[current < 0 ? 0 : (current + offset + rows.size()) % rows.size()]);
 }
 
 void ThreadsPane::search(const QString &words)
@@ -147,7 +208,7 @@ void ThreadsPane::search(const QString &words)
 void ThreadsPane::updateEmptyState()
 {
     if (m_search->text().trimmed().isEmpty())
-        m_empty->setText("No conversations yet", "Each one appears here with its first prompt.");
+        m_empty->setText("No tasks yet", "Each one appears here with its first prompt.");
     else
         m_empty->setText("Nothing found", "Search looks through titles, prompts, answers and calls.");
     m_empty->setVisible(m_model->rowCount() == 0);
@@ -156,7 +217,7 @@ void ThreadsPane::updateEmptyState()
 
 void ThreadsPane::open(const QModelIndex &index)
 {
-    if (!index.isValid())
+    if (!(index.flags() & Qt::ItemIsSelectable))
         return;
     const auto reveal = [this, event = index.data(ThreadsModel::EventRole).toLongLong()] {
         m_workbench.frame().showTab("conversation");
@@ -230,7 +291,7 @@ void ThreadsPane::remove(const Thread &thread)
 
 void installThreads(Workbench &workbench)
 {
-    workbench.frame().addDock({"threads", "Conversations", "chat", DockPlace::LeftTop, "Alt+1", 10},
+    workbench.frame().addDock({"threads", "Tasks", "chat", DockPlace::LeftTop, "Alt+1", 10},
                               new ThreadsPane(workbench));
 }
 

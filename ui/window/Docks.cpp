@@ -6,12 +6,15 @@
 #include <QDockWidget>
 #include <QLabel>
 #include <QMainWindow>
+#include <QSettings>
 #include <QTabBar>
 #include <QToolButton>
 
 namespace paddock {
 
 namespace {
+
+constexpr int layoutVersion = 1;
 
 // Looks like a single tab, and has no height while a real tab names its dock.
 class DockTitleBar : public QWidget {
@@ -119,6 +122,8 @@ void Docks::show(const QString &id)
     if (const Qt::DockWidgetArea area = m_window.dockWidgetArea(dock);
         m_toggledAway.value(area).contains(dock))
         toggleArea(area);
+    m_askedFor.append(std::ranges::find(m_entries, dock, &Entry::dock)->spec.place);
+    updateResting();
     dock->show();
     dock->raise();
 }
@@ -160,6 +165,8 @@ void Docks::toggleArea(Qt::DockWidgetArea area)
 void Docks::arrangeByDefault()
 {
     m_toggledAway.clear();
+    m_resting.clear();
+    m_askedFor.clear();
     for (const Entry &entry : std::as_const(m_entries)) {
         entry.dock->setFloating(false);
         m_window.removeDockWidget(entry.dock);
@@ -175,6 +182,78 @@ void Docks::arrangeByDefault()
         firstOf(entry.spec.place)->raise();
     updateTitleBars();
     applyDefaultSizes();
+    m_window.layout()->activate();
+    toggleArea(Qt::BottomDockWidgetArea);
+    updateResting();
+}
+
+void Docks::setEmpty(const QString &id, bool empty)
+{
+    if (empty == m_empty.contains(id))
+        return;
+    if (!m_empty.remove(id))
+        m_empty.insert(id);
+    updateResting();
+}
+
+void Docks::putEmptyAway()
+{
+    m_askedFor.clear();
+    updateResting();
+}
+
+void Docks::updateResting()
+{
+    for (const Entry &entry : std::as_const(m_entries)) {
+        // By its menu item, or with its whole side.
+        if (!entry.dock->isHidden() && m_resting.removeOne(entry.spec.id))
+            m_askedFor.append(entry.spec.place);
+    }
+    QList<QDockWidget *> woken;
+    for (const auto &[spec, dock] : std::as_const(m_entries)) {
+        const bool rests = !m_askedFor.contains(spec.place) && !dock->isFloating() &&
+                           std::ranges::all_of(m_entries, [&, place = spec.place](const Entry &other) {
+                               return other.spec.place != place || m_empty.contains(other.spec.id);
+                           });
+        if (rests && !dock->isHidden()) {
+            dock->hide();
+            m_resting.append(spec.id);
+        } else if (!rests && m_resting.removeOne(spec.id)) {
+            const auto away = m_toggledAway.find(m_window.dockWidgetArea(dock));
+            (away == m_toggledAway.end() ? woken : *away).prepend(dock);
+        }
+    }
+    for (QDockWidget *dock : std::as_const(woken))
+        dock->show();
+    if (!woken.isEmpty())
+        m_window.layout()->activate();
+    for (QDockWidget *dock : std::as_const(woken)) {
+        dock->raise();
+        // Its neighbour has spread over the room that it left.
+        if (dock->height() < m_window.height() / 3)
+            m_window.resizeDocks({dock}, {m_window.height() / 2}, Qt::Vertical);
+    }
+}
+
+bool Docks::isInFront(const QString &id) const
+{
+    return !find(id)->visibleRegion().isEmpty();
+}
+
+void Docks::save(QSettings &state) const
+{
+    state.setValue("layout", m_window.saveState(layoutVersion));
+    state.setValue("resting", m_resting);
+}
+
+void Docks::restore(const QSettings &state)
+{
+    if (!m_window.restoreState(state.value("layout").toByteArray(), layoutVersion))
+        return;
+    m_resting = state.value("resting").toStringList();
+    m_toggledAway.removeIf(
+        [](const auto &away) { return !std::ranges::all_of(away.value(), &QWidget::isHidden); });
+    updateResting();
 }
 
 void Docks::applyDefaultSizes()
@@ -194,8 +273,8 @@ void Docks::applyDefaultSizes()
     const int height = m_window.height();
     resize(Qt::Horizontal, {{DockPlace::LeftTop, std::clamp(width * 16 / 100, 220, 380)},
                             {DockPlace::RightTop, std::clamp(width * 27 / 100, 280, 760)}});
-    resize(Qt::Vertical, {{DockPlace::LeftTop, height * 38 / 100},
-                          {DockPlace::LeftBottom, height * 56 / 100},
+    resize(Qt::Vertical, {{DockPlace::LeftTop, height * 47 / 100},
+                          {DockPlace::LeftBottom, height * 47 / 100},
                           {DockPlace::RightTop, height * 44 / 100},
                           {DockPlace::RightBottom, height * 50 / 100},
                           {DockPlace::Bottom, std::max(120, height * 25 / 100 - 34)}});

@@ -2,10 +2,12 @@
 
 #include "ui/workbench/Frame.h"
 
+#include <QSet>
 #include <QTimer>
 
 class QDockWidget;
 class QMainWindow;
+class QSettings;
 
 namespace paddock {
 
@@ -21,6 +23,13 @@ public:
     void toggleArea(Qt::DockWidgetArea area);
     // Sizes them for the window as it is now.
     void arrangeByDefault();
+    void setEmpty(const QString &id, bool empty);
+    // Lets the empty ones go that were asked for.
+    void putEmptyAway();
+    bool isInFront(const QString &id) const;
+
+    void save(QSettings &state) const;
+    void restore(const QSettings &state);
 
 private:
     struct Entry {
@@ -32,10 +41,14 @@ private:
     QDockWidget *firstOf(DockPlace place) const;
     void applyDefaultSizes();
     void updateTitleBars();
+    void updateResting();
 
     QMainWindow &m_window;
     QList<Entry> m_entries; // by place, then order
     QHash<int, QList<QDockWidget *>> m_toggledAway;
+    QSet<QString> m_empty;
+    QStringList m_resting; // hidden because their place is empty
+    QList<DockPlace> m_askedFor;
     QTimer m_titleBarUpdate;
 };
 

@@ -1,7 +1,10 @@
 #include "ui/window/MainWindow.h"
 
+#include "core/engine/Session.h"
 #include "core/text/Text.h"
+#include "sandbox/client/Sandbox.h"
 #include "ui/approval/ApprovalDialog.h"
+#include "ui/composer/ChangedFiles.h"
 #include "ui/composer/Composer.h"
 #include "ui/conversation/ConversationPane.h"
 #include "ui/inbox/Inbox.h"
@@ -29,13 +32,13 @@
 #include <QScreen>
 #include <QSettings>
 #include <QStatusBar>
+#include <QToolButton>
 #include <unistd.h>
 
 namespace paddock {
 
 namespace {
 
-constexpr int layoutVersion = 1;
 constexpr int firstRightStatusOrder = 100;
 constexpr std::chrono::seconds messageTime{6};
 
@@ -57,6 +60,8 @@ struct MainWindow::Private {
     QList<SettingsPage> settingsPages;
     QPointer<SettingsDialog> settingsDialog;
     QString bannersThread;
+    QStringList servers; // the commands of the background processes, in all threads
+    QSize layoutSize;    // that the stored layout is for, until the window has it
     bool laidOut = false;
     bool mayQuit = false;
 };
@@ -85,11 +90,14 @@ MainWindow::MainWindow(CoreClient &core)
     QApplication::setWindowIcon(Theme::icon("paddock", Color::Accent));
     d->workbench = new Workbench(core, *this);
     connect(d->workbench, &Workbench::threadOpened, this, [this] {
-        if (const QString &id = workbench().currentThread().id; std::exchange(d->bannersThread, id) != id)
+        if (const QString &id = workbench().currentThread().id; std::exchange(d->bannersThread, id) != id) {
             d->banners->clear();
+            d->docks.putEmptyAway();
+        }
         updateTitle();
     });
     connect(d->workbench, &Workbench::threadChanged, this, &MainWindow::updateTitle);
+    connect(core.notifier(), &Notifier::sandboxChanged, this, &MainWindow::listServers);
     connect(&workbench().requests(), &Requests::openSettings, this, &MainWindow::openSettings);
 
     buildMenus();
@@ -137,7 +145,7 @@ Workbench &MainWindow::workbench() const
 
 void MainWindow::buildMenus()
 {
-    for (const char *title : {"&File", "&Go", "&Run", "Hi&story", "&View", "&Help"})
+    for (const char *title : {"&File", "&Go", "&Run", "Hi&story", "Gi&t", "&View", "&Help"})
         d->menus.append(menuBar()->addMenu(title));
     d->panesMenu = d->menus[static_cast<int>(Menu::View)]->addMenu("Panes");
 }
@@ -164,7 +172,7 @@ void MainWindow::buildCenter()
     column->setSpacing(0);
     column->addWidget(d->banners);
     column->addWidget(d->tabs, 1);
-    column->addWidget(new ReadingColumn({d->approval, d->composer}));
+    column->addWidget(new ReadingColumn({new ChangedFiles(workbench()), d->approval, d->composer}));
     setCentralWidget(center);
 }
 
@@ -188,13 +196,17 @@ void MainWindow::buildStatusBar()
 
 void MainWindow::addFileCommands()
 {
-    addCommand({"newConversation", "New conversation", Menu::File, "Ctrl+N", "add"}, [this] {
+    const auto newTask = [this](const QJsonObject &options) {
         if (workbench().folder().isEmpty())
             return findChild<QAction *>("openFolder")->trigger();
-        workbench().newConversation();
+        workbench().newConversation(options);
         showTab("conversation");
         d->composer->setFocus();
-    });
+    };
+    addCommand({"newConversation", "New task in this folder", Menu::File, "Ctrl+N", "add"},
+               [=] { newTask({}); });
+    addCommand({"newConversationInCopy", "New task in a copy of its own", Menu::File, "Ctrl+Alt+N", "copy"},
+               [=] { newTask({{"copy", true}}); });
     addCommand({"openFolder", "Open folder…", Menu::File, "Ctrl+O", "folder-open"}, [this] {
         auto *dialog = new QFileDialog(this, "Open a folder", workbench().folder());
         dialog->setObjectName("folderDialog");
@@ -204,9 +216,6 @@ void MainWindow::addFileCommands()
         connect(dialog, &QFileDialog::fileSelected, d->workbench, &Workbench::openFolder);
         dialog->open();
     });
-    addCommand(
-        {"newConversationInCopy", "New conversation in a private copy", Menu::File, "Ctrl+Alt+N", "copy"},
-        [this] { workbench().newConversation({{"copy", true}}); });
 }
 
 void MainWindow::addViewCommands()
@@ -253,24 +262,65 @@ void MainWindow::showEvent(QShowEvent *event)
     if (std::exchange(d->laidOut, true))
         return;
     resetLayout();
-    restoreState(d->state.value("layout").toByteArray(), layoutVersion);
+    d->docks.restore(d->state);
+    if (isMaximized() || isFullScreen())
+        d->layoutSize = d->state.value("layoutSize").toSize();
+}
+
+// A window is maximised only after it has been shown, and by then its panes have been made to fit the smaller
+// size.
+void MainWindow::resizeEvent(QResizeEvent *event)
+{
+    QMainWindow::resizeEvent(event);
+    if (size() != d->layoutSize || event->oldSize() == size())
+        return;
+    d->layoutSize = {};
+    QMetaObject::invokeMethod(this, [this] { d->docks.restore(d->state); }, Qt::QueuedConnection);
+}
+
+void MainWindow::listServers()
+{
+    const auto list = [](Engine &engine) {
+        QStringList commands;
+        for (const auto &session : engine.openSessions()) {
+            const auto sandbox = session->workspace.sandbox.running();
+            for (const Daemon &daemon : sandbox ? sandbox->daemons() : QList<Daemon>()) {
+                if (daemon.running)
+                    commands.append(revealHidden(headOf(daemon.command.simplified(), 80)));
+            }
+        }
+        return commands;
+    };
+    workbench().core().inEngine(list, this, [this](const Result<QStringList> &servers) {
+        d->servers = servers.value_or(QStringList());
+    });
+}
+
+QString MainWindow::whatQuittingEnds() const
+{
+    constexpr qsizetype serversNamed = 8;
+    QStringList parts;
+    if (const auto running =
+            std::ranges::count(workbench().threads(), ThreadStatus::Running, &Thread::status))
+        parts << countOf(running, "task") + (running == 1 ? " is" : " are") +
+                     " still running. Quitting ends what this window runs; you can continue it later.";
+    if (!d->servers.isEmpty())
+        parts << "Quitting ends what runs in the background:\n" + d->servers.mid(0, serversNamed).join('\n');
+    return parts.join("\n\n");
 }
 
 void MainWindow::closeEvent(QCloseEvent *event)
 {
-    const auto running = std::ranges::count(workbench().threads(), ThreadStatus::Running, &Thread::status);
-    if (running > 0 && !d->mayQuit) {
-        QString text = countOf(running, "conversation") + (running == 1 ? " is" : " are") + " still running.";
-        confirm(this,
-                {"Quit", text + " Quitting ends what this window runs; you can continue it later.", "Quit"},
-                [this] {
-                    d->mayQuit = true;
-                    close();
-                });
+    if (const QString ended = whatQuittingEnds(); !ended.isEmpty() && !d->mayQuit) {
+        confirm(this, {"Quit", ended, "Quit"}, [this] {
+            d->mayQuit = true;
+            close();
+        });
         return event->ignore();
     }
     d->state.setValue("geometry", saveGeometry());
-    d->state.setValue("layout", saveState(layoutVersion));
+    d->state.setValue("layoutSize", size());
+    d->docks.save(d->state);
     QMainWindow::closeEvent(event);
 }
 
@@ -294,11 +344,26 @@ void MainWindow::addDock(const DockSpec &spec, QWidget *pane)
     d->panesMenu->addAction(d->docks.add(spec, pane)->toggleViewAction());
     addCommand({spec.id + "Show", "Show " + spec.title, Menu::None, spec.shortcut, spec.icon},
                [this, id = spec.id] { d->docks.showAndFocus(id); });
+    if (spec.place != DockPlace::Bottom)
+        return;
+    QToolButton *button =
+        textButton(spec.id + "Toggle", spec.icon, spec.title, "Show or hide (" + spec.shortcut + ')');
+    button->setFocusPolicy(Qt::NoFocus);
+    connect(button, &QToolButton::clicked, this, [this, id = spec.id] {
+        d->docks.isInFront(id) ? d->docks.toggleArea(dockWidgetArea(findChild<QDockWidget *>(id + "Dock")))
+                               : d->docks.show(id);
+    });
+    addStatusItem(button, 3 * firstRightStatusOrder + spec.order);
 }
 
 void MainWindow::showDock(const QString &id)
 {
     d->docks.show(id);
+}
+
+void MainWindow::setDockEmpty(const QString &id, bool empty)
+{
+    d->docks.setEmpty(id, empty);
 }
 
 void MainWindow::addTab(const TabSpec &spec, QWidget *page)

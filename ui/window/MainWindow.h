@@ -25,6 +25,7 @@ public:
     QWidget *widget() override { return this; }
     void addDock(const DockSpec &spec, QWidget *pane) override;
     void showDock(const QString &id) override;
+    void setDockEmpty(const QString &id, bool empty) override;
     void addTab(const TabSpec &spec, QWidget *page) override;
     QWidget *tab(const QString &id) const override;
     void showTab(const QString &id) override;
@@ -40,6 +41,7 @@ public:
 
 protected:
     void showEvent(QShowEvent *event) override;
+    void resizeEvent(QResizeEvent *event) override;
     void closeEvent(QCloseEvent *event) override;
 
 private:
@@ -51,6 +53,8 @@ private:
     void addViewCommands();
     void openSettings(const QString &page);
     void updateTitle();
+    void listServers();
+    QString whatQuittingEnds() const;
 
     struct Private;
     std::unique_ptr<Private> d;

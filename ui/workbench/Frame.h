@@ -15,7 +15,7 @@ namespace paddock {
 enum class DockPlace { LeftTop, LeftBottom, RightTop, RightBottom, Bottom };
 
 // None: only in the command palette, and by its shortcut.
-enum class Menu { File, Go, Run, History, View, Help, None };
+enum class Menu { File, Go, Run, History, Git, View, Help, None };
 
 // Icons are named as in resources/ui/theme/icons.json, and shortcuts as QKeySequence reads them.
 struct DockSpec {
@@ -76,6 +76,8 @@ public:
 
     virtual void addDock(const DockSpec &spec, QWidget *pane) = 0;
     virtual void showDock(const QString &id) = 0;
+    // The docks of one place take no room while all are empty, unless they are asked for.
+    virtual void setDockEmpty(const QString &id, bool empty) = 0;
 
     // Adding neither shows the tab nor takes the focus. It replaces a tab with the same id.
     virtual void addTab(const TabSpec &spec, QWidget *page) = 0;

@@ -10,8 +10,10 @@ class Workbench;
 void installCalls(Workbench &workbench);
 void installChanges(Workbench &workbench);
 void installCompare(Workbench &workbench);
+void installEditor(Workbench &workbench);
 void installExchange(Workbench &workbench);
 void installFiles(Workbench &workbench);
+void installGit(Workbench &workbench);
 void installInspector(Workbench &workbench);
 void installModels(Workbench &workbench);
 void installOutput(Workbench &workbench);
@@ -38,9 +40,9 @@ void installDemo(Workbench &workbench);
 inline void installPanes(Workbench &workbench)
 {
     for (const auto install :
-         {installModels, installFiles, installCalls, installInspector, installChanges, installPreview,
-          installOutput, installTerminal, installSandbox, installSnapshots, installCompare, installScript,
-          installExchange, installSettings})
+         {installModels, installFiles, installCalls, installInspector, installChanges, installGit,
+          installEditor, installPreview, installOutput, installTerminal, installSandbox, installSnapshots,
+          installCompare, installScript, installExchange, installSettings})
         install(workbench);
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/journal/Events.h"
 
+#include <QImage>
 #include <QObject>
 
 namespace paddock {
@@ -27,6 +28,7 @@ class Requests : public QObject {
 
 signals:
     void openFile(const QString &path, int line); // from 1; 0 for none
+    void openInEditor(const QString &path, int line);
     void showCallChanges(const QString &key);
     void showRunChanges(); // since the last prompt
     // Snapshot ids. An empty `from` is the first snapshot, an empty `to` the latest.
@@ -45,7 +47,11 @@ signals:
     void tryFirst(const paddock::event::Interrupt &interrupt, const QJsonObject &input);
 
     void showInterrupt(const QString &id);
-    void compose(const QString &text); // inserts it into the composer
+    void compose(const QString &text);                     // inserts it into the composer
+    void quote(const QString &title, const QString &text); // the same, as a block of code
+    void attach(const QImage &image);
+    void commit();
+    void apply(bool asBranch); // a copy's work to the folder that it came from
     void chooseModel();
     void openSettings(const QString &page); // empty for the first
     void openDemo();

@@ -2,6 +2,7 @@
 
 #include "core/engine/Session.h"
 #include "core/thread/Folders.h"
+#include "ui/workbench/Desk.h"
 
 #include <QDir>
 #include <algorithm>
@@ -72,6 +73,7 @@ struct Workbench::Private {
     QHash<QString, LiveState> live;
     LiveState shownLive;
     QStringList recent;
+    std::unique_ptr<Desk> desk;
 
     int opening = 0;      // numbers the loads, so that a stale one is dropped
     QString loading;      // the thread being read
@@ -95,10 +97,25 @@ struct Workbench::Private {
 Workbench::Workbench(CoreClient &core, Frame &frame) : m_core(core), m_frame(frame), d(new Private{*this})
 {
     d->connectCore();
+    d->desk = std::make_unique<Desk>(*this);
     d->refreshLists();
 }
 
-Workbench::~Workbench() = default;
+Workbench::~Workbench()
+{
+    // The desk has them, and the agent is not to get them as well.
+    m_core.inEngine(
+        [](Engine &engine) {
+            for (const auto &session : engine.openSessions())
+                session->state.takeQueuedPrompts();
+        },
+        nullptr, [](const Result<> &) {});
+}
+
+Desk &Workbench::desk() const
+{
+    return *d->desk;
+}
 
 void Workbench::Private::connectCore()
 {
@@ -204,7 +221,7 @@ QJsonObject attendedOptions(QJsonObject options)
     return options;
 }
 
-void Workbench::newConversation(const QJsonObject &options)
+void Workbench::newConversation(const QJsonObject &options, std::function<void()> then)
 {
     const int ticket = d->beginOpening({});
     QJsonObject all = attendedOptions(options);
@@ -214,11 +231,11 @@ void Workbench::newConversation(const QJsonObject &options)
         all.insert("workspace", d->folder);
     }
     m_core.inEngine([all](Engine &engine) { return engine.createThread(all); }, this,
-                    [this, ticket](const Result<Thread> &draft) {
+                    [this, ticket, then = std::move(then)](const Result<Thread> &draft) {
                         if (!draft)
                             showError(draft.error());
                         else if (ticket == d->opening)
-                            openThread(draft->id);
+                            openThread(draft->id, then);
                     });
 }
 
@@ -373,6 +390,21 @@ void Workbench::sendPrompt(const event::Prompt &prompt)
                 return;
             showError(end.error());
             emit promptReturned(prompt);
+        });
+}
+
+void Workbench::stopAndSend(const event::Prompt &prompt)
+{
+    const QString id = currentThread().id;
+    m_core.inSession(
+        id, [](Session &session) { return session.cancel(); }, this,
+        [this, id, prompt](const Result<> &) {
+            if (id != currentThread().id)
+                emit promptReturned(prompt);
+            else if (prompt.text.trimmed().isEmpty() && prompt.images.isEmpty())
+                resume(); // with what was queued
+            else
+                sendPrompt(prompt);
         });
 }
 

@@ -7,6 +7,8 @@
 
 namespace paddock {
 
+class Desk;
+
 // The user's own folder that the thread works in, or on a copy of. Empty when there is none.
 QString userFolder(const Thread &thread);
 // These options of a new thread, with the defaults that suit a person at hand.
@@ -23,6 +25,7 @@ public:
 
     CoreClient &core() const { return m_core; }
     Frame &frame() const { return m_frame; }
+    Desk &desk() const;
     Requests &requests() { return m_requests; }
     // For the panes' coroutines. They hold widgets by QPointer, so those left at the end need no joining.
     TaskScope &tasks() { return m_tasks; }
@@ -34,7 +37,7 @@ public:
     // The same, but if a thread there waits for a person, it opens that one.
     void resumeInFolder(const QString &folder);
     // Opens a draft, which is listed once it has an event. The options have the keys of Settings.
-    void newConversation(const QJsonObject &options = {});
+    void newConversation(const QJsonObject &options = {}, std::function<void()> then = {});
     // `then` runs once it is the current thread.
     void openThread(const QString &id, std::function<void()> then = {});
     // Stops its sandbox and servers, and opens a draft if it was the current one.
@@ -60,6 +63,7 @@ public:
 
     // Commands for the current thread. A failure is shown to the user.
     void sendPrompt(const event::Prompt &prompt);
+    void stopAndSend(const event::Prompt &prompt);
     void takeBackQueue();
     void resume(const QList<event::Answer> &answers = {});
     void stop();

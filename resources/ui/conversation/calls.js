@@ -12,6 +12,7 @@ function diffLines(diff) {
 /** @param {Section} section */
 function renderSection(section) {
   if (section.kind === "diff") return make("pre", "diff", ...diffLines(section.content));
+  if (section.kind === "markdown") return markdown(section.content);
   if (section.kind === "text") return linkPaths(make("pre", "result", section.content.trimEnd()));
   const code = make("code", "");
   code.innerHTML = section.content;

@@ -42,6 +42,7 @@ function applyUpdate(update) {
     }
     list.apply(update);
     tail?.showStream(update.stream);
+    tail?.showLive(update.live);
     tail?.showFooter(update.footer);
     for (const element of document.querySelectorAll(".selected")) element.classList.remove("selected");
     (headOfCall(update.selectedKey) ?? list.slots.get(update.selectedRow))?.classList.add("selected");

@@ -10,6 +10,17 @@ const pathPattern = new RegExp(
   "g",
 );
 
+const serverPattern = String.raw`(?<![\w./-])(?:http://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0):\d{2,5}(?:/[^\s"'<>)]*[\w/]|/)?`;
+const placePattern = new RegExp(`(${serverPattern})|${pathPattern.source}`, "g");
+
+/** @param {string} address of a server in the sandbox */
+function serverLink(address) {
+  const link = make("a", "path", address);
+  link.setAttribute("href", address.replace(/^(http:\/\/)?/, "http://"));
+  link.title = "Preview it from the sandbox";
+  return link;
+}
+
 /** @param {string} text @param {string} path @param {number} line */
 function fileLink(text, path, line) {
   const link = make("a", "path", text);
@@ -20,7 +31,7 @@ function fileLink(text, path, line) {
 }
 
 /**
- * Makes the paths in an element's text clickable.
+ * Makes the paths and local servers in an element's text clickable.
  * @param {HTMLElement} root
  */
 function linkPaths(root) {
@@ -31,9 +42,10 @@ function linkPaths(root) {
     if (node.parentElement?.closest("a, pre > code")) continue;
     const parts = [];
     let end = 0;
-    for (const match of node.data.matchAll(pathPattern)) {
+    for (const match of node.data.matchAll(placePattern)) {
       const start = match.index ?? 0;
-      parts.push(node.data.slice(end, start), fileLink(match[0], match[1], Number(match[2] ?? match[3] ?? 0)));
+      const link = match[1] ? serverLink(match[0]) : fileLink(match[0], match[2], Number(match[3] ?? match[4] ?? 0));
+      parts.push(node.data.slice(end, start), link);
       end = start + match[0].length;
     }
     if (parts.length > 0) node.replaceWith(...parts, node.data.slice(end));

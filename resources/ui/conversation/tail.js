@@ -6,6 +6,8 @@ class Tail {
     this.thoughts = make("span", "");
     this.reasoning = fold("reasoning", "thinking", "Reasoning…", this.thoughts);
     this.blocks = make("div", "");
+    this.live = make("div", "live");
+    byId("footer").before(this.live);
     this.shownFooter = "";
     this.countdown = 0;
     byId("stream").append(this.reasoning, this.blocks);
@@ -23,6 +25,15 @@ class Tail {
     while (this.blocks.children.length > stream.keptBlocks) this.blocks.lastElementChild?.remove();
     this.blocks.append(...stream.blocks.map(markdown));
     byId("stream").hidden = this.reasoning.hidden && !this.blocks.hasChildNodes();
+  }
+
+  /** @param {Live} live */
+  showLive({ call, output }) {
+    this.live.replaceChildren();
+    if (output) this.live.append(make("pre", "", output));
+    if (!call) return;
+    const facts = [make("span", "target", call.target), make("span", "label"), make("span", "fact", call.size)];
+    this.live.append(make("div", "call-head", icon(call.icon), make("span", "verb", call.verb), ...facts));
   }
 
   /** @param {Footer} footer */

@@ -1,5 +1,5 @@
 // What the page and ui/conversation say to each other. Only `html`, `blocks` and the content of a code
-// section are markup, made by the safe Markdown renderer and the highlighter. All else is text.
+// or Markdown section are markup, made by the safe Markdown renderer and the highlighter. All else is text.
 
 interface PromptRow { kind: "prompt"; text: string; images: string[] }
 interface AnswerRow { kind: "answer"; html: string; reasoning: string; remark: string }
@@ -35,11 +35,16 @@ interface CallDetails {
   hasThread: boolean; // the children are that helper's calls
 }
 
-interface Section { kind: "code" | "diff" | "text"; content: string }
+interface Section { kind: "code" | "diff" | "markdown" | "text"; content: string }
 
 type Row = PromptRow | AnswerRow | NoteRow | CompactionRow | CallRow;
 
 interface StreamUpdate { keptBlocks: number; blocks: string[]; keepReasoning: boolean; reasoning: string }
+
+interface Live {
+  call: { icon: string; verb: string; target: string; size: string } | null; // that the model is writing
+  output: string;
+}
 
 interface Footer {
   activity: string;
@@ -58,6 +63,7 @@ interface Update {
   rows: Record<string, Row>; // by index
   stale: number[];
   stream: StreamUpdate;
+  live: Live;
   footer: Footer;
   selectedRow: number;
   selectedKey: string;

@@ -101,7 +101,8 @@ void WindowRig::start()
         if (event.is<event::End>())
             m_ends.append(event.as<event::End>());
     });
-    m_window->setGeometry(0, 0, 1280, 720);
+    if (!m_window->isMaximized())
+        m_window->setGeometry(0, 0, 1280, 720);
     m_window->show();
     m_window->activateWindow();
     waitForThread([this] { workbench().resumeInFolder(project.path()); });

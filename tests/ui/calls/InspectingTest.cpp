@@ -157,7 +157,7 @@ private slots:
         rig.trigger("previousCall");
         WAIT_CONTAINS(inspected(rig, 2, "inspectorOutput"), "price - tax");
         QTest::keyClick(rig.find("callList"), Qt::Key_Down);
-        WAIT_EQUAL(title(rig), "Model step 2");
+        WAIT_EQUAL(title(rig), "Run exit 3");
 
         rig.clickRow("callList", "Write a.py");
         WAIT_EQUAL(inspected(rig, 1, "inspectorInput"), content);

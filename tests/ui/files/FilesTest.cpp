@@ -235,11 +235,8 @@ private slots:
 
         emit rig.workbench().requests().openFile("missing.txt", 0);
         waitUntil([&] {
-            return rig.workbench()
-                .frame()
-                .tab("file:missing.txt")
-                ->findChild<QWidget *>("emptyState")
-                ->isVisible();
+            const QWidget *tab = rig.workbench().frame().tab("file:missing.txt");
+            return tab && tab->findChild<QWidget *>("emptyState")->isVisible();
         });
     }
 

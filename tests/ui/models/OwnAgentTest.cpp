@@ -61,7 +61,7 @@ private slots:
         QTest::keyClick(rig.find("prompt"), Qt::Key_P);
         rig.findRow("pathCompletions", "/compact");
         rig.screenshot("own-agent-commands");
-        QTest::keyClick(rig.find("pathCompletions"), Qt::Key_Return);
+        QTest::keyClick(rig.find("pathCompletions"), Qt::Key_Tab);
         QCOMPARE(rig.find<QPlainTextEdit>("prompt")->toPlainText(), "/compact ");
         rig.find<QPlainTextEdit>("prompt")->clear();
 

@@ -65,6 +65,7 @@ private slots:
             "printf '\\e[1;34m==>\\e[0m linking \\e[41m slow \\e[0m 日本\\n'; sleep 600");
         queueBash(rig, {{"command", "bash build.sh"}});
         rig.send("Build it");
+        rig.click("outputToggle");
         const auto *view = rig.find<GridView>("outputView");
         WAIT_CONTAINS(view->text(), "linking");
         WAIT_CONTAINS(view->text(), "warning");
@@ -83,7 +84,7 @@ private slots:
 
         rig.click("cancelCommand");
         QCOMPARE(rig.waitForEnd().reason, EndReason::Finished);
-        QCOMPARE(rig.find<QLabel>("outputStatus")->text(), "Cancelled");
+        QCOMPARE(rig.find<QLabel>("outputStatus")->text(), "Stopped");
         QVERIFY(!rig.isShown("cancelCommand"));
     }
 

@@ -60,7 +60,7 @@ private slots:
         QVERIFY(server.listen(QHostAddress::LocalHost));
         const QString url = QString("http://127.0.0.1:%1/a.png").arg(server.serverPort());
         const QString markup = "<img src=" + url + "><script>document.title='ran'</script>";
-        rig.mock.reply({.text = markup + "\n\n![a](" + url + ")",
+        rig.mock.reply({.text = markup + "\n\n![a](" + url + ") [b](https://docs.invalid/)",
                         .calls = {{"Grep", QJsonObject{{"pattern", markup}}}}});
         rig.mock.say("Done.");
         rig.run(markup);
@@ -69,7 +69,7 @@ private slots:
         QCOMPARE(countInPage(rig, "main img, main script"), 0);
         QCOMPARE(rig.evaluate("document.title"), "Conversation");
 
-        rig.clickInPage(".markdown a[title^=http]");
+        rig.clickInPage(".markdown a[title^=https]");
         waitUntil([&] { return rig.isShown("conversationMenu"); });
         rig.find("conversationMenu")->close();
         // The page's own policy is a second line of defence.
@@ -115,7 +115,7 @@ private slots:
         rig.send("Wait");
         rig.clickInPage("[data-action=cancel]");
         QCOMPARE(rig.waitForEnd().reason, EndReason::Finished);
-        rig.waitForPageText("Cancelled");
+        rig.waitForPageText("Stopped");
     }
 
     void holdsTheViewThenFollowsAgain()

@@ -110,10 +110,10 @@ private slots:
         model.showThreads({b, a});
         const QPersistentModelIndex kept = model.indexOf("b");
         model.showThreads({fork, b, a});
-        QCOMPARE(printed(model), "A(F) B");
+        QCOMPARE(printed(model), "Imported(A(F) B)");
         QCOMPARE(kept.data(), "B");
         model.showThreads({b});
-        QCOMPARE(printed(model), "B");
+        QCOMPARE(printed(model), "Imported(B)");
         QCOMPARE(kept.data(), "B");
     }
 
@@ -124,7 +124,7 @@ private slots:
         converse(rig, "About pears", "They ripen later.");
         rig.type("prompt", "unsent");
         rig.type("threadSearch", "espaliers");
-        rig.clickRow("threadList", "They grow");
+        rig.clickRow("threadList", "on espaliers");
         rig.waitForPageText("espaliers");
         QCOMPARE(rig.workbench().currentThread().id, first);
         QCOMPARE(rig.find<QPlainTextEdit>("prompt")->toPlainText(), "");

@@ -1,0 +1,87 @@
+#include "ui/workbench/Desk.h"
+
+#include "base/Log.h"
+#include "base/System.h"
+#include "ui/workbench/Workbench.h"
+
+namespace paddock {
+
+Desk::Desk(Workbench &workbench) : m_workbench(workbench)
+{
+    m_writer.setMaxThreadCount(1); // so that the newest version is written last
+    m_saveSoon.setSingleShot(true);
+    m_saveSoon.setInterval(std::chrono::milliseconds(500));
+    m_saveSoon.callOnTimeout(this, &Desk::save);
+
+    const auto markSeen = [this] {
+        if (const qint64 head = m_workbench.currentThread().head; head != current().seen)
+            changeCurrent([head](DeskNotes &notes) { notes.seen = head; });
+    };
+    connect(&workbench, &Workbench::threadOpened, this, markSeen);
+    connect(&workbench, &Workbench::eventAdded, this, markSeen);
+    connect(&workbench, &Workbench::threadOpened, this, &Desk::reviewChanged);
+    connect(workbench.core().notifier(), &Notifier::queueChanged, this,
+            [this](const QString &id, const QStringList &prompts) {
+                const QList<Thread> threads = QList{m_workbench.currentThread()} + m_workbench.threads();
+                if (const auto thread = std::ranges::find(threads, id, &Thread::id); thread != threads.end())
+                    change(*thread, [&](DeskNotes &notes) { notes.queued = prompts; });
+            });
+}
+
+Desk::~Desk()
+{
+    save();
+    m_writer.waitForDone();
+}
+
+QString Desk::fileOf(const Thread &thread) const
+{
+    const Paths &paths = m_workbench.paths();
+    return thread.head == 0 ? paths.data + "/draft.json"
+                            : paths.logs(thread.conversation) + '/' + thread.id + ".json";
+}
+
+DeskNotes &Desk::load(const Thread &thread)
+{
+    const QString file = fileOf(thread);
+    if (!m_notes.contains(file)) {
+        auto notes = fromJson<DeskNotes>(loadFile(file).and_then(parseJson).value_or(QJsonValue()));
+        QStringList unsent = std::exchange(notes.queued, {}) + QStringList(notes.draft);
+        unsent.removeAll(QString());
+        notes.draft = unsent.join("\n\n");
+        m_notes.insert(file, notes);
+    }
+    return m_notes[file];
+}
+
+DeskNotes Desk::current()
+{
+    return load(m_workbench.currentThread());
+}
+
+void Desk::change(const Thread &thread, const Change &change)
+{
+    DeskNotes &notes = load(thread);
+    const DeskNotes before = notes;
+    change(notes);
+    m_unsaved.insert(fileOf(thread));
+    if (!m_saveSoon.isActive())
+        m_saveSoon.start();
+    if (notes.comments != before.comments || notes.reviewed != before.reviewed)
+        emit reviewChanged();
+}
+
+void Desk::changeCurrent(const Change &change)
+{
+    this->change(m_workbench.currentThread(), change);
+}
+
+void Desk::save()
+{
+    for (const QString &file : std::exchange(m_unsaved, {}))
+        m_writer.start([file, notes = m_notes.value(file)] {
+            logFailure(logEngine(), saveFile(file, jsonText(toJson(notes))));
+        });
+}
+
+} // namespace paddock
