@@ -1,4 +1,5 @@
 #include "app/cli/Command.h"
+#include <QFileInfo>
 
 namespace paddock::cli {
 

@@ -6,6 +6,7 @@
 #include "core/text/Secrets.h"
 #include "core/text/Validation.h"
 #include "core/tools/mcp/McpSignIn.h"
+#include <QProcess>
 
 namespace paddock::cli {
 

@@ -3,6 +3,7 @@
 #include "sandbox/lifecycle/Owners.h"
 #include "sandbox/network/Addresses.h"
 
+#include <QFileInfo>
 #include <QRegularExpression>
 
 namespace paddock::cli {

@@ -3,7 +3,7 @@
 #include "app/cli/Output.h"
 #include "app/cli/Terminal.h"
 #include "core/engine/Session.h"
-#include "core/git/Commit.h"
+#include "core/git/Branch.h"
 #include "core/undo/Blame.h"
 #include "core/undo/Fork.h"
 #include "core/undo/Garbage.h"

@@ -2,6 +2,7 @@
 
 #include "base/System.h"
 
+#include <QFile>
 #include <unistd.h>
 
 namespace paddock::cli {

@@ -6,6 +6,7 @@
 #include "core/text/Validation.h"
 
 #include <QCoreApplication>
+#include <QFileInfo>
 
 using namespace paddock;
 using namespace paddock::cli;

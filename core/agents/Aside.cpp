@@ -51,7 +51,7 @@ Task<Result<Answer>> listenTo(AgentLink &link, Turn question, Cancel cancel)
 
 Task<Result<Answer>> askOutsideAgent(ThreadState &thread, QString instructions, Turn question, Cancel cancel)
 {
-    const Settings settings = thread.settings();
+    const Settings &settings = thread.settings();
     const Result<Endpoint> endpoint = endpointFor(thread.config(), settings.model);
     if (!endpoint)
         co_return fail(endpoint.error());

@@ -19,17 +19,8 @@ Task<Result<QString>> draftCommitMessage(Session &session, QStringList paths, Ca
 // Pushes the current branch, never by force, to the address that the user was shown.
 Task<Result<>> pushBranch(Session &session, QString pushUrl, Cancel cancel);
 
-struct BranchMade {
-    QString origin; // the folder
-    QString commit;
-    QStringList leftOut; // untracked files that look secret
-};
-// Makes the branch in the repository that a copy came from, with the copy's commits and one more for what is
-// uncommitted. It changes no working tree and no index. Without a message, that commit has the thread's
-// title.
-Task<Result<BranchMade>> applyAsBranch(Session &session, QString name, QString message, Cancel cancel);
-
-// Such as "fix-the-login" for "Fix the login!".
-QString branchNameFor(const QString &title);
+// Gives a checkout whose index, in `scratch`, has HEAD and these paths of the status as they are on disk.
+// During an operation it has all that is staged too.
+Task<Result<Checkout>> stageApart(Checkout checkout, GitStatus status, QSet<QString> paths, QString scratch);
 
 } // namespace paddock

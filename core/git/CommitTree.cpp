@@ -44,7 +44,7 @@ Task<Result<QString>> commitOf(Checkout checkout, CommitChoice choice)
 {
     const QString head = co_await checkout.ask({"rev-parse", "--quiet", "--verify", "HEAD"});
     if (choice == CommitChoice::Head)
-        co_return head.isEmpty() ? co_await checkout.ask({"hash-object", "-t", "tree", "/dev/null"}) : head;
+        co_return head.isEmpty() ? co_await checkout.emptyTree() : head;
     const GitRemote remote = co_await remoteOf(checkout, co_await checkout.ask({"branch", "--show-current"}));
     const QString base = co_await checkout.ask({"merge-base", "HEAD", remote.defaultRef});
     if (base.isEmpty())
@@ -61,8 +61,12 @@ Task<Result<CommitRoots>> compareWithCommit(Session &session, CommitChoice choic
     const auto present = commit ? co_await presentRoot(session) : commit;
     if (!present)
         co_return fail(present.error());
-    const auto changed = co_await checkout->git({"diff-index", "--name-status", "-z", "--no-renames",
-                                                 "--relative", "--ignore-submodules", *commit, "--"});
+    const QTemporaryDir scratch(session.state.paths().data + "/git-XXXXXX");
+    const auto staging = co_await checkout->withIndexIn(scratch.path()); // diff would refresh the real one
+    const auto changed =
+        staging ? co_await staging->git({"-c", "diff.autoRefreshIndex=true", "diff", "--name-status", "-z",
+                                         "--no-renames", "--relative", "--ignore-submodules", *commit, "--"})
+                : fail(staging.error());
     const auto untracked =
         changed ? co_await checkout->git({"ls-files", "-z", "--others", "--exclude-standard"}) : changed;
     if (!untracked)
@@ -75,15 +79,12 @@ Task<Result<CommitRoots>> compareWithCommit(Session &session, CommitChoice choic
     if (added.size() + committed.size() > maxChangedFiles)
         co_return fail("More than 20,000 files differ from that commit.");
 
-    // Checked out by git, so that its filters and line ends apply.
-    const QTemporaryDir scratch(session.state.paths().data + "/commit-XXXXXX");
-    const Checkout staging =
-        checkout->with("GIT_INDEX_FILE=" + scratch.filePath("index")).with("GIT_LFS_SKIP_SMUDGE=1");
-    auto written = co_await staging.git({"read-tree", *commit});
+    // Checked out by git, so that its line ends apply.
+    auto written = co_await staging->git({"read-tree", *commit});
     if (written)
-        written = co_await staging.git(
+        written = co_await staging->git(
             {"checkout-index", "-z", "--stdin", "--prefix=" + scratch.filePath("files/")},
-            QByteArray::fromStdString(pathBytes(committed.join(QChar(0)))));
+            inputOf(committed));
     if (!written)
         co_return fail(written.error());
     const QString files = scratch.filePath("files/") + co_await checkout->ask({"rev-parse", "--show-prefix"});

@@ -1,5 +1,6 @@
 #include "core/git/Forge.h"
 
+#include "core/engine/Session.h"
 #include "sandbox/drivers/HostPrograms.h"
 
 #include <QRegularExpression>
@@ -56,24 +57,31 @@ Task<Result<std::optional<PullRequest>>> pullRequestOf(Session &session, Cancel 
     });
 }
 
-Task<Result<>> openPullRequest(Session &session, QString title, QString body, QString base, Cancel cancel)
+Task<Result<PullRequestDraft>> draftPullRequest(Session &session, Cancel cancel)
 {
-    QStringList arguments{"pr", "create", "--title=" + title.simplified(), "--body-file=-"};
-    if (!base.isEmpty())
-        arguments << "--base=" + base;
-    co_return succeeded(co_await gh(session, arguments, body.toUtf8(), cancel));
-}
-
-Task<Result<QStringList>> messagesOfBranch(Session &session)
-{
-    const auto checkout = co_await Checkout::of(session);
+    const auto found = (co_await gh(session, {"repo", "view", "--json", "url,defaultBranchRef"}, {}, cancel))
+                           .and_then(parseJson);
+    const auto checkout = found ? co_await Checkout::of(session, cancel) : fail(found.error());
     if (!checkout)
         co_return fail(checkout.error());
     const GitRemote remote =
         co_await remoteOf(*checkout, co_await checkout->ask({"branch", "--show-current"}));
-    co_return (co_await checkout->git({"log", "-z", "-50", "--reverse", "--no-show-signature", "--format=%B",
-                                       remote.defaultRef + "..HEAD", "--"}))
-        .map(itemsIn);
+    const auto log = co_await checkout->git({"log", "-z", "-50", "--reverse", "--no-show-signature",
+                                             "--format=%B", remote.defaultRef + "..HEAD", "--"});
+    const QString messages = itemsIn(log.value_or(QByteArray())).join('\n');
+    co_return PullRequestDraft{
+        (*found)["url"].toString(),
+        messages.isEmpty() ? session.state.thread().title : messages.section('\n', 0, 0),
+        messages.section('\n', 1).trimmed(), (*found)["defaultBranchRef"]["name"].toString()};
+}
+
+Task<Result<>> openPullRequest(Session &session, PullRequestDraft draft, Cancel cancel)
+{
+    QStringList arguments{"pr", "create", "--repo=" + draft.repository, "--title=" + draft.title.simplified(),
+                          "--body-file=-"};
+    if (!draft.base.isEmpty())
+        arguments << "--base=" + draft.base;
+    co_return succeeded(co_await gh(session, arguments, draft.body.toUtf8(), cancel));
 }
 
 Task<Result<QString>> logOfCheck(Session &session, PullRequest request, PullRequest::Check check,

@@ -27,10 +27,18 @@ struct PullRequest {
 bool hasGh();
 // That of the current branch, if it has one.
 Task<Result<std::optional<PullRequest>>> pullRequestOf(Session &session, Cancel cancel);
+
+struct PullRequestDraft {
+    QString repository; // the address of the one that gh chooses, which for a fork is its parent
+    QString title;
+    QString body;
+    QString base;
+};
+
+// From the messages of the branch's own commits.
+Task<Result<PullRequestDraft>> draftPullRequest(Session &session, Cancel cancel);
 // The branch must have been pushed.
-Task<Result<>> openPullRequest(Session &session, QString title, QString body, QString base, Cancel cancel);
-// The messages of the branch's own commits, oldest first.
-Task<Result<QStringList>> messagesOfBranch(Session &session);
+Task<Result<>> openPullRequest(Session &session, PullRequestDraft draft, Cancel cancel);
 // The end of a failed job of GitHub Actions.
 Task<Result<QString>> logOfCheck(Session &session, PullRequest request, PullRequest::Check check,
                                  Cancel cancel);

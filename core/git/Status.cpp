@@ -3,6 +3,7 @@
 #include "core/workspace/Naming.h"
 #include "sandbox/layout/SecretNames.h"
 
+#include <QFileInfo>
 #include <QRegularExpression>
 
 namespace paddock {
@@ -30,37 +31,82 @@ QString withoutLogin(QString url)
     return url.replace(login, "\\1");
 }
 
+GitStatus::File fileIn(const QString &item)
+{
+    const QString code = item.section(' ', 1, 1);
+    if (item.startsWith('?'))
+        return {.path = item.mid(2), .change = "added", .hasWorkInside = item.endsWith('/')};
+    if (item.startsWith('u'))
+        return {.path = item.section(' ', 10), .change = "conflict", .isStaged = true};
+    const QString submodule = item.section(' ', 2, 2);
+    return {.path = item.section(' ', 8),
+            .change = code.contains('D')   ? "deleted"
+                      : code.contains('A') ? "added"
+                                           : "changed",
+            .isStaged = !code.startsWith('.'),
+            .leavesGit = code.startsWith('D'),
+            .hasWorkInside = submodule.contains('M') || submodule.contains('U')};
+}
+
+// A file that was removed from the index and is there all the same is listed twice.
+void addFile(QMap<QString, GitStatus::File> &files, const GitStatus::File &file)
+{
+    if (!files.contains(file.path))
+        files.insert(file.path, file);
+    else if (!file.looksSecret())
+        files.insert(file.path, {.path = file.path, .change = "changed", .isStaged = true});
+}
+
+Task<QString> operationIn(Checkout checkout)
+{
+    static const QList<std::pair<QByteArray, QString>> signs{{"rebase-merge", "rebase"},
+                                                             {"rebase-apply", "rebase"},
+                                                             {"MERGE_HEAD", "merge"},
+                                                             {"CHERRY_PICK_HEAD", "cherry-pick"},
+                                                             {"REVERT_HEAD", "revert"}};
+    const QString folder = co_await checkout.ask({"rev-parse", "--absolute-git-dir"});
+    const QByteArrayList names =
+        (co_await checkout.run("ls", {"--", folder})).value_or(QByteArray()).split('\n');
+    const auto found =
+        std::ranges::find_if(signs, [&](const auto &sign) { return names.contains(sign.first); });
+    co_return found == signs.end() ? QString() : found->second;
+}
+
 } // namespace
 
 bool GitStatus::File::looksSecret() const
 {
     const layout::SecretFile kind = layout::secretFileAt(undo::pathBytes(path));
     const bool isSample = path.endsWith(".example") || path.endsWith(".sample") || path.endsWith(".template");
-    return !isTracked && kind != layout::SecretFile::None && !isSample;
+    return change == "added" && kind != layout::SecretFile::None && !isSample;
 }
 
-Task<Result<GitStatus>> statusOf(Checkout checkout)
+Task<Result<GitStatus>> statusOf(Checkout checkout, bool looksIntoSubmodules)
 {
     const auto output = co_await checkout.git(
-        {"status", "--porcelain=v2", "--branch", "-z", "--no-renames", "--untracked-files=all", "--", "."});
+        {"status", "--porcelain=v2", "--branch", "-z", "--no-renames", "--untracked-files=all",
+         looksIntoSubmodules ? "--ignore-submodules=none" : "--ignore-submodules=dirty", "--", "."});
     if (!output)
         co_return fail(output.error());
     GitStatus status;
+    QMap<QString, GitStatus::File> files;
     for (const QString &item : itemsIn(*output)) {
-        const QString code = item.section(' ', 1, 1);
         if (item.startsWith('#'))
-            readHeader(status, code, item.section(' ', 2));
-        else if (item.startsWith('?'))
-            status.files.append({item.mid(2), "added", false});
-        else if (item.startsWith('u'))
-            status.files.append({item.section(' ', 10), "conflict"});
+            readHeader(status, item.section(' ', 1, 1), item.section(' ', 2));
         else
-            status.files.append({item.section(' ', 8), code.contains('D')   ? "deleted"
-                                                       : code.contains('A') ? "added"
-                                                                            : "changed"});
+            addFile(files, fileIn(item));
     }
-    std::ranges::sort(status.files, {}, &GitStatus::File::path);
-    status.isMerging = !(co_await checkout.ask({"rev-parse", "--quiet", "--verify", "MERGE_HEAD"})).isEmpty();
+    status.files = files.values();
+    status.operation = co_await operationIn(checkout);
+    if (checkout.origin.isEmpty())
+        co_return status;
+    // What could not be copied was not deleted.
+    const QString top = checkout.origin + '/' + co_await checkout.ask({"rev-parse", "--show-cdup"});
+    status.files.removeIf([&](const GitStatus::File &file) {
+        const QFileInfo source(top + file.path);
+        return file.change == "deleted" && !file.isStaged && source.isFile() && !source.isSymLink() &&
+               (uint64_t(source.size()) > checkout.maxCopiedBytes || !source.isReadable());
+    });
     co_return status;
 }
 
@@ -80,6 +126,9 @@ Task<GitRemote> remoteOf(Checkout checkout, QString branch)
     }
 
     const QString theirs = "refs/remotes/" + remote.name + '/';
+    if (const auto count = co_await checkout.git({"rev-list", "--count", theirs + branch + "..HEAD", "--"});
+        count && !branch.isEmpty())
+        remote.unpushed = count->trimmed().toInt();
     const QStringList refs =
         (co_await checkout.ask({"for-each-ref", "--format=%(refname)", theirs + "main", theirs + "master",
                                 "refs/heads/main", "refs/heads/master"}))

@@ -95,6 +95,7 @@ Task<Result<Applied>> mergeAndWrite(Session &session, LiveWorkspace &home, Merge
         if (other.settings.workspace == settings.origin)
             emit session.state.notifier().filesChanged(other.id);
     }
+    emit session.state.notifier().threadsChanged();
     co_return changed.map([&] { return applied; });
 }
 

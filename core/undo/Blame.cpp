@@ -7,6 +7,7 @@
 #include "core/workspace/Naming.h"
 #include "sandbox/snapshots/Attempt.h"
 
+#include <QSet>
 #include <numeric>
 
 namespace paddock {
@@ -31,13 +32,31 @@ QByteArray textOf(Store &store, const MaybeEntry &entry)
     return text.replace("\r\n", "\n").toUtf8();
 }
 
+// Of the files that this change deleted, the one with most of these lines, if it has half of them.
 std::string earlierName(Store &store, const Hash &before, const Hash &after, std::string path,
-                        const Hash &content)
+                        const snapshots::Entry &file)
 {
+    constexpr int maxCompared = 1000; // as git's diff.renameLimit
+    const QByteArrayList all = textOf(store, file).split('\n');
+    const QSet<QByteArray> lines(all.begin(), all.end());
+    double best = 0.5;
+    int compared = 0;
     forEachChange(store, before, after, snapshots::GitFolders::PassOver,
                   [&](const std::string &name, const MaybeEntry &was, const MaybeEntry &is) {
-                      if (!is && isKind(was, Kind::File) && was->hash == content)
+                      if (is || !isKind(was, Kind::File))
+                          return;
+                      const bool isSame = was->hash == file.hash;
+                      if (!isSame && (was->size > 2 * file.size || file.size > 2 * was->size ||
+                                      ++compared > maxCompared))
+                          return;
+                      const QByteArrayList theirs = textOf(store, was).split('\n');
+                      const auto shared = (lines & QSet<QByteArray>(theirs.begin(), theirs.end())).size() -
+                                          1; // less the empty last one
+                      if (const double share = isSame ? 2 : double(shared) / double(lines.size() - 1);
+                          share >= best) {
+                          best = share;
                           path = name;
+                      }
                   });
     return path;
 }
@@ -112,7 +131,7 @@ QList<BlamedLine> trace(Store &store, const QList<event::Snapshot> &history, std
     for (qsizetype index = history.size() - 1; index > 0; --index) {
         const Hash before = storedRoot(store, history[index - 1].root);
         if (entry && !entryAt(store, before, path))
-            path = earlierName(store, before, rootHash(history[index].root), path, entry->hash);
+            path = earlierName(store, before, rootHash(history[index].root), path, *entry);
         const MaybeEntry later = std::exchange(entry, entryAt(store, before, path));
         if (entry && later && entry->hash == later->hash)
             continue;

@@ -236,7 +236,7 @@ JournalSteps restoreSteps(Session &session, const PendingChange &change, const e
                                        files("Read these files again before relying on them: "),
                                .forModel = differs,
                                .warning = !restored.conflicts.isEmpty(),
-                               .plain = withoutSnapshotId(after.label) + ". " + files("Files: ")};
+                               .plain = withoutSnapshotId(after.label) + ". " + files("That changed ")};
     return {[=, &session] {
                 return session.holdIdle()
                     .and_then([&](const auto &) { return session.state.record(change.announcement(notice)); })
@@ -392,6 +392,7 @@ Task<Result<Restored>> carryOut(Session &session, Restoration restoration)
         restoration.rewind ? rewindSteps(session, change, after, *destination, restored.setAside)
                            : restoreSteps(session, change, after, restored));
     emit session.state.notifier().filesChanged(session.state.id());
+    emit session.state.notifier().threadsChanged();
     co_return changed.map([&] { return restored; });
 }
 

@@ -24,6 +24,7 @@ int main(int argc, char **argv)
     WindowRig rig({{"model", QJsonValue()}});
     Workbench &workbench = rig.workbench();
     rig.resize(1440, 900);
+    workbench.frame().showDock("output");
     // Room for the last lines of the failing test, but not for its traceback, which names a temporary folder.
     rig.window().resizeDocks({rig.find<QDockWidget>("outputDock")}, {164}, Qt::Vertical);
     rig.click("startDemo");

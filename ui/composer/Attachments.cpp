@@ -103,6 +103,7 @@ void Attachments::addThumbnail(const Image &image)
     const int index = layout()->count();
     QToolButton *button = textButton("attachment", "image", "×", QString("Remove image %1").arg(index + 1));
     button->setIconSize({edge, edge});
+    button->setProperty("thumbnail", true);
     connect(button, &QToolButton::clicked, this, [this, index] {
         QList<Image> rest = m_images;
         rest.removeAt(index);

@@ -110,7 +110,7 @@ void ChangedFiles::refresh()
     m_undo->setVisible(hasChanges);
     m_apply->setVisible(isCopy);
     m_branch->setVisible(isCopy && git);
-    m_commit->setVisible(git && !git->files.isEmpty());
+    m_commit->setVisible(git.has_value()); // also with nothing to commit, so that the others stay put
     for (QToolButton *button : {m_undo, m_apply, m_branch, m_commit})
         button->setEnabled(!m_workbench.isRunning());
     setVisible(hasChanges || (isCopy && rootsOfThread(m_workbench.timeline()).differs()));

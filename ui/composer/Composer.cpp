@@ -106,18 +106,9 @@ Composer::Composer(Workbench &workbench)
     connect(&workbench, &Workbench::threadOpened, this, &Composer::switchThread);
     connect(&workbench, &Workbench::threadChanged, this, &Composer::refresh);
     connect(&workbench.desk(), &Desk::reviewChanged, this, &Composer::refresh);
-    connect(&workbench, &Workbench::eventAdded, this, [this] {
-        if (m_thread.head != 0)
-            return;
-        m_workbench.desk().change(std::exchange(m_thread, m_workbench.currentThread()),
-                                  [](DeskNotes &shared) { shared.draft.clear(); });
-        keepDraft();
-    });
-    connect(&workbench, &Workbench::promptReturned, this, [this](const event::Prompt &prompt) {
-        const event::Prompt typed = draft();
-        const QString gap = typed.text.isEmpty() || prompt.text.isEmpty() ? "" : "\n\n";
-        setDraft({typed.text + gap + prompt.text, typed.images + prompt.images});
-    });
+    connect(&workbench, &Workbench::eventAdded, this,
+            [this] { m_thread.head = m_workbench.currentThread().head; });
+    connect(&workbench, &Workbench::promptReturned, this, &Composer::takeBack);
     refresh();
 }
 
@@ -176,6 +167,17 @@ void Composer::quote(const QString &title, const QString &text)
     setFocus();
 }
 
+void Composer::takeBack(const Thread &thread, const event::Prompt &prompt)
+{
+    const auto after = [&](const QString &typed) {
+        return typed + (typed.isEmpty() || prompt.text.isEmpty() ? "" : "\n\n") + prompt.text;
+    };
+    if (thread.id == m_thread.id || m_workbench.desk().fileOf(thread) == m_workbench.desk().fileOf(m_thread))
+        return setDraft({after(draft().text), draft().images + prompt.images});
+    m_workbench.desk().change(thread, [&](DeskNotes &notes) { notes.draft = after(notes.draft); });
+    m_images[m_workbench.desk().fileOf(thread)] += prompt.images;
+}
+
 void Composer::keepDraft()
 {
     if (!m_editing)
@@ -225,9 +227,8 @@ void Composer::switchThread()
     stopEditing();
     const Thread before = std::exchange(m_thread, m_workbench.currentThread());
     if (before.id != m_thread.id) {
-        const auto keyOf = [](const Thread &thread) { return thread.head == 0 ? QString() : thread.id; };
-        m_images.insert(keyOf(before), m_attachments->images());
-        setDraft({m_workbench.desk().current().draft, m_images.take(keyOf(m_thread))});
+        m_images.insert(m_workbench.desk().fileOf(before), m_attachments->images());
+        setDraft({m_workbench.desk().current().draft, m_images.take(m_workbench.desk().fileOf(m_thread))});
     }
     refresh(); // enables it, so that it can take the focus
     if (before.id != m_thread.id && m_thread.head == 0)

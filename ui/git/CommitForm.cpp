@@ -1,5 +1,6 @@
 #include "ui/git/CommitForm.h"
 
+#include "core/git/Branch.h"
 #include "core/git/Commit.h"
 #include "ui/changes/ChangeListModel.h"
 #include "ui/code/PaneColumn.h"
@@ -99,8 +100,9 @@ void CommitForm::showState(const GitStatus &status, const GitRemote &remote)
     const Thread &thread = m_workbench.currentThread();
     const bool wantsNew = status.branch.isEmpty() ||
                           (!thread.settings.origin.isEmpty() && status.branch == remote.defaultBranch);
-    if (!m_branch->isModified())
-        m_branch->setText(wantsNew ? branchNameFor(thread.title) : status.branch);
+    m_branch->setEnabled(status.operation.isEmpty());
+    if (!m_branch->isModified() || !m_branch->isEnabled())
+        m_branch->setText(wantsNew && m_branch->isEnabled() ? branchNameFor(thread.title) : status.branch);
     refreshButtons();
 }
 
@@ -117,7 +119,8 @@ QStringList CommitForm::chosenPaths() const
 void CommitForm::refreshButtons()
 {
     const qsizetype chosen = chosenPaths().size();
-    const bool mayAct = chosen > 0 && !m_jobs.isBusy() && !m_workbench.isRunning();
+    const bool mayAct =
+        (chosen > 0 || !m_status.operation.isEmpty()) && !m_jobs.isBusy() && !m_workbench.isRunning();
     m_commit->setText(chosen > 0 ? "Commit " + countOf(chosen, "file") : "Commit");
     m_commit->setEnabled(mayAct && !m_message->toPlainText().trimmed().isEmpty());
     m_draft->setEnabled(mayAct && !m_workbench.currentThread().settings.model.name.isEmpty());
@@ -157,6 +160,9 @@ void CommitForm::commit()
             m_message->clear();
             m_branch->setModified(false);
             m_jobs.say("Committed " + summary->section('\n', 0, 0));
+        },
+        [this, thread = m_workbench.currentThread()] {
+            m_workbench.desk().change(thread, [](DeskNotes &notes) { notes.commitMessage.clear(); });
         });
 }
 

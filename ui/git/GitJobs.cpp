@@ -19,7 +19,6 @@ GitJobs::GitJobs(Workbench &workbench)
 {
     m_words->setLineNumbersShown(false);
     m_words->setWrapped(true);
-    m_words->setFixedHeight(6 * QFontMetrics(Theme::monoFont()).lineSpacing() + 12);
     QHBoxLayout *row = toolRow();
     row->setContentsMargins(12, 3, 6, 3);
     row->addWidget(m_text, 1);
@@ -45,6 +44,8 @@ void GitJobs::say(const QString &text, bool isFailure, const QString &words)
     m_text->setText(text.simplified());
     setRole(m_text, isFailure ? Role::Danger : m_isBusy ? Role::Muted : Role::Success);
     m_words->setText(QString(words).remove(colours));
+    const qsizetype lines = std::clamp<qsizetype>(words.count('\n') + 2, 3, 11);
+    m_words->setFixedHeight(int(lines) * QFontMetrics(Theme::monoFont()).lineSpacing() + 12);
     m_words->setVisible(!words.isEmpty());
     m_quote->setVisible(!words.isEmpty());
     m_cancel->setVisible(m_isBusy);

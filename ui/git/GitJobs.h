@@ -25,14 +25,17 @@ public:
     // work(Session &, Cancel) gives a Task of a Result. `done` gets only a success, and only in the same
     // thread.
     template <typename Work, typename Done>
-    void run(const QString &doing, const QString &failed, Work work, Done done)
+    void run(const QString &doing, const QString &failed, Work work, Done done,
+             std::function<void()> doneAnywhere = {})
     {
         const QString thread = m_workbench.currentThread().id;
         begin(doing);
         m_workbench.core().inSession(
             thread, [work, stop = m_stop](Session &session) { return keepingOpen(session, work, stop); },
             this,
-            [this, thread, failed, done](const auto &result) {
+            [this, thread, failed, done, doneAnywhere = std::move(doneAnywhere)](const auto &result) {
+                if (result && doneAnywhere)
+                    doneAnywhere();
                 if (finish(thread, failed, succeeded(result)))
                     done(result);
             });

@@ -36,8 +36,8 @@ QString branchInBrief(const GitStatus &status)
         text += QString(" ↑%1").arg(status.ahead);
     if (status.behind > 0)
         text += QString(" ↓%1").arg(status.behind);
-    if (status.isMerging)
-        text += " · merging";
+    if (!status.operation.isEmpty())
+        text += " · in a " + status.operation;
     return status.files.isEmpty() ? text : text + QString(" · %L1 changed").arg(status.files.size());
 }
 
@@ -60,7 +60,10 @@ GitPane::GitPane(Workbench &workbench)
     connect(m_push, &QPushButton::clicked, this, &GitPane::push);
     connect(m_jobs, &GitJobs::busyChanged, this, &GitPane::refreshPush);
     connect(&GitWatch::of(workbench), &GitWatch::changed, &m_refresh, &WhenVisible::request);
-    connect(&workbench, &Workbench::threadOpened, this, [this] { setCurrentWidget(m_empty); });
+    connect(&workbench, &Workbench::threadOpened, this, [this] {
+        m_wantsLookUp = isVisible();
+        setCurrentWidget(m_empty);
+    });
 }
 
 QWidget *GitPane::makePage()
@@ -135,28 +138,30 @@ void GitPane::present(const GitRemote &remote, bool hasGh)
                                                    ? ""
                                                    : " · in this task's copy"));
     m_commit->showState(status, remote);
-    m_commit->setVisible(!status.files.isEmpty());
-    m_clean->setVisible(status.files.isEmpty());
+    const bool isClean = status.files.isEmpty() && status.operation.isEmpty();
+    if (isClean && m_commit->isAncestorOf(window()->focusWidget()))
+        setFocus();
+    m_commit->setVisible(!isClean);
+    m_clean->setVisible(isClean);
     m_pullRequest->showState(status, remote, hasGh);
     m_pullRequest->setVisible(!remote.name.isEmpty());
     refreshPush();
     setCurrentIndex(1);
     if (std::exchange(m_wantsDraft, false))
         m_commit->draftIfEmpty();
-    if (std::exchange(m_wantsLookUp, false))
+    if (!m_jobs->isBusy() && std::exchange(m_wantsLookUp, false))
         m_pullRequest->lookUp();
 }
 
 void GitPane::refreshPush()
 {
     const GitStatus status = GitWatch::of(m_workbench).status().value_or(GitStatus());
-    const bool isTracked = status.upstream == m_remote.name + '/' + status.branch;
-    const bool hasNews = !isTracked || status.ahead > 0;
+    const bool hasNews = m_remote.unpushed != 0;
     m_destination->setText(
         m_remote.name.isEmpty()
             ? "This repository has no remote."
             : revealHidden((hasNews ? status.branch + " goes to " : "Nothing new for ") + m_remote.pushUrl));
-    m_push->setText(isTracked && hasNews ? "Push " + countOf(status.ahead, "commit") : "Push");
+    m_push->setText(m_remote.unpushed > 0 ? "Push " + countOf(*m_remote.unpushed, "commit") : "Push");
     m_push->setEnabled(hasNews && !m_remote.name.isEmpty() && !status.branch.isEmpty() &&
                        !status.head.isEmpty() && !m_jobs->isBusy());
 }
@@ -168,7 +173,10 @@ void GitPane::push()
         [url = m_remote.pushUrl](Session &session, Cancel cancel) {
             return pushBranch(session, url, std::move(cancel));
         },
-        [this](const Result<> &) { m_jobs->say("Pushed."); });
+        [this](const Result<> &) {
+            m_jobs->say("Pushed.");
+            m_wantsLookUp = true;
+        });
 }
 
 } // namespace paddock

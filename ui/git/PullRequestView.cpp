@@ -44,9 +44,8 @@ PullRequestView::PullRequestView(Workbench &workbench, GitJobs &jobs)
     column->addLayout(row);
 
     connect(m_open, &QPushButton::clicked, this, [this] {
-        m_workbench.inSession(
-            [](Session &session) { return messagesOfBranch(session); }, this,
-            [this](const Result<QStringList> &messages) { askToOpen(messages.value_or(QStringList())); });
+        m_jobs.run("Asking for the repository…", "gh could not ask for the repository", draftPullRequest,
+                   [this](const Result<PullRequestDraft> &draft) { askToOpen(*draft); });
     });
     connect(m_page, &QPushButton::clicked, this, [this] {
         QDesktopServices::openUrl(m_request ? QUrl(m_request->url) : comparePage(m_remote, m_status.branch));
@@ -57,7 +56,7 @@ PullRequestView::PullRequestView(Workbench &workbench, GitJobs &jobs)
 
 bool PullRequestView::isPushed() const
 {
-    return m_status.upstream.endsWith('/' + m_status.branch) && m_status.branch != m_remote.defaultBranch;
+    return m_remote.unpushed && m_status.branch != m_remote.defaultBranch;
 }
 
 void PullRequestView::showState(const GitStatus &status, const GitRemote &remote, bool hasGh)
@@ -95,7 +94,7 @@ void PullRequestView::present(const std::optional<PullRequest> &request)
 void PullRequestView::refresh()
 {
     const bool isOpen = m_request && m_request->state == "open";
-    const bool isReady = isPushed() && m_status.ahead == 0;
+    const bool isReady = isPushed() && m_remote.unpushed == 0;
     if (m_request)
         m_title->setText(
             QString("#%1 %2 (%3)")
@@ -153,18 +152,14 @@ void PullRequestView::handOver(const PullRequest::Check &check)
         });
 }
 
-void PullRequestView::askToOpen(const QStringList &messages)
+void PullRequestView::askToOpen(const PullRequestDraft &draft)
 {
     auto *dialog = new ActionDialog(m_workbench, "pullRequestDialog", "Open a pull request", "Open it");
-    dialog->setExplanation(QString("From %1, at %2, through your gh.").arg(m_status.branch, m_remote.url));
-    QStringList parts = messages;
-    if (!parts.isEmpty())
-        parts[0] = parts[0].section('\n', 1);
-    auto *title =
-        named(new QLineEdit(messages.value(0, m_workbench.currentThread().title).section('\n', 0, 0)),
-              "pullRequestTitle", "Title");
-    auto *base = named(new QLineEdit(m_remote.defaultBranch), "pullRequestBase", "Into");
-    auto *body = named(new QPlainTextEdit(parts.join('\n').trimmed()), "pullRequestBody", "Description");
+    dialog->setExplanation(
+        revealHidden(QString("From %1, to %2, through your gh.").arg(m_status.branch, draft.repository)));
+    auto *title = named(new QLineEdit(draft.title), "pullRequestTitle", "Title");
+    auto *base = named(new QLineEdit(draft.base), "pullRequestBase", "Into");
+    auto *body = named(new QPlainTextEdit(draft.body), "pullRequestBody", "Description");
     body->setProperty("field", true);
     body->setTabChangesFocus(true);
     auto *form = new QFormLayout;
@@ -175,10 +170,11 @@ void PullRequestView::askToOpen(const QStringList &messages)
     dialog->resize(dialogSize(window(), {640, 420}));
     connect(dialog->confirmButton(), &QPushButton::clicked, dialog, [=, this] {
         dialog->setWorking(true);
+        const PullRequestDraft edited{draft.repository, title->text(), body->toPlainText(),
+                                      base->text().trimmed()};
         m_workbench.inSession(
-            [subject = title->text(), text = body->toPlainText(),
-             into = base->text().trimmed()](Session &session) {
-                return openPullRequest(session, subject, text, into, session.tasks.cancellation());
+            [edited](Session &session) {
+                return openPullRequest(session, edited, session.tasks.cancellation());
             },
             dialog,
             [=, this](const Result<> &opened) {

@@ -27,7 +27,7 @@ private:
     void refresh();
     QLayout *rowOf(const PullRequest::Check &check);
     void handOver(const PullRequest::Check &check);
-    void askToOpen(const QStringList &messages);
+    void askToOpen(const PullRequestDraft &draft);
 
     Workbench &m_workbench;
     GitJobs &m_jobs;

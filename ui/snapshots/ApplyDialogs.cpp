@@ -1,4 +1,4 @@
-#include "core/git/Commit.h"
+#include "core/git/Branch.h"
 #include "core/undo/Fork.h"
 #include "core/workspace/Naming.h"
 #include "ui/changes/ChangesView.h"
@@ -41,10 +41,10 @@ void resolveInOrigin(Workbench &workbench, const QList<FileConflict> &conflicts)
     const Thread thread = workbench.currentThread();
     const QString prompt =
         conflictPrompt("Merging in the work of the task “" + thread.title + "”", conflicts);
-    workbench.newConversation({{"workspace", thread.settings.origin},
-                               {"model", toJson(thread.settings.model)},
-                               {"driver", thread.settings.driver}},
-                              [&workbench, prompt] { workbench.sendPrompt({prompt}); });
+    QJsonObject options = toJson(thread.settings); // its rules and limits hold there too
+    options["workspace"] = options.take("origin");
+    options.remove("helps");
+    workbench.newConversation(options, [&workbench, prompt] { workbench.sendPrompt({prompt}); });
 }
 
 void carryOutApply(Workbench &workbench, ActionDialog *dialog)

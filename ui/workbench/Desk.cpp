@@ -3,6 +3,7 @@
 #include "base/Log.h"
 #include "base/System.h"
 #include "ui/workbench/Workbench.h"
+#include <QCryptographicHash>
 
 namespace paddock {
 
@@ -18,7 +19,11 @@ Desk::Desk(Workbench &workbench) : m_workbench(workbench)
             changeCurrent([head](DeskNotes &notes) { notes.seen = head; });
     };
     connect(&workbench, &Workbench::threadOpened, this, markSeen);
-    connect(&workbench, &Workbench::eventAdded, this, markSeen);
+    connect(&workbench, &Workbench::eventAdded, this, [this, markSeen](const Event &event) {
+        if (event.parent == 0)
+            takeFromFolder();
+        markSeen();
+    });
     connect(&workbench, &Workbench::threadOpened, this, &Desk::reviewChanged);
     connect(workbench.core().notifier(), &Notifier::queueChanged, this,
             [this](const QString &id, const QStringList &prompts) {
@@ -37,8 +42,21 @@ Desk::~Desk()
 QString Desk::fileOf(const Thread &thread) const
 {
     const Paths &paths = m_workbench.paths();
-    return thread.head == 0 ? paths.data + "/draft.json"
-                            : paths.logs(thread.conversation) + '/' + thread.id + ".json";
+    if (thread.head != 0)
+        return paths.logs(thread.conversation) + '/' + thread.id + ".json";
+    const QString folder =
+        thread.settings.origin.isEmpty() ? thread.settings.workspace : thread.settings.origin;
+    return paths.data + "/drafts/" +
+           QCryptographicHash::hash(folder.toUtf8(), QCryptographicHash::Sha256).toHex().left(32) + ".json";
+}
+
+void Desk::takeFromFolder()
+{
+    Thread unlisted = m_workbench.currentThread();
+    unlisted.head = 0;
+    DeskNotes taken;
+    change(unlisted, [&](DeskNotes &notes) { std::swap(notes, taken); });
+    changeCurrent([&](DeskNotes &notes) { notes = taken; });
 }
 
 DeskNotes &Desk::load(const Thread &thread)

@@ -32,7 +32,7 @@ struct DeskNotes {
 };
 
 // Keeps those notes across restarts, beside the conversation's logs, with which they are deleted. Threads
-// without events do not last, so they share theirs.
+// without events do not last, so those of one folder share theirs.
 class Desk : public QObject {
     Q_OBJECT
 
@@ -44,6 +44,7 @@ public:
 
     DeskNotes of(const Thread &thread) { return load(thread); }
     DeskNotes current();
+    QString fileOf(const Thread &thread) const;
     void change(const Thread &thread, const Change &change);
     void changeCurrent(const Change &change);
 
@@ -51,8 +52,8 @@ signals:
     void reviewChanged(); // the current thread's comments or marks
 
 private:
-    QString fileOf(const Thread &thread) const;
     DeskNotes &load(const Thread &thread);
+    void takeFromFolder();
     void save();
 
     Workbench &m_workbench;

@@ -385,22 +385,21 @@ void Workbench::sendPrompt(const event::Prompt &prompt)
     d->live[currentThread().id].warnings.clear();
     m_core.inSession(
         currentThread().id, [prompt](Session &session) { return session.prompt(prompt); }, this,
-        [this, prompt](const Result<event::End> &end) {
+        [this, prompt, thread = currentThread()](const Result<event::End> &end) {
             if (end)
                 return;
             showError(end.error());
-            emit promptReturned(prompt);
+            emit promptReturned(thread, prompt);
         });
 }
 
 void Workbench::stopAndSend(const event::Prompt &prompt)
 {
-    const QString id = currentThread().id;
     m_core.inSession(
-        id, [](Session &session) { return session.cancel(); }, this,
-        [this, id, prompt](const Result<> &) {
-            if (id != currentThread().id)
-                emit promptReturned(prompt);
+        currentThread().id, [](Session &session) { return session.cancel(); }, this,
+        [this, thread = currentThread(), prompt](const Result<> &) {
+            if (thread.id != currentThread().id)
+                emit promptReturned(thread, prompt);
             else if (prompt.text.trimmed().isEmpty() && prompt.images.isEmpty())
                 resume(); // with what was queued
             else
@@ -412,9 +411,9 @@ void Workbench::takeBackQueue()
 {
     m_core.inSession(
         currentThread().id, [](Session &session) { return session.state.takeQueuedPrompts(); }, this,
-        [this](const Result<QList<event::Prompt>> &taken) {
+        [this, thread = currentThread()](const Result<QList<event::Prompt>> &taken) {
             for (const event::Prompt &prompt : taken.value_or(QList<event::Prompt>()))
-                emit promptReturned(prompt);
+                emit promptReturned(thread, prompt);
         });
 }
 

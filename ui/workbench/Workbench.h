@@ -113,7 +113,8 @@ signals:
     void outputStreamed(const QString &key, paddock::OutputStream stream, const QByteArray &bytes);
     void sandboxChanged();
     void filesChanged();
-    void promptReturned(const paddock::event::Prompt &prompt); // it was refused, or taken back
+    void promptReturned(const paddock::Thread &thread,
+                        const paddock::event::Prompt &prompt); // it was refused, or taken back
 
 private:
     struct Private;

@@ -3,6 +3,7 @@
 #include "core/text/SavedText.h"
 #include "core/workspace/HostAccount.h"
 #include "sandbox/layout/Repository.h"
+#include <QDir>
 
 namespace paddock {
 

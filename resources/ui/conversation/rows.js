@@ -33,9 +33,19 @@ function rowTools(...first) {
   return make("div", "row-tools", ...first, copy, button("menu", "Inspect, undo, restore, rewind or fork", icon("more")));
 }
 
+/**
+ * As it was typed, but for blocks of code, which quotes and comments bring.
+ * @param {string} text
+ */
+function promptText(text) {
+  const parts = text.split(/^(`{3,})\w*\n([^]*?)\n\1$\n?/m);
+  const nodes = parts.flatMap((part, index) => (index % 3 === 1 ? [] : [index % 3 === 0 ? part : make("pre", "", make("code", "", part))]));
+  return linkPaths(make("div", "prompt-text", ...nodes));
+}
+
 /** @param {PromptRow} row */
 function promptRow(row) {
-  const text = linkPaths(make("div", "prompt-text", row.text));
+  const text = promptText(row.text);
   const edit = button("edit", "Edit this prompt and run again from here", icon("edit"));
   return make("div", "prompt", pictures(row.images), text, rowTools(edit));
 }

@@ -90,12 +90,11 @@ class ExchangeTest : public QObject {
 private slots:
     void readsWhatClaudeCodeQueuedDuringATurn()
     {
+        const QString attachment = "{`type`:`attachment`,`uuid`:`%1`,`parentUuid`:`%2`,`attachment`:{%3}}";
         const ImportedConversation read = must(readConversation(sample({
             claudeLine("user", 1, 0, "`content`:`Go`"),
-            "{`type`:`attachment`,`uuid`:`2`,`parentUuid`:`1`,`attachment`:{`type`:`skill_listing`,`content`:"
-            "`x`}}",
-            "{`type`:`attachment`,`uuid`:`3`,`parentUuid`:`2`,`attachment`:{`type`:`queued_command`,`prompt`:"
-            "`And this`}}",
+            attachment.arg(2).arg(1).arg("`type`:`skill_listing`,`content`:`x`").toUtf8(),
+            attachment.arg(3).arg(2).arg("`type`:`queued_command`,`prompt`:`And this`").toUtf8(),
             claudeLine("user", 4, 3, "`content`:`<task-notification>done</task-notification>`"),
             "{`type`:`agent-name`}",
         })));

@@ -1,3 +1,4 @@
+#include "core/git/Branch.h"
 #include "core/git/Commit.h"
 #include "core/git/CommitTree.h"
 #include "core/git/Forge.h"
@@ -43,6 +44,13 @@ struct Project : Rig {
         for (const SnapshotChange &change :
              must(snapshotChanges(engine().paths(), roots.commit, roots.present)))
             names.append(nameOf(change.kind) + ' ' + change.path);
+        return names.join(", ");
+    }
+    QString status()
+    {
+        QStringList names;
+        for (const GitStatus::File &file : must(statusOf(must(Checkout::of(session())))).files)
+            names.append(file.change + ' ' + file.path);
         return names.join(", ");
     }
     // For each line, the number of its call, or a dash.
@@ -154,6 +162,115 @@ private slots:
         QVERIFY(rig.size().isUnapplied);
     }
 
+    void whatNobodyClickedOnRunsNoFilterOrHook()
+    {
+        Project rig;
+        const Folder outside;
+        rig.workspace.write(".gitattributes", "a filter=strip\n");
+        rig.workspace.write("strip.py", "print(open(0).read(), end='')\n");
+        rig.shell(
+            "for step in clean smudge; do git config filter.strip.$step '/usr/bin/python3 -Bm strip'; done; "
+            "git config filter.strip.required true; git add -A; git commit -qm Filter");
+        rig.hook("post-index-change", "/usr/bin/python3 -Bm strip </dev/null");
+        rig.start({{"mode", "auto"}});
+        rig.runs("echo \"open('" + outside.path("ran") + "', 'w')\" >> strip.py; sed -i s/1/9/ a");
+        QCOMPARE(rig.status(), "changed a, changed strip.py");
+        QCOMPARE(rig.differences(CommitChoice::Head), "changed a, changed strip.py");
+        QVERIFY(!outside.has("ran"));
+        must(commitFiles(rig.session(), {"Clicked", {"a"}}, {}));
+        QVERIFY(outside.has("ran"));
+    }
+
+    void aCommitHoldsWhatWasShown()
+    {
+        Project rig;
+        rig.shell("echo KEY= > .env; git add .env; git commit -qm Keys; echo KEY=9f8e7d6c5b4a > .env");
+        rig.start({{"mode", "auto"}});
+        rig.runs("git rm -q --cached .env; git rm -q a; echo anew > a; echo x > gone; git add gone; rm gone");
+        QCOMPARE(rig.status(), "deleted .env, changed a, deleted gone");
+        must(commitFiles(rig.session(), {"m", {".env", "a", "gone"}}, {}));
+        QCOMPARE(rig.shell("git ls-tree --name-only HEAD; git show HEAD:a; git status --short"),
+                 ".gitignore\na\nweb\nanew\n?? .env");
+    }
+
+    void anOperationIsConcludedWithAllThatIsStaged_data()
+    {
+        QTest::addColumn<QString>("operation");
+        for (const char *operation : {"merge", "cherry-pick", "rebase"})
+            QTest::newRow(operation) << QString(operation);
+    }
+    void anOperationIsConcludedWithAllThatIsStaged()
+    {
+        QFETCH(QString, operation);
+        Project rig;
+        rig.shell("git switch -qc side; echo side > a; git commit -qam Side; git switch -q main; echo main > "
+                  "a; git commit -qam Main");
+        rig.start({{"mode", "auto"}, {"copy", true}});
+        rig.runs("git " + operation +
+                 " side; echo both > a; echo s > staged; git add staged; echo u > unstaged");
+        QVERIFY_CONTAINS(await(applyAsBranch(rig.session(), "topic", {}, {})).error().message,
+                         "A " + operation + " is under way");
+        QVERIFY_CONTAINS(await(commitFiles(rig.session(), {"m", {"a"}}, {})).error().message,
+                         "these too: staged.");
+        must(commitFiles(rig.session(), {"m", {"a", "staged"}}, {}));
+        QCOMPARE(rig.status(), "added unstaged");
+        QCOMPARE(must(statusOf(must(Checkout::of(rig.session())))).operation,
+                 operation == "rebase" ? operation : "");
+    }
+
+    void aBranchHasNoStagedKeyAndLacksNoLargeFile()
+    {
+        Project rig;
+        rig.shell("head -c 2000000 /dev/zero > web/model; git add -A; git commit -qm Model; git worktree add "
+                  "-q linked");
+        rig.configure({{"snapshots", QJsonObject{{"maxFileMiB", 1}}}});
+        rig.start({{"mode", "auto"}, {"copy", true}, {"workspace", rig.workspace.path("linked/web")}});
+        rig.runs("echo more >> b; echo KEY=9f8e7d6c5b4a > .env; git add .env");
+        QCOMPARE(must(applyAsBranch(rig.session(), "topic", {}, {})).leftOut, QStringList("web/.env"));
+        QCOMPARE(rig.shell("git diff --name-only main topic"), "web/b");
+    }
+
+    void aSubmodulesWorkComesHomeOrIsNamed()
+    {
+        Project rig;
+        const Folder library;
+        runShell(library.path(), "git init -q; echo 1 > l; git add l; git commit -qm Library");
+        rig.shell("git -c protocol.file.allow=always submodule -q add " + library.path() +
+                  " lib; git commit -qm Use");
+        rig.start({{"mode", "auto"}, {"copy", true}});
+        rig.runs("echo 2 > lib/l");
+        QVERIFY_CONTAINS(await(applyAsBranch(rig.session(), "topic", {}, {})).error().message,
+                         "lib is a repository of its own");
+        rig.runs("git -C lib commit -qam Two");
+        must(applyAsBranch(rig.session(), "topic", {}, {}));
+        QCOMPARE(rig.shell("cat lib/l; git -C lib show $(git rev-parse topic:lib):l"), "1\n2");
+    }
+
+    void aRepositoryWithoutCommitsKeepsItsOwnBranch()
+    {
+        Project rig;
+        rig.shell("rm -rf .git; git init -qb main");
+        rig.start({{"mode", "auto"}, {"copy", true}});
+        QVERIFY_CONTAINS(await(applyAsBranch(rig.session(), "main", {}, {})).error().message, "already");
+        must(applyAsBranch(rig.session(), "topic", "First", {}));
+        QCOMPARE(rig.shell("git ls-tree -r --name-only topic"), ".gitignore\na\nweb/b");
+    }
+
+    void aPushKeepsTheUpstreamThatABranchHas()
+    {
+        Project rig;
+        const MockForge forge;
+        forge.adopt(rig.workspace.path());
+        rig.shell("git remote set-branches origin main; git switch -qc topic origin/main; git commit -q "
+                  "--allow-empty -m Own");
+        rig.start();
+        const auto remote = [&] { return await(remoteOf(must(Checkout::of(rig.session())), "topic")); };
+        QVERIFY(!remote().unpushed);
+        must(pushBranch(rig.session(), remote().pushUrl, {}));
+        QCOMPARE(remote().unpushed, 0);
+        QCOMPARE(rig.shell("git rev-parse --abbrev-ref @{upstream}"), "origin/main");
+    }
+
     void comparingWithACommitShowsWhatGitWould()
     {
         Project rig;
@@ -210,6 +327,8 @@ private slots:
         QCOMPARE(rig.blame("moved"), "--1-0");
         must(undoChanges(rig.session(), {}));
         QCOMPARE(rig.blame("./moved"), "--1-00");
+        rig.runs("mv moved again; echo 6 >> again");
+        QCOMPARE(rig.blame("again"), "--1-04");
         QCOMPARE(await(blameFile(rig.session(), "a")).error().kind, Error::Kind::NotFound);
     }
 

@@ -174,3 +174,4 @@ private slots:
 
 QTEST_GUILESS_MAIN(InstructionsTest)
 #include "InstructionsTest.moc"
+#include <QProcess>

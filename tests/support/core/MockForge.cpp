@@ -77,6 +77,7 @@ QByteArray MockForge::answer(const QByteArray &request)
                            {"baseRefName", opened.value("baseRefName")},
                            {"statusCheckRollup", nodes({commit})}};
     const QJsonObject shop{{"id", "SHOP"},
+                           {"url", "https://forge.test/team/shop"},
                            {"name", "shop"},
                            {"owner", QJsonObject{{"login", "team"}}},
                            {"viewerPermission", "WRITE"},

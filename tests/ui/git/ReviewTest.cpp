@@ -117,6 +117,8 @@ private slots:
             rig.mock.lastRequest().userTexts().last(),
             "shop/cart.py:2\n```\n+    return round(sum(prices))\n```\nKeep <b>two</b> decimals");
         QVERIFY(!rig.isShown("commentList"));
+        WAIT_EQUAL(rig.evaluate("document.querySelector('.prompt pre')?.textContent"),
+                   "+    return round(sum(prices))");
 
         rig.mock.say("Round the total to cents\n\nSums of floats drift.");
         rig.click("commitRun");
@@ -242,16 +244,18 @@ private slots:
     void aConflictGoesToTheAgent()
     {
         Shop rig;
-        rig.newConversation({{"copy", true}});
+        rig.newConversation({{"copy", true}, {"deny", QJsonArray{"Read(.env)"}}});
         rig.runs("Describe it", "echo Theirs. > README.md");
         rig.project.write("README.md", "Mine.\n");
         rig.click("applyRun");
         rig.click("confirmAction");
         WAIT_CONTAINS(rig.label("appliedBannerText"), "Conflict in README.md");
+        WAIT_EQUAL(rig.subtitleOf("Describe it"), "+1 −1 · copy");
         rig.mock.say("Resolved.");
         rig.click("appliedBannerButton1");
         rig.waitForPageText("Resolved.");
         QCOMPARE(rig.workbench().currentThread().settings.workspace, rig.project.path());
+        QCOMPARE(rig.workbench().currentThread().settings.deny, QStringList("Read(.env)"));
         QVERIFY_CONTAINS(rig.mock.lastRequest().userTexts().last(), "- README.md: ");
     }
 };

@@ -219,6 +219,13 @@ private slots:
         QVERIFY(!rig.pageText().contains("Queued words"));
         rig.restart();
         QCOMPARE(promptOf(rig), "Of a new task");
+        const Folder other;
+        rig.newConversation({{"workspace", other.path()}});
+        QCOMPARE(promptOf(rig), "");
+        emit rig.workbench().promptReturned(thread, {"Refused words"});
+        QCOMPARE(promptOf(rig), "");
+        rig.openThread(thread.id);
+        QVERIFY(promptOf(rig).endsWith("Drafted words\n\nRefused words"));
     }
 
     void theListShowsWhatIsUnreadAndWhereAWordWasFound()
@@ -330,7 +337,7 @@ private slots:
         emit rig.workbench().requests().restore(
             Selection::snapshot(rig.workbench().timeline().snapshots().first().id));
         rig.click("confirmAction");
-        rig.waitForPageText("Files restored. Files: made (deleted).");
+        rig.waitForPageText("Files restored. That changed made (deleted).");
         rig.screenshot("day-words");
         emit rig.workbench().requests().undo(
             Selection::call(rig.workbench().timeline().calls().last().request.key));
