@@ -10,7 +10,8 @@ LAYERS = """
     sandbox/protocol sandbox/layout sandbox/guard sandbox/snapshots/scan sandbox/warden sandbox/guest
     sandbox sandbox/lifecycle sandbox/drivers sandbox/client sandbox/network sandbox/snapshots
     core/text core/net core/policy core/config core/journal core/providers core/thread core/workspace
-    core/tools core/script core/calls core/agents core/engine core/undo core/git core/exchange core/demo
+    core/tools core/script core/calls core/checks core/agents core/engine core/undo core/attempts core/git
+    core/exchange core/demo
     ui app tests
 """.split()
 

@@ -44,6 +44,7 @@ QList<Command> runCommands();      // run, resume, cancel
 QList<Command> threadCommands();   // threads, show, search, rename, delete
 QList<Command> sandboxCommands();  // exec, doctor
 QList<Command> snapshotCommands(); // snapshots, diff, restore, rewind, fork, apply, gc
+QList<Command> checkCommands();    // attempts, bisect
 QList<Command> exchangeCommands(); // import, export
 QList<Command> configCommands();   // config, trust
 QList<Command> projectCommands();  // grants, mcp

@@ -8,8 +8,6 @@
 
 namespace paddock::cli {
 
-namespace {
-
 int exitStatusOf(EndReason reason)
 {
     switch (reason) {
@@ -25,8 +23,6 @@ int exitStatusOf(EndReason reason)
         return Failed;
     }
 }
-
-} // namespace
 
 Follower::Follower(std::shared_ptr<Session> session, bool json, Cancel cancel)
     : m_session(std::move(session)), m_json(json), m_cancel(std::move(cancel)), m_transcript(json)
@@ -58,7 +54,8 @@ Follower::Follower(std::shared_ptr<Session> session, bool json, Cancel cancel)
             if (thread == id && activity.kind == Activity::Kind::Retry)
                 printWarning(activity.text +
                              QString(" Trying again in %1 s.").arg((activity.until - now() + 999) / 1000));
-            else if (thread == id && activity.kind == Activity::Kind::Compacting)
+            else if (thread == id &&
+                     (activity.kind == Activity::Kind::Compacting || activity.kind == Activity::Kind::Check))
                 printWarning(activity.text);
         });
     notifier.isAttended = hasTerminal();

@@ -7,6 +7,8 @@
 
 namespace paddock::cli {
 
+int exitStatusOf(EndReason reason);
+
 // Prints a thread while it runs, asks about its interrupts where there is a terminal, and cancels it on a
 // signal.
 class Follower {

@@ -1,7 +1,9 @@
+#include "app/cli/CheckCommands.h"
 #include "app/cli/Command.h"
 #include "app/cli/Follower.h"
 #include "app/cli/SnapshotCommands.h"
 #include "app/cli/Terminal.h"
+#include "core/attempts/Attempts.h"
 #include "core/config/Catalog.h"
 
 namespace paddock::cli {
@@ -66,14 +68,19 @@ Task<Result<int>> runPrompt(Engine &engine, Arguments arguments, Cancel cancel)
         co_return fail(text.error());
     if (text->trimmed().isEmpty())
         co_return fail("The prompt is empty.", Error::Kind::Usage);
+    const auto dealt = dealAttempts(arguments);
+    if (!dealt)
+        co_return fail(dealt.error());
     const auto session = co_await sessionFor(
-        engine, arguments,
+        engine, dealt->value(0, arguments),
         arguments.has("--thread") ? std::optional(arguments.value("--thread")) : std::nullopt);
     if (!session)
         co_return fail(session.error());
     if (const auto usable = checkModelChoice((*session)->state.settings().model, (*session)->state.config());
         !usable)
         co_return fail(usable.error());
+    if (!dealt->isEmpty())
+        co_return co_await startAttempts(engine, **session, *dealt, *text, cancel);
     Follower follower(*session, arguments.has("--json"), cancel);
     co_return co_await follower.follow((*session)->prompt({*text}));
 }
@@ -129,6 +136,8 @@ Task<Result<int>> resumeThread(Engine &engine, Arguments arguments, Cancel cance
     if (!session)
         co_return fail(session.error());
 
+    if (answers->isEmpty() && endsInAttempts(**session))
+        co_return co_await followAttempts(engine, **session, arguments.has("--json"), cancel);
     Follower follower(*session, arguments.has("--json"), cancel);
     if (!arguments.has("--try"))
         co_return co_await follower.follow((*session)->resume(*answers));
@@ -146,6 +155,10 @@ Task<Result<int>> cancelThread(Engine &engine, Arguments arguments, Cancel)
     const auto session = engine.session(arguments.value("THREAD"));
     if (!session)
         co_return fail(session.error());
+    if (const Result<> stopped =
+            endsInAttempts(**session) ? co_await stopAttempts(engine, (*session)->state.id()) : success();
+        !stopped)
+        co_return fail(stopped.error());
     co_return (co_await (*session)->cancel()).map([] { return int(Finished); });
 }
 
@@ -154,13 +167,18 @@ Task<Result<int>> cancelThread(Engine &engine, Arguments arguments, Cancel)
 QList<Command> runCommands()
 {
     const Parameter thread = threadParameter();
-    const QList<Parameter> options = sandboxParameters() + modelParameters() + agentParameters() +
-                                     QList<Parameter>{{"--remember",
-                                                       {},
-                                                       "Give the mode, model, network, rules, hosts and "
-                                                       "mounts named here to this project's later threads"}};
-    const QList<Parameter> forRun{{"PROMPT", {}, "The task; - reads it from standard input", {}, true},
-                                  {"--thread", "THREAD", "Continue this thread"}};
+    const QList<Parameter> options =
+        sandboxParameters() + modelParameters() + agentParameters() +
+        QList<Parameter>{{"--remember",
+                          {},
+                          "Give the mode, model, check, network, rules, hosts and "
+                          "mounts named here to this project's later threads"}};
+    const QList<Parameter> forRun{
+        {"PROMPT", {}, "The task; - reads it from standard input", {}, true},
+        {"--thread", "THREAD", "Continue this thread"},
+        {"--attempts", "N", "Run it in N forks at once, and rank them. --model and --agent may be repeated"},
+        {"--from", "SNAPSHOT", "With --attempts and --thread: start them at this snapshot"},
+        {"--first-pass", {}, "With --attempts: stop the rest once one passes the check"}};
     const QList<Parameter> forResume{
         thread,
         {"--approve", "ID", "Let the call run", {}, false, true},

@@ -47,6 +47,14 @@ Result<> addNumbers(const Arguments &arguments, QJsonObject &options, QJsonObjec
             return fail(number.error());
         target->insert(key, *number);
     }
+    if (!arguments.has("--check-retries"))
+        return {};
+    bool isNumber = false;
+    options["checkRetries"] = int(arguments.value("--check-retries").toUShort(&isNumber));
+    if (!isNumber)
+        return fail(QString("--check-retries takes a whole number from 0 to 65535, not \"%1\".")
+                        .arg(arguments.value("--check-retries")),
+                    Error::Kind::Usage);
     return {};
 }
 
@@ -129,6 +137,9 @@ QList<Parameter> agentParameters()
             repeatableOption("--deny-rule", "RULE", "Never run matching calls"),
             {"--tools", "NAMES", "The active tools, such as Read,Grep"},
             {"--script-only", {}, "Offer only sandbox.runScript, wrapping the active tools"},
+            {"--check", "COMMAND",
+             "Run this in the sandbox when the agent finishes, and hand a failure back to it"},
+            {"--check-retries", "N", "How often a failure is handed back; 3 by default"},
             {"--max-steps", "N", "Steps in one run; 200 by default"},
             {"--max-tokens", "N", "Tokens in one run"},
             {"--max-cost", "DOLLARS", "Cost of one run"},
@@ -147,7 +158,7 @@ Result<QJsonObject> settingsOptions(const Arguments &arguments)
         if (arguments.has(option))
             options[key] = toJsonValue(arguments.values(option));
     };
-    for (const char *key : {"scope", "actor", "driver", "network", "agent", "mode"})
+    for (const char *key : {"scope", "actor", "driver", "network", "agent", "mode", "check"})
         text(QByteArray("--").append(key), options, key);
     text("--provider", model, "provider");
     text("--base-url", model, "baseUrl");

@@ -116,6 +116,13 @@ void Transcript::add(const Event &event)
     } else if (event.is<event::Interrupt>()) {
         const auto interrupt = event.as<event::Interrupt>();
         printLine("\n? [" + interrupt.id + "] " + describe(interrupt));
+    } else if (event.is<event::Checked>()) {
+        const auto checked = event.as<event::Checked>();
+        printLine((QString("\n! The check %1: %2\n").arg(checked.ok ? "passed" : "failed", checked.command) +
+                   (checked.ok ? QString() : indented(excerpt(checked.output)) + '\n') + checked.testsNote())
+                      .trimmed());
+    } else if (event.is<event::Attempts>()) {
+        printLine("! Attempted in the forks " + event.as<event::Attempts>().threads.join(", "));
     } else if (event.is<event::Notice>()) {
         printLine("! " + event.as<event::Notice>().forPerson());
     } else if (event.is<event::Trim>() && !event.data["text"].toString().isEmpty()) {

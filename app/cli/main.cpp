@@ -86,8 +86,8 @@ int main(int argc, char **argv)
         words.append(QString::fromLocal8Bit(argv[index]));
 
     const QList<Command> commands = windowCommands() + runCommands() + threadCommands() + sandboxCommands() +
-                                    snapshotCommands() + exchangeCommands() + configCommands() +
-                                    projectCommands() + modelCommands();
+                                    snapshotCommands() + checkCommands() + exchangeCommands() +
+                                    configCommands() + projectCommands() + modelCommands();
     const QString first = words.value(0);
     const auto command =
         std::ranges::find(commands, first == "help" ? words.value(1) : first, &Command::name);

@@ -2,6 +2,7 @@
 
 #include "core/config/Catalog.h"
 #include "core/config/OutsideAgents.h"
+#include "core/text/Markdown.h"
 #include "core/text/Text.h"
 #include "core/tools/builtin/CommandLog.h"
 
@@ -58,6 +59,16 @@ std::optional<Turn> messageIn(const Event &event)
     }
     if (event.is<event::Notice>() && event.data["forModel"].toBool())
         return Turn{.text = "[Paddock] " + event.data["text"].toString()};
+    if (event.is<event::Checked>() && !event.data["ok"].toBool()) {
+        const auto checked = event.as<event::Checked>();
+        return Turn{
+            .text = QString("[Paddock] The user's check failed.%1\n\n")
+                        .arg(checked.handedBack
+                                 ? " Find the cause and fix it, without weakening the check or its tests. "
+                                   "It runs again when you finish."
+                                 : "") +
+                    fenced("$ " + checked.command + '\n' + checked.output)};
+    }
     return std::nullopt;
 }
 

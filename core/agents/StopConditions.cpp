@@ -16,7 +16,7 @@ QString limitReached(const Settings &settings, const Totals &run)
     if (settings.maxCost && !run.costKnown)
         return "Stopped, since the cost limit cannot be kept: this model's price or usage is unknown. Give "
                "its price under \"models\" in the configuration, or use --max-tokens.";
-    if (settings.maxCost && run.cost >= *settings.maxCost && run.steps > 0)
+    if (settings.maxCost && run.cost >= *settings.maxCost && (run.steps > 0 || run.cost > 0))
         return QString("Stopped after $%1; the limit of one run is $%2 (--max-cost).")
             .arg(run.cost, 0, 'f', 4)
             .arg(*settings.maxCost);

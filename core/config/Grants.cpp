@@ -13,7 +13,7 @@ namespace {
 // The keys, and what a person calls one value of each.
 constexpr std::pair<const char *, const char *> kinds[] = {
     {"mode", "mode"}, {"model", "model"},     {"network", "network"}, {"allow", "allow"},
-    {"deny", "deny"}, {"allowHosts", "host"}, {"mounts", "mount"}};
+    {"deny", "deny"}, {"allowHosts", "host"}, {"mounts", "mount"},    {"check", "check"}};
 
 QString fileOf(const Paths &paths, const QString &project)
 {

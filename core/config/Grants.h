@@ -6,7 +6,7 @@
 #include <QJsonObject>
 
 // What a project remembers for its later threads, with the keys of Settings: mode, model, network, allow,
-// deny, allowHosts and mounts. It is kept in Paddock's data, where no agent and no pull can change it.
+// deny, allowHosts, mounts and check. It is kept in Paddock's data, where no agent and no pull can change it.
 namespace paddock {
 
 Result<QJsonObject> grantsOf(const Paths &paths, const QString &project);

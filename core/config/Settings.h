@@ -41,14 +41,17 @@ struct Settings {
     std::optional<QStringList> tools; // all when absent
     bool scriptOnly = false;
 
+    QString check; // a command, run when the agent finishes
+    int checkRetries = 3;
+
     int maxSteps = 200;
     std::optional<qint64> maxTokens;
     std::optional<double> maxCost;
 
     bool operator==(const Settings &) const = default;
     PADDOCK_FIELDS(workspace, origin, alias, helps, scope, actor, agent, configFile, model, driver, network,
-                   allowHosts, mounts, credentials, mode, allow, deny, tools, scriptOnly, maxSteps, maxTokens,
-                   maxCost)
+                   allowHosts, mounts, credentials, mode, allow, deny, tools, scriptOnly, check, checkRetries,
+                   maxSteps, maxTokens, maxCost)
 };
 
 } // namespace paddock

@@ -16,6 +16,24 @@ namespace paddock {
 Engine::Engine(const Paths &paths, std::unique_ptr<Journal> journal)
     : m_paths(paths), m_journal(std::move(journal)), m_notifier(*m_journal, paths.database())
 {
+    QObject::connect(&m_notifier, &Notifier::eventAdded, [this](const QString &thread, const Event &event) {
+        if (event.is<event::Checked>() && event.data["ok"].toBool())
+            stopRivalsOf(thread);
+    });
+}
+
+void Engine::stopRivalsOf(const QString &thread)
+{
+    const auto winner = m_sessions.value(thread);
+    const auto group = winner ? winner->state.timeline().attemptGroup() : Omittable<AttemptGroup>();
+    if (!group || !group->stopsAtFirstPass)
+        return;
+    for (const auto &rival : m_sessions.values()) {
+        const Timeline &timeline = rival->state.timeline();
+        const bool hasPassed = timeline.verdict() && timeline.verdict()->ok;
+        if (!hasPassed && timeline.attemptGroup() && timeline.attemptGroup()->id == group->id)
+            rival->tasks.spawn(rival->cancel());
+    }
 }
 
 std::shared_ptr<Session> Engine::addSession(const Thread &thread, Config config)
@@ -23,7 +41,7 @@ std::shared_ptr<Session> Engine::addSession(const Thread &thread, Config config)
     qCInfo(logEngine).noquote() << thread.id << "opened by Paddock" << PADDOCK_VERSION;
     // A client may use it after it has closed, and so start more tasks.
     return m_sessions[thread.id] = {
-               new Session(m_paths, *m_journal, m_notifier, thread, std::move(config),
+               new Session(m_paths, *m_journal, m_notifier, m_scheduler, thread, std::move(config),
                            m_agents.value(thread.settings.agent, makeChosenAgent),
                            std::bind_front(runHelper, this)),
                [](Session *session) { session->tasks.whenIdle([session] { delete session; }); }};
@@ -107,15 +125,28 @@ std::shared_ptr<void> Engine::pin(const QString &thread)
             }};
 }
 
+bool Engine::isIdle(Session &session) const
+{
+    const Thread &thread = session.state.thread();
+    if (m_pins.contains(thread.id) || session.isRunning() || session.state.helped)
+        return false;
+    // Nobody could go back to a draft, which is not listed, to end its shell. A fork is unlisted until it is
+    // filled.
+    if (thread.head == 0)
+        return thread.parent.isEmpty();
+    return !session.workspace.sandbox.isInUse() && !session.state.log().isHeld();
+}
+
 void Engine::closeIdleSessions()
 {
-    for (const auto &session : m_sessions.values()) {
-        // Nobody could go back to a draft, which is not listed, to end its shell.
-        const Thread &thread = session->state.thread();
-        if (!m_pins.contains(thread.id) && !session->isRunning() && !session->state.helped &&
-            (thread.head == 0 || !session->workspace.sandbox.isInUse()))
-            m_tasks.spawn(closeSession(thread.id));
-    }
+    for (const QString &thread : m_sessions.keys())
+        m_tasks.spawn(closeIfIdle(thread));
+}
+
+Task<> Engine::closeIfIdle(QString thread)
+{
+    if (const auto session = m_sessions.value(thread); session && isIdle(*session))
+        co_await closeSession(thread);
 }
 
 Task<> Engine::closeSession(QString thread)

@@ -14,6 +14,7 @@ public:
 
     const Paths &paths() const { return m_paths; }
     Journal &journal() { return *m_journal; }
+    Scheduler &scheduler() { return m_scheduler; }
     Notifier &notifier() { return m_notifier; }
     // Threads whose `agent` has this name get that kind of agent, and all others the one that their model
     // names.
@@ -27,6 +28,7 @@ public:
     // Keeps the thread open. Each time a pin is dropped, the sessions that have none, and no run, background
     // process or shell, are closed, so that sandboxes do not pile up. Drop it before the engine ends.
     [[nodiscard]] std::shared_ptr<void> pin(const QString &thread);
+    Task<> closeIfIdle(QString thread);
     // A draft that never got an event is deleted with it.
     Task<> closeSession(QString thread);
     Result<> renameThread(const QString &thread, const QString &title);
@@ -38,11 +40,14 @@ public:
 private:
     Engine(const Paths &paths, std::unique_ptr<Journal> journal);
     std::shared_ptr<Session> addSession(const Thread &thread, Config config);
+    bool isIdle(Session &session) const;
     void closeIdleSessions();
+    void stopRivalsOf(const QString &thread);
 
     Paths m_paths;
     std::unique_ptr<Journal> m_journal;
     Notifier m_notifier;
+    Scheduler m_scheduler;
     QHash<QString, Agent::Factory> m_agents;
     QHash<QString, std::shared_ptr<Session>> m_sessions;
     QStringList m_pins;

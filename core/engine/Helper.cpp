@@ -28,6 +28,7 @@ Result<QString> helperThread(Journal &journal, const ThreadState &parent, const 
     thread.settings.network = Network::Off;
     thread.settings.scriptOnly = false;
     thread.settings.credentials.clear();
+    thread.settings.check.clear();
     thread.settings.helps = call.key;
     return journal.addThread(thread).map([&] { return thread.id; });
 }

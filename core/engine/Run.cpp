@@ -1,20 +1,79 @@
 #include "core/engine/Run.h"
+#include "core/checks/Check.h"
+#include "core/config/OutsideAgents.h"
 
 namespace paddock {
 
 Task<event::End> Run::execute()
 {
     co_await m_parts.ledger.recoverSnapshot();
+    const QList<Lane::Slot> turn = co_await waitForTurn();
     event::End end;
     do {
         m_answersSeen = m_parts.thread.interrupts().answersTaken();
-        m_parts.workspace.checkpoints.beginRun();
-        auto reached = co_await m_agent.run(m_stop.get_token());
-        co_await m_parts.workspace.checkpoints.endRun();
-        end = co_await conclude(std::move(reached));
+        end = co_await conclude(co_await workUntilChecked());
     } while (hasMoreToDo(end));
     m_parts.thread.overrideStep({}, {});
     co_return end;
+}
+
+// Only attempts wait. A program or a container for each costs far more than a bubblewrap.
+Task<QList<Lane::Slot>> Run::waitForTurn()
+{
+    const ThreadState &thread = m_parts.thread;
+    const Timeline &timeline = thread.timeline();
+    if (!timeline.attemptGroup())
+        co_return QList<Lane::Slot>();
+    if (timeline.end() && timeline.end()->reason == EndReason::Limit)
+        thread.scheduler().renewBudget(timeline.attemptGroup()->id);
+    const Settings settings = thread.settings();
+    const OutsideAgent *outside = outsideAgentOf(settings.model);
+    const bool isLight = QStringList{"bwrap", "local", "files"}.contains(settings.driver);
+    const QList<std::pair<QString, int>> lanes{
+        {outside ? outside->name : settings.model.provider, outside ? 4 : 32},
+        {settings.driver, isLight ? 32 : 8}};
+    QList<Lane::Slot> taken;
+    for (const auto &[name, usual] : lanes) {
+        const int width = thread.config().section("attemptsAtOnce")[name].toInt(usual);
+        const std::shared_ptr<Lane> lane = thread.scheduler().lane(QString::number(taken.size()) + name);
+        if (!lane->hasRoom(width))
+            thread.show({Activity::Kind::Queue,
+                         QString("Waiting for its turn: %1 takes %2 at once").arg(name).arg(width)});
+        taken.append(co_await lane->enter(m_stop.get_token(), width));
+    }
+    thread.show({});
+    co_return taken;
+}
+
+Task<Result<event::End>> Run::workUntilChecked()
+{
+    ThreadState &thread = m_parts.thread;
+    const Timeline &timeline = thread.timeline();
+    while (!m_stop.stop_requested()) {
+        m_parts.workspace.checkpoints.beginRun();
+        auto reached = co_await m_agent.run(m_stop.get_token());
+        co_await m_parts.workspace.checkpoints.endRun();
+        if (!reached || reached->reason != EndReason::Finished ||
+            thread.settings().check.trimmed().isEmpty() || !thread.queuedPrompts().isEmpty())
+            co_return reached;
+        if (const Result<> ran = timeline.isChecked()
+                                     ? success()
+                                     : co_await runCheck(thread, m_parts.workspace, m_stop.get_token());
+            !ran)
+            co_return fail(ran.error());
+        if (!timeline.pendingInterrupts().isEmpty())
+            co_return event::End{EndReason::Paused, "Waiting for your answer."};
+        if (timeline.verdict()->ok || !thread.queuedPrompts().isEmpty())
+            co_return reached;
+        if (!timeline.verdict()->handedBack)
+            co_return event::End{EndReason::Limit,
+                                 timeline.checksHandedBack() == 0
+                                     ? "The check fails."
+                                     : QString("The check still fails, after %1 more %2 (--check-retries).")
+                                           .arg(timeline.checksHandedBack())
+                                           .arg(timeline.checksHandedBack() == 1 ? "try" : "tries")};
+    }
+    co_return cancelled();
 }
 
 // An answer or a prompt can arrive while the run winds down.

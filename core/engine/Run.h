@@ -4,7 +4,8 @@
 
 namespace paddock {
 
-// What surrounds any agent's run: its first snapshot, its end on a stop or a fault, and what arrives late.
+// What surrounds any agent's run: its turn, its first snapshot, its check, its end on a stop or a fault, and
+// what arrives late.
 class Run {
 public:
     enum class Stop { Cancel, Close };
@@ -18,6 +19,8 @@ public:
     const Deferred<event::End> ended;
 
 private:
+    Task<QList<Lane::Slot>> waitForTurn();
+    Task<Result<event::End>> workUntilChecked();
     Task<event::End> conclude(Result<event::End> reached);
     bool hasMoreToDo(const event::End &end) const;
 

@@ -22,10 +22,10 @@ auto beginExclusive(std::optional<Deferred<bool>> &slot)
 
 } // namespace
 
-Session::Session(const Paths &paths, Journal &journal, Notifier &notifier, Thread thread, Config config,
-                 const Agent::Factory &makeAgent,
+Session::Session(const Paths &paths, Journal &journal, Notifier &notifier, Scheduler &scheduler,
+                 Thread thread, Config config, const Agent::Factory &makeAgent,
                  const std::function<Task<ToolOutput>(ThreadState *, Invocation)> &runHelper)
-    : state(paths, journal, notifier, tasks, std::move(thread), std::move(config)),
+    : state(paths, journal, notifier, scheduler, tasks, std::move(thread), std::move(config)),
       workspace(state, [this] { return m_toolbox.skillFolders(); }),
       m_agent(makeAgent(m_parts))
 {
@@ -68,6 +68,15 @@ Task<Result<>> Session::prepareToRun()
     const auto exclusive = beginExclusive(m_exclusiveWork);
     const Result<> learned = co_await m_agent->prepare(m_stopExclusiveWork.get_token());
     co_return learned.and_then([this] { return m_toolbox.checkContext(); });
+}
+
+Task<Result<QString>> Session::withoutSecrets(QString text)
+{
+    co_await exclusiveWorkDone();
+    const Result<> ready = m_run ? success() : co_await prepareToRun();
+    const auto screen =
+        ready ? co_await workspace.finder.updateFor(text, tasks.cancellation()) : fail(ready.error());
+    co_return screen.map([&](const secrets::Screen &found) { return found.secrets().scrub(text); });
 }
 
 Task<Result<event::End>> Session::startRun(Hold held)
@@ -165,7 +174,8 @@ Task<Result<event::End>> Session::resume(QList<event::Answer> answers)
     // Answering a daemon's request must not restart a run that has ended.
     const std::optional<event::End> last = state.timeline().end();
     const bool nothingToDo = !state.timeline().awaitsModel() && !m_ledger.hasOpenCalls();
-    if (last && (onlyForDaemons || (nothingToDo && last->reason == EndReason::Finished)))
+    const bool checksAgain = answers.isEmpty() && !state.settings().check.trimmed().isEmpty();
+    if (last && (onlyForDaemons || (nothingToDo && last->reason == EndReason::Finished && !checksAgain)))
         co_return *last;
     if (nothingToDo && state.timeline().lastFinish() == Finish::Length)
         ready = state.record(

@@ -10,14 +10,15 @@ namespace paddock {
 // coroutine of it, or one that takes it, holds the pointer that Engine gave until that ends.
 class Session {
 public:
-    Session(const Paths &paths, Journal &journal, Notifier &notifier, Thread thread, Config config,
-            const Agent::Factory &makeAgent,
+    Session(const Paths &paths, Journal &journal, Notifier &notifier, Scheduler &scheduler, Thread thread,
+            Config config, const Agent::Factory &makeAgent,
             const std::function<Task<ToolOutput>(ThreadState *, Invocation)> &runHelper);
 
     // Runs until the agent is done or a person is needed. During a run, the prompt is queued for the
     // next step instead. An error means that no run started.
     Task<Result<event::End>> prompt(event::Prompt prompt);
-    // Records the answers and goes on; with none, continues after a crash, a failure or a limit.
+    // Records the answers and goes on; with none, continues after a crash, a failure or a limit, or runs the
+    // check again.
     Task<Result<event::End>> resume(QList<event::Answer> answers = {});
     // Ends the run, here or in another process, and withdraws its interrupts.
     Task<Result<>> cancel();
@@ -27,6 +28,9 @@ public:
     Task<Result<>> compact();
     // Ends the run but leaves its interrupts pending, stops the sandbox and servers, and joins all its tasks.
     Task<> close();
+
+    // The text as a prompt would be stored. It fails where a run could not start.
+    Task<Result<QString>> withoutSecrets(QString text);
 
     bool isRunning() const { return m_run.has_value(); }
     // The lease of a thread that is not running.

@@ -191,6 +191,16 @@ void writeEvent(Page &page, const Timeline &timeline, const Event &event, bool &
             writeCall(page, timeline, *timeline.call(call.key));
     } else if (event.is<event::Compaction>()) {
         writeFoldedProse(page, "The history was compacted", event.as<event::Compaction>().summary);
+    } else if (event.is<event::Checked>()) {
+        const auto checked = event.as<event::Checked>();
+        page.note((QString("The check %1: %2 ").arg(checked.ok ? "passed" : "failed", checked.command) +
+                   checked.testsNote())
+                      .trimmed());
+        writeFoldedProse(page, "Its output", fenced(checked.output));
+    } else if (event.is<event::Attempts>()) {
+        const auto attempts = event.as<event::Attempts>();
+        page.note(
+            QString("Attempted in %1 forks: %2").arg(attempts.threads.size()).arg(attempts.prompt.text));
     } else if (event.is<event::Notice>()) {
         page.note(event.as<event::Notice>().forPerson());
     } else if (event.is<event::End>() && !event.as<event::End>().message.isEmpty()) {

@@ -28,9 +28,10 @@ public:
     {
         using namespace event;
         static const QStringList otherTypes{
-            Prompt::type,    ScriptStarted::type, ScriptData::type,     CallStarted::type, ToolResult::type,
-            Interrupt::type, Answer::type,        NetworkRequest::type, Snapshot::type,    Compaction::type,
-            Notice::type,    End::type,           Trim::type,           Spending::type};
+            Prompt::type,     ScriptStarted::type, ScriptData::type, CallStarted::type,
+            ToolResult::type, Interrupt::type,     Answer::type,     NetworkRequest::type,
+            Snapshot::type,   Compaction::type,    Notice::type,     End::type,
+            Trim::type,       Spending::type,      Checked::type,    Attempts::type};
         if (event.is<NestedCall>()) {
             const auto call = event.as<NestedCall>();
             return m_depths.contains(call.parentKey) && addCall(call.key, m_depths.value(call.parentKey) + 1);

@@ -48,6 +48,14 @@ QStringList event::Interrupt::hosts() const
     return input.contains("hosts") ? fromJson<QStringList>(input["hosts"]) : QStringList{own};
 }
 
+QString event::Checked::testsNote() const
+{
+    QStringList names;
+    for (const FileChange &file : changedTests)
+        names.append(file.change == "changed" ? file.path : file.path + " (" + file.change + ')');
+    return names.isEmpty() ? QString() : "The agent changed the tests: " + names.join(", ") + '.';
+}
+
 Event Event::outline() const
 {
     if (abridged || is<event::Interrupt>() || is<event::Snapshot>() || textLength(data) <= smallEventLength)
@@ -55,8 +63,11 @@ Event Event::outline() const
     QJsonObject kept = data;
     kept.remove("value");
     kept.remove("native");
+    kept = shortened(kept).toObject();
+    if (is<event::Checked>()) // a verdict holds only for this very command
+        kept["command"] = data["command"];
     // Qt keeps the bytes of replaced strings, so only a fresh parse lets go of them.
-    return {id, parent, time, type, parseJson(jsonText(shortened(kept)))->toObject(), true};
+    return {id, parent, time, type, parseJson(jsonText(kept))->toObject(), true};
 }
 
 } // namespace paddock

@@ -78,14 +78,23 @@ struct FileChange {
     PADDOCK_FIELDS(path, change)
 };
 
+// What the attempts at one task have in common.
+struct AttemptGroup {
+    QString id;
+    bool stopsAtFirstPass = false;
+
+    PADDOCK_FIELDS(id, stopsAtFirstPass)
+};
+
 namespace event {
 
 struct Prompt {
     static constexpr auto type = "prompt";
     QString text;
     QList<Image> images;
+    Omittable<AttemptGroup> group; // its run is one of several attempts
 
-    PADDOCK_FIELDS(text, images)
+    PADDOCK_FIELDS(text, images, group)
 };
 
 // One response of the model. One that failed or was cancelled has Finish::Error and no calls.
@@ -315,6 +324,36 @@ struct Spending {
     QString quota; // how much of the user's plan is used; empty when there is no news
 
     PADDOCK_FIELDS(steps, usage, cacheReadTokens, cost, quota)
+};
+
+// Paddock ran the thread's check. No agent can record one.
+struct Checked {
+    static constexpr auto type = "checked";
+    static constexpr auto keyPrefix = "check-"; // of its snapshot and its log
+
+    QString key;
+    QString command;
+    bool ok = false;
+    int exitCode = 0;
+    QString output;
+    qint64 durationMs = 0;
+    QList<FileChange> changedTests; // by the agent, in the whole thread; the first few
+    bool handedBack = false;        // the agent goes on, to mend it
+
+    // Such as "The agent changed the tests: a_test.py (deleted)."; empty when it did not.
+    QString testsNote() const;
+
+    PADDOCK_FIELDS(key, command, ok, exitCode, output, durationMs, changedTests, handedBack)
+};
+
+// These forks are each to run the prompt. It is their queue.
+struct Attempts {
+    static constexpr auto type = "attempts";
+
+    Prompt prompt;
+    QStringList threads;
+
+    PADDOCK_FIELDS(prompt, threads)
 };
 
 struct End {

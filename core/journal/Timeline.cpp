@@ -50,6 +50,8 @@ QStringList Timeline::add(const Event &event)
         m_runTotals = {};
         m_end.reset();
         m_awaitsModel = true;
+        m_endsInAttempts = false;
+        m_attemptGroup = fromJson<event::Prompt>(QJsonObject{{"group", event.data["group"]}}).group;
         if (const QString text = event.data["text"].toString(); text.startsWith('/'))
             m_namedSkills.append(text);
     } else if (const QString source = event.data["source"].toString();
@@ -92,13 +94,37 @@ QStringList Timeline::add(const Event &event)
         const auto spending = event.as<event::Spending>();
         count(spending.steps, spending.usage, spending.cacheReadTokens, spending.cost);
         m_quota = spending.quota.isEmpty() ? m_quota : spending.quota;
+    } else if (event.is<event::Attempts>()) {
+        m_endsInAttempts = true;
     } else if (event.is<event::End>()) {
         m_end = event.as<event::End>();
         if (m_end->reason == EndReason::Limit)
             m_runTotals = {};
     }
+    followChecks(event);
     touched.removeIf([this](const QString &key) { return !m_callIndex.contains(key); });
     return touched;
+}
+
+void Timeline::followChecks(const Event &event)
+{
+    const auto changesFiles = [](const event::Snapshot &one) {
+        return one.added + one.changed + one.deleted > 0;
+    };
+    if (event.is<event::Checked>()) {
+        m_verdict = event.as<event::Checked>();
+        m_end.reset();
+        m_isChecked = !m_verdict->handedBack;
+        m_awaitsModel |= m_verdict->handedBack;
+        m_checksHandedBack += m_verdict->handedBack ? 1 : 0;
+    } else if (event.is<event::End>()) {
+        m_isChecked &= m_end->reason == EndReason::Paused;
+    } else if (event.is<event::Prompt>() || event.is<event::Assistant>() ||
+               (event.is<event::Snapshot>() && changesFiles(m_snapshots.last()))) {
+        m_verdict.reset();
+    }
+    if (event.is<event::Prompt>() || (event.is<event::End>() && m_end->reason == EndReason::Limit))
+        m_checksHandedBack = 0;
 }
 
 const Call *Timeline::call(const QString &key) const

@@ -79,6 +79,16 @@ public:
     const Totals &runTotals() const { return m_runTotals; } // since the last prompt, or limit
     qint64 contextTokens() const { return m_contextTokens; }
     const QString &quota() const { return m_quota; }
+    // The last check, unless the agent has gone on or files have changed since.
+    const std::optional<event::Checked> &verdict() const { return m_verdict; }
+    // Whether this run has that verdict already.
+    bool isChecked() const { return m_verdict && m_isChecked; }
+    int checksHandedBack() const { return m_checksHandedBack; } // since the last prompt, or limit
+    // That of the last prompt.
+    const Omittable<AttemptGroup> &attemptGroup() const { return m_attemptGroup; }
+    // Whether attempts were started from this thread since its last prompt.
+    bool endsInAttempts() const { return m_endsInAttempts; }
+
     // How the last run ended; absent while it goes on, and after a crash.
     const std::optional<event::End> &end() const { return m_end; }
     // The last message is a prompt or a result.
@@ -94,6 +104,7 @@ public:
 private:
     static constexpr qint64 allLines = std::numeric_limits<qint64>::max();
 
+    void followChecks(const Event &event);
     void addAssistant(const Event &event, QStringList &touched);
     void addCall(const Event &event, const ToolCall &request, const QString &parentKey);
     QString addInterrupt(const Event &event);
@@ -121,6 +132,11 @@ private:
     qint64 m_contextTokens = 0;
     QString m_quota;
     std::optional<event::End> m_end;
+    std::optional<event::Checked> m_verdict;
+    bool m_isChecked = false;
+    int m_checksHandedBack = 0;
+    Omittable<AttemptGroup> m_attemptGroup;
+    bool m_endsInAttempts = false;
     bool m_awaitsModel = false;
     Finish m_lastFinish = Finish::Stop;
     QJsonObject m_stepOverrides;

@@ -172,6 +172,7 @@ Failure Failure::fromServer(const Json &error, int status)
     Failure failure{kindOf(text, status == 0 && ownStatus >= 400 ? ownStatus : status),
                     lead + asSentence(message)};
     failure.blamesRequest = status == 400 || status == 422;
+    failure.isRateLimit = status == 429 || ownStatus == 429;
     // Gemini gives the wait here, as "45s".
     for (const Json &detail : inner["details"].items()) {
         if (const double seconds = detail["retryDelay"].toString().remove('s').toDouble(); seconds > 0)

@@ -31,6 +31,7 @@ struct Failure {
     QString cause;
     std::optional<std::chrono::milliseconds> retryAfter;
     bool blamesRequest = false;
+    bool isRateLimit = false;
 
     // `error` is a server's error in any of its forms; the status is 0 for one that arrived in a stream.
     static Failure fromServer(const Json &error, int status = 0);

@@ -10,7 +10,7 @@ namespace paddock {
 
 // What a thread is busy with, beyond what its events say. Never stored.
 struct Activity {
-    enum class Kind { None, Model, Retry, Compacting, Snapshot, Call };
+    enum class Kind { None, Model, Retry, Compacting, Snapshot, Call, Check, Queue };
 
     Kind kind = Kind::None;
     QString text;

@@ -8,17 +8,23 @@
 
 namespace paddock {
 
-ThreadState::ThreadState(const Paths &paths, Journal &journal, Notifier &notifier, TaskScope &tasks,
-                         Thread thread, Config config)
+ThreadState::ThreadState(const Paths &paths, Journal &journal, Notifier &notifier, Scheduler &scheduler,
+                         TaskScope &tasks, Thread thread, Config config)
     : m_paths(paths),
       m_journal(journal),
       m_notifier(notifier),
+      m_scheduler(scheduler),
       m_tasks(tasks),
       m_log(journal, notifier, std::move(thread)),
       m_config(std::move(config)),
       m_settings(m_log.thread().settings)
 {
     connect(&m_log, &ThreadLog::refreshed, this, &ThreadState::updateSettings);
+    connect(&m_log, &ThreadLog::added, this, [this](const Event &event) {
+        if (const auto &group = timeline().attemptGroup();
+            group && this->thread().status == ThreadStatus::Running && !event.is<event::End>())
+            m_scheduler.noteSpent(group->id, id(), timeline().runTotals());
+    });
 }
 
 void ThreadState::updateSettings()
@@ -33,13 +39,14 @@ void ThreadState::updateSettings()
 Result<> ThreadState::record(const Event &event, const Exchange *exchange)
 {
     // Ids, hashes, Base64 and the like are left alone: a short secret could occur in one by chance.
-    static const QSet<QString> structural{"id",        "key",     "parentKey", "call",    "parent", "root",
-                                          "interrupt", "kind",    "decision",  "outcome", "finish", "cause",
-                                          "reason",    "sandbox", "images",    "provider"};
+    static const QSet<QString> structural{
+        "id",      "key",    "parentKey", "call",   "parent",  "root",   "interrupt", "kind",    "decision",
+        "outcome", "finish", "cause",     "reason", "sandbox", "images", "provider",  "threads", "group"};
     // The workspace's secrets are blanked on their way to the model. What comes from the model stays as it
     // is: calls run from the journal's copy, and a value in one is not news to it.
     const bool goesToModel = event.is<event::Prompt>() || event.is<event::ToolResult>() ||
-                             event.is<event::Notice>() || event.is<event::Answer>() || event.is<event::End>();
+                             event.is<event::Notice>() || event.is<event::Answer>() ||
+                             event.is<event::End>() || event.is<event::Checked>();
     const Secrets all = goesToModel ? screen().secrets() : m_secrets;
     Event clean = event;
     for (const QString &key : all.isEmpty() ? QStringList() : event.data.keys()) {
@@ -128,6 +135,8 @@ Totals ThreadState::spent() const
         if (const Call *call = timeline().call(key); call && !call->result)
             totals.add(more);
     }
+    if (const auto &group = timeline().attemptGroup())
+        totals.add(m_scheduler.spentByOthers(group->id, id()));
     return totals;
 }
 

@@ -4,6 +4,7 @@
 #include "core/config/RuleSources.h"
 #include "core/text/secrets/Screen.h"
 #include "core/thread/Interrupts.h"
+#include "core/thread/Scheduler.h"
 #include "core/thread/ThreadLog.h"
 
 namespace paddock {
@@ -15,12 +16,13 @@ class ThreadState : public QObject {
 public:
     using Hold = ThreadLog::Hold;
 
-    ThreadState(const Paths &paths, Journal &journal, Notifier &notifier, TaskScope &tasks, Thread thread,
-                Config config);
+    ThreadState(const Paths &paths, Journal &journal, Notifier &notifier, Scheduler &scheduler,
+                TaskScope &tasks, Thread thread, Config config);
 
     const Paths &paths() const { return m_paths; }
     Journal &journal() const { return m_journal; }
     Notifier &notifier() const { return m_notifier; }
+    Scheduler &scheduler() const { return m_scheduler; }
     TaskScope &tasks() const { return m_tasks; }
     ThreadLog &log() { return m_log; }
     Interrupts &interrupts() { return m_interrupts; }
@@ -71,7 +73,7 @@ public:
     QList<event::Prompt> takeQueuedPrompts();
     Result<> deliverQueuedPrompts();
 
-    // What counts against the limits of a run: a thread and its helpers share them.
+    // What counts against the limits of a run: a thread and its helpers share them, and so do attempts.
     Totals spent() const;
     QHash<QString, Totals> spentByHelpers; // by the key of the call, until that has its result
     const ThreadState *helped = nullptr;   // while this thread runs as that one's helper
@@ -90,6 +92,7 @@ private:
     const Paths &m_paths;
     Journal &m_journal;
     Notifier &m_notifier;
+    Scheduler &m_scheduler;
     TaskScope &m_tasks;
     ThreadLog m_log;
     Interrupts m_interrupts{*this};

@@ -27,7 +27,12 @@ bool hasGoneHome(Store &store, const Branch &branch, const QList<Base> &bases, c
 TaskSize measure(Journal &journal, const Paths &paths, const Thread &thread)
 {
     TaskSize size{thread.head};
-    const Branch branch = readBranch(journal, thread.head);
+    Branch branch = readBranch(journal, thread.head);
+    for (Event &event : branch) { // what a check builds is not the agent's work
+        if (event.is<event::Snapshot>() &&
+            event.data.value("key").toString().startsWith(event::Checked::keyPrefix))
+            event.data["cause"] = nameOf(SnapshotCause::User);
+    }
     const QList<Change> changes = changesFor(branch, {UndoRequest::Scope::Thread}).changes;
     if (changes.isEmpty())
         return size;

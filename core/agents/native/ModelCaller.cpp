@@ -100,6 +100,17 @@ Task<bool> ModelCaller::prepareKey(Cancel cancel)
     co_return !cancel.stop_requested();
 }
 
+Task<Lane::Slot> ModelCaller::waitForTurn(Lane &lane, Activity then, Cancel cancel) const
+{
+    const bool waits = !lane.hasRoom();
+    if (waits)
+        show({Activity::Kind::Queue, "Waiting for its turn under the server's rate limit"});
+    Lane::Slot slot = co_await lane.enter(cancel);
+    if (waits)
+        show(then);
+    co_return slot;
+}
+
 Task<Attempt> ModelCaller::call(Request request, Cancel cancel)
 {
     const auto idle = qScopeGuard([this] { show({}); });
@@ -109,8 +120,14 @@ Task<Attempt> ModelCaller::call(Request request, Cancel cancel)
         co_return Attempt{.reply = {.failure = Failure::missingKey(m_endpoint)}};
     }
 
+    // All threads slow down together for a server's rate limit.
+    const std::shared_ptr<Lane> lane =
+        m_thread.scheduler().lane(m_endpoint.url().toString() + m_endpoint.model.name);
     bool hasLookedAgain = false;
     for (int retry = 1;; ++retry) {
+        Lane::Slot slot = co_await waitForTurn(*lane, request.activity, cancel);
+        if (!slot)
+            co_return Attempt{.reply = {.failure = Failure::fromTransport(cancelled().value())}};
         const auto onCall = [this, before = qsizetype()](const QString &tool, const QString &input) mutable {
             if (const auto activity = Activity::ofCall(tool, input, std::exchange(before, input.size())))
                 show(*activity);
@@ -124,8 +141,10 @@ Task<Attempt> ModelCaller::call(Request request, Cancel cancel)
             if (const Result<> seen = request.onAttempt(attempt); !seen)
                 failure = Failure{Failure::Kind::Other, seen.error().message};
         }
-        if (!failure)
+        if (!failure) {
+            lane->widen();
             co_return attempt;
+        }
         const bool blamesKey = failure->kind == Failure::Kind::Key || failure->kind == Failure::Kind::Quota;
         if (blamesKey && !std::exchange(hasLookedAgain, true) && co_await lookUpKey(cancel))
             continue;
@@ -136,6 +155,9 @@ Task<Attempt> ModelCaller::call(Request request, Cancel cancel)
                 failure->cause += QString(" It asks to wait %1 minutes.").arg(*failure->retryAfter / 1min);
             co_return attempt;
         }
+        if (failure->isRateLimit && lane->narrow(*delay))
+            --retry;
+        slot.reset();
         show({.kind = Activity::Kind::Retry, .text = failure->cause, .until = now() + delay->count()});
         if (!co_await sleepFor(*delay, cancel)) {
             failure = Failure::fromTransport(cancelled().value());

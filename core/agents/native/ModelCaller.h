@@ -35,6 +35,7 @@ private:
     Result<> followSettings();
     Task<bool> prepareKey(Cancel cancel);
     Task<bool> lookUpKey(Cancel cancel);
+    Task<Lane::Slot> waitForTurn(Lane &lane, Activity then, Cancel cancel) const;
     void useKey(const QString &key);
     std::optional<std::chrono::milliseconds> delayBefore(int retry, const Failure &failure) const;
     void show(const Activity &activity) const;

@@ -37,7 +37,7 @@ public:
             [this](const QByteArray &table) { return m_program.start(m_setup.blindfold, launch(table)); });
         if (!started)
             co_return fail(started.error());
-        const Result<AgentOffer> offer = co_await greet(cancel);
+        Result<AgentOffer> offer = co_await greet(cancel);
         if (!offer || turns.isEmpty())
             co_return offer;
         if (!offer->isSignedIn)
@@ -290,9 +290,13 @@ private:
             readQuota(params["rateLimits"]);
         else if (method == "turn/started" && thread == m_thread)
             m_turn = params["turn"]["id"].toString();
-        else if (!m_isBusy)
-            return;
-        else if (method == "turn/started")
+        else if (m_isBusy)
+            readWork(method, thread, params);
+    }
+
+    void readWork(const QString &method, const QString &thread, const Json &params)
+    {
+        if (method == "turn/started")
             m_working.insert(thread);
         else if (method == "turn/completed")
             readTurnEnd(thread, params["turn"]);

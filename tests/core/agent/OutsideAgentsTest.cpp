@@ -304,6 +304,19 @@ private slots:
         QCOMPARE(tools.join(' '), "mcp__paddock__Grep mcp__paddock__List mcp__paddock__Read");
     }
 
+    void aFailedCheckGoesBackToIt()
+    {
+        Hosting rig;
+        must(rig.session().state.changeSettings(
+            {{"check", "test -e fixed || { echo NOT-$((6*7)); false; }"}}));
+        rig.model.say("Done.");
+        rig.runs("touch fixed");
+        rig.model.say("Mended.");
+        QCOMPARE(outcomeOf(rig.prompt()), "finished");
+        QVERIFY(rig.model.requests().at(1).bytes.contains("NOT-42"));
+        QCOMPARE(rig.all<event::Checked>().size(), 2);
+    }
+
     void itAnswersAQuestionBesideTheConversation()
     {
         Hosting rig;

@@ -5,6 +5,7 @@
 #include <QPointer>
 #include <QTcpServer>
 #include <QTcpSocket>
+#include <QTimer>
 
 namespace paddock::test {
 
@@ -163,6 +164,9 @@ MockReply MockModel::Private::answer(const MockRequest &request)
 
 void MockModel::Private::send(QTcpSocket &socket, const MockRequest &request, MockReply reply)
 {
+    if (const int delay = std::exchange(reply.delayMs, 0); delay > 0)
+        return QTimer::singleShot(delay, Qt::PreciseTimer, &socket,
+                                  [this, &socket, request, reply] { send(socket, request, reply); });
     if (!reply.inputTokens)
         reply.inputTokens = request.bytes.size() / 4;
     const MockStream stream =

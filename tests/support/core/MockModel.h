@@ -26,6 +26,7 @@ struct MockReply {
     bool cutOff = false;               // ends at the output limit, inside the last call's arguments
     bool held = false;                 // stays open after its text and reasoning, until MockModel::release()
     bool dropped = false;              // the connection closes after its text and reasoning
+    int delayMs = 0;                   // for benchmarks
     std::optional<qint64> inputTokens; // by default, a quarter of the request's bytes
     qint64 outputTokens = 10;
     qint64 cachedTokens = 0; // among the input tokens

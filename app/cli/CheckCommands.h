@@ -1,0 +1,20 @@
+#pragma once
+
+#include "app/cli/Command.h"
+
+namespace paddock {
+class Session;
+}
+
+namespace paddock::cli {
+
+// The arguments of each attempt, with one of the models and one of the agents. None without --attempts.
+Result<QList<Arguments>> dealAttempts(const Arguments &arguments);
+bool endsInAttempts(Session &source);
+
+// Both print the attempts as they go and then their ranks, and give the exit status.
+Task<Result<int>> startAttempts(Engine &engine, Session &source, QList<Arguments> dealt, QString prompt,
+                                Cancel cancel);
+Task<Result<int>> followAttempts(Engine &engine, Session &source, bool json, Cancel cancel);
+
+} // namespace paddock::cli

@@ -1,0 +1,82 @@
+#include "core/checks/ChangedTests.h"
+
+#include "core/workspace/Naming.h"
+#include "sandbox/snapshots/Attempt.h"
+
+#include <QRegularExpression>
+#include <QSet>
+
+namespace paddock {
+
+using namespace undo;
+
+namespace {
+
+constexpr qsizetype maxNamed = 20;
+
+bool isAgents(const event::Snapshot &snapshot)
+{
+    return snapshot.cause == SnapshotCause::Call && !snapshot.key.startsWith(event::Checked::keyPrefix);
+}
+
+QList<FileChange> findIn(Store &store, const QList<event::Snapshot> &snapshots, const QString &command)
+{
+    const auto between = [&](qsizetype from, qsizetype to) {
+        // An imported thread has snapshots without their files.
+        const Hash before = rootHash(snapshots[from].root);
+        const Hash after = rootHash(snapshots[to].root);
+        return store.has(before) && store.has(after) ? listChanges(store, before, after)
+                                                     : QList<SnapshotChange>();
+    };
+    QSet<QString> touched;
+    for (qsizetype index = 1, start = 0; index < snapshots.size(); ++index) {
+        if (!isAgents(snapshots[index])) {
+            start = index;
+        } else if (index + 1 == snapshots.size() || !isAgents(snapshots[index + 1])) {
+            for (const SnapshotChange &change : between(start, index))
+                touched.insert(change.path);
+        }
+    }
+    QList<FileChange> found;
+    for (const SnapshotChange &change : between(0, snapshots.size() - 1)) {
+        if (touched.contains(change.path) && belongsToCheck(change.path, command))
+            found.append({change.path.toUtf8(), nameOf(change.kind)});
+    }
+    std::ranges::sort(found, {}, [](const FileChange &file) {
+        return std::tuple(file.change == "added", file.change == "changed", file.path);
+    });
+    return found.mid(0, maxNamed);
+}
+
+} // namespace
+
+bool belongsToCheck(const QString &path, const QString &command)
+{
+    static const QRegularExpression test(
+        R"((^|/)((?i:tests?|specs?|testdata|__tests__|__snapshots__|e2e)/|)"
+        R"((test[_.-][^/]*|tests\.\w+|[^/]*[_.-](tests?|spec)\.\w+|[^/]*(Tests?|Spec)\.\w+|conftest\.py|pytest\.ini|tox\.ini|)"
+        R"((jest|vitest|playwright)\.config\.\w+|phpunit\.xml[.\w]*|\.rspec)$))");
+    static const QHash<QString, QStringList> recipes{{"make", {"Makefile", "makefile", "GNUmakefile"}},
+                                                     {"just", {"justfile", "Justfile"}},
+                                                     {"npm", {"package.json"}},
+                                                     {"pnpm", {"package.json"}},
+                                                     {"yarn", {"package.json"}},
+                                                     {"bun", {"package.json"}}};
+    static const QRegularExpression gap(R"([\s;&|()<>'"]+)");
+    return path.contains(test) ||
+           std::ranges::any_of(command.split(gap, Qt::SkipEmptyParts), [&](const QString &word) {
+               return word == path || word == "./" + path || recipes.value(word).contains(path);
+           });
+}
+
+Task<Result<QList<FileChange>>> changedTests(Paths paths, QList<event::Snapshot> snapshots, QString command)
+{
+    if (snapshots.isEmpty())
+        co_return QList<FileChange>();
+    co_return co_await snapshots::attemptOnWorker([&] {
+        Store store(paths.snapshots().toStdString());
+        return findIn(store, snapshots, command);
+    });
+}
+
+} // namespace paddock
