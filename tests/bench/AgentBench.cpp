@@ -1,6 +1,6 @@
 // Times the real `paddock run` against an instant model, beside baselines taken in the same run.
 // Usage: AgentBench [CASE...], of: small tree dependencies copies flood long conversations threads huge
-// agents. By default, all but huge.
+// attempts agents. By default, all but huge.
 #include "base/System.h"
 #include "core/journal/Journal.h"
 #include "tests/support/core/Cli.h"
@@ -50,6 +50,12 @@ void runToEnd(QProcess &process)
         qFatal("%s failed: %s", qPrintable(process.program()), process.readAllStandardError().constData());
 }
 
+double peakMiBOf(const QProcess &process)
+{
+    const QByteArray status = must(loadFile(QString("/proc/%1/status").arg(process.processId())));
+    return status.mid(status.indexOf("VmHWM:")).simplified().split(' ').at(1).toDouble() / 1024;
+}
+
 std::unique_ptr<QProcess> startPaddock(Cli &cli)
 {
     return cli.start(cli.runArguments({"--mode", "auto", "--max-steps", "100000"}));
@@ -72,9 +78,7 @@ Timing timeRun(Cli &cli, int steps, const Command &command = writeOneFile, const
         const double elapsed = static_cast<double>(timer.nsecsElapsed()) / 1e6;
         (step == 0 ? timing.firstRequestMs : timing.stepMs.emplace_back()) = elapsed;
         if (step == steps) {
-            const QByteArray status = must(loadFile(QString("/proc/%1/status").arg(process->processId())));
-            timing.peakMiB =
-                status.mid(status.indexOf("VmHWM:")).simplified().split(' ').at(1).toDouble() / 1024;
+            timing.peakMiB = peakMiBOf(*process);
             return MockReply{"Done."};
         }
         timer.restart();
@@ -327,6 +331,38 @@ void besideOtherAgents()
     }
 }
 
+// Against a model that takes 1 s for each of five steps.
+void manyAttempts()
+{
+    const auto measure = [](int count) {
+        Cli cli;
+        for (int file = 0; file < 10; ++file)
+            cli.workspace.write(QString("source%1").arg(file), sourceText(file));
+        std::unique_ptr<QProcess> process;
+        double peakMiB = 0;
+        cli.model.setLean(true);
+        cli.model.otherwise([&](const MockRequest &request) {
+            peakMiB = peakMiBOf(*process);
+            const int step = int(request.toolResults().size()) + 1;
+            MockReply reply = step == 5 ? MockReply{"Done."} : MockReply{.calls = {writeOneFile(step)}};
+            reply.delayMs = 1000;
+            return reply;
+        });
+        QElapsedTimer timer;
+        timer.start();
+        process = cli.start(cli.runArguments(
+            {"--mode", "auto", "--check", "test -e f4", "--attempts", QString::number(count)}));
+        runToEnd(*process);
+        return std::pair(double(timer.elapsed()), peakMiB);
+    };
+    const auto [oneMs, oneMiB] = measure(1);
+    const auto [allMs, allMiB] = measure(32);
+    report("32 attempts", {{"oneMs", oneMs},
+                           {"allMs", allMs},
+                           {"allOverOne", allMs / oneMs},
+                           {"moreMiBEach", (allMiB - oneMiB) / 31}});
+}
+
 } // namespace
 
 int main(int argc, char **argv)
@@ -342,9 +378,10 @@ int main(int argc, char **argv)
                                                      {"long", longRuns},
                                                      {"conversations", manyConversations},
                                                      {"threads", manyThreads},
+                                                     {"attempts", manyAttempts},
                                                      {"agents", besideOtherAgents}};
-    const QStringList usual{"small", "tree",          "dependencies", "copies", "flood",
-                            "long",  "conversations", "threads",      "agents"};
+    const QStringList usual{"small", "tree",          "dependencies", "copies",   "flood",
+                            "long",  "conversations", "threads",      "attempts", "agents"};
     for (const QString &name : argc > 1 ? QCoreApplication::arguments().mid(1) : usual)
         cases.value(name, [&] { qFatal("There is no case \"%s\".", qPrintable(name)); })();
     return 0;

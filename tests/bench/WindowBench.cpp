@@ -4,6 +4,8 @@
 
 #include <QApplication>
 #include <QElapsedTimer>
+#include <QLabel>
+#include <QSpinBox>
 #include <cstdio>
 
 using namespace paddock;
@@ -138,6 +140,25 @@ void benchMemory(WindowRig &rig)
     report("memory after 5,000 results of 100 KB", residentMiB(), "MiB", {{"eachThousand", samples}});
 }
 
+void benchAttempts(WindowRig &rig)
+{
+    rig.mock.otherwise([](const MockRequest &request) {
+        const MockCall call("Bash", QJsonObject{{"command", "echo hi >> log"}});
+        MockReply reply = request.toolResults().size() == 4 ? MockReply{"Done."} : MockReply{.calls = {call}};
+        reply.delayMs = 1000;
+        return reply;
+    });
+    rig.type("prompt", "Go");
+    rig.click("attemptButton");
+    rig.find<QSpinBox>("attemptCount")->setValue(32);
+    spinFor(500);
+    const StallMeter meter;
+    rig.click("confirmAction");
+    const auto *summary = rig.find<QLabel>("attemptsSummary");
+    waitUntil([&] { return summary->text().startsWith("32 finished"); });
+    reportStall("longest stall while 32 attempts run", meter);
+}
+
 void benchIdle(WindowRig &rig)
 {
     constexpr int idleMs = 10'000;
@@ -157,13 +178,10 @@ int main(int argc, char **argv)
 {
     const QApplication application(argc, argv);
     const QStringList wanted = QApplication::arguments().mid(1);
-    const QList<std::pair<QString, void (*)(WindowRig &)>> cases{{"open", benchOpen},
-                                                                 {"typing", benchTyping},
-                                                                 {"streaming", benchStreaming},
-                                                                 {"scrolling", benchScrolling},
-                                                                 {"printing", benchPrinting},
-                                                                 {"memory", benchMemory},
-                                                                 {"idle", benchIdle}};
+    const QList<std::pair<QString, void (*)(WindowRig &)>> cases{
+        {"open", benchOpen},           {"typing", benchTyping},     {"streaming", benchStreaming},
+        {"scrolling", benchScrolling}, {"printing", benchPrinting}, {"memory", benchMemory},
+        {"attempts", benchAttempts},   {"idle", benchIdle}};
     for (const auto &[name, run] : cases) {
         if (!wanted.isEmpty() && !wanted.contains(name))
             continue;

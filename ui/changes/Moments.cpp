@@ -131,7 +131,9 @@ QString describeSnapshot(const Timeline &timeline, const event::Snapshot &snapsh
     case SnapshotCause::First:
         return QObject::tr("The start");
     case SnapshotCause::Call:
-        return call ? describeCall(*call) : QObject::tr("A call");
+        return call                                                 ? describeCall(*call)
+               : snapshot.key.startsWith(event::Checked::keyPrefix) ? QObject::tr("The check")
+                                                                    : QObject::tr("A call");
     case SnapshotCause::User:
         return QObject::tr("Your own edits");
     case SnapshotCause::BeforeRestore:

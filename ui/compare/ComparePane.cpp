@@ -67,8 +67,9 @@ void fillComparedRows(QTreeWidget &list, const QList<ComparedRow> &rows)
 
 } // namespace
 
-ComparePane::ComparePane(Workbench &workbench)
+ComparePane::ComparePane(Workbench &workbench, QStringList threads)
     : m_workbench(workbench),
+      m_asked(std::move(threads)),
       m_refresh(this, compareDelayMs, [this] { refresh(); }),
       m_sides{makeSide("Left"), makeSide("Right")},
       m_parting(named(new ElidedLabel(Role::Heading), "compareParting", "Where they part")),
@@ -130,7 +131,8 @@ void ComparePane::listThreads()
 {
     const Thread &current = m_workbench.currentThread();
     const QList<Thread> &threads = m_workbench.threads();
-    const std::array defaults{counterpartOf(current, threads), current.id};
+    const std::array defaults{m_asked.value(0, counterpartOf(current, threads)),
+                              m_asked.value(1, current.id)};
     for (int place = 0; place < std::ssize(m_sides); ++place) {
         const Side &side = m_sides[place];
         const QString chosen =

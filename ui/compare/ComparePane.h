@@ -19,7 +19,8 @@ struct Comparison;
 // differ.
 class ComparePane : public QStackedWidget {
 public:
-    explicit ComparePane(Workbench &workbench);
+    // Without threads, the current one and the one closest to it.
+    explicit ComparePane(Workbench &workbench, QStringList threads = {});
 
 private:
     struct Side {
@@ -34,6 +35,7 @@ private:
     void present(const Comparison &comparison);
 
     Workbench &m_workbench;
+    QStringList m_asked;
     WhenVisible m_refresh;
     std::array<Side, 2> m_sides;
     QLabel *m_parting;

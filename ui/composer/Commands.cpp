@@ -12,7 +12,9 @@ namespace {
 const QList<SlashCommand> &ownCommands()
 {
     static const QList<SlashCommand> commands{
+        {"attempts", "Try a prompt in several copies at once", "attemptPrompt"},
         {"changes", "Show what has changed", "showChanges"},
+        {"check", "Set the command that decides whether the work is done", "editCheck"},
         {"commit", "Commit, push, and open a pull request", "commitChanges"},
         {"compact", "Summarise the conversation to free up context", "compactNow"},
         {"fork", "Go on in a thread of its own", "forkThread"},

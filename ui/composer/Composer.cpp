@@ -80,8 +80,12 @@ Composer::Composer(Workbench &workbench)
     m_controls->addInOrder(attach, 0);
     m_controls->addInOrder(makeModePicker(workbench), 60);
     m_controls->addInOrder(new QWidget, 1000, 1);
-    m_controls->addInOrder(m_stop, 1001);
-    m_controls->addInOrder(m_send, 1002);
+    QToolButton *several =
+        iconButton("attemptButton", "fork", "Try this in several copies at once, and pick the best");
+    connect(several, &QToolButton::clicked, this, &Composer::attempt);
+    m_controls->addInOrder(several, 1001);
+    m_controls->addInOrder(m_stop, 1002);
+    m_controls->addInOrder(m_send, 1003);
     auto *column = new QVBoxLayout(this);
     column->setContentsMargins({});
     column->addWidget(m_card);
@@ -151,6 +155,10 @@ void Composer::connectEdit()
         m_edit->insertPlainText(text);
         setFocus();
     });
+    connect(&m_workbench.requests(), &Requests::promptTaken, this, [this](const event::Prompt &prompt) {
+        if (!m_editing && prompt.text == draft().text)
+            setDraft({});
+    });
     connect(&m_workbench.requests(), &Requests::quote, this, &Composer::quote);
     connect(&m_workbench.requests(), &Requests::attach, m_attachments, &Attachments::addImage);
 }
@@ -178,6 +186,11 @@ void Composer::takeBack(const Thread &thread, const event::Prompt &prompt)
     m_images[m_workbench.desk().fileOf(thread)] += prompt.images;
 }
 
+void Composer::attempt()
+{
+    emit m_workbench.requests().attempt({}, draft());
+}
+
 void Composer::keepDraft()
 {
     if (!m_editing)
@@ -197,6 +210,8 @@ void Composer::addCommands()
         frame.addCommand({"stopRun", "Stop", Menu::Run, "Ctrl+.", "stop"}, [this] { m_workbench.stop(); });
     frame.addCommand({"sendNow", "Stop, and send now", Menu::Run, "Alt+Return", "send"},
                      [this] { send(true); });
+    frame.addCommand({"attemptPrompt", "Make several attempts…", Menu::Run, "Ctrl+Alt+Shift+N", "fork"},
+                     [this] { attempt(); });
     frame.addCommand({"attachImages", "Attach files…", Menu::Run, "Ctrl+Alt+A", "attach"},
                      [this] { chooseFiles(); });
 }

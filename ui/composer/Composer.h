@@ -40,6 +40,7 @@ private:
     void refresh();
     void submit();
     void send(bool stopsFirst);
+    void attempt();
     void takeBack(const Thread &thread, const event::Prompt &prompt);
     void quote(const QString &title, const QString &text);
     void keepDraft();

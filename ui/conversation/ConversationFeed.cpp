@@ -68,7 +68,7 @@ ConversationFeed::ConversationFeed(Workbench &workbench, QObject *parent)
     connect(&workbench, &Workbench::threadOpened, this, &ConversationFeed::reload);
     connect(&workbench, &Workbench::eventAdded, this, [this](const Event &event) {
         m_rows.add(m_workbench.events().last());
-        if (event.is<event::ToolResult>() || event.is<event::End>())
+        if (event.is<event::ToolResult>() || event.is<event::Checked>() || event.is<event::End>())
             m_output.clear();
         m_promptJustSent = m_promptJustSent || event.is<event::Prompt>();
         schedule();

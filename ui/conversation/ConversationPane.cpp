@@ -120,6 +120,12 @@ void ConversationPane::actOnRow(const QString &type, const Selection &moment)
             QApplication::clipboard()->setText(event.data.value("text").toString());
             m_workbench.frame().showMessage("Copied.");
         });
+    } else if (type == "bisect") {
+        m_workbench.fetchEvent(moment.event, this, [this](const Event &event) {
+            emit m_workbench.requests().bisect(event.as<event::Checked>().command);
+        });
+    } else if (type == "showAttempts") {
+        emit m_workbench.requests().showAttempts();
     } else if (type == "menu") {
         showMenu(moment);
     }
@@ -180,6 +186,8 @@ void ConversationPane::showMenu(const Selection &moment)
         offer("restore", "Restore the files to this point…", &Requests::restore);
         offer("rewind", "Rewind to this point…", &Requests::rewind);
         offer("fork", "Fork from this point…", &Requests::fork);
+        menu->addAction(Theme::icon("fork"), "Make several attempts from here…", this,
+                        [this, moment] { emit m_workbench.requests().attempt(moment, {}); });
     }
     if (menu->isEmpty())
         menu->deleteLater();

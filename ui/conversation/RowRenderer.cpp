@@ -89,6 +89,22 @@ QJsonObject payloadRow(const Event &event)
                                     countOf(compaction.keptMessages, "message") + " before it."},
                 {"html", answerBlocks(compaction.summary).join(QString())}};
     }
+    if (event.is<event::Checked>()) {
+        const auto checked = event.as<event::Checked>();
+        return {{"kind", "check"},
+                {"ok", checked.ok},
+                {"command", revealHidden(checked.command.simplified())},
+                {"duration", formatDuration(checked.durationMs)},
+                {"output", clipped(checked.output)},
+                {"tests", revealHidden(checked.testsNote())},
+                {"handedBack", checked.handedBack}};
+    }
+    if (event.is<event::Attempts>()) {
+        const auto attempts = event.as<event::Attempts>();
+        return {{"kind", "attempts"},
+                {"text", clipped(attempts.prompt.text)},
+                {"count", countOf(attempts.threads.size(), "attempt")}};
+    }
     if (event.is<event::NetworkRequest>()) {
         const auto request = event.as<event::NetworkRequest>();
         return noteRow(

@@ -40,6 +40,7 @@ void ConversationRows::add(const Event &outline)
         if (end.reason != EndReason::Finished && end.reason != EndReason::Paused)
             m_rows.append({outline.id, {}, noteRowHeight});
     } else if (outline.is<event::Notice>() || outline.is<event::Compaction>() ||
+               outline.is<event::Checked>() || outline.is<event::Attempts>() ||
                (outline.is<event::Trim>() && !text("text").isEmpty()) ||
                (outline.is<event::NetworkRequest>() && !outline.as<event::NetworkRequest>().allowed)) {
         m_rows.append({outline.id, {}, noteRowHeight});

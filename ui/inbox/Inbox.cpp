@@ -42,6 +42,7 @@ private:
                                          "Approvals and questions from all conversations appear here.");
     QToolButton *m_counter = textButton("inboxCounter", {}, {}, "Show what waits for you");
     DesktopNotifier *m_notifier = new DesktopNotifier(this);
+    QSet<QString> m_attempts;
     std::optional<QStringList> m_keys; // absent until the first reading, which is no news
 };
 
@@ -67,7 +68,10 @@ InboxPane::InboxPane(Workbench &workbench, const QSettings &state) : m_workbench
     connect(&workbench, &Workbench::listsChanged, this, &InboxPane::refresh);
     connect(workbench.core().notifier(), &Notifier::eventAdded, this,
             [this](const QString &thread, const Event &event) {
-                if (event.is<event::End>())
+                if (event.is<event::Prompt>() && event.data.contains("group"))
+                    m_attempts.insert(thread);
+                // Of attempts, only the last to end is news.
+                if (event.is<event::End>() && (!m_attempts.remove(thread) || m_attempts.isEmpty()))
                     announceEnd(thread, event.as<event::End>());
             });
 }

@@ -12,6 +12,7 @@ namespace paddock {
 ActionDialog::ActionDialog(Workbench &workbench, const QString &objectName, const QString &title,
                            const QString &verb)
     : QDialog(workbench.frame().widget()),
+      m_workbench(workbench),
       m_explanation(named(wrappedLabel({}, Role::Muted), "dialogExplanation", "Explanation")),
       m_warnings(named(wrappedLabel(), "dialogWarnings", "Warnings")),
       m_body(new QVBoxLayout),
@@ -46,6 +47,16 @@ ActionDialog::ActionDialog(Workbench &workbench, const QString &objectName, cons
                 if (workbench.currentThread().id != thread)
                     done(Rejected);
             });
+}
+
+Cancel ActionDialog::stopOnClose()
+{
+    const std::stop_source stop;
+    connect(this, &QDialog::finished, &m_workbench, [&workbench = m_workbench, stop] {
+        workbench.core().inEngine([stop](Engine &) { stop.request_stop(); }, &workbench,
+                                  [](const Result<> &) {});
+    });
+    return stop.get_token();
 }
 
 void ActionDialog::makeRoomy()

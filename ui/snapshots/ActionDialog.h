@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/Async.h"
 #include "base/Result.h"
 
 #include <QDialog>
@@ -28,6 +29,9 @@ public:
     // While it works, it can be neither confirmed again nor dismissed.
     void setWorking(bool working);
 
+    // For work on core's thread that should end when the dialog closes.
+    Cancel stopOnClose();
+
     QVBoxLayout *body() const { return m_body; }
     QHBoxLayout *options() const { return m_options; } // to the left of the buttons
     QPushButton *confirmButton() const { return m_confirm; }
@@ -35,6 +39,7 @@ public:
     void reject() override;
 
 private:
+    Workbench &m_workbench;
     QLabel *m_explanation;
     QLabel *m_warnings;
     QVBoxLayout *m_body;

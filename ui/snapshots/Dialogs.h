@@ -8,6 +8,7 @@ namespace paddock {
 
 class Workbench;
 struct FileConflict;
+struct ModelChoice;
 struct SnapshotChange;
 struct UndoRequest;
 
@@ -24,6 +25,9 @@ QString summarizeChanges(const QList<SnapshotChange> &changes);
 
 // "Conflict in a.txt: ...", for the first few.
 QStringList conflictLines(const QList<FileConflict> &conflicts);
+
+// The thread's own model, those that other threads use, and the installed agents.
+QList<ModelChoice> modelsAtHand(const Workbench &workbench);
 
 void askToUndo(Workbench &workbench, const UndoRequest &request);
 void askToRestore(Workbench &workbench, const ThreadPoint &point, bool rewind);

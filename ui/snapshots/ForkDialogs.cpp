@@ -15,21 +15,14 @@ namespace paddock {
 
 namespace {
 
-// The thread's own model, those that other threads use, and the installed agents. A typed name stays on the
-// same server.
+// A typed name stays on the same server.
 QComboBox *forkModelChooser(const Workbench &workbench)
 {
     auto *chooser = named(new QComboBox, "forkModel", "Model");
     chooser->setEditable(true);
     chooser->setInsertPolicy(QComboBox::NoInsert);
-    const auto add = [chooser](const ModelChoice &model) {
-        if (!model.name.isEmpty() && chooser->findText(titleOf(model)) < 0)
-            chooser->addItem(titleOf(model), toJson(model));
-    };
-    for (const Thread &thread : QList{workbench.currentThread()} + workbench.threads())
-        add(thread.settings.model);
-    for (const OutsideAgent &agent : outsideAgents())
-        add(agent.findProgram().isEmpty() ? ModelChoice() : agent.choice());
+    for (const ModelChoice &model : modelsAtHand(workbench))
+        chooser->addItem(titleOf(model), toJson(model));
     return chooser;
 }
 
@@ -43,6 +36,21 @@ QJsonObject forkOptions(const QComboBox &chooser)
 }
 
 } // namespace
+
+QList<ModelChoice> modelsAtHand(const Workbench &workbench)
+{
+    QList<ModelChoice> models;
+    const auto add = [&](const ModelChoice &model) {
+        const auto isAlike = [&](const ModelChoice &other) { return titleOf(other) == titleOf(model); };
+        if (!model.name.isEmpty() && std::ranges::none_of(models, isAlike))
+            models.append(model);
+    };
+    for (const Thread &thread : QList{workbench.currentThread()} + workbench.threads())
+        add(thread.settings.model);
+    for (const OutsideAgent &agent : outsideAgents())
+        add(agent.findProgram().isEmpty() ? ModelChoice() : agent.choice());
+    return models;
+}
 
 void askToFork(Workbench &workbench, const ThreadPoint &point)
 {

@@ -28,16 +28,11 @@ QString trialVerdict(const Trial &trial)
 // Closing the dialog stops the trial, and an answer to the approval closes the dialog.
 Cancel tieToApproval(ActionDialog *dialog, Workbench &workbench, const QString &interrupt)
 {
-    const std::stop_source stop;
-    QObject::connect(dialog, &QDialog::finished, &workbench, [&workbench, stop] {
-        workbench.core().inEngine([stop](Engine &) { stop.request_stop(); }, &workbench,
-                                  [](const Result<> &) {});
-    });
     QObject::connect(&workbench, &Workbench::eventAdded, dialog, [dialog, interrupt](const Event &event) {
         if (event.is<event::Answer>() && event.as<event::Answer>().interrupt == interrupt)
             dialog->reject();
     });
-    return stop.get_token();
+    return dialog->stopOnClose();
 }
 
 } // namespace

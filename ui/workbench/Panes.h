@@ -7,8 +7,10 @@ namespace paddock {
 class Workbench;
 
 // Each is in the Install.cpp of its folder, and adds its docks, tabs and commands to the frame.
+void installAttempts(Workbench &workbench);
 void installCalls(Workbench &workbench);
 void installChanges(Workbench &workbench);
+void installChecks(Workbench &workbench);
 void installCompare(Workbench &workbench);
 void installEditor(Workbench &workbench);
 void installExchange(Workbench &workbench);
@@ -42,7 +44,7 @@ inline void installPanes(Workbench &workbench)
     for (const auto install :
          {installModels, installFiles, installCalls, installInspector, installChanges, installGit,
           installEditor, installPreview, installOutput, installTerminal, installSandbox, installSnapshots,
-          installCompare, installScript, installExchange, installSettings})
+          installCompare, installChecks, installAttempts, installScript, installExchange, installSettings})
         install(workbench);
 }
 

@@ -46,6 +46,13 @@ signals:
     // Runs the call that waits for approval on a throw-away copy, with the input as edited so far.
     void tryFirst(const paddock::event::Interrupt &interrupt, const QJsonObject &input);
 
+    // Asks how, and runs the prompt in several forks from that moment. `promptTaken` follows once they exist.
+    void attempt(const paddock::Selection &moment, const paddock::event::Prompt &prompt);
+    void promptTaken(const paddock::event::Prompt &prompt);
+    void showAttempts();
+    void bisect(const QString &command);
+    void compare(const QString &leftThread, const QString &rightThread);
+
     void showInterrupt(const QString &id);
     void compose(const QString &text);                     // inserts it into the composer
     void quote(const QString &title, const QString &text); // the same, as a block of code

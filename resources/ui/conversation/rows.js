@@ -68,6 +68,30 @@ function compactionRow(row, index) {
   return remembered(fold("compaction", "compact", row.text, ...content), index);
 }
 
+/**
+ * No answer can look like this: Markdown makes none of these elements.
+ * @param {CheckRow} row @param {number} index
+ */
+function checkRow(row, index) {
+  const title = row.ok ? "The check passed" : "The check failed";
+  const details = remembered(fold("", row.ok ? "done" : "failed", title, linkPaths(make("pre", "", row.output))), index);
+  details.querySelector("summary")?.append(make("span", "target", row.command), make("span", "fact", row.duration));
+  const next = row.handedBack ? make("span", "", "Handed back to the agent.") : button("bisect", "Run the check on past snapshots", icon("search"), "Find what broke it");
+  return make(
+    "div",
+    `check ${row.ok ? "passed" : "failed"}`,
+    details,
+    row.tests && make("div", "remark warning", linkPaths(make("span", "", row.tests))),
+    !row.ok && make("div", "remark", next),
+  );
+}
+
+/** @param {AttemptsRow} row */
+function attemptsRow(row) {
+  const show = button("showAttempts", "Show how they stand", icon("fork"), row.count);
+  return make("div", "prompt attempts", promptText(row.text), show);
+}
+
 /** @param {Row} row @param {number} index @returns {HTMLElement} */
 function renderRow(row, index) {
   switch (row.kind) {
@@ -77,6 +101,10 @@ function renderRow(row, index) {
       return answerRow(row, index);
     case "call":
       return callRow(row);
+    case "check":
+      return checkRow(row, index);
+    case "attempts":
+      return attemptsRow(row);
     case "compaction":
       return compactionRow(row, index);
     case "note":

@@ -4,6 +4,8 @@
 interface PromptRow { kind: "prompt"; text: string; images: string[] }
 interface AnswerRow { kind: "answer"; html: string; reasoning: string; remark: string }
 interface NoteRow { kind: "note"; icon: string; color: string; text: string }
+interface CheckRow { kind: "check"; ok: boolean; command: string; duration: string; output: string; tests: string; handedBack: boolean }
+interface AttemptsRow { kind: "attempts"; text: string; count: string }
 interface CompactionRow { kind: "compaction"; text: string; explanation: string; html: string }
 
 interface CallRow {
@@ -37,7 +39,7 @@ interface CallDetails {
 
 interface Section { kind: "code" | "diff" | "markdown" | "text"; content: string }
 
-type Row = PromptRow | AnswerRow | NoteRow | CompactionRow | CallRow;
+type Row = PromptRow | AnswerRow | NoteRow | CheckRow | AttemptsRow | CompactionRow | CallRow;
 
 interface StreamUpdate { keptBlocks: number; blocks: string[]; keepReasoning: boolean; reasoning: string }
 
