@@ -59,6 +59,8 @@ paddock_tests(sandbox sandbox paddock-guest)
 paddock_tests(core core paddock-script)
 paddock_tests(e2e core paddock)
 paddock_tests(ui ui paddock-script)
+# Each starts a cluster, which takes both cores of a small machine.
+set_tests_properties(ContractTest KubernetesTest PROPERTIES RUN_SERIAL ON)
 
 # Benchmarks and other programs that ./dev builds on request. Those named here open the window.
 file(GLOB programs CONFIGURE_DEPENDS bench/*.cpp)

@@ -15,20 +15,25 @@ namespace {
 
 using State = Standing::State;
 
-// Where attempts differ, each gets what a new thread with its model and agent would.
-Result<QJsonObject> optionsOf(const Arguments &own, const Arguments &first, const Config &config)
+// Its model, and what its agent sets.
+Result<QJsonObject> optionsOf(const Arguments &own, const Config &config)
 {
-    if (own.given == first.given)
-        return QJsonObject();
-    const auto given = settingsOptions(own);
-    if (!given || own.value("--agent") == first.value("--agent"))
-        return given.map([](const QJsonObject &options) { return QJsonObject{{"model", options["model"]}}; });
-    return config.settingsFor(*given).map([&](const Settings &settings) {
-        QJsonObject options = toJson(settings);
-        for (const char *key : {"workspace", "origin", "alias", "scope", "actor"})
-            options.remove(key);
-        return own.has("--thread") ? QJsonObject{{"model", options.value("model")}, {"agent", settings.agent}}
-                                   : options;
+    return settingsOptions(own).and_then([&](const QJsonObject &given) -> Result<QJsonObject> {
+        const Result<Settings> resolved = config.settingsFor(given);
+        if (!resolved)
+            return fail(resolved.error());
+        const QJsonObject all = toJson(*resolved);
+        QJsonObject options;
+        for (const QString &key : config.agent(own.value("--agent")).keys()) {
+            if (all.contains(key) &&
+                !QStringList{"allow", "deny", "tools"}.contains(key)) // these bind by the agent's name
+                options[key] = all[key];
+        }
+        for (const char *key : {"agent", "model"}) {
+            if (given.contains(key) && !options.contains(key))
+                options[key] = given[key];
+        }
+        return options;
     });
 }
 
@@ -65,8 +70,13 @@ void printStanding(const Standing &one, int rank, bool json)
 
 event::End endOf(const Standings &standings, const QString &source, bool wasCancelled)
 {
-    if (standings.has(State::Passed))
-        return {EndReason::Finished, "To take the best: paddock apply " + standings.ranked.first().thread.id};
+    if (standings.has(State::Passed)) {
+        const Standing &best = standings.ranked.first();
+        const QString doubt = best.verdict && best.verdict->mayBeWeakened()
+                                  ? best.verdict->testsNote() + " Read its diff first. "
+                                  : QString();
+        return {EndReason::Finished, doubt + "To take the best: paddock apply " + best.thread.id};
+    }
     if (wasCancelled || standings.has(State::CutOff))
         return {EndReason::Cancelled, "Stopped. To go on: paddock resume " + source};
     if (standings.has(State::Paused))
@@ -160,14 +170,37 @@ Result<QList<Arguments>> dealAttempts(const Arguments &arguments)
     return dealt;
 }
 
-bool endsInAttempts(Session &source)
+Arguments forSource(const QList<Arguments> &dealt)
+{
+    Arguments arguments = dealt.first();
+    QStringList theirs{"--agent"};
+    for (const Parameter &parameter : arguments.has("--thread") ? modelParameters() : QList<Parameter>())
+        theirs.append(parameter.name);
+    const auto isAlike = [&](const Arguments &other) {
+        return other.value("--agent") == arguments.value("--agent");
+    };
+    if (arguments.has("--thread") || !std::ranges::all_of(dealt, isAlike))
+        arguments.given.removeIf([&](const auto &option) { return theirs.contains(option.first); });
+    return arguments;
+}
+
+QList<QStringList> attemptsFrom(Session &source, bool onlyIfLast)
 {
     Journal &journal = source.state.journal();
     Timeline timeline;
+    QList<QStringList> rounds;
     for (const Event &event :
-         journal.events(source.state.id(), Journal::Detail::Outline).value_or(QList<Event>()))
+         journal.events(source.state.id(), Journal::Detail::Outline).value_or(QList<Event>())) {
         timeline.add(event);
-    return timeline.endsInAttempts();
+        QStringList threads =
+            event.is<event::Attempts>() ? event.as<event::Attempts>().threads : QStringList();
+        threads.removeIf([&](const QString &id) {
+            return journal.thread(id).value_or(Thread()).parent != source.state.id();
+        });
+        if (!threads.isEmpty())
+            rounds.append(threads);
+    }
+    return !onlyIfLast || timeline.endsInAttempts() ? rounds : QList<QStringList>();
 }
 
 Task<Result<int>> startAttempts(Engine &engine, Session &source, QList<Arguments> dealt, QString prompt,
@@ -178,17 +211,17 @@ Task<Result<int>> startAttempts(Engine &engine, Session &source, QList<Arguments
         co_return fail("--first-pass needs a check.", Error::Kind::Usage);
     AttemptsRequest request{{prompt}, {}, first.has("--first-pass"), first.value("--from")};
     for (const Arguments &own : std::as_const(dealt)) {
-        const auto options = optionsOf(own, first, source.state.config());
+        const auto options = optionsOf(own, source.state.config());
         if (!options)
             co_return fail(options.error());
         request.options.append(*options);
     }
-    const Result<> queued = co_await queueAttempts(engine, source.state.id(), request, cancel);
-    co_return queued ? co_await followAttempts(engine, source, first.has("--json"), cancel)
+    const Result<QString> queued = co_await queueAttempts(engine, source.state.id(), request, cancel);
+    co_return queued ? co_await followAttempts(engine, source, *queued, first.has("--json"), cancel)
                      : fail(queued.error());
 }
 
-Task<Result<int>> followAttempts(Engine &engine, Session &source, bool json, Cancel cancel)
+Task<Result<int>> followAttempts(Engine &engine, Session &source, QString member, bool json, Cancel cancel)
 {
     const QString id = source.state.id();
     Transcript(json).begin(engine.journal().thread(id).value_or(source.state.thread()));
@@ -206,8 +239,8 @@ Task<Result<int>> followAttempts(Engine &engine, Session &source, bool json, Can
                               .simplified());
         });
     TaskScope stopping;
-    const std::stop_callback onSignal(cancel, [&] { stopping.spawn(stopAttempts(engine, id)); });
-    const auto standings = co_await runAttempts(engine, id, cancel);
+    const std::stop_callback onSignal(cancel, [&] { stopping.spawn(stopAttempts(engine, member)); });
+    const auto standings = co_await runAttempts(engine, member, cancel);
     co_await stopping.join();
     co_return standings.map([&](const Standings &all) {
         return printStandings(all, endOf(all, id, cancel.stop_requested()), json);

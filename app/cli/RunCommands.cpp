@@ -72,15 +72,15 @@ Task<Result<int>> runPrompt(Engine &engine, Arguments arguments, Cancel cancel)
     if (!dealt)
         co_return fail(dealt.error());
     const auto session = co_await sessionFor(
-        engine, dealt->value(0, arguments),
+        engine, dealt->isEmpty() ? arguments : forSource(*dealt),
         arguments.has("--thread") ? std::optional(arguments.value("--thread")) : std::nullopt);
     if (!session)
         co_return fail(session.error());
+    if (!dealt->isEmpty())
+        co_return co_await startAttempts(engine, **session, *dealt, *text, cancel);
     if (const auto usable = checkModelChoice((*session)->state.settings().model, (*session)->state.config());
         !usable)
         co_return fail(usable.error());
-    if (!dealt->isEmpty())
-        co_return co_await startAttempts(engine, **session, *dealt, *text, cancel);
     Follower follower(*session, arguments.has("--json"), cancel);
     co_return co_await follower.follow((*session)->prompt({*text}));
 }
@@ -136,8 +136,15 @@ Task<Result<int>> resumeThread(Engine &engine, Arguments arguments, Cancel cance
     if (!session)
         co_return fail(session.error());
 
-    if (answers->isEmpty() && endsInAttempts(**session))
-        co_return co_await followAttempts(engine, **session, arguments.has("--json"), cancel);
+    if (const QList<QStringList> rounds = attemptsFrom(**session, true);
+        answers->isEmpty() && !rounds.isEmpty()) {
+        for (const QString &attempt : rounds.last()) {
+            if (const auto changed = reopen(engine, attempt, *settingsOptions(arguments)); !changed)
+                co_return fail(changed.error());
+        }
+        co_return co_await followAttempts(engine, **session, rounds.last().first(), arguments.has("--json"),
+                                          cancel);
+    }
     Follower follower(*session, arguments.has("--json"), cancel);
     if (!arguments.has("--try"))
         co_return co_await follower.follow((*session)->resume(*answers));
@@ -155,11 +162,12 @@ Task<Result<int>> cancelThread(Engine &engine, Arguments arguments, Cancel)
     const auto session = engine.session(arguments.value("THREAD"));
     if (!session)
         co_return fail(session.error());
-    if (const Result<> stopped =
-            endsInAttempts(**session) ? co_await stopAttempts(engine, (*session)->state.id()) : success();
-        !stopped)
-        co_return fail(stopped.error());
-    co_return (co_await (*session)->cancel()).map([] { return int(Finished); });
+    Result<> stopped = co_await (*session)->cancel();
+    for (const QStringList &round : attemptsFrom(**session, false)) {
+        const Result<> too = co_await stopAttempts(engine, round.first());
+        stopped = stopped ? too : stopped;
+    }
+    co_return stopped.map([] { return int(Finished); });
 }
 
 } // namespace

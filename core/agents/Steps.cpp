@@ -40,6 +40,10 @@ Task<Result<>> Steps::settle(QStringList keys)
         if (auto resolved = co_await resolveTools(); !resolved)
             co_return resolved;
     }
+    // Whether a pod's network is off is known only once it runs, and decides what asks.
+    if (const SandboxInfo info = workspace.sandbox.info();
+        info.isolating && info.network == Network::On && thread.settings().network != Network::On)
+        std::ignore = co_await workspace.sandbox.acquire(m_cancel); // a failure shows in the call
     co_await runner.settle(keys, *m_tools, m_cancel);
     if (m_cancel.stop_requested())
         co_return cancelled();

@@ -6,6 +6,9 @@
 #include "core/engine/Session.h"
 #include "core/text/Text.h"
 #include "core/workspace/PrivateCopy.h"
+#include "core/workspace/PrivateHome.h"
+#include "sandbox/snapshots/scan/FolderCopy.h"
+#include <QDir>
 
 namespace paddock {
 
@@ -17,27 +20,43 @@ namespace {
 Task<Result<ForkRequest>> commonStart(Session &source, AttemptsRequest request)
 {
     if (!request.snapshot.isEmpty() || request.afterEvent != 0)
-        co_return ForkRequest{request.snapshot, request.afterEvent};
+        co_return ForkRequest{
+            .snapshot = request.snapshot, .afterEvent = request.afterEvent, .replacesLaterWork = true};
     Checkpoints &checkpoints = source.workspace.checkpoints;
-    if (!source.isRunning() && checkpoints.takesSnapshots()) {
+    if (!source.isRunning()) {
         if (const auto taken = co_await checkpoints.recordAs({}); !taken)
             co_return fail(taken.error());
     }
     co_return ForkRequest{.afterEvent = source.state.thread().head};
 }
 
+// With the packages and caches that the check may need. What fails to be copied is fetched again, as in a new
+// project.
+Task<> copyHome(Paths paths, QString workspace, QString copy)
+{
+    const QString from = privateHome(paths, workspace);
+    const QString to = privateHome(paths, copy);
+    if (QFileInfo(from).isDir() && QDir().mkpath(to))
+        logFailure(logEngine(), succeeded(co_await snapshots::attemptOnWorker([&] {
+                       return scan::copyFolder(from.toStdString(), to.toStdString(), {});
+                   })));
+}
+
 // All of them, or none.
 Task<Result<QStringList>> makeForks(Engine &engine, QString source, ForkRequest start,
                                     QList<QJsonObject> options, Cancel cancel)
 {
+    const QString workspace = engine.journal().thread(source).value_or(Thread()).settings.workspace;
     QList<Thread> forks;
     Result<Thread> fork;
     while (fork && forks.size() < options.size()) {
         start.options = options[forks.size()];
         start.title = QString("Attempt %1").arg(forks.size() + 1);
         fork = cancel.stop_requested() ? cancelled() : co_await forkThread(engine, source, start);
-        if (fork)
-            forks.append(*fork);
+        if (!fork)
+            break;
+        forks.append(*fork);
+        co_await copyHome(engine.paths(), workspace, fork->settings.workspace);
     }
     QStringList ids;
     for (const Thread &made : std::as_const(forks)) {
@@ -73,7 +92,7 @@ Task<Result<>> stopOne(Engine &engine, QString thread)
 
 } // namespace
 
-Task<Result<>> queueAttempts(Engine &engine, QString thread, AttemptsRequest request, Cancel cancel)
+Task<Result<QString>> queueAttempts(Engine &engine, QString thread, AttemptsRequest request, Cancel cancel)
 {
     if (request.options.isEmpty() || request.options.size() > maxAttempts)
         co_return fail(QString("From 1 to %1 attempts can be made at a time.").arg(maxAttempts),
@@ -83,6 +102,9 @@ Task<Result<>> queueAttempts(Engine &engine, QString thread, AttemptsRequest req
     if (!held)
         co_return fail(held.error());
     Session &source = **opened;
+    if (!source.workspace.checkpoints.takesSnapshots())
+        co_return fail(
+            "Attempts are started from a snapshot and measured by them, and this thread takes none.");
     if (request.prompt.text.trimmed().isEmpty() && source.state.thread().head == 0)
         co_return fail("The prompt is empty.", Error::Kind::Usage);
     const auto text = co_await source.withoutSecrets(
@@ -95,8 +117,10 @@ Task<Result<>> queueAttempts(Engine &engine, QString thread, AttemptsRequest req
         logFailure(logJournal(), engine.renameThread(thread, headOf(text->simplified(), titleLength)));
     const auto forks = co_await makeForks(engine, source.state.id(), *start, request.options, cancel);
     co_return forks.and_then([&](const QStringList &ids) {
-        return source.state.record(event::Attempts{
-            {*text, request.prompt.images, AttemptGroup{randomId(), request.stopsAtFirstPass}}, ids});
+        const AttemptGroup group{randomId(), request.stopsAtFirstPass};
+        return source.state.record(event::Attempts{{*text, request.prompt.images, group}, ids}).map([&] {
+            return ids.first();
+        });
     });
 }
 
@@ -111,19 +135,18 @@ Task<Result<Standings>> standingsOf(Engine &engine, QString thread)
 
 Task<Result<Standings>> runAttempts(Engine &engine, QString thread, Cancel cancel)
 {
-    const auto source = engine.session(thread);
-    const auto before = source ? co_await standingsOf(engine, thread) : fail(source.error());
-    if (!before)
+    const auto before = co_await standingsOf(engine, thread);
+    if (!before || before->ranked.isEmpty() || cancel.stop_requested() || before->isDecided())
         co_return before;
-    const AttemptGroup group = before->attempts.prompt.group.value_or(AttemptGroup());
-    if (cancel.stop_requested() || (group.stopsAtFirstPass && before->has(State::Passed)))
-        co_return before;
+    if (before->has(State::Running) && !before->has(State::CutOff))
+        co_return fail("These attempts are running already.", Error::Kind::Busy);
+    const auto source = engine.session(before->ranked.first().thread.parent);
+    if (!source)
+        co_return fail(source.error());
     const QList<State> wanted =
         before->has(State::CutOff) ? QList{State::CutOff} : QList{State::Limit, State::Error};
     QList<Standing> inOrder = before->ranked;
     std::ranges::sort(inOrder, {}, &Standing::number);
-    for (const Standing &attempt : std::as_const(inOrder))
-        engine.scheduler().noteSpent(group.id, attempt.thread.id, attempt.spent);
     TaskScope runs;
     QList<Deferred<Result<>>> ends;
     for (const Standing &attempt : std::as_const(inOrder)) {
@@ -136,6 +159,10 @@ Task<Result<Standings>> runAttempts(Engine &engine, QString thread, Cancel cance
         if (const Result<> ran = co_await end; !ran && ran.error().kind != Error::Kind::Cancelled)
             (*source)->state.warn(ran.error().message);
     }
+    const auto after = co_await standingsOf(engine, thread);
+    if (!after || !after->isDecided() || !after->has(State::Paused))
+        co_return after;
+    logFailure(logEngine(), co_await stopAttempts(engine, thread)); // nobody need answer those now
     co_return co_await standingsOf(engine, thread);
 }
 

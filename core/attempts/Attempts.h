@@ -18,8 +18,9 @@ struct AttemptsRequest {
     qint64 afterEvent = 0;
 };
 
-// Makes the forks, all with the same files, and queues them in the journal. Nothing runs yet.
-Task<Result<>> queueAttempts(Engine &engine, QString thread, AttemptsRequest request, Cancel cancel);
+// Makes the forks, all with the same files, and queues them in the journal. Nothing runs yet. Gives the
+// first, by which the others are found also once the thread has started more.
+Task<Result<QString>> queueAttempts(Engine &engine, QString thread, AttemptsRequest request, Cancel cancel);
 // Runs those that are queued or were cut off; if there are none, those that ended at a limit or failed.
 // `cancel` only keeps them from starting.
 Task<Result<Standings>> runAttempts(Engine &engine, QString thread, Cancel cancel = {});

@@ -51,9 +51,12 @@ Standing standingOf(Journal &journal, const Paths &paths, const Thread &thread, 
 {
     Standing standing{thread};
     Timeline timeline;
+    qint64 since = thread.head + 1;
     for (const Event &event : undo::readBranch(journal, thread.head)) {
-        if (event.data["group"]["id"] == group && !std::exchange(standing.hasPrompt, true))
+        if (event.data["group"]["id"] == group && !std::exchange(standing.hasPrompt, true)) {
             timeline = {};
+            since = event.id;
+        }
         timeline.add(event);
         if (!event.is<event::Snapshot>())
             continue;
@@ -63,11 +66,12 @@ Standing standingOf(Journal &journal, const Paths &paths, const Thread &thread, 
     }
     if (standing.hasPrompt) {
         standing.spent = timeline.totals();
-        standing.verdict = timeline.verdict();
+        if (timeline.verdict() && timeline.verdict()->command == thread.settings.check)
+            standing.verdict = timeline.verdict();
         standing.message = timeline.end().value_or(event::End()).message;
     }
     standing.state = stateOf(standing, timeline);
-    standing.size = measureTask(journal, paths, thread).value_or(TaskSize());
+    standing.size = measureTask(journal, paths, thread, since).value_or(TaskSize());
     return standing;
 }
 
@@ -77,9 +81,9 @@ auto rankOf(const Standing &one)
 {
     const bool isDone = one.state != State::Running;
     const bool didNothing = one.size.files == 0 && !(one.verdict && one.verdict->ok);
-    return std::tuple(one.state, isDone && didNothing, isDone ? one.size.added + one.size.removed : 0,
-                      isDone ? one.size.files : 0, isDone && !one.spent.costKnown,
-                      isDone ? one.spent.cost : 0,
+    return std::tuple(one.state, one.verdict && one.verdict->mayBeWeakened(), isDone && didNothing,
+                      isDone ? one.size.added + one.size.removed : 0, isDone ? one.size.files : 0,
+                      isDone && !one.spent.costKnown, isDone ? one.spent.cost : 0,
                       isDone ? one.spent.usage.input + one.spent.usage.output : 0, one.number);
 }
 
@@ -117,6 +121,12 @@ QString Standing::stateInWords() const
         return "Finished";
     return std::array{"Passed", "Failed the check", "Running", "Waiting", "At a limit", "Stopped", "Failed"}
         .at(size_t(state));
+}
+
+bool Standings::isDecided() const
+{
+    return attempts.prompt.group.value_or(AttemptGroup()).stopsAtFirstPass && has(State::Passed) &&
+           ranked.first().verdict && !ranked.first().verdict->mayBeWeakened();
 }
 
 Result<Standings> readStandings(Journal &journal, const Paths &paths, const QString &thread,

@@ -27,8 +27,11 @@ struct Standing {
 
 struct Standings {
     event::Attempts attempts;
-    QList<Standing> ranked; // by state, then the size of the diff, then cost; less those that were deleted
+    QList<Standing> ranked; // by state, then whether the tests are as they were, then the size of the diff,
+                            // then cost; less those that were deleted
 
+    // One has passed, and the others were to stop at that.
+    bool isDecided() const;
     bool has(Standing::State state) const { return std::ranges::count(ranked, state, &Standing::state) > 0; }
 };
 

@@ -14,13 +14,14 @@ namespace {
 
 constexpr qsizetype maxNamed = 20;
 
-bool isAgents(const event::Snapshot &snapshot)
+QList<FileChange> findIn(Store &store, const QList<event::Snapshot> &snapshots, const QString &command,
+                         bool betweenCallsToo)
 {
-    return snapshot.cause == SnapshotCause::Call && !snapshot.key.startsWith(event::Checked::keyPrefix);
-}
-
-QList<FileChange> findIn(Store &store, const QList<event::Snapshot> &snapshots, const QString &command)
-{
+    const auto isAgents = [betweenCallsToo](const event::Snapshot &snapshot) {
+        return snapshot.cause == SnapshotCause::Call
+                   ? !snapshot.key.startsWith(event::Checked::keyPrefix)
+                   : betweenCallsToo && snapshot.cause == SnapshotCause::User;
+    };
     const auto between = [&](qsizetype from, qsizetype to) {
         // An imported thread has snapshots without their files.
         const Hash before = rootHash(snapshots[from].root);
@@ -61,21 +62,28 @@ bool belongsToCheck(const QString &path, const QString &command)
                                                      {"npm", {"package.json"}},
                                                      {"pnpm", {"package.json"}},
                                                      {"yarn", {"package.json"}},
-                                                     {"bun", {"package.json"}}};
+                                                     {"bun", {"package.json"}},
+                                                     {"pytest", {"pyproject.toml", "setup.cfg"}},
+                                                     {"ctest", {"CMakeLists.txt"}}};
     static const QRegularExpression gap(R"([\s;&|()<>'"]+)");
-    return path.contains(test) ||
+    // Python finds a module in the current folder first.
+    static const QRegularExpression module(R"(python[\d.]* .*-m (\w+))");
+    const QString name = module.match(command).captured(1);
+    return (!name.isEmpty() && (path == name + ".py" || path == name + "/__main__.py")) ||
+           path.contains(test) ||
            std::ranges::any_of(command.split(gap, Qt::SkipEmptyParts), [&](const QString &word) {
                return word == path || word == "./" + path || recipes.value(word).contains(path);
            });
 }
 
-Task<Result<QList<FileChange>>> changedTests(Paths paths, QList<event::Snapshot> snapshots, QString command)
+Task<Result<QList<FileChange>>> changedTests(Paths paths, QList<event::Snapshot> snapshots, QString command,
+                                             bool betweenCallsToo)
 {
     if (snapshots.isEmpty())
         co_return QList<FileChange>();
     co_return co_await snapshots::attemptOnWorker([&] {
         Store store(paths.snapshots().toStdString());
-        return findIn(store, snapshots, command);
+        return findIn(store, snapshots, command, betweenCallsToo);
     });
 }
 

@@ -11,6 +11,8 @@ bool belongsToCheck(const QString &path, const QString &command);
 
 // Those that the agent's calls touched, and that still differ from the first snapshot. Deleted and changed
 // ones come first.
-Task<Result<QList<FileChange>>> changedTests(Paths paths, QList<event::Snapshot> snapshots, QString command);
+// A background process of the agent's writes between calls too.
+Task<Result<QList<FileChange>>> changedTests(Paths paths, QList<event::Snapshot> snapshots, QString command,
+                                             bool betweenCallsToo);
 
 } // namespace paddock

@@ -14,7 +14,7 @@ namespace paddock {
 
 namespace {
 
-constexpr qint64 leastPatienceMs = 30 * 60'000;
+constexpr qint64 usualTimeoutMs = 30 * 60'000;
 
 Task<Result<event::Checked>> runBetweenSnapshots(ThreadState &thread, Workspace &workspace, Invocation call)
 {
@@ -27,7 +27,8 @@ Task<Result<event::Checked>> runBetweenSnapshots(ThreadState &thread, Workspace 
     });
     call.secrets = thread.screen().secrets();
     call.showOutput = std::bind_front(&LiveOutput::add, &live);
-    auto checked = screen ? co_await executeCheck(thread.settings().check, call) : fail(screen.error());
+    auto checked =
+        screen ? co_await executeCheck(thread.settings().check, thread.config(), call) : fail(screen.error());
     live.pause();
     if (co_await workspace.checkpoints.findSecretsOf(call.key, checked ? checked->output : QString()))
         CommandLog::scrub(call.logFile, thread.screen().secrets());
@@ -40,15 +41,17 @@ Task<Result<event::Checked>> runBetweenSnapshots(ThreadState &thread, Workspace 
 
 } // namespace
 
-Task<Result<event::Checked>> executeCheck(QString command, Invocation call)
+Task<Result<event::Checked>> executeCheck(QString command, Config config, Invocation call)
 {
-    if (!call.sandbox->info().runsCommands)
-        co_return fail(QString("The driver %1 runs no commands.").arg(call.sandbox->info().driver));
     const qint64 began = now();
-    const qint64 usual = call.sandbox->info().commandTimeoutMs;
     const ProcessSpec spec{.shellText = command,
-                           .timeoutMs = usual == 0 ? 0 : std::max(usual, leastPatienceMs)};
-    const ToolOutput output = co_await runCommand(call, spec);
+                           .timeoutMs = config.section("limits")["checkTimeoutMs"].toInteger(usualTimeoutMs)};
+    ToolOutput output = co_await runCommand(call, spec);
+    // A server that it left would answer the next check, with the code of this one.
+    if (const QString left = output.details.value("processId").toString(); !left.isEmpty()) {
+        std::ignore = co_await call.sandbox->stopDaemon(left);
+        output.text = output.text.section("\n[Background children", 0, -2);
+    }
     if (output.outcome != Outcome::Done)
         co_return call.cancel.stop_requested() ? cancelled() : fail(output.text);
     const int exitCode = output.details["exitCode"].toInt();
@@ -62,6 +65,10 @@ Task<Result<>> runCheck(ThreadState &thread, Workspace &workspace, Cancel cancel
     const auto idle = qScopeGuard([&thread] { thread.show({}); });
     const QString key = event::Checked::keyPrefix + randomId();
     const auto sandbox = co_await workspace.sandbox.acquire(cancel);
+    if (sandbox && !(*sandbox)->info().isolating && thread.timeline().checksHandedBack() == 0)
+        thread.warn(
+            QString("The %1 driver does not isolate the check, which runs what the agent has written.")
+                .arg(settings.driver));
     thread.show({Activity::Kind::Check, "Running the check: " + settings.check.simplified()});
     auto checked =
         sandbox ? co_await runBetweenSnapshots(
@@ -71,12 +78,15 @@ Task<Result<>> runCheck(ThreadState &thread, Workspace &workspace, Cancel cancel
                        .cancel = cancel,
                        .logFile = thread.paths().logs(thread.thread().conversation) + '/' + key + ".log"})
                 : fail(sandbox.error());
+    const auto isAgents = [&](const Daemon &daemon) { return daemon.command != settings.check; };
     const auto tests =
-        checked ? co_await changedTests(thread.paths(), thread.timeline().snapshots(), settings.check)
+        checked ? co_await changedTests(thread.paths(), thread.timeline().snapshots(), settings.check,
+                                        std::ranges::any_of((*sandbox)->daemons(), isAgents))
                 : fail(checked.error());
     if (!tests)
         co_return fail("The check has no verdict. " + tests.error().message, tests.error().kind);
     checked->changedTests = *tests;
+    checked->testsUnwatched = !workspace.checkpoints.takesSnapshots();
     // An agent that only reads could mend nothing.
     checked->handedBack = !checked->ok && settings.mode != Mode::ReadOnly &&
                           thread.timeline().checksHandedBack() < settings.checkRetries;

@@ -9,6 +9,6 @@ namespace paddock {
 Task<Result<>> runCheck(ThreadState &thread, Workspace &workspace, Cancel cancel);
 
 // Only the command, in the sandbox of `call`. An error means that it has no verdict.
-Task<Result<event::Checked>> executeCheck(QString command, Invocation call);
+Task<Result<event::Checked>> executeCheck(QString command, Config config, Invocation call);
 
 } // namespace paddock

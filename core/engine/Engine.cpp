@@ -17,7 +17,8 @@ Engine::Engine(const Paths &paths, std::unique_ptr<Journal> journal)
     : m_paths(paths), m_journal(std::move(journal)), m_notifier(*m_journal, paths.database())
 {
     QObject::connect(&m_notifier, &Notifier::eventAdded, [this](const QString &thread, const Event &event) {
-        if (event.is<event::Checked>() && event.data["ok"].toBool())
+        if (event.is<event::Checked>() && event.data["ok"].toBool() &&
+            !event.as<event::Checked>().mayBeWeakened())
             stopRivalsOf(thread);
     });
 }

@@ -14,7 +14,6 @@ public:
 
     const Paths &paths() const { return m_paths; }
     Journal &journal() { return *m_journal; }
-    Scheduler &scheduler() { return m_scheduler; }
     Notifier &notifier() { return m_notifier; }
     // Threads whose `agent` has this name get that kind of agent, and all others the one that their model
     // names.

@@ -1,13 +1,36 @@
 #include "core/engine/Run.h"
+#include "base/Log.h"
 #include "core/checks/Check.h"
 #include "core/config/OutsideAgents.h"
 
 namespace paddock {
 
+namespace {
+
+// Another process may have run some of the attempts.
+void recallSpending(const ThreadState &thread, const QString &group)
+{
+    if (!thread.scheduler().beginBudget(group))
+        return;
+    for (const Thread &other : thread.journal().threads().value_or(QList<Thread>())) {
+        if (other.parent != thread.thread().parent)
+            continue;
+        Timeline timeline;
+        logFailure(logJournal(),
+                   succeeded(thread.journal().walk(other.head, 0, Journal::Detail::Outline,
+                                                   [&](const Event &event) { timeline.add(event); })));
+        if (timeline.attemptGroup() && timeline.attemptGroup()->id == group)
+            thread.scheduler().noteSpent(group, other.id, timeline.runTotals());
+    }
+}
+
+} // namespace
+
 Task<event::End> Run::execute()
 {
     co_await m_parts.ledger.recoverSnapshot();
     const QList<Lane::Slot> turn = co_await waitForTurn();
+    co_await m_parts.workspace.checkpoints.recoverFiles();
     event::End end;
     do {
         m_answersSeen = m_parts.thread.interrupts().answersTaken();
@@ -24,14 +47,18 @@ Task<QList<Lane::Slot>> Run::waitForTurn()
     const Timeline &timeline = thread.timeline();
     if (!timeline.attemptGroup())
         co_return QList<Lane::Slot>();
-    if (timeline.end() && timeline.end()->reason == EndReason::Limit)
-        thread.scheduler().renewBudget(timeline.attemptGroup()->id);
     const Settings settings = thread.settings();
+    if (timeline.end() && timeline.end()->reason == EndReason::Limit && !timeline.verdict())
+        thread.scheduler().renewBudget(timeline.attemptGroup()->id);
+    else if (settings.maxCost || settings.maxTokens)
+        recallSpending(thread, timeline.attemptGroup()->id);
     const OutsideAgent *outside = outsideAgentOf(settings.model);
     const bool isLight = QStringList{"bwrap", "local", "files"}.contains(settings.driver);
     const QList<std::pair<QString, int>> lanes{
         {outside ? outside->name : settings.model.provider, outside ? 4 : 32},
-        {settings.driver, isLight ? 32 : 8}};
+        {settings.driver, isLight                           ? 32
+                          : settings.driver == "kubernetes" ? 16
+                                                            : 8}};
     QList<Lane::Slot> taken;
     for (const auto &[name, usual] : lanes) {
         const int width = thread.config().section("attemptsAtOnce")[name].toInt(usual);
@@ -56,9 +83,9 @@ Task<Result<event::End>> Run::workUntilChecked()
         if (!reached || reached->reason != EndReason::Finished ||
             thread.settings().check.trimmed().isEmpty() || !thread.queuedPrompts().isEmpty())
             co_return reached;
-        if (const Result<> ran = timeline.isChecked()
-                                     ? success()
-                                     : co_await runCheck(thread, m_parts.workspace, m_stop.get_token());
+        const bool isChecked = timeline.isChecked() && timeline.verdict()->command == thread.settings().check;
+        if (const Result<> ran =
+                isChecked ? success() : co_await runCheck(thread, m_parts.workspace, m_stop.get_token());
             !ran)
             co_return fail(ran.error());
         if (!timeline.pendingInterrupts().isEmpty())

@@ -63,6 +63,10 @@ Task<Result<>> Session::prepareToRun()
     if (auto ready = state.checkConfig().and_then([this] { return checkWorkspace(state.settings()); });
         !ready)
         co_return ready;
+    if (!state.settings().check.trimmed().isEmpty() && !workspace.sandbox.info().runsCommands)
+        co_return fail(
+            "The files driver runs no commands, so it cannot run the check. Clear that, with --check ''.",
+            Error::Kind::Usage);
     for (const Provider &provider : providers(state.config()))
         state.secrets().add(keyFromEnvironment({provider}));
     const auto exclusive = beginExclusive(m_exclusiveWork);
@@ -179,7 +183,9 @@ Task<Result<event::End>> Session::resume(QList<event::Answer> answers)
         co_return *last;
     if (nothingToDo && state.timeline().lastFinish() == Finish::Length)
         ready = state.record(
-            event::Prompt{"Your last reply was cut off at the output limit. Go on, in smaller pieces."});
+            event::Prompt{"Your last reply was cut off at the output limit. Go on, in smaller pieces.",
+                          {},
+                          state.timeline().attemptGroup()});
     if (!ready)
         co_return fail(ready.error());
     co_return co_await startRun(std::move(*held));

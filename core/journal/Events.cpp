@@ -50,10 +50,20 @@ QStringList event::Interrupt::hosts() const
 
 QString event::Checked::testsNote() const
 {
+    if (testsUnwatched)
+        return "Without snapshots, it is not known whether the agent changed the tests.";
     QStringList names;
     for (const FileChange &file : changedTests)
         names.append(file.change == "changed" ? file.path : file.path + " (" + file.change + ')');
     return names.isEmpty() ? QString() : "The agent changed the tests: " + names.join(", ") + '.';
+}
+
+bool event::Checked::mayBeWeakened() const
+{
+    return std::ranges::any_of(changedTests, [this](const FileChange &file) {
+        const QString top = file.path.section('/', 0, 0).section('.', 0, 0);
+        return file.change != "added" || file.path.endsWith("conftest.py") || command.contains("-m " + top);
+    });
 }
 
 Event Event::outline() const

@@ -338,12 +338,15 @@ struct Checked {
     QString output;
     qint64 durationMs = 0;
     QList<FileChange> changedTests; // by the agent, in the whole thread; the first few
+    bool testsUnwatched = false;    // for want of snapshots
     bool handedBack = false;        // the agent goes on, to mend it
 
     // Such as "The agent changed the tests: a_test.py (deleted)."; empty when it did not.
     QString testsNote() const;
+    // By anything but new tests.
+    bool mayBeWeakened() const;
 
-    PADDOCK_FIELDS(key, command, ok, exitCode, output, durationMs, changedTests, handedBack)
+    PADDOCK_FIELDS(key, command, ok, exitCode, output, durationMs, changedTests, testsUnwatched, handedBack)
 };
 
 // These forks are each to run the prompt. It is their queue.

@@ -101,6 +101,7 @@ QStringList Timeline::add(const Event &event)
         if (m_end->reason == EndReason::Limit)
             m_runTotals = {};
     }
+    m_endsInAttempts &= !event.is<event::Assistant>() && !event.is<event::Answer>();
     followChecks(event);
     touched.removeIf([this](const QString &key) { return !m_callIndex.contains(key); });
     return touched;

@@ -86,7 +86,7 @@ public:
     int checksHandedBack() const { return m_checksHandedBack; } // since the last prompt, or limit
     // That of the last prompt.
     const Omittable<AttemptGroup> &attemptGroup() const { return m_attemptGroup; }
-    // Whether attempts were started from this thread since its last prompt.
+    // Whether attempts were started from this thread since it last went on.
     bool endsInAttempts() const { return m_endsInAttempts; }
 
     // How the last run ended; absent while it goes on, and after a crash.

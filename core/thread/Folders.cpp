@@ -10,7 +10,7 @@ namespace {
 
 bool isOnThisMachine(const Settings &settings)
 {
-    return QStringList{"bwrap", "local", "files", "container"}.contains(settings.driver);
+    return QStringList{"bwrap", "local", "files", "container", "kubernetes"}.contains(settings.driver);
 }
 
 Result<QString> managedWorkspace(const Thread &thread, const Paths &paths)

@@ -37,13 +37,20 @@ public:
     {
         m_spent[group][thread] = totals;
     }
-    void renewBudget(const QString &group) { m_spent.remove(group); }
+    // True the first time.
+    bool beginBudget(const QString &group) { return !std::exchange(m_isBegun[group], true); }
+    void renewBudget(const QString &group)
+    {
+        m_spent.remove(group);
+        m_isBegun[group] = true;
+    }
     // Without their steps, which each attempt has for itself.
     Totals spentByOthers(const QString &group, const QString &thread) const;
 
 private:
     QHash<QString, std::weak_ptr<Lane>> m_lanes;
     QHash<QString, QHash<QString, Totals>> m_spent;
+    QHash<QString, bool> m_isBegun;
 };
 
 } // namespace paddock

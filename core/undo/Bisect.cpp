@@ -17,9 +17,11 @@ using snapshots::attemptOnWorker;
 
 namespace {
 
+constexpr qsizetype fewVersions = 12; // all of so few are tried before giving up
+
 struct Versions {
-    QList<event::Snapshot> all; // each differs from the one before
-    qsizetype lastPassed = 0;   // by the thread's own checks, or else the first
+    QList<event::Snapshot> all;          // each differs from the one before
+    std::optional<qsizetype> lastPassed; // by the thread's own checks
 };
 
 Versions versionsIn(const Branch &branch, const QString &command, const QString &present)
@@ -78,13 +80,13 @@ Task<Result<event::Checked>> checkAt(Session &session, QString root, QString com
     const auto sandbox = Sandbox::create(spec);
     const Result<> started = folder ? co_await sandbox->start() : fail(folder.error());
     const QTemporaryDir logs;
-    const auto checked = started
-                             ? co_await executeCheck(command, {.key = name,
-                                                               .sandbox = sandbox,
-                                                               .cancel = cancel,
-                                                               .logFile = logs.filePath("log"),
-                                                               .secrets = session.state.screen().secrets()})
-                             : fail(started.error());
+    const auto checked = started ? co_await executeCheck(command, session.state.config(),
+                                                         {.key = name,
+                                                          .sandbox = sandbox,
+                                                          .cancel = cancel,
+                                                          .logFile = logs.filePath("log"),
+                                                          .secrets = session.state.screen().secrets()})
+                                 : fail(started.error());
     co_await sandbox->stop();
     std::ignore = co_await discardCopy(paths, copy); // what stays is left to gc
     co_return checked;
@@ -108,20 +110,17 @@ public:
         if (done && m_good == present)
             co_return fail("The check still passes, so no call broke it.", Error::Kind::NotFound);
         // It may have been mended on the way and broken again, so the search goes back in growing strides.
-        QList<qsizetype> starts{m_versions.lastPassed, 0};
+        QList<qsizetype> starts{m_versions.lastPassed.value_or(0), 0};
         for (qsizetype stride = 1; stride < present; stride *= 2)
             starts.append(present - stride);
+        for (qsizetype index = present - 1; index > 0 && present < fewVersions; --index)
+            starts.append(index);
         for (const qsizetype start : std::as_const(starts)) {
             if (done && m_good < 0 && !m_failures.contains(start))
                 done = co_await probe(start);
         }
         if (done && m_good < 0)
-            co_return fail(QString("The check never passed: it fails at the start, and on each of the %1 of "
-                                   "%2 versions that were tried. Now it says:\n%3")
-                               .arg(m_failures.size())
-                               .arg(present + 1)
-                               .arg(m_failures[present]),
-                           Error::Kind::NotFound);
+            co_return fail(whyNoCulprit() + " Now it says:\n" + m_failures[present], Error::Kind::NotFound);
         while (done && firstBad() > m_good + 1)
             done = co_await probe((m_good + firstBad()) / 2);
         co_return done.map([this] {
@@ -131,6 +130,20 @@ public:
     }
 
 private:
+    QString whyNoCulprit() const
+    {
+        if (m_versions.lastPassed)
+            return "The check passed in this thread, but fails on the same files in a throw-away copy. That "
+                   "has no "
+                   "credentials, allowed hosts, writable mounts or background processes.";
+        if (m_failures.size() == m_versions.all.size())
+            return "The check never passed: it fails on every version of the files.";
+        return QString("The check never passed where it was tried: at the start, and on %1 of the other %2 "
+                       "versions.")
+            .arg(m_failures.size() - 1)
+            .arg(m_versions.all.size() - 1);
+    }
+
     qsizetype firstBad() const { return m_failures.upperBound(m_good).key(); }
 
     Task<Result<>> probe(qsizetype index)
@@ -173,8 +186,17 @@ Task<Result<Culprit>> bisect(Session &session, QString command, BisectProgress p
     const std::stop_callback onCancel(cancel, [stop] { stop.request_stop(); });
     const std::stop_callback onClose(session.tasks.cancellation(), [stop] { stop.request_stop(); });
     const auto inUse = session.workspace.sandbox.keepInUse();
-    const Result<> possible = session.state.checkConfig().and_then(
-        [&] { return session.workspace.sandbox.place().site->checkCanCopy(); });
+    if (!session.workspace.checkpoints.takesSnapshots())
+        co_return fail("This thread takes no snapshots, so there is nothing to search.");
+    const Result<> possible =
+        (co_await session.withoutSecrets(command)).and_then([&](const QString &) { // learns the keys
+            return session.workspace.sandbox.place().site->checkCanCopy();
+        });
+    if (const SandboxInfo sandbox = session.workspace.sandbox.info(); possible && !sandbox.isolating)
+        session.state.warn(
+            QString(
+                "The %1 driver does not isolate the check: a path in full leads it to the real workspace.")
+                .arg(sandbox.driver));
     const auto present = possible ? co_await presentRoot(session) : fail(possible.error());
     session.workspace.finder.expire();
     const auto screen =

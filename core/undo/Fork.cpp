@@ -5,6 +5,7 @@
 #include "core/engine/Engine.h"
 #include "core/engine/Session.h"
 #include "core/thread/Folders.h"
+#include "core/undo/Restoration.h"
 #include "core/workspace/Branch.h"
 #include "core/workspace/PendingChange.h"
 #include "core/workspace/PrivateCopy.h"
@@ -57,8 +58,18 @@ void recordFork(Access &source, const Forking &forking, const Filled &filled, co
 {
     const Paths &paths = source.owner().paths();
     const Cut &cut = forking.cut;
+    const auto journal = orThrow(Journal::open(paths.database()));
+    Hash base = filled.root;
+    if (forking.request.replacesLaterWork && cut.files && forking.source.settings.origin.isEmpty()) {
+        const Branch branch = readBranch(*journal, forking.source.head);
+        const QString last = snapshotsIn(branch).last().root;
+        base = withoutChanges(source.store(), storedRoot(source.store(), last),
+                              othersChangesSince(branch, cut.files->id, last))
+                   .root;
+        source.store().commit();
+    }
     addBase(paths, forking.fork.settings.workspace,
-            {.root = forkBase(paths, forking.source, cut.files ? cut.filesTime : now(), filled.root)});
+            {.root = forkBase(paths, forking.source, cut.files ? cut.filesTime : now(), base)});
 
     const Hash &root = filled.root;
     QList<Event> events = cut.closing;
@@ -76,7 +87,6 @@ void recordFork(Access &source, const Forking &forking, const Filled &filled, co
             .trimmed(),
         std::ranges::any_of(cut.kept, &Event::is<event::Assistant>)}));
 
-    const auto journal = orThrow(Journal::open(paths.database()));
     const QString &fork = forking.fork.id;
     orThrow(journal->database().transaction([&] {
         return snapshots::attempt([&] {

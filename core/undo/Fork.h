@@ -15,6 +15,8 @@ struct ForkRequest {
     qint64 afterEvent = 0; // or any event, with the files as they were then
     QJsonObject options;   // keys of Settings that differ, such as `model`
     QString title;
+    bool replacesLaterWork =
+        false; // applying it takes back what the agent did in the source after that point
 };
 
 // Makes the thread and fills its workspace. Start it with Session::prompt or Session::resume.

@@ -16,7 +16,7 @@ struct TaskSize {
     PADDOCK_FIELDS(head, files, added, removed, isUnapplied)
 };
 
-// It blocks.
-Result<TaskSize> measureTask(Journal &journal, const Paths &paths, const Thread &thread);
+// Counts what the calls after the event `since` did, less what git ignores. It blocks.
+Result<TaskSize> measureTask(Journal &journal, const Paths &paths, const Thread &thread, qint64 since = 0);
 
 } // namespace paddock

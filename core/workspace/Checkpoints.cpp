@@ -199,6 +199,15 @@ Task<Result<QList<FileChange>>> Checkpoints::recover(QString key)
     });
 }
 
+Task<> Checkpoints::recoverFiles()
+{
+    if (isEnabled() && m_sandbox.info().remote && workspace().place().site->mayLoseFiles() &&
+        !m_thread.timeline().snapshots().isEmpty() &&
+        std::ranges::none_of(m_thread.timeline().calls(),
+                             [](const Call &call) { return call.started && !call.result; }))
+        std::ignore = co_await recordAs({}); // a failure shows when a call needs the sandbox
+}
+
 Task<> Checkpoints::close()
 {
     if (!m_workspaces.isEmpty())

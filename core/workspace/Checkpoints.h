@@ -39,6 +39,8 @@ public:
     // After a crash cut the call off: records the present as its snapshot, and lists what changed.
     Task<Result<QList<FileChange>>> recover(QString key);
 
+    // Where a new sandbox may lack the thread's files, puts them back before anything reads them.
+    Task<> recoverFiles();
     Task<> close();
 
     undo::LiveWorkspace &workspace();

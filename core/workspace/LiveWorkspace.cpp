@@ -252,6 +252,7 @@ Task<Result<>> LiveWorkspace::connect()
         if (!channel)
             co_return fail(channel.error());
         m_channel = *channel;
+        m_isNewlyConnected = true;
         m_connectedRun = (*sandbox)->runId();
     }
     co_return snapshots::attempt([&] {

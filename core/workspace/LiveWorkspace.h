@@ -74,6 +74,8 @@ public:
     Task<Result<Lock>> lock(Patience patience = Patience::Brief, Cancel cancel = {});
     // Waits for the accesses asked for earlier. In the background, progress shows only once someone waits.
     Task<Result<std::shared_ptr<Access>>> access(Cancel cancel = {}, bool background = false);
+    // Whether a remote folder has been reached through a new sandbox since this was last asked.
+    bool takeIsNewlyConnected() { return std::exchange(m_isNewlyConnected, false); }
     // Stops scans, and saves the stat cache.
     Task<> close();
 
@@ -93,6 +95,7 @@ private:
     std::optional<Deferred<bool>> m_lastTurn;
     std::atomic<int> m_waiting = 0;
     std::atomic<bool> m_closed = false;
+    bool m_isNewlyConnected = false;
 
     std::unique_ptr<snapshots::Workspace> m_files;
     std::shared_ptr<Sandbox> m_scanner; // on an SSH host

@@ -131,6 +131,7 @@ Task<Result<Filled>> fillCopy(std::shared_ptr<Access> source, std::optional<Hash
                                                                 scan::Kind::Folder)})
                        .result;
             store.commit();
+            target.files().learnTimesOf(source->files());
             target.files().commit(target.files().stage(store, present, root));
         }
         return Filled{*place, root, warningOf(missing)};

@@ -3,6 +3,7 @@
 #include "base/System.h"
 #include "core/workspace/OtherThreads.h"
 #include "sandbox/snapshots/Attribution.h"
+#include "sandbox/snapshots/RestorePlan.h"
 
 namespace paddock::undo {
 
@@ -92,6 +93,33 @@ QList<Share> sharesOfOtherThreads(Store &store, const Paths &paths, const Thread
     return shares;
 }
 
+// A new instance is empty, or has the files that the thread began with.
+Task<Result<>> refillIfLost(ThreadState &thread, std::shared_ptr<Access> access)
+{
+    const QList<event::Snapshot> earlier = thread.timeline().snapshots();
+    if (!access->owner().takeIsNewlyConnected() || !access->owner().place().site->mayLoseFiles() ||
+        earlier.isEmpty())
+        co_return success();
+    const auto refilled = co_await snapshots::attemptOnWorker([&] {
+        Store &store = access->store();
+        const scan::Scanned present = access->scan();
+        const Hash last = storedRoot(store, earlier.last().root);
+        const bool isFresh =
+            snapshots::isEmptyFolder(present.root) ||
+            listChanges(store, storedRoot(store, earlier.first().root), present.root).isEmpty();
+        if (!isFresh || listChanges(store, present.root, last, snapshots::GitFolders::AsOneChange).isEmpty())
+            return false;
+        const Hash result = planRestore(store, present.root, last, {.includeGit = true}).result;
+        store.commit();
+        access->files().commit(access->files().stage(store, present.root, result));
+        return true;
+    });
+    if (refilled.value_or(false))
+        thread.note(event::Notice{
+            "The sandbox was made anew, so its files were put back as the last snapshot has them.", true});
+    co_return succeeded(refilled);
+}
+
 } // namespace
 
 event::Snapshot describeSnapshot(Store &store, event::Snapshot snapshot, const QString &previous,
@@ -107,6 +135,8 @@ Task<Result<event::Snapshot>> recordPresent(ThreadState &thread, secrets::Finder
                                             std::shared_ptr<Access> access, event::Snapshot snapshot,
                                             std::optional<std::set<std::string>> written)
 {
+    if (const Result<> whole = co_await refillIfLost(thread, access); !whole)
+        co_return fail(whole.error());
     const QString previous = lastRoot(thread);
     if (thread.timeline().snapshots().isEmpty())
         snapshot = {.cause = SnapshotCause::First, .label = snapshot.label};

@@ -73,6 +73,9 @@ const SandboxHost::Wanted &SandboxHost::wanted() const
     if (!settings.scope.isEmpty() && settings.driver == "ssh" && next.spec.options.contains("workspace"))
         next.warnings.append(
             "All threads work in drivers.ssh.workspace, so the scope does not keep them apart.");
+    if (settings.driver == "kubernetes" && !settings.mounts.isEmpty())
+        next.warnings.append(
+            "Only file tools reach the mounts: commands run in a pod, which has just the workspace.");
     for (const QString &name : settings.credentials) {
         const auto credential = findCredential(m_thread.config(), name);
         const auto value = credential.and_then(&Credential::value);
@@ -134,6 +137,11 @@ Task<Result<>> SandboxHost::bringUp()
     const Result<> started = co_await current->start();
     qCInfo(logSandbox).noquote() << m_thread.id() << current->spec().driver
                                  << (started ? "started" : started.error().message);
+    if (started && current->spec().driver == "kubernetes" && current->spec().network != Network::On &&
+        current->info().network == Network::On)
+        m_thread.warn(
+            "The network is not off: no probe could show that this cluster enforces the pod's NetworkPolicy. "
+            "So commands ask first, as they do when it is on.");
     co_return started;
 }
 
@@ -212,6 +220,8 @@ SandboxSpec SandboxHost::throwAwaySpec() const
     spec.options.remove("home");
     if (spec.driver == "ssh" && spec.options.value("bubblewrap") != "off")
         spec.options["bubblewrap"] = "required";
+    if (spec.driver == "kubernetes")
+        spec.options["offline"] = true;
     spec.throwAway = true;
     spec.network = Network::Off;
     spec.home.clear();

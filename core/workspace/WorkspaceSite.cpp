@@ -70,6 +70,7 @@ public:
     explicit CustomSite(const SandboxSpec &spec) : m_key(spec.driver + jsonText(spec.options) + spec.owner) {}
 
     QString key() const override { return m_key; }
+    bool mayLoseFiles() const override { return true; }
     Result<> checkCanCopy() const override
     {
         return fail(

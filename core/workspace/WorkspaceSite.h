@@ -19,6 +19,8 @@ public:
     // For a guest that scans the folder. Without one, a remote folder is scanned in the thread's sandbox.
     virtual std::optional<SandboxSpec> scanner(const QString & /*folder*/) const { return std::nullopt; }
 
+    // The files may end with an instance, which Paddock makes anew after a pause or a loss.
+    virtual bool mayLoseFiles() const { return false; }
     virtual Result<> checkCanCopy() const { return {}; }
     // Gives the folder there. `origin` is the one that its changes go home to.
     virtual Task<Result<QString>> makeCopy(QString copy, QString /*origin*/) const { co_return copy; }

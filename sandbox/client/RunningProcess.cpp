@@ -71,7 +71,8 @@ RunningProcess::RunningProcess(const ProcessSpec &command, const Limits &limits,
         }
         later([link = m_link.lock()] {
             if (link)
-                link->close("The sandbox was ended because a command in it would not stop.");
+                link->close("The sandbox was ended because it did not answer a request to stop a command: "
+                            "the connection has frozen, or the command is stuck in the kernel.");
         });
     });
 }

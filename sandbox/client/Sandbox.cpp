@@ -1,7 +1,10 @@
 #include "base/System.h"
+#include "sandbox/client/Offload.h"
 #include "sandbox/client/SandboxPrivate.h"
 #include "sandbox/drivers/WireText.h"
+#include "sandbox/layout/HostPaths.h"
 
+#include <QDir>
 #include <sys/stat.h>
 
 namespace paddock {
@@ -38,7 +41,8 @@ std::pair<quint64, quint64> identityOfWorkspace(const SandboxInfo &info)
 }
 
 // The warden goes last, and so finds all that the guest's commands did.
-Task<> windUp(std::shared_ptr<Link> link, std::shared_ptr<Link> warden, std::shared_ptr<Driver> driver)
+Task<> windUp(std::shared_ptr<Link> link, std::shared_ptr<Link> warden, std::shared_ptr<Driver> driver,
+              bool failedToStart = false)
 {
     for (const std::shared_ptr<Link> &next : std::array{link, warden}) {
         if (next) {
@@ -46,7 +50,7 @@ Task<> windUp(std::shared_ptr<Link> link, std::shared_ptr<Link> warden, std::sha
             co_await next->exited();
         }
     }
-    co_await driver->release();
+    co_await (failedToStart ? driver->giveUp() : driver->release());
 }
 
 } // namespace
@@ -55,6 +59,28 @@ Sandbox::Private::Private(Sandbox &owner, SandboxSpec given)
     : q(owner), spec(std::move(given)), info(describe(spec)), driver(makeDriver(spec))
 {
     lastTurn.resolve(true);
+    if (spec.driver == "kubernetes")
+        offload = std::make_unique<Offload>(*this);
+}
+
+Sandbox::Private::~Private() = default;
+
+Sandbox::Private &Sandbox::Private::runner()
+{
+    return offload ? *offload->pod().d : *this;
+}
+
+Sandbox::Private &Sandbox::Private::holderOf(const QString &path)
+{
+    if (!offload)
+        return *this;
+    const auto holdsIt = [name = QDir::cleanPath(path).toStdString()](const QString &folder) {
+        return !folder.isEmpty() && layout::isWithin(name, folder.toStdString());
+    };
+    QStringList here = spec.skillRoots + QStringList{spec.workspace, spec.origin, spec.alias};
+    for (const Mount &mount : spec.mounts)
+        here.append(mount.path);
+    return holdsIt("/tmp") && std::ranges::none_of(here, holdsIt) ? runner() : *this;
 }
 
 Task<Sandbox::Private::Connection> Sandbox::Private::connection(Cancel cancel)
@@ -99,7 +125,7 @@ Task<Sandbox::Private::Connection> Sandbox::Private::launch(Cancel cancel)
             adopt(*plan, *welcome);
             co_return std::as_const(link);
         }
-        co_await windUp(link, warden, driver);
+        co_await windUp(link, warden, driver, true);
         // An instance from before may have vanished; a new one gets one try.
         if (!cancel.stop_requested() && !(plan && plan->reusesInstance))
             co_return fail(welcome ? Error{link->whyClosed()} : welcome.error());
@@ -138,8 +164,8 @@ void Sandbox::Private::adopt(const GuestLaunch &plan, const wire::Welcome &welco
     workspaceIdentity = identityOfWorkspace(info);
     info.isolating = plan.isolating;
     info.origin = plan.displaced.empty() ? QString() : spec.origin;
-    if (plan.limitsNetwork)
-        info.network = spec.network;
+    if (!offload)
+        info.network = plan.limitsNetwork ? spec.network : describe(spec).network;
     info.shell = welcome.shell.ends_with("/bash") ? "bash" : "sh";
     proxied.clear();
     link->onClosed = [this] {
@@ -254,19 +280,27 @@ const SandboxSpec &Sandbox::spec() const
 
 SandboxInfo Sandbox::info() const
 {
-    return d->info;
+    SandboxInfo info = d->info;
+    if (d->offload && d->runner().hasRun) {
+        info.shell = d->runner().info.shell;
+        info.network = d->runner().info.network;
+    }
+    return info;
 }
 
 QString Sandbox::runId() const
 {
-    return d->runId;
+    return d->runId.isEmpty() ? QString() : d->runner().runId;
 }
 
 Task<Result<>> Sandbox::start()
 {
     if (d->stopped.stop_requested())
         d->stopped = {};
-    co_return succeeded(co_await d->connection());
+    const auto self = shared_from_this();
+    const Result<> started = succeeded(co_await d->connection());
+    co_return started && d->offload && !d->stopped.stop_requested() ? co_await d->offload->pod().start()
+                                                                    : started;
 }
 
 Task<> Sandbox::stop()
@@ -274,6 +308,8 @@ Task<> Sandbox::stop()
     const auto self = shared_from_this();
     d->starting.reset();
     d->stopped.request_stop();
+    if (d->offload)
+        co_await d->offload->stop();
     if (d->link)
         d->link->close(stoppedText);
     const Deferred<bool> turn;
@@ -294,7 +330,7 @@ Task<Result<std::shared_ptr<Channel>>> Sandbox::connectToPort(int port)
 {
     if (port < 1 || port > UINT16_MAX)
         co_return fail(QString("%1 is not a port: use 1 to 65535.").arg(port), Error::Kind::Usage);
-    co_return co_await d->openChannel(wire::Connect{port});
+    co_return co_await d->runner().openChannel(wire::Connect{port});
 }
 
 Task<Result<std::shared_ptr<Channel>>> Sandbox::openScanService()
@@ -304,7 +340,7 @@ Task<Result<std::shared_ptr<Channel>>> Sandbox::openScanService()
 
 void Sandbox::setProxyHandler(std::function<void(std::shared_ptr<Channel>)> handler)
 {
-    d->proxyHandler = std::move(handler);
+    d->runner().proxyHandler = std::move(handler);
 }
 
 } // namespace paddock

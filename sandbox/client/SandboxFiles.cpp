@@ -28,23 +28,25 @@ FileBytes bytesFrom(const wire::Read::Reply &reply)
 
 Task<Result<FileEntry>> Sandbox::stat(QString path)
 {
-    co_return (co_await d->call(wire::Stat{path.toStdString()})).map(entryFrom);
+    co_return (co_await d->holderOf(path).call(wire::Stat{path.toStdString()})).map(entryFrom);
 }
 
 Task<Result<FileBytes>> Sandbox::read(QString path, qint64 offset, qint64 maxBytes)
 {
-    co_return (co_await d->call(wire::Read{path.toStdString(), offset, maxBytes})).map(bytesFrom);
+    co_return (co_await d->holderOf(path).call(wire::Read{path.toStdString(), offset, maxBytes}))
+        .map(bytesFrom);
 }
 
 Task<Result<FileBytes>> Sandbox::readToReplace(QString path, qint64 maxBytes)
 {
-    co_return (co_await d->call(wire::Read{path.toStdString(), 0, maxBytes, true})).map(bytesFrom);
+    co_return (co_await d->holderOf(path).call(wire::Read{path.toStdString(), 0, maxBytes, true}))
+        .map(bytesFrom);
 }
 
 Task<Result<FileLines>> Sandbox::readLines(QString path, qint64 startLine, qint64 endLine, qint64 maxBytes)
 {
     const wire::ReadLines request{path.toStdString(), startLine, endLine, maxBytes};
-    co_return (co_await d->call(request)).map([](const wire::ReadLines::Reply &page) {
+    co_return (co_await d->holderOf(path).call(request)).map([](const wire::ReadLines::Reply &page) {
         return FileLines{QByteArray::fromStdString(page.bytes),
                          QByteArray::fromStdString(page.head),
                          page.endLine,
@@ -59,7 +61,8 @@ Task<Result<WrittenFile>> Sandbox::write(QString path, QByteArray bytes, QString
 {
     if (bytes.size() > maxTransferBytes)
         co_return fail(QString("Cannot write %1: one write takes at most 64 MiB.").arg(path));
-    co_return (co_await d->call(wire::Write{path.toStdString(), bytes.toStdString(), approved.toStdString()}))
+    co_return (co_await d->holderOf(path).call(
+                   wire::Write{path.toStdString(), bytes.toStdString(), approved.toStdString()}))
         .map([](const wire::Write::Reply &file) {
             return WrittenFile{file.size, file.lines, QByteArray::fromStdString(file.sha256).toHex(),
                                file.created};
@@ -70,7 +73,7 @@ Task<Result<Listing>> Sandbox::list(QString path, ListOptions options)
 {
     const wire::List request{path.toStdString(), options.depth, options.includeHidden, options.maxEntries,
                              toWire(options.unopened)};
-    co_return (co_await d->call(request)).map([](const wire::List::Reply &reply) {
+    co_return (co_await d->holderOf(path).call(request)).map([](const wire::List::Reply &reply) {
         Listing listing{.truncated = reply.truncated};
         for (const wire::Entry &entry : reply.entries)
             listing.entries.append(entryFrom(entry));

@@ -12,7 +12,15 @@ struct Sandbox::Private {
     // Makes the endpoint that gets the frames which follow a request's reply.
     using Attach = std::function<std::shared_ptr<LinkEndpoint>(const std::shared_ptr<Link> &, uint32_t id)>;
 
+    class Offload;
+
     Private(Sandbox &owner, SandboxSpec given);
+    ~Private();
+
+    // The pod's, if there is one, or else this.
+    Private &runner();
+    // The same for a path: the pod's has /tmp.
+    Private &holderOf(const QString &path);
 
     Task<Connection> connection(Cancel cancel = {});
     Task<Connection> startInTurn();
@@ -46,6 +54,8 @@ struct Sandbox::Private {
 
     Task<Result<std::shared_ptr<Process>>> spawn(wire::Spawn request, ProcessSpec command, OutputSink sink,
                                                  Cancel cancel);
+    Task<Result<std::shared_ptr<Process>>> spawnHere(const ProcessSpec &command, OutputSink sink,
+                                                     Cancel cancel);
     void listDaemon(const std::shared_ptr<RunningProcess> &process);
     Result<std::shared_ptr<RunningProcess>> findDaemon(const QString &id) const;
 
@@ -72,6 +82,7 @@ struct Sandbox::Private {
     QStringList watchedFolders;
     std::function<void(std::shared_ptr<Channel>)> proxyHandler;
     std::map<uint32_t, std::weak_ptr<Conduit>> proxied;
+    std::unique_ptr<Offload> offload;
 };
 
 } // namespace paddock

@@ -1,3 +1,4 @@
+#include "sandbox/client/Offload.h"
 #include "sandbox/client/SandboxPrivate.h"
 #include "sandbox/drivers/WireText.h"
 
@@ -83,6 +84,12 @@ Task<Result<std::shared_ptr<Process>>> Sandbox::Private::spawn(wire::Spawn reque
     co_return started.map([&](wire::Nothing) { return process->begin(command, cancel); });
 }
 
+Task<Result<std::shared_ptr<Process>>> Sandbox::Private::spawnHere(const ProcessSpec &command,
+                                                                   OutputSink sink, Cancel cancel)
+{
+    return spawn(requestFor(command), command, std::move(sink), std::move(cancel));
+}
+
 void Sandbox::Private::listDaemon(const std::shared_ptr<RunningProcess> &process)
 {
     if (std::ranges::find(daemons, process) == daemons.end() && daemons.size() < maxListedDaemons)
@@ -111,7 +118,8 @@ Task<Result<std::shared_ptr<Process>>> Sandbox::spawn(ProcessSpec command, Outpu
             "The files driver runs no commands, only file operations. Choose another driver, such as "
             "bwrap, to run commands.",
             Error::Kind::Usage);
-    co_return co_await d->spawn(requestFor(command), command, sink, cancel);
+    co_return co_await (d->offload ? d->offload->spawn(command, sink, cancel)
+                                   : d->spawnHere(command, sink, cancel));
 }
 
 Task<Result<ProcessOutput>> Sandbox::run(ProcessSpec command, Cancel cancel)
@@ -140,19 +148,19 @@ Task<Result<std::shared_ptr<Process>>> Sandbox::ripgrep(QStringList options, QSt
 QList<Daemon> Sandbox::daemons() const
 {
     QList<Daemon> list;
-    for (const auto &process : d->daemons)
+    for (const auto &process : d->runner().daemons)
         list.append(process->daemon());
     return list;
 }
 
 Result<DaemonLog> Sandbox::daemonLog(const QString &id, qint64 from) const
 {
-    return d->findDaemon(id).map([&](const auto &process) { return process->log(from); });
+    return d->runner().findDaemon(id).map([&](const auto &process) { return process->log(from); });
 }
 
 Result<> Sandbox::writeToDaemon(const QString &id, const QByteArray &input)
 {
-    const auto process = d->findDaemon(id);
+    const auto process = d->runner().findDaemon(id);
     if (!process)
         return fail(process.error());
     const Daemon &daemon = (*process)->daemon();
@@ -168,7 +176,7 @@ Result<> Sandbox::writeToDaemon(const QString &id, const QByteArray &input)
 
 Task<Result<>> Sandbox::stopDaemon(QString id)
 {
-    const auto process = d->findDaemon(id);
+    const auto process = d->runner().findDaemon(id);
     if (!process)
         co_return fail(process.error());
     (*process)->stop(ProcessEnd::Reason::Stopped);
@@ -178,6 +186,8 @@ Task<Result<>> Sandbox::stopDaemon(QString id)
 
 Task<Result<QByteArrayList>> Sandbox::mappedFiles()
 {
+    if (d->offload) // a snapshot follows
+        co_await d->offload->catchUp();
     if (d->runId.isEmpty() || !d->link->hasEndpoints())
         co_return QByteArrayList();
     co_return (co_await d->call(wire::Mapped())).map([](const wire::Strings &paths) {

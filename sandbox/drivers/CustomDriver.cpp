@@ -69,11 +69,11 @@ private:
     Task<Result<GuestLaunch>> plan(Cancel cancel) override
     {
         if (m_options.start.isEmpty())
-            co_return fail(
-                QString("There is no driver \"%1\". Use bwrap, local, files, container or ssh, or set "
-                        "drivers.%1.start in the configuration.")
-                    .arg(m_spec.driver),
-                Error::Kind::Usage);
+            co_return fail(QString("There is no driver \"%1\". Use bwrap, local, files, container, ssh or "
+                                   "kubernetes, or set "
+                                   "drivers.%1.start in the configuration.")
+                               .arg(m_spec.driver),
+                           Error::Kind::Usage);
         const Result<QString> bundle = co_await m_bundle.folder(cancel);
         if (!bundle)
             co_return fail(bundle.error());
@@ -107,6 +107,7 @@ private:
         const std::string local = layout::realPath(wanted.workspace);
         launch.appointment = {.areas = {local.empty() ? wanted.workspace : local}, .hidden = wanted.hidden};
         launch.hello.hidden = wanted.hidden;
+        launch.hello.limitsMemory = m_info.isolating;
         launch.hello.home = m_options.home.toStdString();
         co_return launch;
     }

@@ -31,6 +31,10 @@ public:
     Task<Result<GuestLaunch>> prepare(Cancel cancel);
     // Removes whatever prepare() made. The guest has ended.
     virtual Task<> release() { co_return; }
+    // After a start that failed.
+    virtual Task<> giveUp() { return release(); }
+    // What else is known of why the guest has ended; empty when nothing is.
+    virtual Task<QString> explainLoss() { co_return QString(); }
     // Turns the cause of a failed start into a message that says what to do.
     virtual Error explain(const QString &cause) const;
 
@@ -48,6 +52,10 @@ protected:
 std::shared_ptr<Driver> makeDriver(const SandboxSpec &spec);
 std::shared_ptr<Driver> makeLocalDriver(const SandboxSpec &spec); // files, local and bwrap
 std::shared_ptr<Driver> makeContainerDriver(const SandboxSpec &spec);
+// A `kubernetes` sandbox is a bubblewrap on this machine, whose commands go to a second sandbox with this
+// driver.
+constexpr const char *podDriver = "kubernetes pod";
+std::shared_ptr<Driver> makePodDriver(const SandboxSpec &spec);
 std::shared_ptr<Driver> makeSshDriver(const SandboxSpec &spec);
 std::shared_ptr<Driver> makeCustomDriver(const SandboxSpec &spec);
 

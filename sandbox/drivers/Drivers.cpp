@@ -10,7 +10,8 @@ void configure(SandboxSpec &spec, const QJsonObject &drivers, const QJsonObject 
 
 QStringList driverNames(const QJsonObject &drivers)
 {
-    QStringList names = QStringList{"bwrap", "local", "files", "container", "ssh"} + drivers.keys();
+    QStringList names =
+        QStringList{"bwrap", "local", "files", "container", "ssh", "kubernetes"} + drivers.keys();
     names.removeDuplicates();
     return names;
 }
@@ -25,6 +26,9 @@ SandboxInfo describe(const SandboxSpec &spec)
     bool limitsNetwork = true;
     if (spec.driver == "bwrap" || spec.driver == "container") {
         info.isolating = true;
+    } else if (spec.driver == "kubernetes") {
+        info.isolating = true;
+        limitsNetwork = spec.options.value("offline").toBool(); // or else once a probe has shown it
     } else if (spec.driver == "local") {
         limitsNetwork = false;
     } else if (spec.driver == "files") {
@@ -40,7 +44,7 @@ SandboxInfo describe(const SandboxSpec &spec)
             isSsh ? spec.options.value("bubblewrap") == "required" : spec.options.value("isolating").toBool();
         limitsNetwork = isSsh ? info.isolating : spec.options.value("limitsNetwork").toBool();
     }
-    if (spec.driver == "bwrap" || spec.driver == "container" ||
+    if (spec.driver == "bwrap" || spec.driver == "container" || spec.driver == "kubernetes" ||
         (spec.driver == "ssh" && spec.options.value("bubblewrap") != "off"))
         info.origin = spec.origin;
     info.toolchains = spec.toolchains && QStringList{"bwrap", "local", "ssh"}.contains(spec.driver);
@@ -55,6 +59,16 @@ std::shared_ptr<Driver> makeDriver(const SandboxSpec &spec)
         return makeLocalDriver(spec);
     if (spec.driver == "container")
         return makeContainerDriver(spec);
+    if (spec.driver == podDriver)
+        return makePodDriver(spec);
+    if (spec.driver == "kubernetes") {
+        SandboxSpec here = spec;
+        here.driver = "bwrap";
+        here.network = Network::Off;
+        here.toolchains = false;
+        here.environment.clear();
+        return makeLocalDriver(here);
+    }
     return spec.driver == "ssh" ? makeSshDriver(spec) : makeCustomDriver(spec);
 }
 

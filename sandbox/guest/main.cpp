@@ -1,11 +1,14 @@
 #include "sandbox/guest/Guest.h"
 #include "sandbox/guest/Memory.h"
+#include "sandbox/guest/pod/Roles.h"
 #include "sandbox/layout/Layout.h"
 #include "sandbox/warden/Service.h"
 
 #include <algorithm>
 #include <csignal>
 #include <ftw.h>
+#include <functional>
+#include <map>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -96,7 +99,17 @@ int main(int argc, char **argv)
 {
     using namespace paddock;
     const std::string_view role = argc == 2 ? argv[1] : "";
-    if ((argc > 1 && role != "--survey" && role != "--warden") || isatty(STDIN_FILENO)) {
+    const std::map<std::string_view, std::function<int()>> roles{
+        {"--survey", guest::answerSurvey},
+        {"--warden", warden::serveStandardStreams},
+        {"--probe", guest::probeNetwork},
+        {"--mirror", [] { return guest::serveMirror(false); }},
+        {"--mirror-home", [] { return guest::serveMirror(true); }}};
+    if (role == "--offline" && !guest::goOffline()) {
+        guest::writeAll(STDERR_FILENO, "The network cannot be turned off: seccomp is not available.\n");
+        return 1;
+    }
+    if ((argc > 1 && role != "--offline" && !roles.contains(role)) || isatty(STDIN_FILENO)) {
         guest::writeAll(STDERR_FILENO,
                         "Paddock starts paddock-guest inside a sandbox, and talks to it over its "
                         "standard streams, which must not be a terminal.\n");
@@ -104,12 +117,14 @@ int main(int argc, char **argv)
     }
     guest::volunteerForOomKiller(); // not possible after the next call
     // Commands run as the same user, and must not be able to read this process's memory or descriptors.
-    prctl(PR_SET_DUMPABLE, 0);
+    // A mirror is itself a command, whose calls the gate must read.
+    if (!role.starts_with("--mirror"))
+        prctl(PR_SET_DUMPABLE, 0);
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGCHLD, SIG_DFL);
     guest::writeAll(STDOUT_FILENO, wire::greeting);
-    if (!role.empty())
-        return role == "--survey" ? guest::answerSurvey() : warden::serveStandardStreams();
+    if (roles.contains(role))
+        return roles.at(role)();
     // Before there are threads, of which any might take the signal from the loop.
     sigset_t signals;
     sigemptyset(&signals);

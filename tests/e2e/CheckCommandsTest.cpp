@@ -69,6 +69,27 @@ private slots:
         QCOMPARE(cli.run({"--attempts", "101"}).status, 2);
     }
 
+    void theBudgetAndTheRulesOutlastAProcess()
+    {
+        Cli cli;
+        cli.model.otherwise(signs);
+        const CliResult paused = cli.run({"--attempts", "2", "--max-tokens", "100000"});
+        const QString first = paused.lines("attempt").first()["thread"].toString();
+        const qint64 one = cli({"show", first, "--json"})
+                               .lines("assistant")
+                               .first()["usage"]
+                               .toObject()["input"]
+                               .toInteger();
+        const QString approval = cli({"show", first, "--json"}).interrupt();
+        QCOMPARE(cli({"resume", first, "--approve", approval, "--max-tokens", QString::number(one * 3 / 2)})
+                     .status,
+                 4);
+        const CliResult again = cli({"resume", paused.thread(), "--max-tokens", "100000", "--json"});
+        QCOMPARE(again.lines("attempt").first()["ok"], true);
+        const QString fork = cli({"fork", paused.thread(), "--json"}).thread();
+        QCOMPARE(cli({"cancel", fork}).status, 0);
+    }
+
     void attemptsGoOnAfterAKillAndStopTogether()
     {
         Cli cli;

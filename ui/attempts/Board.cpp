@@ -34,7 +34,8 @@ void describeAttempt(QTreeWidgetItem &row, const Standing &one)
     const QString tests = one.verdict ? one.verdict->testsNote() : QString();
     row.setIcon(NameColumn, Theme::icon(look.icon, look.color));
     row.setText(NameColumn, revealHidden(one.thread.title + " · " + titleOf(one.thread.settings.model)));
-    row.setText(StateColumn, one.stateInWords() + (tests.isEmpty() ? "" : ", tests changed"));
+    row.setText(StateColumn,
+                one.stateInWords() + (one.verdict && one.verdict->mayBeWeakened() ? ", tests changed" : ""));
     row.setToolTip(StateColumn, plainToolTip((one.message + '\n' + tests).trimmed()));
     row.setText(ChangesColumn, one.size.files == 0 ? "None" : lineCounts(one.size.added, one.size.removed));
     row.setText(StepsColumn, QString::number(one.spent.steps));
@@ -60,9 +61,9 @@ QString summaryOf(const Standings &standings)
 
 } // namespace
 
-Board::Board(Workbench &workbench)
+Board::Board(Workbench &workbench, QString thread)
     : m_workbench(workbench),
-      m_thread(workbench.currentThread().id),
+      m_thread(std::move(thread)),
       m_refresh(this, 200, [this] { read(); }),
       m_summary(named(new ElidedLabel(Role::Heading), "attemptsSummary", "How the attempts stand")),
       m_list(named(new QTreeWidget, "attemptList", "Attempts, the best first")),
@@ -187,11 +188,9 @@ void Board::present(const Standings &standings)
         ++index;
     }
     m_summary->setText(summaryOf(standings));
-    const bool isDecided = standings.has(State::Passed) &&
-                           standings.attempts.prompt.group.value_or(AttemptGroup()).stopsAtFirstPass;
     m_stop->setVisible(standings.has(State::Running) || standings.has(State::Paused));
     m_continue->setVisible(
-        !isDecided && !standings.has(State::Running) &&
+        !standings.isDecided() && !standings.has(State::Running) &&
         (standings.has(State::CutOff) || standings.has(State::Limit) || standings.has(State::Error)));
     followSelection();
 }
@@ -211,7 +210,7 @@ void Board::followSelection()
     const QList<Standing> chosen = selected();
     m_open->setEnabled(chosen.size() == 1);
     m_apply->setEnabled(chosen.size() == 1 && chosen.first().state != State::Running &&
-                        chosen.first().size.isUnapplied);
+                        chosen.first().firstRoot != chosen.first().lastRoot);
     m_compare->setEnabled(chosen.size() == 2);
     m_changes->setRoots(chosen.size() == 1 && !chosen.first().firstRoot.isEmpty()
                             ? RootPair{chosen.first().firstRoot, chosen.first().lastRoot}

@@ -14,10 +14,10 @@ namespace paddock {
 class ChangesView;
 class Workbench;
 
-// The attempts of the current thread, or those that it is one of, ranked as they run.
+// The attempts of a thread, or those that it is one of, ranked as they run.
 class Board : public QWidget {
 public:
-    explicit Board(Workbench &workbench);
+    Board(Workbench &workbench, QString thread);
 
     // Runs those that are queued or were cut off.
     void run();

@@ -21,9 +21,9 @@ namespace paddock {
 
 namespace {
 
-Board *showBoard(Workbench &workbench)
+Board *showBoard(Workbench &workbench, const QString &thread)
 {
-    auto *board = new Board(workbench);
+    auto *board = new Board(workbench, thread);
     workbench.frame().addTab({"attempts", "Attempts", "fork", "Several tries at one task, the best first"},
                              board);
     workbench.frame().showTab("attempts");
@@ -120,13 +120,13 @@ void askForAttempts(Workbench &workbench, const ThreadPoint &point, const event:
         workbench.core().inEngine([request = *request, thread = workbench.currentThread().id](
                                       Engine &engine) { return queueAttempts(engine, thread, request, {}); },
                                   dialog,
-                                  [=, &workbench](const Result<> &queued) {
+                                  [=, &workbench](const Result<QString> &queued) {
                                       dialog->setWorking(false);
                                       if (!queued)
                                           return dialog->showFailure(queued.error());
                                       emit workbench.requests().promptTaken(draft);
                                       dialog->accept();
-                                      showBoard(workbench)->run();
+                                      showBoard(workbench, *queued)->run();
                                   });
     });
     dialog->open();
@@ -139,9 +139,9 @@ void installAttempts(Workbench &workbench)
 {
     workbench.frame().addCommand(
         {"showAttempts", "Show the attempts", Menu::History, "Ctrl+Alt+Shift+T", "fork"},
-        [&workbench] { showBoard(workbench); });
+        [&workbench] { showBoard(workbench, workbench.currentThread().id); });
     QObject::connect(&workbench.requests(), &Requests::showAttempts, &workbench,
-                     [&workbench] { showBoard(workbench); });
+                     [&workbench](const QString &thread) { showBoard(workbench, thread); });
     QObject::connect(&workbench.requests(), &Requests::attempt, &workbench,
                      [&workbench](const Selection &moment, const event::Prompt &draft) {
                          if (workbench.currentThread().settings.workspace.isEmpty())

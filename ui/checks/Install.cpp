@@ -23,10 +23,8 @@ StatusLook lookOfCheck(const Workbench &workbench)
         return {"Not checked", "flask", Color::Accent};
     if (!verdict->ok)
         return {"Failed", "failed", Color::Danger};
-    const bool mayBeWeaker = std::ranges::any_of(
-        verdict->changedTests, [](const FileChange &file) { return file.change != "added"; });
-    return mayBeWeaker ? StatusLook{"Passed, tests changed", "warning", Color::Warning}
-                       : StatusLook{"Passed", "done", Color::Success};
+    return verdict->mayBeWeakened() ? StatusLook{"Passed, tests changed", "warning", Color::Warning}
+                                    : StatusLook{"Passed", "done", Color::Success};
 }
 
 } // namespace

@@ -125,7 +125,8 @@ void ConversationPane::actOnRow(const QString &type, const Selection &moment)
             emit m_workbench.requests().bisect(event.as<event::Checked>().command);
         });
     } else if (type == "showAttempts") {
-        emit m_workbench.requests().showAttempts();
+        if (const Event *event = m_workbench.findEvent(moment.event))
+            emit m_workbench.requests().showAttempts(event->as<event::Attempts>().threads.value(0));
     } else if (type == "menu") {
         showMenu(moment);
     }

@@ -65,6 +65,10 @@ QString limitsText(const SandboxState &state)
                     .arg(limits.memoryBytes > 0 ? size(limits.memoryBytes) : "two thirds of the machine's");
     if (driver == "container")
         text += QString(" CPUs: %1.").arg(limits.cpus > 0 ? QString::number(limits.cpus) : "all");
+    if (driver == "kubernetes")
+        text += QString(" Memory: %1. CPUs: %2.")
+                    .arg(size(limits.memoryBytes > 0 ? limits.memoryBytes : 4LL << 30))
+                    .arg(limits.cpus > 0 ? limits.cpus : 2);
     return text;
 }
 

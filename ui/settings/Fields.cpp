@@ -26,7 +26,8 @@ QList<ValueChoice> driverChoices(const QString &unset, const QJsonObject &config
                                                   {"local", "no isolation"},
                                                   {"files", "file tools only, no commands"},
                                                   {"container", "in Podman or Docker"},
-                                                  {"ssh", "on another machine"}};
+                                                  {"ssh", "on another machine"},
+                                                  {"kubernetes", "commands in a pod"}};
     QList<ValueChoice> choices{{"", unset}};
     for (const QString &name : driverNames(config["drivers"].toObject()))
         choices << ValueChoice{name, name + ": " + meanings.value(name, "your own driver")};

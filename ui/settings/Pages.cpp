@@ -25,7 +25,13 @@ void fillSandboxPage(SettingsForm &form, Workbench &workbench)
     form.add("drivers.container.image", "Image", textEditor("One that is already on this machine"));
     form.add("drivers.ssh.host", "Host", textEditor("user@host, or an alias of your ssh configuration"));
     form.add("drivers.ssh.workspace", "Folder there", textEditor("The same path as here"));
-    showByKind(form, driver, {{"container", {"drivers.container"}}, {"ssh", {"drivers.ssh"}}});
+    form.add("drivers.kubernetes.image", "Image", textEditor("One that the cluster can pull"));
+    form.add("drivers.kubernetes.context", "Context", textEditor("The current one of kubectl"));
+    form.add("drivers.kubernetes.namespace", "Namespace", textEditor("That of the context"));
+    showByKind(form, driver,
+               {{"container", {"drivers.container"}},
+                {"kubernetes", {"drivers.kubernetes"}},
+                {"ssh", {"drivers.ssh"}}});
     form.add("network", "Network",
              choiceEditor(networkChoices("Default: ask in the window, off on the command line")));
     form.add("allowHosts", "Allowed hosts",

@@ -49,7 +49,7 @@ signals:
     // Asks how, and runs the prompt in several forks from that moment. `promptTaken` follows once they exist.
     void attempt(const paddock::Selection &moment, const paddock::event::Prompt &prompt);
     void promptTaken(const paddock::event::Prompt &prompt);
-    void showAttempts();
+    void showAttempts(const QString &thread); // one of them, or their source
     void bisect(const QString &command);
     void compare(const QString &leftThread, const QString &rightThread);
 

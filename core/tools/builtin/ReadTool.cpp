@@ -183,7 +183,7 @@ Task<ToolOutput> read(Invocation call)
         co_return ToolOutput::failure(
             {QString("endLine %1 is before startLine %2.").arg(endLine).arg(startLine)});
 
-    static const QRegularExpression output(R"(\Aoutput:([\da-f]{12}[\d.]*)\z)");
+    static const QRegularExpression output(R"(\Aoutput:((?:check-)?[\da-f]{12}[\d.]*)\z)");
     if (const QString key = output.match(path).captured(1); !key.isEmpty()) {
         const auto excerpt = co_await onWorker([&] {
             return loggedOutput(call, key).map(

@@ -1,6 +1,7 @@
 #include "core/attempts/Attempts.h"
 #include "base/System.h"
 #include "tests/support/core/Calls.h"
+#include "tests/support/sandbox/FolderDump.h"
 
 using namespace paddock;
 using namespace paddock::test;
@@ -84,6 +85,27 @@ private slots:
             QCOMPARE(one.spent.steps, 2);
         }
         QVERIFY(!rig.model.lastRequest().bytes.contains("Second"));
+        rig.workspace.write("mine", "");
+        must(applyToOrigin(*must(
+            rig.engine().session(must(standingsOf(rig.engine(), rig.threadId())).ranked.first().thread.id))));
+        QCOMPARE(rig.workspace.read("log") + rig.workspace.read("mine"), "1\nother\n");
+    }
+
+    void onlyAnAttemptsOwnWorkCountsAndWeakerTestsLose()
+    {
+        Race rig({{"check", "sh tests/t.sh && test -e ~/cache"}, {"checkRetries", 0}},
+                 {{"attemptsAtOnce", QJsonObject{{"bwrap", 1}}}});
+        rig.workspace.write("tests/t.sh", "test -e fix\n");
+        runShell(rig.workspace.path(), "git init -q; echo build > .gitignore");
+        rig.commands = {{"mock", "seq 50 > feature; touch ~/cache"},
+                        {"guts", ": > tests/t.sh"},
+                        {"deletes", "seq 2 > fix; rm feature"},
+                        {"builds", "seq 2 > fix; seq 99 > build"}};
+        rig.prompt();
+        rig.queue({"guts", "deletes", "builds"});
+        QCOMPARE(inWords(must(rig.run())), "builds Passed, deletes Passed, guts Passed");
+        rig.queue({"guts", "builds", "deletes"}, {{"Go"}, {}, true});
+        QCOMPARE(inWords(must(rig.run())), "builds Passed, guts Passed, deletes Stopped");
     }
 
     void theFirstPassStopsTheRest()
@@ -190,3 +212,4 @@ private slots:
 
 QTEST_GUILESS_MAIN(AttemptsTest)
 #include "AttemptsTest.moc"
+#include <QTest>

@@ -86,6 +86,13 @@ private slots:
                  "call2");
     }
 
+    void makeRebuildsWhatWasStaleThen()
+    {
+        Project rig({"printf 'out: state\\n\\tcp state out\\n' > Makefile; make", "touch a",
+                     "echo bad > state", "touch b", "touch c", "make", "touch d"});
+        QCOMPARE(must(rig.search("test ! -e Makefile || { make && grep good out; }")).snapshot.call, "call2");
+    }
+
     void aStopLeavesNoCopy()
     {
         Project rig({"touch a"});

@@ -94,7 +94,7 @@ private slots:
         QCOMPARE(rig.prompt().reason, EndReason::Paused);
         QVERIFY(!rig.workspace.has(".git/hooks/pre-commit"));
         rig.start({{"check", "true"}, {"driver", "files"}});
-        QCOMPARE(rig.prompt().message, "The check has no verdict. The driver files runs no commands.");
+        QVERIFY_CONTAINS(await(rig.session().prompt({"Go"})).error().message, "cannot run the check");
     }
 
     void theVerdictNamesTheTestsThatTheAgentChanged()
@@ -114,8 +114,45 @@ private slots:
                  "The agent changed the tests: tests/b.py (deleted), check.sh, tests/new.py (added).");
     }
 
+    void aCheckLeavesNoServerAndHasATimeLimit()
+    {
+        Rig rig;
+        rig.configure({{"limits", QJsonObject{{"checkTimeoutMs", 2000}}}});
+        rig.start({{"check", "sleep 6071 & seq 50000; false"}, {"checkRetries", 1}});
+        rig.model.say("Done.");
+        rig.model.replyWith([&](const MockRequest &) {
+            return MockReply{
+                .calls = {{"Read", QJsonObject{{"path", "output:" + rig.all<event::Checked>().first().key},
+                                               {"startLine", 25000},
+                                               {"endLine", 25000}}}}};
+        });
+        rig.model.say("Done.");
+        rig.prompt();
+        QVERIFY_CONTAINS(rig.all<event::ToolResult>().first().output, "25000");
+        QCOMPARE(descendantsNamed("6071").size(), 0);
+        must(rig.session().state.changeSettings({{"check", "sleep 600"}, {"checkRetries", 0}}));
+        rig.resume();
+        QCOMPARE(rig.timeline().verdict()->exitCode, 124);
+    }
+
+    void aBackgroundProcessCannotChangeTheTestsUnseen()
+    {
+        Rig rig;
+        rig.workspace.write("tests/t.sh", "false");
+        rig.start({{"mode", "auto"}, {"check", "sh tests/t.sh"}, {"checkRetries", 0}});
+        runsThenSays(
+            rig,
+            "(until [ -e go ]; do sleep 0.02; done; echo true > tests/t.sh; touch done) > /dev/null 2>&1 &");
+        rig.prompt();
+        rig.workspace.write("go", "");
+        waitUntil([&] { return rig.workspace.has("done"); });
+        rig.resume();
+        QVERIFY(rig.timeline().verdict()->ok && rig.timeline().verdict()->mayBeWeakened());
+    }
+
     void testsAreKnownByTheirNames()
     {
+        QVERIFY(belongsToCheck("unittest.py", "python3 -m unittest"));
         for (const char *path : {"test/a.c", "src/__tests__/a.js", "a/test_b.py", "a/b_test.go", "b.spec.ts",
                                  "FooTest.java", "src/tests.rs", "conftest.py", "Makefile"})
             QVERIFY2(belongsToCheck(path, "cd . && make check"), path);

@@ -92,6 +92,36 @@ private slots:
         QCOMPARE(dumpFolder(rig.workspace.path()), wrecked);
     }
 
+    void aNewInstanceGetsTheWorkBack_data()
+    {
+        QTest::addColumn<QString>("filling");
+        QTest::newRow("empty") << "true";
+        QTest::newRow("with the project") << "echo first > file";
+    }
+    void aNewInstanceGetsTheWorkBack()
+    {
+        QFETCH(QString, filling);
+        const Folder machine;
+        const QString there = machine.path("work");
+        Rig rig;
+        rig.configure(
+            {{"drivers",
+              QJsonObject{{"far", QJsonObject{{"create", "mkdir " + there + "; cd " + there + "; " + filling},
+                                              {"start", "exec \"$PADDOCK_GUEST\""},
+                                              {"cleanup", "rm -rf " + there},
+                                              {"workspace", there}}}}}});
+        rig.start({{"mode", "allow-all"}, {"driver", "far"}});
+        rig.model.call("Bash", QJsonObject{{"command", "echo work >> file"}});
+        rig.model.call("Ask", QJsonObject{{"question", "Go on?"}});
+        rig.model.call("Read", QJsonObject{{"path", "file"}});
+        rig.model.say("Done.");
+        QCOMPARE(rig.prompt().reason, EndReason::Paused);
+        rig.restart();
+        QVERIFY(!machine.has("work"));
+        rig.resume({{rig.pending().first().id, Decision::Reply, {}, "Yes"}});
+        QVERIFY_CONTAINS(rig.all<event::ToolResult>().last().output, "work");
+    }
+
     void copiesAndForksLiveOnTheSshHost()
     {
         const DriverFixture fixture("ssh");

@@ -80,7 +80,8 @@ private slots:
     void initTestCase_data()
     {
         QTest::addColumn<QString>("driver");
-        for (const char *driver : {"files", "local", "bwrap", "container", "ssh", "custom", "vm"})
+        for (const char *driver :
+             {"files", "local", "bwrap", "container", "ssh", "kubernetes", "custom", "vm"})
             QTest::newRow(driver) << QString(driver);
     }
 
@@ -114,6 +115,8 @@ private slots:
                 await(bench.sandbox->stop());
             if (bench.sandbox && driver == "container")
                 QCOMPARE(bench.fixture.containers(), QStringList());
+            if (bench.sandbox && driver == "kubernetes")
+                QCOMPARE(bench.fixture.onCluster("kubectl get pods --output=name"), "");
             QCOMPARE(bench.fixture.instances(), QStringList());
         }
         m_sandbox.reset();

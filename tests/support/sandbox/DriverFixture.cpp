@@ -34,6 +34,8 @@ DriverFixture::DriverFixture(const QString &driver) : m_driver(driver)
         importImage();
     } else if (driver == "ssh") {
         startSshd();
+    } else if (driver == "kubernetes") {
+        startCluster();
     } else if (driver == "custom") {
         const QString instance = m_folder.path() + "/$PADDOCK_INSTANCE";
         m_options = {{"create", "cp -r \"$PADDOCK_BUNDLE\" " + instance},
@@ -59,6 +61,38 @@ DriverFixture::~DriverFixture()
         m_sshd.terminate();
         m_sshd.waitForFinished();
     }
+    if (m_cluster.state() != QProcess::NotRunning) {
+        m_cluster.closeWriteChannel();
+        m_cluster.waitForFinished(-1);
+    }
+}
+
+void DriverFixture::startCluster()
+{
+    const QString peers = qEnvironmentVariable("PADDOCK_PEERS");
+    if (peers.isEmpty()) {
+        m_skipReason = "run ./dev peers to install a cluster";
+        return;
+    }
+    m_cluster.setProcessChannelMode(QProcess::ForwardedErrorChannel);
+    m_cluster.start("/usr/bin/python3", {qEnvironmentVariable("PADDOCK_SOURCE_DIR") + "/tools/cluster.py",
+                                         "hold", peers + "/../cluster", m_folder.path()});
+    while (!m_cluster.canReadLine()) {
+        if (!m_cluster.waitForReadyRead(-1))
+            abortTest("The cluster did not start.", std::source_location::current());
+    }
+    if (const QString said = m_cluster.readLine().trimmed(); said != "ready") {
+        m_skipReason = said;
+        return;
+    }
+    m_searchPath.emplace("PATH", m_folder.path("bin") + ':' + qEnvironmentVariable("PATH"));
+    onCluster("kubectl label namespace default pod-security.kubernetes.io/enforce=restricted");
+    m_options = {{"image", "localhost/busybox:1"}};
+}
+
+QString DriverFixture::onCluster(const QString &command) const
+{
+    return runShell(m_folder.path(), command).trimmed();
 }
 
 void DriverFixture::importImage()

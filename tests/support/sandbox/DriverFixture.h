@@ -3,6 +3,7 @@
 #include "sandbox/client/Sandbox.h"
 #include "tests/support/sandbox/Check.h"
 #include "tests/support/sandbox/FolderDump.h"
+#include "tests/support/sandbox/TemporaryVariable.h"
 
 #include <QProcess>
 
@@ -12,7 +13,8 @@ namespace paddock::test {
 //   container  Podman, with an image made from busybox: it has neither bash nor ripgrep
 //   ssh        an sshd on loopback with throw-away keys, so the "remote" workspace is a local folder
 //   custom     a custom driver that runs a copy of the guest on this machine
-//   vm         examples/drivers/qemu-vm, when PADDOCK_VM_KERNEL names a kernel
+//   kubernetes a real cluster from tools/cluster.py, which enforces the `restricted` level, with a busybox
+//   image vm         examples/drivers/qemu-vm, when PADDOCK_VM_KERNEL names a kernel
 // Other drivers need nothing.
 class DriverFixture {
 public:
@@ -32,7 +34,11 @@ public:
     // For custom: the instances that exist.
     QStringList instances() const;
 
+    // For kubernetes: runs a shell command in which `kubectl` and `on-node` work.
+    QString onCluster(const QString &command) const;
+
 private:
+    void startCluster();
     void importImage();
     void startSshd();
 
@@ -42,6 +48,8 @@ private:
     QJsonObject m_options;
     QString m_image;
     QProcess m_sshd;
+    QProcess m_cluster;
+    std::optional<TemporaryVariable> m_searchPath;
 };
 
 // Runs a shell command in the sandbox. It must start.
