@@ -13,6 +13,7 @@ import io
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tarfile
@@ -231,6 +232,7 @@ def be_node(state: Path, groups: list[Path]) -> None:
 def hold(programs: Path, state: Path) -> None:
     if why := obstacle() or ("" if (programs / "debian/usr/bin/containerd").exists() else "run ./dev peers to install a cluster"):
         return print(why)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     configure(programs, state)
     groups = make_groups()
 
@@ -240,7 +242,7 @@ def hold(programs: Path, state: Path) -> None:
 
     environment = {"PATH": f"{SYSTEM_PATH}:{programs}/debian/usr/bin:{programs}/env/bin", "KUBECONFIG": f"{state}/kubeconfig", "HOME": str(state)}
     node = subprocess.Popen(
-        ["unshare", "--net", "--mount", "--pid", "--uts", "--ipc", "--cgroup", "--propagation=private", "--mount-proc", "--kill-child",
+        ["setpriv", "--pdeathsig=KILL", "unshare", "--net", "--mount", "--pid", "--uts", "--ipc", "--cgroup", "--propagation=private", "--mount-proc", "--kill-child",
          sys.executable, Path(__file__).resolve(), "node", state, *groups],
         cwd=state, env=environment, stdin=subprocess.DEVNULL, preexec_fn=join_groups)
     try:

@@ -12,7 +12,7 @@ using namespace undo;
 
 namespace {
 
-constexpr qsizetype maxNamed = 20;
+constexpr qsizetype maxNamed = 200;
 
 QList<FileChange> findIn(Store &store, const QList<event::Snapshot> &snapshots, const QString &command,
                          bool betweenCallsToo)

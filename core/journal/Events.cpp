@@ -52,10 +52,13 @@ QString event::Checked::testsNote() const
 {
     if (testsUnwatched)
         return "Without snapshots, it is not known whether the agent changed the tests.";
+    constexpr qsizetype maxNamed = 5;
     QStringList names;
-    for (const FileChange &file : changedTests)
+    for (const FileChange &file : changedTests.mid(0, maxNamed))
         names.append(file.change == "changed" ? file.path : file.path + " (" + file.change + ')');
-    return names.isEmpty() ? QString() : "The agent changed the tests: " + names.join(", ") + '.';
+    return names.isEmpty() ? QString()
+                           : "The agent changed the tests: " + names.join(", ") +
+                                 (changedTests.size() > maxNamed ? ", and more." : ".");
 }
 
 bool event::Checked::mayBeWeakened() const

@@ -70,10 +70,21 @@ private:
         return command;
     }
 
-    HostCommand inPod(const QStringList &words) const
+    HostCommand inPod(const QStringList &words, bool takesInput) const
     {
-        return kubectl(
-            QStringList{"exec", "--stdin", "--container", pod::container, m_instance.name(), "--"} + words);
+        const QString input = takesInput ? "--stdin" : "--stdin=false";
+        return kubectl(QStringList{"exec", input, "--container", pod::container, m_instance.name(), "--"} +
+                       words);
+    }
+
+    // For what may run twice. It must not wait for the end of its input, which a cluster can fail to pass on.
+    Task<Result<QByteArray>> runScript(QStringList scriptAndArguments, Cancel cancel,
+                                       QByteArray input = {}) const
+    {
+        const HostCommand command =
+            inPod(QStringList{"/bin/sh", "-c"} + scriptAndArguments, !input.isEmpty());
+        const auto first = co_await runOnHost(command, cancel, input, 15s);
+        co_return first || cancel.stop_requested() ? first : co_await runOnHost(command, cancel, input);
     }
 
     // Null when it does not exist.
@@ -98,17 +109,17 @@ private:
         Result<> ready = succeeded(earlier);
         // Ends what the last guest left. A pod that has just died may still be listed as running.
         const bool answers = ready && pod::statusOf(*earlier).phase == Phase::Running &&
-                             co_await runOnHost(inPod({"/bin/sh", "-c", "kill -9 -1; exit 0"}), cancel);
+                             co_await runScript({"kill -9 -1; exit 0"}, cancel);
         if (ready && !answers)
             ready = co_await replaceIfLost(cancel);
         if (!ready)
             co_return fail(cannotStart(ready.error().message).message, ready.error().kind);
 
         const bool goesOffline = !m_isSealed && m_spec.options.value("offline").toBool();
-        GuestLaunch launch{.command =
-                               inPod(goesOffline ? QStringList{guest(), "--offline"} : QStringList{guest()}),
-                           .isolating = true,
-                           .limitsNetwork = m_isSealed || goesOffline};
+        GuestLaunch launch{
+            .command = inPod(goesOffline ? QStringList{guest(), "--offline"} : QStringList{guest()}, true),
+            .isolating = true,
+            .limitsNetwork = m_isSealed || goesOffline};
         const std::string workspace = m_workspace.toStdString();
         launch.hello = {.roots = {{workspace, workspace, true}},
                         .areas = {workspace},
@@ -203,10 +214,11 @@ private:
     {
         const Result<QByteArray> program =
             co_await onWorker([] { return loadFile(programPath("paddock-guest")); });
-        const HostCommand copy =
-            inPod({"/bin/sh", "-c", R"(: > "$1" && cat > "$0" && chmod +x "$0" && uname -m)", guest(),
-                   pod::heartbeatFile});
-        const auto machine = program ? co_await runOnHost(copy, cancel, *program) : program;
+        const auto machine =
+            program ? co_await runScript({R"(: > "$1" && head -c "$2" > "$0" && chmod +x "$0" && uname -m)",
+                                          guest(), pod::heartbeatFile, QString::number(program->size())},
+                                         cancel, *program)
+                    : program;
         co_return machine.and_then(
             [](const QByteArray &name) { return checkArchitecture("The pod", name.trimmed()); });
     }
@@ -214,12 +226,12 @@ private:
     // No command has run yet, so the probes can be trusted.
     Task<bool> seal(QJsonValue running, Cancel cancel) const
     {
-        const QByteArray node = running["status"]["hostIP"].toString().toUtf8();
-        const HostCommand probe = inPod({guest(), "--probe"});
-        const auto before = co_await runOnHost(probe, cancel, node + " 0");
+        const QString node = running["status"]["hostIP"].toString();
+        const QStringList probe{R"(echo "$1 $2" | "$0" --probe)", guest(), node};
+        const auto before = co_await runScript(probe + QStringList("0"), cancel);
         const Result<> made = co_await create(pod::policyFor(running));
         const auto after =
-            co_await runOnHost(probe, cancel, node + ' ' + QByteArray::number(made ? secondsForPolicy : 0));
+            co_await runScript(probe + QStringList(QString::number(made ? secondsForPolicy : 0)), cancel);
         logFailure(logSandbox(), made);
         co_return !node.isEmpty() && before && after && pod::provesIsolation(*before, *after);
     }

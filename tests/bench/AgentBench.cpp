@@ -1,10 +1,11 @@
 // Times the real `paddock run` against an instant model, beside baselines taken in the same run.
 // Usage: AgentBench [CASE...], of: small tree dependencies copies flood long conversations threads huge
-// attempts agents. By default, all but huge.
+// attempts pods agents. By default, all but huge.
 #include "base/System.h"
 #include "core/journal/Journal.h"
 #include "tests/support/core/Cli.h"
 #include "tests/support/core/InstalledAgents.h"
+#include "tests/support/sandbox/DriverFixture.h"
 #include "tests/support/sandbox/FolderDump.h"
 #include "tests/support/sandbox/SourceTree.h"
 
@@ -363,6 +364,36 @@ void manyAttempts()
                            {"moreMiBEach", (allMiB - oneMiB) / 31}});
 }
 
+void attemptsInPods()
+{
+    constexpr int count = 16;
+    const DriverFixture cluster("kubernetes");
+    if (!cluster.skipReason().isEmpty())
+        return qWarning("No pods: %s.", qPrintable(cluster.skipReason()));
+    Cli cli;
+    cli.home.write("config.json", jsonText(cluster.config()));
+    QElapsedTimer timer;
+    std::vector<double> firstCallMs;
+    cli.model.otherwise([&](const MockRequest &request) {
+        if (request.toolResults().isEmpty())
+            return MockReply{.calls = {writeOneFile(1)}};
+        firstCallMs.push_back(double(timer.elapsed()));
+        return MockReply{"Done."};
+    });
+    const QStringList options{"--mode",  "allow-all",  "--network", "on",
+                              "--check", "test -e f1", "--attempts"};
+    timer.start();
+    runToEnd(*cli.start(cli.runArguments(options + QStringList("1"))));
+    const double aloneMs = std::exchange(firstCallMs, {}).at(0);
+    timer.start();
+    runToEnd(*cli.start(cli.runArguments(options + QStringList(QString::number(count)))));
+    report("16 attempts in pods", {{"aloneFirstCallMs", aloneMs},
+                                   {"soonestFirstCallMs", firstCallMs.at(0)},
+                                   {"medianFirstCallMs", median(firstCallMs)},
+                                   {"latestFirstCallMs", firstCallMs.at(count - 1)},
+                                   {"allMs", double(timer.elapsed())}});
+}
+
 } // namespace
 
 int main(int argc, char **argv)
@@ -379,9 +410,10 @@ int main(int argc, char **argv)
                                                      {"conversations", manyConversations},
                                                      {"threads", manyThreads},
                                                      {"attempts", manyAttempts},
+                                                     {"pods", attemptsInPods},
                                                      {"agents", besideOtherAgents}};
-    const QStringList usual{"small", "tree",          "dependencies", "copies",   "flood",
-                            "long",  "conversations", "threads",      "attempts", "agents"};
+    const QStringList usual{"small",         "tree",    "dependencies", "copies", "flood", "long",
+                            "conversations", "threads", "attempts",     "pods",   "agents"};
     for (const QString &name : argc > 1 ? QCoreApplication::arguments().mid(1) : usual)
         cases.value(name, [&] { qFatal("There is no case \"%s\".", qPrintable(name)); })();
     return 0;

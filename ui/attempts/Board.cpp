@@ -81,7 +81,6 @@ Board::Board(Workbench &workbench, QString thread)
     m_list->setFrameShape(QFrame::NoFrame);
     m_list->setSelectionMode(QAbstractItemView::ExtendedSelection);
     m_list->header()->setStretchLastSection(false);
-    m_list->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
     m_list->header()->setSectionResizeMode(NameColumn, QHeaderView::Stretch);
     m_changes->setEmptyText("No changes to show",
                             "Choose an attempt to see its changes, or two to compare them.");
@@ -187,6 +186,9 @@ void Board::present(const Standings &standings)
         row->setSelected(chosen.contains(one.thread.id));
         ++index;
     }
+    // Once: a header that follows its contents measures every row for each changed cell.
+    for (const Column column : {StateColumn, ChangesColumn, StepsColumn, CostColumn})
+        m_list->resizeColumnToContents(column);
     m_summary->setText(summaryOf(standings));
     m_stop->setVisible(standings.has(State::Running) || standings.has(State::Paused));
     m_continue->setVisible(
