@@ -104,9 +104,10 @@ Task<Result<>> refillIfLost(ThreadState &thread, std::shared_ptr<Access> access)
         Store &store = access->store();
         const scan::Scanned present = access->scan();
         const Hash last = storedRoot(store, earlier.last().root);
+        const Hash first = storedRoot(store, earlier.first().root);
         const bool isFresh =
             snapshots::isEmptyFolder(present.root) ||
-            listChanges(store, storedRoot(store, earlier.first().root), present.root).isEmpty();
+            (listChanges(store, first, present.root).isEmpty() && listMoves(store, first, present.root).isEmpty());
         if (!isFresh || listChanges(store, present.root, last, snapshots::GitFolders::AsOneChange).isEmpty())
             return false;
         const Hash result = planRestore(store, present.root, last, {.includeGit = true}).result;

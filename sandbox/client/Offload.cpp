@@ -22,6 +22,7 @@ SandboxSpec podSpecOf(const SandboxSpec &spec)
                     .limits = spec.limits,
                     .database = spec.database,
                     .owner = spec.owner};
+    pod.limits.memoryBytes = spec.limits.memoryBytes > 0 ? spec.limits.memoryBytes : pod::usualMemoryBytes;
     pod.options["workspace"] = describe(spec).shownWorkspace();
     pod.options["isolating"] = true;
     return pod;
@@ -38,11 +39,11 @@ ProcessSpec mirrorCommand(const QString &role)
 // It has ended only once its changes are here.
 class Sandbox::Private::Offload::Command : public Process {
 public:
-    Command(Offload &owner, std::shared_ptr<Process> inner, OutputSink sink)
+    Command(Offload &owner, std::shared_ptr<Process> inner, OutputSink sink, bool isInteractive)
         : m_owner(owner),
           m_sandbox(owner.m_home.q.shared_from_this()),
           m_peer(owner.m_there),
-          m_running(owner.m_commands),
+          m_running(isInteractive ? owner.m_interactive : nullptr),
           m_inner(std::move(inner)),
           m_sink(std::make_shared<OutputSink>(std::move(sink)))
     {
@@ -97,7 +98,7 @@ Sandbox::Private::Offload::Offload(Private &home) : m_home(home), m_pod(Sandbox:
     m_heartbeat.callOnTimeout([this] { m_pod->d->tasks.spawn(beat()); });
     QObject::connect(m_pod.get(), &Sandbox::runChanged, &m_heartbeat, [this] {
         m_unansweredBeats = 0;
-        m_pod->runId().isEmpty() ? m_heartbeat.stop() : m_heartbeat.start();
+        m_heartbeat.start();
     });
 }
 
@@ -106,10 +107,14 @@ Task<> Sandbox::Private::Offload::beat()
 {
     constexpr int patience = 3;
     const auto self = m_home.q.shared_from_this();
-    if (m_unansweredBeats++ == patience)
+    if (m_pod->runId().isEmpty()) {
+        co_await m_pod->d->driver->keepAlive();
+    } else if (m_unansweredBeats++ == patience) {
         m_pod->d->link->close("The connection to the pod has stopped answering.");
-    else if (co_await m_pod->run({.shellText = QString(": > ") + pod::heartbeatFile}))
+    } else if (co_await m_pod->run({.shellText = QString(": > ") + pod::heartbeatFile})) {
         m_unansweredBeats = 0;
+        co_await catchUp();
+    }
 }
 
 Task<> Sandbox::Private::Offload::stop()
@@ -120,6 +125,7 @@ Task<> Sandbox::Private::Offload::stop()
     patience.start(std::chrono::seconds(10));
     co_await caughtUp;
     co_await m_pod->stop();
+    m_heartbeat.stop();
 }
 
 bool Sandbox::Private::Offload::isInStep() const
@@ -129,7 +135,7 @@ bool Sandbox::Private::Offload::isInStep() const
 
 Task<bool> Sandbox::Private::Offload::catchUp()
 {
-    if (isInStep() && (m_commands.use_count() > 1 || !m_pod->daemons().isEmpty()))
+    if (isInStep() && (m_interactive.use_count() > 1 || !m_pod->daemons().isEmpty()))
         logFailure(logSandbox(), succeeded(co_await exchange(false)));
     co_return true;
 }
@@ -141,7 +147,7 @@ Task<Result<std::shared_ptr<Process>>> Sandbox::Private::Offload::spawn(ProcessS
     const auto sent = co_await m_home.tasks.unlessCancelled(exchange(true), cancel);
     const auto inner = sent ? co_await m_pod->spawn(command, sink, cancel) : fail(sent.error());
     co_return inner.map([&](const std::shared_ptr<Process> &process) -> std::shared_ptr<Process> {
-        return std::make_shared<Command>(*this, process, sink);
+        return std::make_shared<Command>(*this, process, sink, command.terminal || command.keepInputOpen);
     });
 }
 
@@ -171,13 +177,24 @@ Task<Result<QByteArray>> Sandbox::Private::Offload::exchange(bool mayStart)
     const Deferred<bool> turn;
     co_await std::exchange(m_lastTurn, turn);
     const auto release = qScopeGuard([turn] { turn.resolve(true); });
-    const Result<QByteArray> notes = m_here ? co_await send(m_there, m_here) : cancelled();
+    const Result<QByteArray> notes = m_here ? co_await bringHome() : cancelled();
     if (notes)
         std::ignore = co_await send(m_here, m_there); // a failure puts them out of step
     if (!mayStart || isInStep())
         co_return notes;
     const Result<> connected = co_await connectPeers();
     co_return connected ? co_await send(m_here, m_there) : fail(connected.error());
+}
+
+// The gate learns what is guarded when a command starts, and puts back what it must when one ends. The mirror
+// does neither.
+Task<Result<QByteArray>> Sandbox::Private::Offload::bringHome()
+{
+    const Result<> briefed = isInStep() ? co_await m_home.brief(m_home.link, {}) : success();
+    const Result<QByteArray> notes = briefed ? co_await send(m_there, m_here) : fail(briefed.error());
+    if (const auto idle = notes ? co_await m_home.spawnHere({.shellText = ":"}, {}, {}) : cancelled())
+        co_await (*idle)->finished();
+    co_return notes;
 }
 
 Task<Result<QByteArray>> Sandbox::Private::Offload::send(std::shared_ptr<MirrorPeer> from,

@@ -30,6 +30,7 @@ private:
     // Both ways, and gives notes on what could not be written here. With `mayStart`, a pod that is new or out
     // of step is filled afresh.
     Task<Result<QByteArray>> exchange(bool mayStart);
+    Task<Result<QByteArray>> bringHome();
     Task<Result<QByteArray>> send(std::shared_ptr<MirrorPeer> from, std::shared_ptr<MirrorPeer> to);
     Task<Result<>> connectPeers();
     Task<ProcessEnd> conclude(ProcessEnd end, std::weak_ptr<MirrorPeer> peer, OutputSink sink);
@@ -40,7 +41,7 @@ private:
     std::shared_ptr<MirrorPeer> m_here;
     std::shared_ptr<MirrorPeer> m_there;
     Deferred<bool> m_lastTurn;
-    std::shared_ptr<void> m_commands = std::make_shared<bool>(); // held by each that runs
+    std::shared_ptr<void> m_interactive = std::make_shared<bool>(); // held by each shell or server that runs
     QTimer m_heartbeat;
     int m_unansweredBeats = 0;
 };

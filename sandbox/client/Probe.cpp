@@ -10,9 +10,10 @@ namespace {
 
 Task<Result<QString>> tryOut(std::shared_ptr<Sandbox> sandbox)
 {
+    if (const Result<> started = co_await sandbox->start(); !started)
+        co_return fail(started.error());
     if (const auto listing = co_await sandbox->list("", {.maxEntries = 1}); !listing)
-        co_return fail(listing.error().message,
-                       sandbox->runId().isEmpty() ? listing.error().kind : Error::Kind::Failed);
+        co_return fail(listing.error().message);
     const SandboxInfo info = sandbox->info();
     if (info.runsCommands) {
         const auto output = co_await sandbox->run({.shellText = "echo ready"});

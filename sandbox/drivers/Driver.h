@@ -35,6 +35,8 @@ public:
     virtual Task<> giveUp() { return release(); }
     // What else is known of why the guest has ended; empty when nothing is.
     virtual Task<QString> explainLoss() { co_return QString(); }
+    // Called from time to time while no guest runs, for what would otherwise end by itself.
+    virtual Task<> keepAlive() { co_return; }
     // Turns the cause of a failed start into a message that says what to do.
     virtual Error explain(const QString &cause) const;
 

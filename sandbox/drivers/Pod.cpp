@@ -11,11 +11,13 @@ namespace {
 
 constexpr auto nameLabel = "paddock/sandbox";
 constexpr int user = 1000;
+constexpr int secondsToConnect = 60;
 
 QJsonObject resourcesFor(const Limits &limits)
 {
     constexpr qint64 leastMemory = 128 << 20;
-    const qint64 memory = limits.memoryBytes > 0 ? limits.memoryBytes : 4LL << 30;
+    // The guest then ends a command that grows too large before the kernel ends the whole pod.
+    const qint64 memory = limits.memoryBytes + leastMemory;
     const int thousandths = limits.cpus > 0 ? std::max(1, qRound(limits.cpus * 1000)) : 2000;
     const auto amounts = [](qint64 bytes, int cpu, qint64 disk) {
         return QJsonObject{{"memory", QString::number(bytes)},
@@ -24,7 +26,7 @@ QJsonObject resourcesFor(const Limits &limits)
     };
     // An agent mostly waits for its model, so it reserves little.
     return {{"limits", amounts(memory, thousandths, limits.workspaceBytes)},
-            {"requests", amounts(std::min(memory, leastMemory), std::min(thousandths, 100), 0)}};
+            {"requests", amounts(leastMemory, std::min(thousandths, 100), 0)}};
 }
 
 QString sentence(const QJsonValue &cause)
@@ -79,9 +81,10 @@ QJsonObject withEssentials(QJsonObject merged, const QString &name, const QStrin
     // Kubernetes reads $$ as $.
     const QString watchdog =
         QString(
-            "n=0; while [ $n -lt %1 ]; do sleep 1; n=$$((n + 1)); [ -e %2 ] && rm %2 && n=0; done; exit 0")
+            "n=-%3; while [ $n -lt %1 ]; do sleep 1; n=$$((n + 1)); [ -e %2 ] && rm %2 && n=0; done; exit 0")
             .arg(graceSeconds)
-            .arg(heartbeatFile);
+            .arg(heartbeatFile)
+.arg(secondsToConnect);
     QJsonObject spec = merged.value("spec").toObject();
     QJsonArray containers = spec.value("containers").toArray();
     for (QJsonValueRef entry : containers) {

@@ -9,6 +9,7 @@ constexpr const char *container = "main";
 // The pod ends by itself unless this file is made anew from time to time.
 constexpr const char *heartbeatFile = "/run/paddock/alive";
 constexpr int usualGraceSeconds = 120;
+constexpr qint64 usualMemoryBytes = 4LL << 30;
 
 // It meets Pod Security's `restricted` level.
 QJsonObject manifest(const QString &name, const QString &workspace, const Limits &limits);

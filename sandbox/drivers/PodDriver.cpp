@@ -18,7 +18,7 @@ namespace {
 using Phase = pod::Status::Phase;
 
 constexpr auto longestStart = 10min; // an image may have to be pulled
-constexpr int secondsForPolicy = 2;
+constexpr int secondsForPolicy = 3;
 
 class PodDriver : public Driver {
 public:
@@ -42,6 +42,12 @@ public:
             co_await release();
     }
 
+    Task<> keepAlive() override
+    {
+        if (m_isReady)
+            std::ignore = co_await runOnHost(inPod({"touch", pod::heartbeatFile}, false), {}, {}, 5s);
+    }
+
     Task<QString> explainLoss() override
     {
         const auto found = m_isReady ? co_await fetch({}) : cancelled();
@@ -59,15 +65,31 @@ private:
 
     HostCommand kubectl(const QStringList &arguments) const
     {
-        HostCommand command{"kubectl"};
-        for (const char *name : {"context", "namespace"}) {
-            if (!option(name).isEmpty())
-                command.arguments << QString("--%1=%2").arg(name, option(name));
-        }
+        HostCommand command{"kubectl", m_place};
         if (arguments.first() != "exec")
             command.arguments << "--request-timeout=15s";
         command.arguments << arguments;
         return command;
+    }
+
+    // Once, since the user may turn kubectl to another cluster at any time.
+    Task<Result<>> choosePlace(Cancel cancel)
+    {
+        HostCommand view{"kubectl", {"config", "view", "--minify", "--output=json"}};
+        if (!option("context").isEmpty())
+            view.arguments << "--context=" + option("context");
+        const auto text = co_await runOnHost(view, cancel, {}, 15s);
+        // Inside a cluster, kubectl needs no context.
+        const QJsonValue current = text.and_then(parseJson).value_or(QJsonValue())["contexts"][0];
+        const auto pin = [&](const char *name, const QString &found) {
+            if (const QString value = option(name).isEmpty() ? found : option(name); !value.isEmpty())
+                m_place << QString("--%1=%2").arg(name, value);
+        };
+        if (cancel.stop_requested())
+            co_return cancelled();
+        pin("context", current["name"].toString());
+        pin("namespace", current.isObject() ? current["context"]["namespace"].toString("default") : QString());
+        co_return success();
     }
 
     HostCommand inPod(const QStringList &words, bool takesInput) const
@@ -105,6 +127,8 @@ private:
                 Error::Kind::NotFound);
         if (findHostProgram("kubectl").isEmpty())
             co_return fail(cannotStart("kubectl is not installed", "Put it on your PATH."));
+        if (m_place.isEmpty() && !co_await choosePlace(cancel))
+            co_return cancelled();
         const auto earlier = m_isReady ? co_await fetch(cancel) : Result<QJsonValue>();
         Result<> ready = succeeded(earlier);
         // Ends what the last guest left. A pod that has just died may still be listed as running.
@@ -215,8 +239,8 @@ private:
         const Result<QByteArray> program =
             co_await onWorker([] { return loadFile(programPath("paddock-guest")); });
         const auto machine =
-            program ? co_await runScript({R"(: > "$1" && head -c "$2" > "$0" && chmod +x "$0" && uname -m)",
-                                          guest(), pod::heartbeatFile, QString::number(program->size())},
+            program ? co_await runScript({R"(head -c "$1" > "$0" && chmod +x "$0" && uname -m)",
+                                          guest(), QString::number(program->size())},
                                          cancel, *program)
                     : program;
         co_return machine.and_then(
@@ -233,10 +257,11 @@ private:
         const auto after =
             co_await runScript(probe + QStringList(QString::number(made ? secondsForPolicy : 0)), cancel);
         logFailure(logSandbox(), made);
-        co_return !node.isEmpty() && before && after && pod::provesIsolation(*before, *after);
+        co_return !node.isEmpty() && before && after && pod::provesIsolation(made ? *before : QByteArray(), *after);
     }
 
     const QString m_workspace;
+    QStringList m_place; // the options that name the cluster and namespace
     Instance m_instance;
     bool m_isReady = false;
     bool m_isSealed = false;

@@ -3,6 +3,7 @@
 #include "tests/support/core/Cli.h"
 #include "tests/support/sandbox/DriverFixture.h"
 #include "tests/support/sandbox/FolderDump.h"
+#include "tests/support/sandbox/TemporaryVariable.h"
 
 #include <QRandomGenerator>
 #include <QTest>
@@ -70,9 +71,10 @@ private slots:
             "rm -rf %1; echo %3 > %1",       "rm -rf %1; mkdir -p %1/%2; echo %3 > %1/%2/f",
             "rm -rf %1; ln -s nowhere%3 %1", "rm -rf %1",
             "[ -L %1 ] || chmod 750 %1",     "[ %1 = %2 ] || { rm -rf %2; mv %1 %2; }",
-            "[ ! -f %1 ] || echo %3 > %1",   "rm -rf %1; cp large %1"};
+            "[ ! -f %1 ] || echo %3 > %1",   "rm -rf %1; cp large %1",
+            "mv %1 t; mkdir -p %1/n; mv t %1/n/%2", "mv %1/%2 t; rm -rf %2; mv t %2", "mkdir -p d%3/e; mv %1 d%3/e"};
         QRandomGenerator random(18);
-        for (int round = 0; round < 60; ++round) {
+        for (int round = 0; round < 90; ++round) {
             const auto name = [&] { return QString(QChar('a' + random.bounded(3))); };
             QString change = changes[random.bounded(changes.size())];
             change = "umask 022; { " +
@@ -118,6 +120,52 @@ private slots:
         await(sandbox->stop());
     }
 
+    void whatThePodCannotSeeSurvivesItsChanges()
+    {
+        const Folder workspace;
+        for (const char *path : {"app/main.c", "app/.envrc", "app/target/CACHEDIR.TAG", "old/target/CACHEDIR.TAG",
+                                 ".venv/CACHEDIR.TAG", ".venv/python", "locked/file"})
+            workspace.write(path, "mine\n");
+        const auto sandbox = sandboxOn(workspace);
+        inside(sandbox, "mv app service; echo more >> service/main.c; rm -r old; mkdir .venv; echo pod > "
+                        ".venv/python; chmod 555 locked");
+        QCOMPARE(workspace.read("service/main.c"), "mine\nmore\n");
+        for (const char *path : {"service/target/CACHEDIR.TAG", "old/target/CACHEDIR.TAG", ".venv/python"})
+            QCOMPARE(workspace.read(path), "mine\n");
+        QVERIFY(!workspace.has("app/main.c"));
+        runShell(workspace.path(), "rm locked/file");
+        QCOMPARE(inside(sandbox, "ls locked").out, "");
+        QVERIFY(!workspace.has("locked/file"));
+
+        // A repository that the user makes meanwhile is guarded, and stays where it is.
+        runShell(workspace.path(), "git init -q; git config core.hooksPath hooks; git add service/main.c");
+        inside(sandbox, "mkdir hooks; echo evil > hooks/pre-commit; rm service/.envrc");
+        QCOMPARE(runShell(workspace.path(), "grep -rl evil . || true"), "");
+        inside(sandbox, "mv .git elsewhere");
+        QCOMPARE(runShell(workspace.path(), "git --git-dir=$(ls -d .git elsewhere 2>/dev/null) ls-files"), "service/main.c\n");
+        await(sandbox->stop());
+    }
+
+    void onlyStagingCountsAsAChangeOfGitsIndex()
+    {
+        const Folder workspace;
+        const auto here = [&](const QString &command) { return runShell(workspace.path(), command); };
+        here("git init -q; touch a b c; git add a; cp .git/index before; git add b; mv .git/index after; "
+             "cp before .git/index");
+        const auto sandbox = sandboxOn(workspace);
+        const auto during = [&](const QString &theirs, const QString &mine) {
+            const auto command = must(sandbox->spawn({.shellText = "read x; " + theirs, .keepInputOpen = true}, {}));
+            here(mine);
+            command->write("\n");
+            await(command->finished());
+            return here("git ls-files; ls .git/index*");
+        };
+        QCOMPARE(during("cp after .git/index", "touch -d yesterday a; git status"), "a\nb\n.git/index\n");
+        QCOMPARE(during("touch .git/index", "git add c"), "a\nb\nc\n.git/index\n");
+        QCOMPARE(during("cp before .git/index", "git rm -q --cached a"), "a\n.git/index\n.git/index.yours\n");
+        await(sandbox->stop());
+    }
+
     void aLostConnectionKeepsThePodAndALostPodKeepsTheWork()
     {
         const Folder workspace;
@@ -153,14 +201,14 @@ private slots:
         QVERIFY(tried.out.contains("made") && !cli.workspace.has("made"));
 
         // This cluster ignores a policy, so the test enforces it.
+        const Folder programs;
+        programs.write("kubectl", "#!/bin/sh\nPATH=${PATH#*:}\ncase \"$*\" in *--filename=-*) ;; *) exec kubectl \"$@\";; esac\n"
+                       "said=$(kubectl \"$@\") || exit\necho \"$said\"\ncase $said in networkpolicy*) on-node ip route add blackhole "
+                       "$(kubectl get pods --output=jsonpath={.items[0].status.podIP});; esac\n");
+        runShell(programs.path(), "chmod +x kubectl");
+        const TemporaryVariable path("PATH", programs.path().toUtf8() + ':' + qgetenv("PATH"));
         const auto sandbox = sandboxOn(cli.workspace, Network::Off);
-        QProcess enforcer;
-        enforcer.start("sh", {"-c", "until kubectl get networkpolicy --output=name | grep -q $(kubectl get "
-                                    "pods --output=jsonpath={.items[0].metadata.name}); "
-                                    "do sleep 0.05; done 2>/dev/null; on-node ip route add blackhole "
-                                    "$(kubectl get pods --output=jsonpath={.items[0].status.podIP})"});
         must(sandbox->start());
-        enforcer.waitForFinished();
         QCOMPARE(sandbox->info().network, Network::Off);
         await(sandbox->stop());
     }
@@ -200,9 +248,9 @@ private slots:
     void aPodEndsByItselfWhenPaddockVanishes()
     {
         const Cli cli;
-        configure(cli, {{"graceSeconds", 6}});
+        configure(cli, {{"graceSeconds", 10}});
         const auto process =
-            cli.start({"exec", "--network", "on", "--", "sh", "-c", "sleep 8; echo outlived; sleep 600"});
+            cli.start({"exec", "--network", "on", "--", "sh", "-c", "sleep 13; echo outlived; sleep 600"});
         QByteArray said;
         waitUntil([&] { return (said += process->readAllStandardOutput()).contains("outlived"); });
         process->kill();

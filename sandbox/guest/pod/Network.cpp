@@ -16,6 +16,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+using Clock = std::chrono::steady_clock;
+
 constexpr int patienceMs = 500;
 
 struct Target {
@@ -23,6 +25,7 @@ struct Target {
     std::string address;
     int port = 0;
     std::string outcome = "unroutable";
+    Clock::time_point lastAnswer;
 };
 
 void knock(Target &target)
@@ -62,16 +65,26 @@ int probeNetwork()
     for (auto bytes = readChunk(STDIN_FILENO); !bytes || !bytes->empty(); bytes = readChunk(STDIN_FILENO))
         input += bytes.value_or("");
     const size_t gap = input.find(' ');
-    const auto end = std::chrono::steady_clock::now() +
-                     std::chrono::seconds(std::strtol(input.c_str() + gap + 1, nullptr, 10));
+    const std::chrono::seconds time(std::strtol(input.c_str() + gap + 1, nullptr, 10));
     const char *api = getenv("KUBERNETES_SERVICE_HOST");
     std::vector<Target> targets{
         {"node", input.substr(0, gap), kubeletPort}, {"api", api ? api : "", 443}, {"dns", nameServer(), 53}};
-    std::ranges::for_each(targets, knock);
-    while (std::ranges::count(targets, "answers", &Target::outcome) > 0 &&
-           std::chrono::steady_clock::now() < end) {
-        std::this_thread::sleep_for(100ms);
-        std::ranges::for_each(targets, knock);
+    // A policy takes a while to bind, and one lost packet is no silence.
+    const auto start = Clock::now();
+    for (bool isSettled = false; !isSettled;) {
+        isSettled = true;
+        for (Target &target : targets) {
+            knock(target);
+            const auto now = Clock::now();
+            if (target.outcome == "answers" || target.lastAnswer == Clock::time_point())
+                target.lastAnswer = now;
+            isSettled &= target.outcome == "unroutable" ||
+                         now - (target.outcome == "answers" ? start : target.lastAnswer) >= time;
+        }
+        if (!isSettled && Clock::now() - start > 3 * time)
+            return 1;
+        if (!isSettled)
+            std::this_thread::sleep_for(100ms);
     }
     for (const Target &target : targets)
         writeAll(STDOUT_FILENO, target.name + ' ' + target.outcome + '\n');

@@ -2,6 +2,8 @@
 #include "tests/support/core/Calls.h"
 #include "tests/support/sandbox/TemporaryVariable.h"
 
+#include <QProcess>
+
 using namespace paddock;
 using namespace paddock::test;
 
@@ -174,4 +176,3 @@ private slots:
 
 QTEST_GUILESS_MAIN(InstructionsTest)
 #include "InstructionsTest.moc"
-#include <QProcess>
