@@ -40,6 +40,7 @@ struct SandboxSpec {
     Limits limits;
     bool toolchains = false; // the user's own are shown read-only, where the system's folders are
     bool throwAway = false;  // writes to the workspace go to an overlay that ends with the sandbox
+    bool readOnly = false;   // the workspace and all mounts are
 
     // Containers and custom instances are recorded in this database's `instances` table, under this
     // owner (a thread's id), so that they are found again after a crash.

@@ -41,6 +41,7 @@ Parameter threadParameter();
 Result<QString> existingFolder(const QString &given);
 
 QList<Command> runCommands();      // run, resume, cancel
+QList<Command> editorCommands();   // acp
 QList<Command> threadCommands();   // threads, show, search, rename, delete
 QList<Command> sandboxCommands();  // exec, doctor
 QList<Command> snapshotCommands(); // snapshots, diff, restore, rewind, fork, apply, gc
@@ -58,6 +59,10 @@ Task<Result<int>> execCommand(Engine &engine, Arguments arguments, Cancel cancel
 QList<Parameter> sandboxParameters();
 QList<Parameter> modelParameters();
 QList<Parameter> agentParameters();
+QList<Parameter> threadOptions(); // all three, and --remember
 Result<QJsonObject> settingsOptions(const Arguments &arguments);
+// That thread, or else a new one, with these options.
+Task<Result<std::shared_ptr<Session>>> sessionFor(Engine &engine, Arguments arguments,
+                                                  std::optional<QString> thread);
 
 } // namespace paddock::cli

@@ -75,18 +75,19 @@ Task<Result<int>> exportConversation(Engine &engine, Arguments arguments, Cancel
 
 QList<Command> exchangeCommands()
 {
-    return {{"import",
-             "Read a conversation of Claude Code, Codex, SWE-agent or Paddock, or OpenAI-style messages",
-             {{"FILE",
-               {},
-               "Its format is told by its content. Without it, lists the sessions of Claude Code and Codex"}},
-             importConversation},
-            {"export",
-             "Print a thread as JSON that imports back, as Markdown, or as one HTML file",
-             {threadParameter(),
-              {"--format", "FORMAT", "Default: json", {"json", "markdown", "html"}},
-              {"--output", "FILE", "Write to this file instead"}},
-             exportConversation}};
+    return {
+        {"import",
+         "Read a conversation of Claude Code, Codex, SWE-agent or Paddock, ATIF, or OpenAI-style messages",
+         {{"FILE",
+           {},
+           "Its format is told by its content. Without it, lists the sessions of Claude Code and Codex"}},
+         importConversation},
+        {"export",
+         "Print a thread as JSON that imports back, as Markdown, as one HTML file, or as ATIF",
+         {threadParameter(),
+          {"--format", "FORMAT", "Default: json", {"json", "markdown", "html", "atif"}},
+          {"--output", "FILE", "Write to this file instead"}},
+         exportConversation}};
 }
 
 } // namespace paddock::cli

@@ -5,6 +5,7 @@
 #include "app/cli/Terminal.h"
 #include "core/attempts/Attempts.h"
 #include "core/config/Catalog.h"
+#include "core/config/InsideAgents.h"
 
 namespace paddock::cli {
 
@@ -35,30 +36,6 @@ Result<std::shared_ptr<Session>> reopen(Engine &engine, const QString &thread, Q
     });
 }
 
-Task<Result<std::shared_ptr<Session>>> sessionFor(Engine &engine, Arguments arguments,
-                                                  std::optional<QString> thread)
-{
-    const auto options = settingsOptions(arguments);
-    if (!options)
-        co_return fail(options.error());
-    const QStringList context = arguments.values("--context");
-    if (std::ranges::any_of(context, [](const QString &pair) { return pair.indexOf('=') < 1; }))
-        co_return fail("--context takes KEY=VALUE.", Error::Kind::Usage);
-
-    const auto session = thread
-                             ? reopen(engine, *thread, *options)
-                             : (co_await engine.createThread(*options)).and_then([&](const Thread &created) {
-                                   return engine.session(created.id);
-                               });
-    if (const auto kept =
-            session && arguments.has("--remember") ? (*session)->state.remember(*options) : success();
-        !kept)
-        co_return fail(kept.error());
-    for (const QString &pair : session ? context : QStringList())
-        (*session)->state.setContext(pair.section('=', 0, 0), pair.section('=', 1));
-    co_return session;
-}
-
 Task<Result<int>> runPrompt(Engine &engine, Arguments arguments, Cancel cancel)
 {
     Result<QString> text = arguments.value("PROMPT");
@@ -78,7 +55,10 @@ Task<Result<int>> runPrompt(Engine &engine, Arguments arguments, Cancel cancel)
         co_return fail(session.error());
     if (!dealt->isEmpty())
         co_return co_await startAttempts(engine, **session, *dealt, *text, cancel);
-    if (const auto usable = checkModelChoice((*session)->state.settings().model, (*session)->state.config());
+    const ThreadState &state = (*session)->state;
+    if (const auto usable = needsModel(state.config(), state.settings())
+                                ? checkModelChoice(state.settings().model, state.config())
+                                : success();
         !usable)
         co_return fail(usable.error());
     Follower follower(*session, arguments.has("--json"), cancel);
@@ -172,15 +152,43 @@ Task<Result<int>> cancelThread(Engine &engine, Arguments arguments, Cancel)
 
 } // namespace
 
+Task<Result<std::shared_ptr<Session>>> sessionFor(Engine &engine, Arguments arguments,
+                                                  std::optional<QString> thread)
+{
+    const auto options = settingsOptions(arguments);
+    if (!options)
+        co_return fail(options.error());
+    const QStringList context = arguments.values("--context");
+    if (std::ranges::any_of(context, [](const QString &pair) { return pair.indexOf('=') < 1; }))
+        co_return fail("--context takes KEY=VALUE.", Error::Kind::Usage);
+
+    const auto session = thread
+                             ? reopen(engine, *thread, *options)
+                             : (co_await engine.createThread(*options)).and_then([&](const Thread &created) {
+                                   return engine.session(created.id);
+                               });
+    if (const auto kept =
+            session && arguments.has("--remember") ? (*session)->state.remember(*options) : success();
+        !kept)
+        co_return fail(kept.error());
+    for (const QString &pair : session ? context : QStringList())
+        (*session)->state.setContext(pair.section('=', 0, 0), pair.section('=', 1));
+    co_return session;
+}
+
+QList<Parameter> threadOptions()
+{
+    return sandboxParameters() + modelParameters() + agentParameters() +
+           QList<Parameter>{{"--remember",
+                             {},
+                             "Give the mode, model, check, network, rules, hosts and "
+                             "mounts named here to this project's later threads"}};
+}
+
 QList<Command> runCommands()
 {
     const Parameter thread = threadParameter();
-    const QList<Parameter> options =
-        sandboxParameters() + modelParameters() + agentParameters() +
-        QList<Parameter>{{"--remember",
-                          {},
-                          "Give the mode, model, check, network, rules, hosts and "
-                          "mounts named here to this project's later threads"}};
+    const QList<Parameter> options = threadOptions();
     const QList<Parameter> forRun{
         {"PROMPT", {}, "The task; - reads it from standard input", {}, true},
         {"--thread", "THREAD", "Continue this thread"},

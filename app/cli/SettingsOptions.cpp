@@ -130,7 +130,7 @@ QList<Parameter> modelParameters()
 
 QList<Parameter> agentParameters()
 {
-    return {{"--agent", "NAME", "Your own claude-code or codex, or a configured agent"},
+    return {{"--agent", "NAME", "Your own claude-code, codex or vibe, or a configured agent"},
             {"--no-config", {}, "Forget the file that the thread was given with --config"},
             {"--mode", "MODE", "What runs without asking; ask by default", choicesOf<Mode>()},
             repeatableOption("--allow", "RULE",

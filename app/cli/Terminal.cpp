@@ -12,22 +12,6 @@ namespace paddock::cli {
 
 namespace {
 
-// What standard input has next, which on a terminal is one line. Empty at its end, and on cancel.
-Task<QByteArray> readSomeInput(Cancel cancel)
-{
-    const Deferred<bool> readable;
-    QSocketNotifier input(STDIN_FILENO, QSocketNotifier::Read);
-    QObject::connect(&input, &QSocketNotifier::activated, [&] {
-        input.setEnabled(false);
-        readable.resolve(true);
-    });
-    const std::stop_callback onCancel(cancel, [readable] { readable.resolve(false); });
-
-    QByteArray bytes(64 * 1024, Qt::Uninitialized);
-    const ssize_t size = co_await readable ? read(STDIN_FILENO, bytes.data(), bytes.size()) : 0;
-    co_return bytes.first(std::max<ssize_t>(size, 0));
-}
-
 Task<std::optional<QJsonObject>> readEditedInput(QJsonObject input, Cancel cancel)
 {
     const bool isCommand = input.contains("command");
@@ -61,6 +45,21 @@ QString choicesFor(const event::Interrupt &interrupt, const QStringList &rules)
 bool hasTerminal()
 {
     return isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
+}
+
+Task<QByteArray> readSomeInput(Cancel cancel)
+{
+    const Deferred<bool> readable;
+    QSocketNotifier input(STDIN_FILENO, QSocketNotifier::Read);
+    QObject::connect(&input, &QSocketNotifier::activated, [&] {
+        input.setEnabled(false);
+        readable.resolve(true);
+    });
+    const std::stop_callback onCancel(cancel, [readable] { readable.resolve(false); });
+
+    QByteArray bytes(64 * 1024, Qt::Uninitialized);
+    const ssize_t size = co_await readable ? read(STDIN_FILENO, bytes.data(), bytes.size()) : 0;
+    co_return bytes.first(std::max<ssize_t>(size, 0));
 }
 
 Task<Result<QString>> readAllInput(Cancel cancel)

@@ -7,6 +7,8 @@ namespace paddock::cli {
 
 bool hasTerminal();
 
+// What standard input has next, which on a terminal is one line. Empty at its end, and on cancel.
+Task<QByteArray> readSomeInput(Cancel cancel);
 // Standard input to its end. Unlike a plain read, these give way to Ctrl+C.
 Task<Result<QString>> readAllInput(Cancel cancel);
 // Absent at the end of input, and on cancel.

@@ -85,9 +85,10 @@ int main(int argc, char **argv)
     for (int index = 1; index < argc; ++index)
         words.append(QString::fromLocal8Bit(argv[index]));
 
-    const QList<Command> commands = windowCommands() + runCommands() + threadCommands() + sandboxCommands() +
-                                    snapshotCommands() + checkCommands() + exchangeCommands() +
-                                    configCommands() + projectCommands() + modelCommands();
+    const QList<Command> commands = windowCommands() + runCommands() + editorCommands() + threadCommands() +
+                                    sandboxCommands() + snapshotCommands() + checkCommands() +
+                                    exchangeCommands() + configCommands() + projectCommands() +
+                                    modelCommands();
     const QString first = words.value(0);
     const auto command =
         std::ranges::find(commands, first == "help" ? words.value(1) : first, &Command::name);

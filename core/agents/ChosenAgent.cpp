@@ -1,7 +1,9 @@
 #include "core/agents/ChosenAgent.h"
 
+#include "core/agents/inside/InsideAgent.h"
 #include "core/agents/native/NativeAgent.h"
 #include "core/agents/outside/HostedAgent.h"
+#include "core/config/InsideAgents.h"
 
 namespace paddock {
 
@@ -33,26 +35,40 @@ public:
     {
         Result<event::End> end;
         do {
-            const Result<> ready = chosen() == m_outside ? success() : co_await prepare(cancel);
+            const Result<> ready = chosen() == m_kind ? success() : co_await prepare(cancel);
             if (!ready)
                 co_return fail(ready.error());
             end = co_await m_agent->run(cancel);
-        } while (!end && !cancel.stop_requested() && chosen() != m_outside);
+        } while (!end && !cancel.stop_requested() && chosen() != m_kind);
         co_return end;
     }
 
 private:
-    const OutsideAgent *chosen() const { return outsideAgentOf(m_parts.thread.thread().settings.model); }
+    struct Kind {
+        bool isInside = false;
+        const OutsideAgent *outside = nullptr;
+
+        bool operator==(const Kind &) const = default;
+    };
+
+    Kind chosen() const
+    {
+        const Settings &settings = m_parts.thread.thread().settings;
+        return runsInside(m_parts.thread.config(), settings) ? Kind{true}
+                                                             : Kind{false, outsideAgentOf(settings.model)};
+    }
 
     void make()
     {
-        m_outside = chosen();
-        m_agent = m_outside ? makeHostedAgent(m_parts, *m_outside) : makeNativeAgent(m_parts);
+        m_kind = chosen();
+        m_agent = m_kind.isInside  ? makeInsideAgent(m_parts)
+                  : m_kind.outside ? makeHostedAgent(m_parts, *m_kind.outside)
+                                   : makeNativeAgent(m_parts);
     }
 
     Task<Result<>> followChoice()
     {
-        if (chosen() == m_outside)
+        if (chosen() == m_kind)
             co_return success();
         co_await m_agent->close();
         // Only the agent that made a subagent's calls can go on with them.
@@ -70,7 +86,7 @@ private:
     }
 
     Parts m_parts;
-    const OutsideAgent *m_outside = nullptr;
+    Kind m_kind;
     std::unique_ptr<Agent> m_agent;
 };
 

@@ -96,7 +96,10 @@ void History::addResponse(event::Assistant response)
     if (response.finish == Finish::Error)
         return;
     // Another maker's agent may ask for more while a step's calls still run.
-    if (m_step && !response.toolCalls.isEmpty() && outsideAgentOf({.provider = response.provider})) {
+    if (m_step && (response.provider == event::Assistant::acpProvider ||
+                   (!response.toolCalls.isEmpty() && outsideAgentOf({.provider = response.provider})))) {
+        if (response.provider == event::Assistant::acpProvider && !response.text.isEmpty())
+            m_step->response->text += "\n\n" + response.text;
         m_step->response->toolCalls += response.toolCalls;
         m_step->results.resize(m_step->response->toolCalls.size());
         return;

@@ -24,7 +24,10 @@ bool CallLedger::hasOpenCalls() const
 
 Task<Admission::Ruling> CallLedger::admit(QString key, QList<Tool> tools, Cancel cancel)
 {
-    const Call call = callFor(key);
+    Call call = callFor(key);
+    // An agent may say that a call has begun, and only then ask for it.
+    if (call.request.does && call.started && call.started->allowedBy.isEmpty())
+        call.started.reset();
     if (call.result)
         co_return tl::make_unexpected(ToolOutput::of(*call.result));
     co_return co_await m_admission.admit(call, tools, cancel);

@@ -27,6 +27,7 @@ public:
     bool hasOpenCalls() const;
     // Gives every open call a result without running it, and withdraws all interrupts.
     Task<Result<>> abandon(QString why);
+    Task<> abandonCall(QString key, QString why);
     // Takes the snapshot that a crash left out after a stored result.
     Task<> recoverSnapshot();
 
@@ -37,7 +38,6 @@ private:
         QString edit; // tells the model that a person changed the input
     };
 
-    Task<> abandonCall(QString key, QString why);
     ToolOutput store(const QString &key, const ToolOutput &output);
     Call callFor(const QString &key) const;
 

@@ -157,7 +157,7 @@ struct Toolbox::Private {
         const Settings &settings = thread.settings();
         const Config &config = thread.config();
         // Without its agent, a thread would lose that agent's limits.
-        if (!settings.agent.isEmpty() && !config.section("agents").toObject().contains(settings.agent))
+        if (!settings.agent.isEmpty() && !config.agentNames().contains(settings.agent))
             return fail(
                 QString("The agent \"%1\" is no longer in the configuration. Put it back, or choose another.")
                     .arg(settings.agent),

@@ -4,6 +4,7 @@
 #include "core/config/Catalog.h"
 #include "core/config/ConfigFile.h"
 #include "core/config/Grants.h"
+#include "core/config/InsideAgents.h"
 #include "core/config/OutsideAgents.h"
 #include "core/config/Passwords.h"
 #include "core/config/Project.h"
@@ -249,7 +250,15 @@ Result<QByteArray> Config::readFile(const QString &path) const
 
 QJsonObject Config::agent(const QString &name) const
 {
-    return section("agents")[name].toObject();
+    const QJsonValue own = section("agents")[name];
+    return (own.isObject() || name.isEmpty() ? own : agentPresets()[name]).toObject();
+}
+
+QStringList Config::agentNames() const
+{
+    QStringList names = section("agents").toObject().keys() + agentPresets().keys();
+    names.removeDuplicates();
+    return names;
 }
 
 QJsonObject Config::withOutsideAgentAsModel(QJsonObject options) const
@@ -271,7 +280,7 @@ Result<Settings> Config::settingsFor(const QJsonObject &given) const
     const QJsonObject options = withOutsideAgentAsModel(given);
     const QJsonObject usual = withOutsideAgentAsModel({{"agent", section("agent")}});
     const QString name = options["agent"].toString(usual["agent"].toString());
-    QStringList agents = section("agents").toObject().keys();
+    QStringList agents = agentNames();
     for (const OutsideAgent &outside : outsideAgents())
         agents.append(outside.name);
     if (!name.isEmpty() && !agents.contains(name))

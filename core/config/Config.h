@@ -50,6 +50,8 @@ public:
     Result<Settings> settingsFor(const QJsonObject &given) const;
     // Turns an `agent` that is another maker's into the provider of the `model`.
     QJsonObject withOutsideAgentAsModel(QJsonObject options) const;
+    // The configured agents, then the presets.
+    QStringList agentNames() const;
     // Empty when there is no such agent.
     QJsonObject agent(const QString &name) const;
 

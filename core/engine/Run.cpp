@@ -1,6 +1,7 @@
 #include "core/engine/Run.h"
 #include "base/Log.h"
 #include "core/checks/Check.h"
+#include "core/config/InsideAgents.h"
 #include "core/config/OutsideAgents.h"
 
 namespace paddock {
@@ -53,12 +54,15 @@ Task<QList<Lane::Slot>> Run::waitForTurn()
     else if (settings.maxCost || settings.maxTokens)
         recallSpending(thread, timeline.attemptGroup()->id);
     const OutsideAgent *outside = outsideAgentOf(settings.model);
+    const bool isInside = runsInside(thread.config(), settings);
     const bool isLight = QStringList{"bwrap", "local", "files"}.contains(settings.driver);
-    const QList<std::pair<QString, int>> lanes{
-        {outside ? outside->name : settings.model.provider, outside ? 4 : 32},
-        {settings.driver, isLight                           ? 32
-                          : settings.driver == "kubernetes" ? 16
-                                                            : 8}};
+    const QList<std::pair<QString, int>> lanes{{isInside  ? settings.agent
+                                                : outside ? outside->name
+                                                          : settings.model.provider,
+                                                isInside || outside ? 4 : 32},
+                                               {settings.driver, isLight                           ? 32
+                                                                 : settings.driver == "kubernetes" ? 16
+                                                                                                   : 8}};
     QList<Lane::Slot> taken;
     for (const auto &[name, usual] : lanes) {
         const int width = thread.config().section("attemptsAtOnce")[name].toInt(usual);

@@ -1,6 +1,7 @@
 #include "core/exchange/Export.h"
 
 #include "base/System.h"
+#include "core/exchange/Atif.h"
 #include "core/exchange/CallTarget.h"
 #include "core/exchange/PaddockJson.h"
 #include "core/journal/Timeline.h"
@@ -235,6 +236,8 @@ Result<QByteArray> exportThread(Journal &journal, const QString &threadId, Expor
                                 const Secrets &secrets)
 {
     Result<Thread> thread = journal.thread(threadId);
+    if (thread && format == ExportFormat::Atif)
+        return exportAtif(journal, *thread, secrets);
     auto events = thread.and_then([&](const Thread &found) { return journal.events(found.id); });
     if (!events)
         return fail(events.error());

@@ -5,10 +5,10 @@
 
 namespace paddock {
 
-enum class ExportFormat { Json, Markdown, Html };
+enum class ExportFormat { Json, Markdown, Html, Atif };
 constexpr auto enumNames(ExportFormat)
 {
-    return std::array{"json", "markdown", "html"};
+    return std::array{"json", "markdown", "html", "atif"};
 }
 
 // JSON imports back whole. HTML is one file that runs no script and loads nothing.

@@ -23,6 +23,7 @@ public:
 
     // Content is text, or a list of blocks in Anthropic's or OpenAI's form. Results among them are paired.
     void addUserContent(const QJsonValue &content, bool typedByUser = true);
+    void add(Event event);
     void addNotice(const QString &text);
     void addSummary(const QString &text);
     // The response with this id, which may have been started by an earlier record. An empty id starts a
@@ -48,8 +49,6 @@ private:
         const event::Assistant *response;
         qint64 time;
     };
-
-    void add(Event event);
 
     ImportedConversation m_conversation;
     std::map<qsizetype, event::Assistant> m_responses; // by the place of their events

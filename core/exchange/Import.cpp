@@ -3,6 +3,7 @@
 #include "base/System.h"
 #include "core/config/Config.h"
 #include "core/engine/Engine.h"
+#include "core/exchange/Atif.h"
 #include "core/exchange/Formats.h"
 #include "core/exchange/PaddockJson.h"
 #include "core/journal/Timeline.h"
@@ -18,7 +19,7 @@ namespace {
 constexpr int maxDamagedLinesReported = 10;
 constexpr auto unknownFormat =
     "It is not a conversation that Paddock knows. Paddock imports its own JSON, Claude "
-    "Code and Codex sessions, SWE-agent trajectories and OpenAI-style messages.";
+    "Code and Codex sessions, ATIF and SWE-agent trajectories and OpenAI-style messages.";
 
 Result<ImportedConversation> readRecords(const QList<Record> &records,
                                          const QString &messageFormat = "OpenAI-style messages")
@@ -36,6 +37,8 @@ Result<ImportedConversation> readDocument(const QJsonValue &document)
 {
     if (document["format"] == "paddock")
         return readPaddockExport(document.toObject());
+    if (document["schema_version"].toString().startsWith("ATIF", Qt::CaseInsensitive))
+        return readAtif(document);
     const bool isTrajectory = document["history"].isArray();
     QList<Record> records;
     const QJsonArray listed =

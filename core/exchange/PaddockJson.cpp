@@ -64,7 +64,7 @@ Result<QByteArray> exportJson(Journal &journal, const Thread &thread, const QLis
     ExchangeReader reader(journal.database());
     for (const Event &event : events) {
         QJsonObject line{{"type", event.type}, {"time", event.time}, {"data", event.data}};
-        if (event.is<event::Assistant>() || event.is<event::Compaction>()) {
+        if (event.isModelRequest()) {
             const Result<> read = reader.read(event.id);
             if (read)
                 line["exchange"] = exportedExchange(reader.exchange(), secrets, previousRequest);

@@ -100,6 +100,8 @@ struct Prompt {
 // One response of the model. One that failed or was cancelled has Finish::Error and no calls.
 struct Assistant {
     static constexpr auto type = "assistant";
+    static constexpr auto acpProvider = "acp";
+
     QString text;
     QString reasoning;
     QList<ToolCall> toolCalls;
@@ -115,6 +117,7 @@ struct Assistant {
     QJsonValue native;     // what this provider wants sent back, such as signed thinking
     QJsonObject overrides; // the settings that a hook changed for this step
     qint64 startedAt = 0;
+    Omittable<bool> continuesStep; // more of the reply before, as an agent reported it later
 
     void fields(auto &field)
     {
@@ -133,6 +136,7 @@ struct Assistant {
         field("native", native);
         field("overrides", overrides);
         field("startedAt", startedAt);
+        field("continuesStep", continuesStep);
     }
 };
 
@@ -173,7 +177,7 @@ struct CallStarted {
     static constexpr auto type = "call_started";
     QString key;
     std::optional<QJsonObject> input; // present when a person or a hook changed it
-    QString allowedBy;                // such as "mode auto", "rule Bash(ls *)" or "you"
+    QString allowedBy; // such as "mode auto", "rule Bash(ls *)" or "you"; empty when the agent did not ask
     bool changesFiles = false;
     QString noSnapshot; // why no snapshot precedes a call that can change files
     QString sandbox;    // the run of the sandbox that serves it
@@ -250,6 +254,8 @@ struct NetworkRequest {
 
 struct Snapshot {
     static constexpr auto type = "snapshot";
+    static constexpr auto unreportedPrefix = "step-"; // of the key, for what an agent did with no call
+
     QString id;
     std::optional<QString> call;
     QString key;
@@ -321,9 +327,10 @@ struct Spending {
     Usage usage;
     qint64 cacheReadTokens = 0;
     std::optional<double> cost = 0;
-    QString quota; // how much of the user's plan is used; empty when there is no news
+    QString quota;            // how much of the user's plan is used; empty when there is no news
+    Omittable<QString> model; // of a single request, whose exchange is stored with this
 
-    PADDOCK_FIELDS(steps, usage, cacheReadTokens, cost, quota)
+    PADDOCK_FIELDS(steps, usage, cacheReadTokens, cost, quota, model)
 };
 
 // Paddock ran the thread's check. No agent can record one.
@@ -393,6 +400,13 @@ struct Event {
     Payload as() const
     {
         return fromJson<Payload>(data);
+    }
+
+    // It stands for one request to a model, whose exchange may be stored with it.
+    bool isModelRequest() const
+    {
+        return is<event::Assistant>() || is<event::Compaction>() ||
+               (is<event::Spending>() && data.contains("model"));
     }
 
     // The form for views that hold many events. Interrupts and small events stay whole.

@@ -85,7 +85,7 @@ QStringList Timeline::add(const Event &event)
     } else if (event.is<event::Answer>()) {
         touched = {addAnswer(event)};
     } else if (event.is<event::Snapshot>()) {
-        touched = {addSnapshot(event)};
+        touched = addSnapshot(event);
     } else if (event.is<event::Compaction>()) {
         const auto compaction = event.as<event::Compaction>();
         count(0, compaction.usage, 0, compaction.cost);
@@ -163,7 +163,8 @@ void Timeline::addAssistant(const Event &event, QStringList &touched)
     m_awaitsModel = failed;
     m_namedSkills.clear();
     if (response.usage || !failed)
-        count(failed ? 0 : 1, response.usage, response.cacheReadTokens, response.cost);
+        count(failed || response.continuesStep ? 0 : 1, response.usage, response.cacheReadTokens,
+              response.cost);
     if (response.usage)
         m_contextTokens = response.usage->input + response.usage->output;
 
@@ -261,17 +262,29 @@ QString Timeline::addAnswer(const Event &event)
     return interrupt.key;
 }
 
-QString Timeline::addSnapshot(const Event &event)
+QStringList Timeline::addSnapshot(const Event &event)
 {
     const auto &snapshot = m_snapshots.emplace_back(event.as<event::Snapshot>());
-    if (Call *found = find(snapshot.key); found && snapshot.cause == SnapshotCause::Call) {
-        found->snapshotAfter = snapshot;
+    QStringList keys;
+    const auto cover = [&](Call &call) {
+        keys.append(call.request.key);
+        call.snapshotAfter = snapshot;
         // What others changed while it ran is recorded just before.
         if (const qsizetype before = m_snapshots.size() - 2;
             before >= 0 && m_snapshots[before].cause == SnapshotCause::User)
-            found->snapshotBefore = m_snapshots[before].id;
+            call.snapshotBefore = m_snapshots[before].id;
+    };
+    if (Call *found = find(snapshot.key); found && snapshot.cause == SnapshotCause::Call) {
+        cover(*found);
+        // Where an agent runs its calls by itself, those of a step may share one.
+        for (auto call = m_calls.rbegin(); call != m_calls.rend() && call->request.does &&
+                                           (!call->snapshotAfter || call->snapshotAfter->id == snapshot.id);
+             ++call) {
+            if (call->started && call->started->changesFiles && !call->snapshotAfter)
+                cover(*call);
+        }
     }
-    return snapshot.key;
+    return keys;
 }
 
 void Timeline::count(int steps, const std::optional<Usage> &usage, qint64 cacheRead,

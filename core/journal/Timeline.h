@@ -111,7 +111,7 @@ private:
     QString addAnswer(const Event &event);
     QString addStart(const Event &event);
     QString addResult(const Event &event);
-    QString addSnapshot(const Event &event);
+    QStringList addSnapshot(const Event &event);
     void count(int steps, const std::optional<Usage> &usage, qint64 cacheRead, std::optional<double> cost);
     void count(const Totals &more);
     Call *find(const QString &key);

@@ -7,7 +7,15 @@ namespace paddock {
 namespace {
 
 constexpr int methodNotFound = -32601;
+constexpr int invalidParams = -32602;
 constexpr int internalError = -32603;
+
+int codeOf(const Error &error)
+{
+    return error.kind == Error::Kind::NotFound ? methodNotFound
+           : error.kind == Error::Kind::Usage  ? invalidParams
+                                               : internalError;
+}
 
 } // namespace
 
@@ -70,9 +78,7 @@ Task<> JsonRpcPeer::serve(Json request)
         co_await m_handlers.onRequest(request["method"].toString(), request["params"]);
     Json reply{{"jsonrpc", "2.0"}, {"id", request["id"]}, {"result", result.value_or(Json())}};
     if (!result)
-        reply.set("error",
-                  {{"code", result.error().kind == Error::Kind::NotFound ? methodNotFound : internalError},
-                   {"message", result.error().message}});
+        reply.set("error", {{"code", codeOf(result.error())}, {"message", result.error().message}});
     co_await post(reply);
 }
 

@@ -13,7 +13,7 @@ public:
     struct Handlers {
         // The cancel comes once a request has its answer. An error fails the request.
         std::function<Task<Result<>>(Json message, Cancel)> send;
-        // Error::Kind::NotFound says that there is no such method.
+        // Error::Kind::NotFound says that there is no such method, and Usage that the parameters are wrong.
         std::function<Task<Result<Json>>(QString method, Json params)> onRequest;
         std::function<void(const QString &method, const Json &params)> onNotification;
     };

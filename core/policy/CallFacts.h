@@ -50,6 +50,11 @@ struct CallShape {
     static CallShape ofTool(const QString &name);
     // The own tool of this kind. Rules that name it hold for the whole kind.
     QString ownTool() const;
+    bool onlyLooks() const
+    {
+        return kind == CallKind::Read || kind == CallKind::Search || kind == CallKind::List ||
+               kind == CallKind::Plan;
+    }
 
     PADDOCK_FIELDS(kind, subject, text)
 };

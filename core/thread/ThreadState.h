@@ -67,6 +67,8 @@ public:
     secrets::Screen screen() const { return found.withGiven(m_secrets); }
     secrets::Screen found;
 
+    QJsonObject givenServers; // an editor's, as in `mcpServers`; never stored
+
     // Prompts that were sent during a run, and wait for its next step.
     const QList<event::Prompt> &queuedPrompts() const { return m_queue; }
     void queuePrompt(const event::Prompt &prompt);

@@ -68,6 +68,14 @@ AgentChanges changesFor(const Branch &branch, const UndoRequest &request)
     };
 
     AgentChanges found;
+    const auto own = key.isEmpty() ? std::nullopt : timeline.call(key)->snapshotAfter;
+    const auto sharers = std::ranges::count_if(timeline.calls(), [&](const Call &call) {
+        return own && call.snapshotAfter && call.snapshotAfter->id == own->id;
+    });
+    if (sharers > 1)
+        found.warnings.append(
+            QString("The agent ran %1 calls between the same two snapshots, so they are undone together.")
+                .arg(sharers));
     const QStringList undoneList = undoneAt(branch);
     const QSet<QString> undone(undoneList.begin(), undoneList.end());
     QString previous;
@@ -77,7 +85,8 @@ AgentChanges changesFor(const Branch &branch, const UndoRequest &request)
         const auto snapshot = event.as<event::Snapshot>();
         const QString before = std::exchange(previous, snapshot.root);
         if (snapshot.cause != SnapshotCause::Call || before.isEmpty() || before == snapshot.root ||
-            undone.contains(snapshot.id) || !isChosen(snapshot.key, event.id))
+            undone.contains(snapshot.id) ||
+            !(isChosen(snapshot.key, event.id) || (own && own->id == snapshot.id)))
             continue;
         if (found.changes.isEmpty() || found.changes.last().after != before)
             found.changes.append({before});

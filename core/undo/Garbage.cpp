@@ -110,10 +110,10 @@ private:
     {
         // Drafts count too, which Journal::threads() leaves out.
         orThrow(journal.database().run(
-            "SELECT conversation, settings FROM threads", {}, [this](const Database::Row &row) {
+            "SELECT conversation, settings, id FROM threads", {}, [this](const Database::Row &row) {
                 const auto settings = fromJson<Settings>(parseJson(row.bytes(1)).value_or(QJsonValue()));
                 QStringList used{m_paths.logs(row.text(0)), privateHome(m_paths, settings.workspace),
-                                 settings.workspace, settings.origin};
+                                 privateHome(m_paths, row.text(2)), settings.workspace, settings.origin};
                 for (const Mount &mount : settings.mounts)
                     used.append(mount.path);
                 for (const QString &path : std::as_const(used))

@@ -38,7 +38,8 @@ Task<Result<QList<ProjectStorage>>> storageByProject(Paths paths)
             if (workspace.isEmpty())
                 continue;
             Uses &uses = projects[projectFolder(thread.settings)];
-            uses.other += {paths.logs(thread.conversation), privateHome(paths, workspace)};
+            uses.other += {paths.logs(thread.conversation), privateHome(paths, workspace),
+                           privateHome(paths, thread.id)};
             if (isPrivateWorkspace(paths, workspace))
                 uses.copies += workspace;
             for (const event::Snapshot &snapshot : snapshotsIn(readBranch(*journal, thread.head)))

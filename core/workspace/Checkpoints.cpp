@@ -165,6 +165,23 @@ Task<> Checkpoints::afterCall(QString key)
     }
 }
 
+Task<Result<>> Checkpoints::betweenSteps(QString key, Cancel cancel)
+{
+    if (!takesSnapshots())
+        co_return success();
+    const std::stop_callback onCancel(cancel, [warming = m_stopWarming] { warming.request_stop(); });
+    const auto lock = co_await workspace().lock(LiveWorkspace::Patience::UntilCancelled, cancel);
+    const auto sandbox = m_sandbox.running();
+    m_witness = sandbox;
+    const auto taken = lock ? co_await record(key) : fail(lock.error());
+    const auto access = taken ? co_await workspace().access(cancel) : fail(taken.error());
+    if (access && sandbox)
+        freeze((*access)->unsaved(), *sandbox);
+    if (access || access.error().kind == Error::Kind::Cancelled)
+        co_return succeeded(access);
+    co_return fail("The agent may not go on, since no snapshot could be taken. " + access.error().message);
+}
+
 Task<bool> Checkpoints::findSecretsOf(QString key, QString output)
 {
     if (!secrets::mayHoldSecret(output))

@@ -34,6 +34,10 @@ public:
     // For a running call that may have printed a secret which it had just made. True if there are new ones.
     Task<bool> findSecretsOf(QString key, QString output);
 
+    // For an agent that acts in the sandbox unasked: records what has changed since the last snapshot. What
+    // the sandbox wrote counts as that call's, and without a key as the user's.
+    Task<Result<>> betweenSteps(QString key, Cancel cancel);
+
     // Records the present as that call's snapshot; without a key, as the user's, if it has changed.
     Task<Result<event::Snapshot>> recordAs(QString key);
     // After a crash cut the call off: records the present as its snapshot, and lists what changed.

@@ -4,9 +4,9 @@
 
 namespace paddock {
 
-QString privateHome(const Paths &paths, const QString &workspace)
+QString privateHome(const Paths &paths, const QString &owner)
 {
-    const QByteArray hash = QCryptographicHash::hash(workspace.toUtf8(), QCryptographicHash::Sha256);
+    const QByteArray hash = QCryptographicHash::hash(owner.toUtf8(), QCryptographicHash::Sha256);
     return paths.homes() + '/' + hash.left(12).toHex();
 }
 

@@ -5,6 +5,7 @@
 namespace paddock {
 
 // The HOME of a workspace's sandboxes. It lasts, so that package caches do.
-QString privateHome(const Paths &paths, const QString &workspace);
+// The owner is a workspace, or the id of a thread whose agent runs inside.
+QString privateHome(const Paths &paths, const QString &owner);
 
 } // namespace paddock

@@ -106,8 +106,8 @@ Task<Result<>> refillIfLost(ThreadState &thread, std::shared_ptr<Access> access)
         const Hash last = storedRoot(store, earlier.last().root);
         const Hash first = storedRoot(store, earlier.first().root);
         const bool isFresh =
-            snapshots::isEmptyFolder(present.root) ||
-            (listChanges(store, first, present.root).isEmpty() && listMoves(store, first, present.root).isEmpty());
+            snapshots::isEmptyFolder(present.root) || (listChanges(store, first, present.root).isEmpty() &&
+                                                       listMoves(store, first, present.root).isEmpty());
         if (!isFresh || listChanges(store, present.root, last, snapshots::GitFolders::AsOneChange).isEmpty())
             return false;
         const Hash result = planRestore(store, present.root, last, {.includeGit = true}).result;
@@ -176,7 +176,10 @@ Task<Result<event::Snapshot>> recordPresent(ThreadState &thread, secrets::Finder
         if (const auto recorded = thread.record(other); !recorded)
             co_return fail(recorded.error());
     }
-    if (!taken || (taken->cause == SnapshotCause::User && taken->root == previous))
+    const Call *call = thread.timeline().call(snapshot.key);
+    const bool isOnlyForChanges = snapshot.cause == SnapshotCause::User || (call && call->snapshotAfter) ||
+                                  snapshot.key.startsWith(event::Snapshot::unreportedPrefix);
+    if (!taken || (isOnlyForChanges && taken->root == previous))
         co_return taken;
     const auto recorded = thread.record(*taken);
     if (taken->root != previous)

@@ -1,6 +1,7 @@
 #include "core/workspace/SandboxHost.h"
 
 #include "base/Log.h"
+#include "core/config/InsideAgents.h"
 #include "core/workspace/Credentials.h"
 #include "core/workspace/HostAccount.h"
 #include "core/workspace/NetworkGate.h"
@@ -42,6 +43,12 @@ SandboxSpec specWithoutCredentials(const ThreadState &thread, const QStringList 
                      .owner = thread.id()};
     configure(spec, thread.config().section("drivers").toObject(),
               thread.config().section("limits").toObject());
+    // Such an agent keeps its conversation in its home, and may write without asking.
+    if (const auto inside = InsideAgentSpec::of(thread.config(), settings)) {
+        spec.home = privateHome(paths, thread.id());
+        spec.mounts += inside->mounts;
+        spec.readOnly = settings.mode == Mode::ReadOnly;
+    }
     for (Mount &mount : spec.mounts)
         mount.path = QDir::cleanPath(mount.path);
     spec.hidden = ownFolders(paths);

@@ -168,6 +168,7 @@ void Sandbox::Private::adopt(const GuestLaunch &plan, const wire::Welcome &welco
         info.network = plan.limitsNetwork ? spec.network : describe(spec).network;
     info.shell = welcome.shell.ends_with("/bash") ? "bash" : "sh";
     proxied.clear();
+    servedPort = 0;
     link->onClosed = [this] {
         runId.clear();
         emit q.runChanged();
@@ -205,14 +206,17 @@ bool Sandbox::Private::takeEvent(const wire::Frame &frame)
     std::erase_if(proxied, [](const auto &entry) { return entry.second.expired(); });
     if ((frame.id & wire::guestIdBit) == 0 || proxied.contains(frame.id))
         return false;
-    if (!proxyHandler || spec.network != Network::Ask || proxied.size() >= maxProxiedConnections) {
+    const auto handler = wire::decode<int32_t>(frame.payload) == servedPort ? servedHandler
+                         : spec.network == Network::Ask                     ? proxyHandler
+                                                                            : nullptr;
+    if (!handler || proxied.size() >= maxProxiedConnections) {
         link->send(wire::Type::Close, frame.id);
         return true;
     }
     const auto conduit = std::make_shared<Conduit>(link, frame.id);
     link->attach(frame.id, conduit);
     proxied[frame.id] = conduit;
-    proxyHandler(conduit->channel());
+    handler(conduit->channel());
     return true;
 }
 
@@ -331,6 +335,15 @@ Task<Result<std::shared_ptr<Channel>>> Sandbox::connectToPort(int port)
     if (port < 1 || port > UINT16_MAX)
         co_return fail(QString("%1 is not a port: use 1 to 65535.").arg(port), Error::Kind::Usage);
     co_return co_await d->runner().openChannel(wire::Connect{port});
+}
+
+Task<Result<int>> Sandbox::listen(std::function<void(std::shared_ptr<Channel>)> handler)
+{
+    Private &runner = d->runner();
+    runner.servedHandler = std::move(handler);
+    const Result<int> port = co_await runner.call(wire::Listen());
+    runner.servedPort = port.value_or(0);
+    co_return port;
 }
 
 Task<Result<std::shared_ptr<Channel>>> Sandbox::openScanService()

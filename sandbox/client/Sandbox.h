@@ -80,6 +80,9 @@ public:
     Task<Result<>> release(wire::Held held);
 
     Task<Result<std::shared_ptr<Channel>>> connectToPort(int port); // on the sandbox's loopback
+    // Gives a port there, and from now on hands each connection to it to this handler. It ends with the
+    // guest.
+    Task<Result<int>> listen(std::function<void(std::shared_ptr<Channel>)> handler);
     Task<Result<std::shared_ptr<Channel>>> openScanService();
     // Under Network::Ask, gets each connection that a command makes to the port in its HTTP(S)_PROXY.
     void setProxyHandler(std::function<void(std::shared_ptr<Channel>)> handler);

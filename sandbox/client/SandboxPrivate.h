@@ -81,6 +81,8 @@ struct Sandbox::Private {
     std::vector<std::shared_ptr<RunningProcess>> daemons;
     QStringList watchedFolders;
     std::function<void(std::shared_ptr<Channel>)> proxyHandler;
+    std::function<void(std::shared_ptr<Channel>)> servedHandler;
+    int servedPort = 0;
     std::map<uint32_t, std::weak_ptr<Conduit>> proxied;
     std::unique_ptr<Offload> offload;
 };

@@ -103,6 +103,7 @@ layout::Request Driver::layoutRequest() const
     layout::Request request{.workspace = m_spec.workspace.toStdString(), .hidden = toWire(m_spec.hidden)};
     request.origin = describe(m_spec).origin.toStdString();
     request.alias = m_spec.alias.toStdString();
+    request.readOnly = m_spec.readOnly;
     request.toolchains = describe(m_spec).toolchains;
     for (const Mount &mount : m_spec.mounts)
         request.grants.push_back({QDir::cleanPath(mount.path).toStdString(), mount.writable});

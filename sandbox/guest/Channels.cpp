@@ -129,30 +129,33 @@ void Channels::connect(uint32_t id, int port)
 
 int Channels::listen()
 {
-    m_listener =
-        checked(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "open", "the proxy's port");
+    Descriptor listener =
+        checked(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "open", "a port");
     sockaddr_in address = loopbackAddress(0);
     socklen_t length = sizeof address;
     auto *const generic = reinterpret_cast<sockaddr *>(&address);
-    if (bind(*m_listener, generic, length) != 0 || ::listen(*m_listener, SOMAXCONN) != 0 ||
-        getsockname(*m_listener, generic, &length) != 0)
-        refuseWithErrno("open", "the proxy's port");
-    accept();
-    return ntohs(address.sin_port);
+    if (bind(*listener, generic, length) != 0 || ::listen(*listener, SOMAXCONN) != 0 ||
+        getsockname(*listener, generic, &length) != 0)
+        refuseWithErrno("open", "a port");
+    const int port = ntohs(address.sin_port);
+    m_listeners[port] = std::move(listener);
+    accept(port);
+    return port;
 }
 
-void Channels::accept()
+void Channels::accept(int port)
 {
-    Descriptor connection(accept4(*m_listener, nullptr, nullptr, SOCK_CLOEXEC));
+    const int listener = *m_listeners.at(port);
+    Descriptor connection(accept4(listener, nullptr, nullptr, SOCK_CLOEXEC));
     // Out of descriptors, the listener stays readable: pause, or the loop would spin.
     const bool exhausted = !connection && errno != EAGAIN;
-    m_loop.watch(*m_listener, exhausted ? 0 : POLLIN, [this] { accept(); });
+    m_loop.watch(listener, exhausted ? 0 : POLLIN, [this, port] { accept(port); });
     if (exhausted)
-        m_loop.after(std::chrono::milliseconds(100), [this] { accept(); });
+        m_loop.after(std::chrono::milliseconds(100), [this, port] { accept(port); });
     if (!connection)
         return;
     const uint32_t id = ++m_acceptedCount | wire::guestIdBit;
-    send(Type::Accepted, id);
+    send(Type::Accepted, id, wire::encode(int32_t{port}));
     add(id, withoutDelay(std::move(connection)), Kind::Socket);
 }
 

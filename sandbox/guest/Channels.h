@@ -30,11 +30,11 @@ private:
     };
 
     void pump(uint32_t id);
-    void accept();
+    void accept(int port);
 
     Loop &m_loop;
     std::map<uint32_t, Conduit> m_conduits;
-    Descriptor m_listener;
+    std::map<int, Descriptor> m_listeners; // by port
     uint32_t m_acceptedCount = 0;
 };
 

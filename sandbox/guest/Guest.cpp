@@ -93,6 +93,9 @@ void Guest::receive(const wire::Frame &frame)
         return m_watcher.watch(messageIn<Strings>(frame));
     case Type::Connect:
         return m_channels.connect(frame.id, messageIn<wire::Connect>(frame).port);
+    case Type::Listen:
+        m_servedPort = m_servedPort != 0 ? m_servedPort : m_channels.listen();
+        return send(Type::Reply, frame.id, wire::encode(m_servedPort));
     case Type::Scan:
         return serveScan(frame.id);
     case Type::Data:

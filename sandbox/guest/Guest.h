@@ -32,6 +32,7 @@ private:
     const FileService m_files;
     Collector m_collector;
     Watcher m_watcher;
+    int32_t m_servedPort = 0;
 };
 
 template <typename Message>

@@ -46,14 +46,14 @@ public:
                 {request.origin, Kind::Writable, std::exchange(m_workspace, request.origin)});
 
         addSystem();
-        addRoot(request.workspace, m_workspace, true);
+        addRoot(request.workspace, m_workspace, !request.readOnly);
         for (const Grant &grant : request.grants) {
             const std::string path = realPath(grant.path);
             if (path.empty() && !grant.optional)
                 return {.error = "The mount " + grant.path +
                                  " does not exist. Create it, or take the grant away."};
             if (!path.empty() && !(grant.optional && isWithin(path, m_workspace)))
-                addRoot(grant.path, path, grant.writable);
+                addRoot(grant.path, path, grant.writable && !request.readOnly);
         }
         for (const char *reserved : {"/", "/dev", "/home", "/proc", "/run"}) {
             if (m_places.contains(reserved))
@@ -135,7 +135,7 @@ private:
         if (!m_places.emplace(path, writable ? Kind::Writable : Kind::ReadOnly).second)
             return;
         m_layout.roots.push_back({name, path, writable});
-        if (writable)
+        if (writable || path == m_workspace)
             m_layout.areas.push_back(path);
     }
 

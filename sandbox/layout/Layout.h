@@ -29,9 +29,10 @@ struct Request {
     std::string alias;      // another spelling of the workspace or its origin, through a symlink
     std::string accounts; // where the sandbox's /etc/passwd is kept; a relative path starts beside the guest
     bool toolchains = false;
+    bool readOnly = false;
     void fields(auto &each)
     {
-        each(workspace, grants, hidden, searchPath, origin, alias, accounts, toolchains);
+        each(workspace, grants, hidden, searchPath, origin, alias, accounts, toolchains, readOnly);
     }
 };
 
@@ -48,9 +49,9 @@ struct Place {
 struct Layout {
     std::string error;             // why there can be no sandbox; the rest is then incomplete
     std::vector<wire::Root> roots; // the workspace first
-    wire::Strings areas;           // the writable ones, and a repository that lies outside them
-    std::string outsideGit;        // that repository
-    std::string tree;              // the read-only working tree around the workspace, if any
+    wire::Strings areas;    // the workspace, the writable ones, and a repository that lies outside them
+    std::string outsideGit; // that repository
+    std::string tree;       // the read-only working tree around the workspace, if any
     wire::Strings hidden;
     wire::Strings unreadable;      // to be hidden too, but too many for a mount each
     std::vector<Place> system;     // for a sandbox that has no image of its own

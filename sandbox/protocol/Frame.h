@@ -32,6 +32,7 @@ enum class Type : uint8_t {
     List,
     Mapped,
     Connect,
+    Listen,
     Scan,
     Collect,
     Inspect,

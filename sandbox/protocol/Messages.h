@@ -4,7 +4,7 @@
 #include "sandbox/protocol/Frame.h"
 
 // A request names its frame type and its Reply. Out, Err and Data carry bare bytes; Credit a number;
-// Watch and Changed a list of folders; Stop, Accepted, Eof and Close nothing.
+// Watch and Changed a list of folders; Accepted the port; Stop, Eof and Close nothing.
 namespace paddock::wire {
 
 using Strings = std::vector<std::string>;
@@ -208,6 +208,14 @@ struct Connect {
 
     int32_t port = 0;
     void fields(auto &each) { each(port); }
+};
+
+// Opens a port on the loopback, or names the one that an earlier request has opened.
+struct Listen {
+    static constexpr Type type = Type::Listen;
+    using Reply = int32_t;
+
+    void fields(auto &) {}
 };
 
 } // namespace paddock::wire

@@ -1,6 +1,6 @@
 // Times the real `paddock run` against an instant model, beside baselines taken in the same run.
 // Usage: AgentBench [CASE...], of: small tree dependencies copies flood long conversations threads huge
-// attempts pods agents. By default, all but huge.
+// attempts pods gateway agents. By default, all but huge.
 #include "base/System.h"
 #include "core/journal/Journal.h"
 #include "tests/support/core/Cli.h"
@@ -394,6 +394,39 @@ void attemptsInPods()
                                    {"allMs", double(timer.elapsed())}});
 }
 
+// The same client asks the same server with requests of 50 KB, by the gateway and past it.
+void throughGateway()
+{
+    const QString script =
+        "import statistics\n"
+        "def timed():\n"
+        " global connection; connection = None; times = []\n"
+        " for i in range(300): t = time.perf_counter(); assert model('Some words. ' * 4200 + str(i))[0] == "
+        "200; times.append(time.perf_counter() - t)\n"
+        " return statistics.median(times) * 1000\n"
+        "through = timed(); os.environ['URL'] = prompt; say(json.dumps([through, timed()]))";
+    QJsonObject figures;
+    for (const bool takesSnapshots : {false, true}) {
+        Cli cli;
+        cli.home.write("config.json",
+                       jsonText(QJsonObject{{"agents", QJsonObject{{"timer", scriptedAgent(script)}}},
+                                            {"snapshots", QJsonObject{{"enabled", takesSnapshots}}}}));
+        cli.model.setLean(true);
+        cli.model.otherwise([](const MockRequest &) { return MockReply{"Hello"}; });
+        const auto process = cli.start(cli.runArguments(
+            {"--agent", "timer", "--network", "on", "--max-steps", "1000"}, cli.model.baseUrl()));
+        QEventLoop loop;
+        QObject::connect(process.get(), &QProcess::finished, &loop, &QEventLoop::quit);
+        loop.exec();
+        const QJsonValue times = must(
+            parseJson(Cli::finish(*process).lines("assistant").value(0).value("text").toString().toUtf8()));
+        figures[takesSnapshots ? "addedWithSnapshotMs" : "addedMs"] =
+            times[0].toDouble() - times[1].toDouble();
+        figures["directMs"] = times[1];
+    }
+    report("gateway", figures);
+}
+
 } // namespace
 
 int main(int argc, char **argv)
@@ -411,9 +444,10 @@ int main(int argc, char **argv)
                                                      {"threads", manyThreads},
                                                      {"attempts", manyAttempts},
                                                      {"pods", attemptsInPods},
+                                                     {"gateway", throughGateway},
                                                      {"agents", besideOtherAgents}};
-    const QStringList usual{"small",         "tree",    "dependencies", "copies", "flood", "long",
-                            "conversations", "threads", "attempts",     "pods",   "agents"};
+    const QStringList usual{"small",         "tree",    "dependencies", "copies", "flood",   "long",
+                            "conversations", "threads", "attempts",     "pods",   "gateway", "agents"};
     for (const QString &name : argc > 1 ? QCoreApplication::arguments().mid(1) : usual)
         cases.value(name, [&] { qFatal("There is no case \"%s\".", qPrintable(name)); })();
     return 0;

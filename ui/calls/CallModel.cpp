@@ -60,6 +60,13 @@ CallRow rowOfEvent(const Event &event)
                 .color = Color::Model,
                 .name = QObject::tr("Summary"),
                 .target = line("summary")};
+    if (event.is<event::Spending>())
+        return {.kind = CallRow::Kind::Step,
+                .icon = "model",
+                .color = Color::Model,
+                .name = QObject::tr("Model"),
+                .target = event.data["steps"] == 0 ? QObject::tr("a request that failed")
+                                                   : QObject::tr("a request on the side")};
     const bool failed = isFailedStep(event);
     const qsizetype calls = event.data.value(u"tool_calls").toArray().size();
     const bool stopped = wasStopped(event.data.value(u"error").toString());
@@ -125,7 +132,7 @@ void CallModel::addNewEvents()
 {
     for (; m_eventsRead < m_events.size(); ++m_eventsRead) {
         const Event &event = m_events[m_eventsRead];
-        if (event.is<event::Assistant>() || event.is<event::Prompt>() || event.is<event::Compaction>()) {
+        if (event.is<event::Prompt>() || (event.isModelRequest() && !event.data.contains("continuesStep"))) {
             m_totals.add(timesOf(event));
             m_nodeOfEvent.insert(event.id, addNode({.event = m_eventsRead}));
         }

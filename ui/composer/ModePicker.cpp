@@ -11,27 +11,13 @@ namespace paddock {
 
 namespace {
 
-struct ModeLook {
-    const char *title;
-    const char *icon;
-    const char *meaning;
-};
-
-// In the order of Mode.
-constexpr std::array<ModeLook, 5> modeLooks{{
-    {"Read only", "eye", "nothing can be changed"},
-    {"Ask", "shield", "reads run, the rest asks"},
-    {"Edits", "edit", "file edits run, commands ask"},
-    {"Auto", "shield-check", "what stays inside the sandbox runs"},
-    {"Allow all", "shield-off", "no approvals; deny rules still hold"},
-}};
+constexpr std::array modeIcons{"eye", "shield", "edit", "shield-check", "shield-off"};
 
 } // namespace
 
 QString describeMode(Mode mode)
 {
-    const ModeLook &look = modeLooks.at(static_cast<size_t>(mode));
-    return QString("%1: %2").arg(look.title, look.meaning);
+    return QString("%1: %2").arg(wordsFor(mode).title, wordsFor(mode).meaning);
 }
 
 QToolButton *makeModePicker(Workbench &workbench)
@@ -39,7 +25,7 @@ QToolButton *makeModePicker(Workbench &workbench)
     QToolButton *button = textButton("modePicker", {}, {}, "What the agent may do without asking");
     auto *menu = new QMenu(button);
     auto *group = new QActionGroup(menu);
-    for (size_t index = 0; index < modeLooks.size(); ++index) {
+    for (size_t index = 0; index < modeIcons.size(); ++index) {
         const QString name = nameOf(static_cast<Mode>(index));
         QAction *action = menu->addAction(describeMode(static_cast<Mode>(index)), button,
                                           [&workbench, name] { workbench.changeSettings({{"mode", name}}); });
@@ -57,9 +43,9 @@ QToolButton *makeModePicker(Workbench &workbench)
 
     const auto refresh = [&workbench, button, group] {
         const Mode mode = workbench.currentThread().settings.mode;
-        const ModeLook &look = modeLooks.at(static_cast<size_t>(mode));
-        button->setText(look.title);
-        button->setIcon(Theme::icon(look.icon, mode == Mode::AllowAll ? Color::Warning : Color::Muted));
+        button->setText(wordsFor(mode).title);
+        button->setIcon(
+            Theme::icon(modeIcons.at(size_t(mode)), mode == Mode::AllowAll ? Color::Warning : Color::Muted));
         group->actions().at(static_cast<int>(mode))->setChecked(true);
     };
     QObject::connect(&workbench, &Workbench::threadOpened, button, refresh);

@@ -128,6 +128,8 @@ QString decisionText(const Call &call)
         parts.append(call.answer->text.isEmpty() ? "Denied by you" : "Denied by you: " + call.answer->text);
     else if (call.started && !call.started->allowedBy.isEmpty())
         parts.append("Allowed by " + call.started->allowedBy);
+    else if (call.started && call.started->changesFiles && call.request.does)
+        parts.append("The agent ran it without asking");
     if (call.started && call.started->input)
         parts.append("its input was edited");
     if (call.waitedMs > 0)

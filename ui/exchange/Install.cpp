@@ -145,6 +145,7 @@ void installExchange(Workbench &workbench)
     addExport(workbench, ExportFormat::Html, "HTML", "html", "Ctrl+E");
     addExport(workbench, ExportFormat::Markdown, "Markdown", "md", "Ctrl+Shift+E");
     addExport(workbench, ExportFormat::Json, "JSON", "json", "Ctrl+Alt+E");
+    addExport(workbench, ExportFormat::Atif, "ATIF", "json", "Ctrl+Alt+Shift+E");
 }
 
 } // namespace paddock

@@ -139,7 +139,8 @@ void Inspector::loadStep(const Event &event)
     int number = 1;
     qint64 previous = 0;
     for (const Event &earlier : m_workbench.events()) {
-        if (earlier.id < event.id && earlier.is<event::Assistant>()) {
+        if (earlier.id < event.id && earlier.is<event::Assistant>() &&
+            !earlier.data.contains("continuesStep")) {
             previous = earlier.id;
             ++number;
         }
@@ -149,6 +150,7 @@ void Inspector::loadStep(const Event &event)
     else
         setHeading("model", Color::Model,
                    event.is<event::Compaction>() ? tr("Summary of the history")
+                   : event.is<event::Spending>() ? tr("A request on the side")
                                                  : tr("Model step %1").arg(number));
     m_workbench.core().readJournal(
         [id = event.id, previous](Journal &journal) { return reportOnStep(journal, id, previous); }, this,

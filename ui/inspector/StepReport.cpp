@@ -61,12 +61,16 @@ Result<> addExchange(Report &report, Journal &journal, const Event &event, qint6
     if (!exchange && exchange.error().kind != Error::Kind::NotFound)
         return fail(exchange.error());
     if (!exchange || exchange->request.isEmpty()) {
-        report.input = {.title = QObject::tr("Request"),
-                        .placeholder = QObject::tr("No request is stored: this step was imported.")};
+        report.input = {
+            .title = QObject::tr("Request"),
+            .placeholder = QObject::tr(
+                "No request is stored: this step was imported, or its agent made none through Paddock.")};
         return success();
     }
     const QByteArray request = formattedBody(exchange->request);
     report.input = {QObject::tr("Request"), request, "json", exchange->request};
+    if (event.is<event::Spending>())
+        report.output = {QObject::tr("Response"), formattedBody(exchange->response), "json"};
     report.output.raw = exchange->response;
     addContextShares(report, exchange->request, fromJson<std::optional<Usage>>(event.data["usage"]));
 

@@ -21,6 +21,12 @@ void addAgentFields(SettingsForm &form, const QJsonObject &config)
     form.add("mode", "Mode", choiceEditor(modeChoices(inherited)));
     form.add("driver", "Sandbox", choiceEditor(driverChoices(inherited, config)));
     form.add("network", "Network", choiceEditor(networkChoices(inherited)));
+    form.addHeading("Another maker's program",
+                    "One that speaks the Agent Client Protocol runs in the sandbox, with its own tools.");
+    form.add("acp.command", "Command", linesEditor("The program and its arguments, one on each line"));
+    form.add("acp.env", "Environment", pairsEditor("OPENAI_BASE_URL=${PADDOCK_MODEL_URL}", '='),
+             "${PADDOCK_MODEL_URL}, ${PADDOCK_MODEL_KEY} and ${PADDOCK_MODEL} lead it to the conversation's "
+             "model.");
     form.addHeading("Tools", "A conversation can only narrow these.");
     addToolFields(form, config);
     form.addHeading("Rules");

@@ -1,5 +1,6 @@
 #include "ui/settings/Fields.h"
 
+#include "core/config/InsideAgents.h"
 #include "core/policy/Policy.h"
 #include "core/tools/ToolNames.h"
 #include "sandbox/SandboxSpec.h"
@@ -37,8 +38,11 @@ QList<ValueChoice> driverChoices(const QString &unset, const QJsonObject &config
 QList<ValueChoice> agentChoices(const QJsonObject &config)
 {
     QList<ValueChoice> choices{{"", "None"}};
-    for (const QString &name : config["agents"].toObject().keys()) {
-        const QString description = config["agents"][name]["description"].toString().simplified();
+    QJsonObject agents = installedAgentPresets();
+    for (const QString &name : config["agents"].toObject().keys())
+        agents[name] = config["agents"][name];
+    for (const QString &name : agents.keys()) {
+        const QString description = agents.value(name)["description"].toString().simplified();
         choices << ValueChoice{name, description.isEmpty() ? name : name + ": " + description.left(80)};
     }
     return choices;

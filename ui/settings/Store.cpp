@@ -72,7 +72,7 @@ void refreshDraft(Workbench &workbench, const QStringList &keys)
         return;
     workbench.inSession([keys](Session &session) {
         QString agent = session.state.settings().agent;
-        if (keys.contains("agent") || !session.state.config().section("agents").toObject().contains(agent))
+        if (keys.contains("agent") || !session.state.config().agentNames().contains(agent))
             agent = session.state.config().section("agent").toString();
         return adoptDefaults(session, agent, keys);
     });

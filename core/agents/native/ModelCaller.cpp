@@ -69,6 +69,17 @@ Task<Result<>> ModelCaller::refresh(Cancel cancel)
     co_return m_hasAskedServer ? success() : cancelled();
 }
 
+Task<Result<QString>> ModelCaller::key(Cancel cancel)
+{
+    if (const Result<> ready = co_await refresh(cancel); !ready)
+        co_return fail(ready.error());
+    if (co_await prepareKey(cancel) && m_key.isEmpty() && m_endpoint.needsKey) {
+        m_hasLookedUp = false;
+        co_return fail(explain(Failure::missingKey(m_endpoint)));
+    }
+    co_return std::as_const(m_key);
+}
+
 bool ModelCaller::switchToResponses()
 {
     Protocol &protocol = m_endpoint.provider.protocol;

@@ -23,6 +23,8 @@ public:
     // Follows the thread's settings, and what the server says of the model.
     Task<Result<>> refresh(Cancel cancel);
     const Endpoint &endpoint() const { return m_endpoint; }
+    // Empty for a server that needs none.
+    Task<Result<QString>> key(Cancel cancel);
     bool hasAnswered() const { return m_hasAnswered; }
     // For a server that has asked for it. False when it was in use already.
     bool switchToResponses();

@@ -19,11 +19,13 @@ Task<> McpServers::keepOnly(QJsonObject wanted)
 
 Task<QList<Tool>> McpServers::tools(Cancel cancel)
 {
-    const QJsonObject configured = m_thread.config().section("mcpServers").toObject();
+    QJsonObject configured = m_thread.config().section("mcpServers").toObject();
+    for (const QString &name : m_thread.givenServers.keys())
+        configured[name] = (configured.contains(name) ? configured : m_thread.givenServers).value(name);
     co_await keepOnly(configured);
     std::vector<Task<QList<Tool>>> listings;
     for (const QString &name : configured.keys()) {
-        if (configured[name]["disabled"].toBool())
+        if (configured.value(name)["disabled"].toBool())
             continue;
         if (!m_servers.contains(name))
             m_servers[name] = &m_all.emplace_back(m_thread, m_host, name, configured[name].toObject());

@@ -90,6 +90,23 @@ InstalledAgents::InstalledAgents()
     qputenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
 }
 
+QString newerPeer(const QString &program)
+{
+    const QString folder = qEnvironmentVariable("PADDOCK_PEERS") + "/newer";
+    return QFile::exists(folder + "/installed.txt") ? folder + "/bin/" + program : QString();
+}
+
+QJsonObject scriptedAgent(const QString &script, const QJsonObject &more)
+{
+    const QString folder = qEnvironmentVariable("PADDOCK_SOURCE_DIR") + "/tests/support/core";
+    QJsonObject acp{{"command", QJsonArray{"python3", folder + "/scripted_agent.py", script}},
+                    {"env", QJsonObject{{"URL", "${PADDOCK_MODEL_URL}"}, {"KEY", "${PADDOCK_MODEL_KEY}"}}},
+                    {"mounts", QJsonArray{folder}}};
+    for (const QString &key : more.keys())
+        acp[key] = more[key];
+    return {{"acp", acp}};
+}
+
 MockCall AgentScript::command(const QString &text) const
 {
     return {isCodex() ? "shell" : "mcp__paddock__Bash", QJsonObject{{"command", text}}};

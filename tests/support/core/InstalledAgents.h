@@ -19,6 +19,11 @@ public:
     Folder home;
 };
 
+// A program of those that ./dev peers installs with a newer Python; empty when it has not.
+QString newerPeer(const QString &program);
+// An entry of `agents` for an ACP agent that runs this Python for each prompt; see scripted_agent.py.
+QJsonObject scriptedAgent(const QString &script, const QJsonObject &more = {});
+
 // What differs in how the models of the two call tools.
 struct AgentScript {
     QString agent;

@@ -1,0 +1,460 @@
+#include "core/agents/inside/InsideAgent.h"
+
+#include "core/agents/Steps.h"
+#include "core/agents/StopConditions.h"
+#include "core/agents/inside/AcpLink.h"
+#include "core/agents/inside/AcpSteps.h"
+#include "core/agents/inside/Handover.h"
+#include "core/agents/native/ModelCaller.h"
+#include "core/config/OutsideAgents.h"
+#include "core/thread/Folders.h"
+#include "sandbox/client/Sandbox.h"
+
+#include <QDeadlineTimer>
+
+namespace paddock {
+
+using namespace std::chrono_literals;
+
+namespace {
+
+// How long its reports may lag behind what it does.
+constexpr auto reportLag = 200ms;
+constexpr auto timeToCancel = 3s;
+constexpr int stallsForCall = 12;
+
+constexpr QStringView promises = u"%1 runs inside the sandbox, so it is contained, its changes can be undone "
+                                 u"step by step, and its model requests "
+                                 "are visible. It decides what it asks you about, and Paddock cannot promise "
+                                 "that it runs a call at most once. "
+                                 "After a rewind or in a fork, it goes on from a transcript.";
+
+// The agent runs its own loop. Paddock can hold it at two points only: a request for permission, and a
+// request to its model.
+class InsideAgent : public Agent, Agent::Parts {
+public:
+    explicit InsideAgent(const Parts &parts) : Parts(parts), m_model(thread), m_handover(thread) {}
+
+    void observe(const Event &event) override
+    {
+        m_handover.observe(event);
+        m_hasSaidPromises |=
+            event.is<event::Notice>() && event.data["text"] == promises.arg(thread.settings().agent);
+        if (!m_isRunning && (event.is<event::Assistant>() || event.is<event::ToolResult>()))
+            drop();
+    }
+
+    void forget() override
+    {
+        drop();
+        m_handover.forget();
+        m_hasSaidPromises = false;
+    }
+
+    Task<Result<>> prepare(Cancel cancel) override { return m_model.beginRun(cancel); }
+
+    Task<Result<event::End>> run(Cancel cancel) override
+    {
+        m_isRunning = true;
+        const Result<> ready = co_await beginRun(cancel);
+        Result<event::End> end = ready ? co_await loop(cancel) : fail(ready.error());
+        if (m_live && m_live->link.isInTurn() && !(end && end->reason == EndReason::Paused)) {
+            const Result<> stopped = co_await stopTurn();
+            end = stopped || !end ? end : fail(stopped.error());
+        }
+        m_waiting = m_live && m_live->link.isInTurn() ? workspace.sandbox.keepInUse() : nullptr;
+        thread.show({});
+        m_isRunning = false;
+        co_return end;
+    }
+
+    Task<> close() override
+    {
+        drop();
+        return m_closing.join();
+    }
+
+private:
+    struct Setup {
+        InsideAgentSpec spec;
+        Gateway::Upstream upstream;
+    };
+    struct Live {
+        Live(const Parts &parts, const Setup &setup)
+            : link(parts.thread, setup.spec, setup.upstream), steps(parts)
+        {
+        }
+
+        AcpLink link;
+        AcpSteps steps;
+        QList<AcpLink::Permission> permissions;
+        QList<AcpLink::ModelRequest> requests;
+        std::optional<Result<QString>> turnEnd;
+        QByteArray replay;
+        int requestsInTurn = 0;
+        bool offersTools = false;
+        bool isQuiet = false;
+    };
+    using Next = Result<std::optional<event::End>>;
+
+    static Next goOn(const Result<> &done)
+    {
+        return done.map([] { return std::optional<event::End>(); });
+    }
+
+    Task<Result<>> beginRun(Cancel cancel)
+    {
+        if (auto present = checkWorkspace(thread.settings()); !present)
+            co_return present;
+        if (const SandboxInfo info = workspace.sandbox.info(); !info.isolating || !info.runsCommands)
+            co_return fail(
+                QString("The agent %1 can act without asking, so it runs only in a sandbox that isolates "
+                        "commands, such as bwrap. The %2 driver does not.")
+                    .arg(thread.settings().agent, info.driver),
+                Error::Kind::Usage);
+        if (m_live && (m_live->link.process.isLost() || workspace.sandbox.isOutdated()))
+            drop();
+        co_await m_closing.join();
+        if (const auto sandbox = co_await workspace.sandbox.acquire(cancel); !sandbox)
+            co_return fail(sandbox.error());
+        if (m_live && m_live->steps.hasRunningCalls())
+            co_return co_await m_live->steps.snapshot(cancel);
+        for (const Call &call : QList(thread.timeline().calls())) {
+            if (!m_live && Admission::isCutOff(call))
+                co_await ledger.abandonCall(call.request.key, {});
+        }
+        const Result<> saved = co_await workspace.checkpoints.betweenSteps({}, cancel);
+        co_return saved ? succeeded(co_await workspace.finder.update({}, cancel)) : saved;
+    }
+
+    Task<Result<event::End>> loop(Cancel cancel)
+    {
+        Steps steps(*this, cancel);
+        while (!cancel.stop_requested()) {
+            co_await workspace.heldChanges.release();
+            const Next next = co_await (m_live && m_live->link.isInTurn() ? followTurn(steps, cancel)
+                                                                          : beginTurn(steps, cancel));
+            if (!next || *next)
+                co_return next.map([](const auto &end) { return *end; });
+        }
+        co_return cancelled();
+    }
+
+    Task<Result<Setup>> wantedSetup(Cancel cancel)
+    {
+        const auto spec = InsideAgentSpec::of(thread.config(), thread.settings());
+        if (!spec)
+            co_return fail("The thread has another agent now.");
+        if (!spec->usesGateway())
+            co_return Setup{*spec};
+        if (const ModelChoice &model = thread.settings().model;
+            outsideAgentOf(model) || model.provider == nameOf(Protocol::Recorded))
+            co_return fail(QString("The agent %1 needs a model server, and %2 is none. Choose another model.")
+                               .arg(spec->name, titleOf(model)),
+                           Error::Kind::Usage);
+        co_return (co_await m_model.key(cancel)).map([&](const QString &key) {
+            return Setup{*spec, {m_model.endpoint(), key}};
+        });
+    }
+
+    bool serves(const Setup &setup) const
+    {
+        return m_live && !m_live->link.process.isLost() && !workspace.sandbox.isOutdated() &&
+               m_live->link.process.spec() == setup.spec && m_live->link.gateway.upstream() == setup.upstream;
+    }
+
+    Task<Next> beginTurn(Steps &steps, Cancel cancel)
+    {
+        const QStringList leftOver = co_await weighLeftovers(cancel);
+        if (const auto paused = steps.pause())
+            co_return paused;
+        if (const Result<> delivered = leftOver.isEmpty() ? co_await steps.deliverPrompts() : success();
+            !delivered)
+            co_return goOn(delivered);
+        if (!thread.timeline().awaitsModel() && leftOver.isEmpty())
+            co_return steps.done();
+        // What the user has approved runs, as under any agent.
+        const QByteArray replay = leftOver.isEmpty() ? QByteArray() : m_handover.replay();
+        if (Next limit = replay.isEmpty() ? co_await steps.limit() : Next(); !limit || *limit)
+            co_return limit;
+        const Result<Setup> setup = co_await wantedSetup(cancel);
+        if (const Result<> started = setup ? co_await ensureProcess(*setup, cancel) : fail(setup.error());
+            !started)
+            co_return goOn(started);
+        if (!std::exchange(m_hasSaidPromises, true))
+            thread.note(event::Notice{promises.arg(setup->spec.name)});
+        m_live->replay = replay;
+        m_live->requestsInTurn = 0;
+        m_live->steps.expectAgain(leftOver, !replay.isEmpty());
+        m_live->link.prompt(m_handover.takeNews(!replay.isEmpty()));
+        co_return std::nullopt;
+    }
+
+    // A request for permission dies with its process, but its answer does not. Gives the calls that are to be
+    // made again.
+    Task<QStringList> weighLeftovers(Cancel cancel)
+    {
+        QStringList keys;
+        for (const Call &call : QList(thread.timeline().calls())) {
+            const QString key = call.request.key;
+            if (call.result)
+                continue;
+            if (!call.request.does || call.started) {
+                co_await ledger.abandonCall(key, "The agent was ended before this call finished.");
+                continue;
+            }
+            const auto ruling =
+                call.interrupt ? co_await rule(key, toolOf(call.request), cancel) : Admission::Ruling();
+            if (ruling || ruling.error().paused)
+                keys.append(key);
+            else
+                co_await ledger.finish(key, ruling.error());
+        }
+        co_return keys;
+    }
+
+    Task<Result<>> ensureProcess(Setup setup, Cancel cancel)
+    {
+        if (serves(setup))
+            co_return success();
+        drop();
+        co_await m_closing.join();
+        thread.show({Activity::Kind::Model});
+        const auto sandbox = co_await workspace.sandbox.acquire(cancel);
+        if (!sandbox)
+            co_return fail(sandbox.error());
+        m_live = std::make_shared<Live>(static_cast<const Parts &>(*this), setup);
+        const Result<> started = co_await m_live->link.start(*sandbox, m_handover.session(), cancel);
+        if (started)
+            m_handover.begin(m_live->link.process.session());
+        else
+            drop();
+        co_return started;
+    }
+
+    void drop()
+    {
+        m_waiting.reset();
+        if (const auto live = std::exchange(m_live, {})) {
+            thread.runningCalls.clear();
+            m_closing.spawn(closeLink(live));
+        }
+    }
+
+    static Task<> closeLink(std::shared_ptr<Live> live) { co_await live->link.close(); }
+
+    Task<Result<>> readNews(Cancel cancel)
+    {
+        Live &live = *m_live;
+        Result<> read;
+        while (auto news = read && !cancel.stop_requested() ? live.link.takeNews() : std::nullopt) {
+            live.isQuiet = false;
+            if (const auto *update = std::get_if<AcpLink::Update>(&*news)) {
+                read = co_await live.steps.take(update->update);
+            } else if (const auto *passed = std::get_if<Gateway::Passed>(&*news)) {
+                read = live.steps.take(*passed);
+            } else if (const auto *request = std::get_if<AcpLink::ModelRequest>(&*news)) {
+                live.requests.append(*request);
+            } else if (const auto *end = std::get_if<AcpLink::TurnEnd>(&*news)) {
+                live.turnEnd = end->reason;
+            } else if (auto &permission = std::get<AcpLink::Permission>(*news);
+                       !permission.outcome.isResolved()) {
+                read =
+                    (co_await live.steps.takeAsked(permission.request, cancel)).map([&](const QString &key) {
+                        permission.key = key;
+                        live.permissions.append(permission);
+                    });
+            }
+        }
+        co_return read;
+    }
+
+    Task<Next> followTurn(Steps &steps, Cancel cancel)
+    {
+        Live &live = *m_live;
+        if (const Result<> read = co_await readNews(cancel); !read || cancel.stop_requested())
+            co_return goOn(read);
+        if (live.turnEnd)
+            co_return co_await concludeTurn();
+        if (const Result<> answered = co_await answerPermissions(cancel); !answered)
+            co_return goOn(answered);
+        live.requests.removeIf(
+            [](const AcpLink::ModelRequest &request) { return request.leave.isResolved(); });
+        const bool isStreaming = live.link.requestsUnderWay() > 0;
+        const bool isHeld = !live.permissions.isEmpty() || !live.requests.isEmpty();
+        if (const auto paused = steps.pause(); paused && isHeld && !isStreaming)
+            co_return (co_await live.steps.snapshot(cancel)).map([&] { return paused; });
+
+        const bool hasWord = m_handover.hasNews() || !thread.queuedPrompts().isEmpty();
+        const bool lags = !live.isQuiet && (live.steps.hasOpenCalls() ? hasWord : live.steps.awaitsReports());
+        if (!live.requests.isEmpty() && !lags && !steps.pause())
+            co_return co_await serveRequest(steps, cancel);
+
+        thread.show(
+            {live.steps.hasOpenCalls() && !isStreaming ? Activity::Kind::None : Activity::Kind::Model});
+        const double seconds =
+            live.link.process.spec().stallSeconds * (live.steps.hasOpenCalls() ? stallsForCall : 1);
+        const auto patience = live.isQuiet ? std::chrono::milliseconds(qint64(seconds * 1000)) : reportLag;
+        if (co_await live.link.waitForNews(patience, cancel) || cancel.stop_requested())
+            co_return std::nullopt;
+        if (std::exchange(live.isQuiet, true) && !isStreaming)
+            live.link.process.lose(QString("has been silent for %1 s, and was ended.").arg(seconds));
+        co_return goOn(!isStreaming && !isHeld && live.steps.hasUnrecorded() ? live.steps.flush()
+                                                                             : success());
+    }
+
+    // An answer can carry neither an input nor a reason, so those follow as a message.
+    Task<Admission::Ruling> rule(QString key, Tool tool, Cancel cancel)
+    {
+        Admission::Ruling ruling = co_await ledger.admit(key, {tool}, cancel);
+        const Call call = *thread.timeline().call(key);
+        const auto refusal = [](const QString &why) {
+            return tl::make_unexpected(ToolOutput{Outcome::Denied, why});
+        };
+        if (ruling && ruling->input != call.request.input)
+            ruling = refusal("The user wants it with this input instead: " + jsonText(ruling->input));
+        else if (ruling && tool.effect == Effect::Writes && tool.needs == Needs::Files &&
+                 thread.screen().hasValues() && jsonText(call.request.input).contains(Secrets::blank))
+            ruling = refusal("It names a value that was blanked out, and would replace the real one. Leave "
+                             "those lines alone.");
+        const bool isPlainNo =
+            call.answer && call.answer->decision == Decision::Deny && call.answer->text.isEmpty();
+        if (!ruling && !ruling.error().paused && !isPlainNo && !cancel.stop_requested())
+            thread.note(event::Notice{
+                .text = QString("Your call of %1 did not run. %2").arg(tool.name, ruling.error().text),
+                .forModel = true,
+                .plain = "The agent is told why."});
+        co_return ruling;
+    }
+
+    Task<Result<>> answerPermissions(Cancel cancel)
+    {
+        Live &live = *m_live;
+        for (const AcpLink::Permission &permission : std::exchange(live.permissions, {})) {
+            if (const Call *call = thread.timeline().call(permission.key); !call || call->result) {
+                permission.answer(false);
+                continue;
+            }
+            const auto ruling = co_await rule(permission.key, live.steps.toolFor(permission.key), cancel);
+            if (!ruling && ruling.error().paused) {
+                live.permissions.append(permission);
+                continue;
+            }
+            if (!ruling)
+                co_await live.steps.refuse(permission.key, ruling.error());
+            else if (auto stored = live.steps.markBegun(permission.key, ruling->allowedBy); !stored)
+                co_return stored;
+            permission.answer(ruling.has_value());
+        }
+        co_return success();
+    }
+
+    Task<Next> serveRequest(Steps &steps, Cancel cancel)
+    {
+        Live &live = *m_live;
+        const AcpLink::ModelRequest request = live.requests.first();
+        live.offersTools |= request.offersTools;
+        const bool isMain = request.offersTools == live.offersTools;
+        if (isMain && !live.replay.isEmpty()) {
+            ++live.requestsInTurn;
+            live.link.admit(request, std::exchange(live.replay, {}));
+            co_return std::nullopt;
+        }
+        Result<> done = live.link.requestsUnderWay() == 0 ? live.steps.flush() : success();
+        if (done)
+            done = co_await live.steps.snapshot(cancel);
+        if (!done || steps.pause())
+            co_return goOn(done);
+        // A subagent asks while its call is open, and a cancel would end it.
+        if (isMain && !live.steps.hasOpenCalls() && live.requestsInTurn > 0) {
+            co_await live.steps.stopExpecting();
+            done = co_await steps.deliverPrompts();
+            const auto setup = done ? co_await wantedSetup(cancel) : fail(done.error());
+            if (!setup || m_handover.hasNews() || !serves(*setup))
+                co_return goOn(setup ? co_await stopTurn() : fail(setup.error()));
+        }
+        Totals spent = thread.spent();
+        spent.steps += live.link.requestsUnderWay();
+        if (const QString reached = limitReached(thread.settings(), spent); !reached.isEmpty())
+            co_return event::End{EndReason::Limit, reached};
+        if (Next limit = co_await steps.limit(); !limit || *limit)
+            co_return limit;
+        live.requestsInTurn += isMain ? 1 : 0;
+        live.link.admit(request);
+        co_return std::nullopt;
+    }
+
+    Task<Next> concludeTurn()
+    {
+        const Result<QString> reason = *m_live->turnEnd;
+        const QString complaint = m_live->link.gateway.complaint();
+        const bool isLimit = reason == "max_turn_requests";
+        const bool isFinal = reason && !isLimit && reason != "cancelled";
+        const Result<> closed =
+            co_await closeTurn(!isFinal ? std::nullopt
+                                        : std::optional(reason == "max_tokens" ? Finish::Length
+                                                        : reason == "refusal"  ? Finish::Refusal
+                                                                               : Finish::Stop));
+        if (!reason)
+            co_return fail(complaint.isEmpty() ? reason.error().message
+                                               : complaint + ' ' + reason.error().message);
+        if (!closed || isFinal)
+            co_return goOn(closed);
+        if (isLimit)
+            co_return event::End{EndReason::Limit, "The agent stopped at its own limit of requests."};
+        co_return fail("The agent cancelled its turn by itself. Continue to go on.");
+    }
+
+    // It keeps its session if it heeds the cancel in time.
+    Task<Result<>> stopTurn()
+    {
+        Live &live = *m_live;
+        live.link.cancelTurn();
+        const QDeadlineTimer deadline(timeToCancel);
+        Result<> read = co_await readNews({});
+        while (read && !live.turnEnd && !deadline.hasExpired()) {
+            co_await live.link.waitForNews(std::chrono::milliseconds(deadline.remainingTime()), {});
+            read = co_await readNews({});
+        }
+        if (!live.turnEnd)
+            live.link.process.lose("did not stop.");
+        co_return co_await closeTurn({});
+    }
+
+    // Without `finish` the turn was cut short, and nothing of it may go on.
+    Task<Result<>> closeTurn(std::optional<Finish> finish)
+    {
+        Live &live = *m_live;
+        live.link.endTurn();
+        const bool isInStep = !live.link.process.isLost();
+        const bool ends = !isInStep || (!finish && live.steps.hasOpenCalls());
+        co_await (ends ? live.link.close() : live.link.gateway.close());
+        Result<> stored = co_await readNews({});
+        const Result<> settled = co_await live.steps.settle(finish);
+        live.permissions.clear();
+        live.requests.clear();
+        live.turnEnd.reset();
+        if (isInStep)
+            m_handover.keep(live.link.process.session());
+        if (ends)
+            drop();
+        co_return stored.and_then([&] { return settled; });
+    }
+
+    ModelCaller m_model;
+    Handover m_handover;
+    std::shared_ptr<Live> m_live;
+    std::shared_ptr<void> m_waiting; // keeps the session open while the agent waits for a person
+    bool m_isRunning = false;
+    bool m_hasSaidPromises = false;
+    TaskScope m_closing;
+};
+
+} // namespace
+
+std::unique_ptr<Agent> makeInsideAgent(const Agent::Parts &parts)
+{
+    return std::make_unique<InsideAgent>(parts);
+}
+
+} // namespace paddock
