@@ -114,6 +114,8 @@ def configure(programs: Path, state: Path) -> None:
             "authentication": {"x509": {"clientCAFile": certificate}, "webhook": {"enabled": False}},
             "cgroupsPerQOS": False, "enforceNodeAllocatable": [], "failSwapOn": False, "oomScoreAdj": 0,
             "evictionHard": no_eviction, "imageGCHighThresholdPercent": 100, "protectKernelDefaults": True,
+            # Without those groups, resizing makes the kubelet crash now and then when a pod is deleted.
+            "featureGates": {"InPlacePodVerticalScaling": False},
             "makeIPTablesUtilChains": False, "hairpinMode": "none", "resolvConf": "",
             "volumePluginDir": "/var/lib/plugins", "nodeStatusUpdateFrequency": "2s"}}
     (state / "networks").mkdir()

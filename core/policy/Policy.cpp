@@ -84,7 +84,7 @@ struct JudgedCall : CallFacts {
             if (matches(rule, PathRule::Kind::Allow))
                 return {Action::Allow, "rule " + rule.text};
         }
-        QString suggestion = Rule::parse(name) ? name : wireName(name);
+        QString suggestion = Rule::parse(ruledAs()) ? ruledAs() : wireName(name);
         if (shape.kind == CallKind::Fetch)
             suggestion += "(domain:" + QUrl(subject).host() + ')';
         if (path && needs == Needs::Files) {

@@ -24,7 +24,9 @@ CallPreview::CallPreview(const event::Interrupt &interrupt)
     if (otherInputs().size() > maxOtherInputsLength || (!showsCommand() && diff.isEmpty()))
         m_key.clear();
 
-    m_shown = (m_key.isEmpty() && !interrupt.isForHeldChanges()) || diff.isEmpty() ? editableText() : diff;
+    // Where an agent runs a call by itself, its diff is no less its word than its input is.
+    const bool diffSaysAll = interrupt.isForHeldChanges() || (interrupt.does && shape.subject == "path");
+    m_shown = (m_key.isEmpty() && !diffSaysAll) || diff.isEmpty() ? editableText() : diff;
     if (m_shown == diff) {
         auto *view = named(new DiffView, "approvalDiff", "What would change");
         view->setRevealsHiddenCharacters(true);

@@ -28,6 +28,7 @@ private slots:
         QCOMPARE(rig.run("Write a note").reason, EndReason::Paused);
         rig.waitForPageText("cannot promise that it runs a call at most once");
         rig.waitForPageText("Write the note");
+        rig.find("approvalDiff");
         rig.screenshot("acp-approval");
         rig.click("approve");
         QCOMPARE(rig.waitForEnd().reason, EndReason::Finished);
