@@ -1,7 +1,9 @@
 #include "base/Database.h"
+#include "base/Suspension.h"
 
 #include <QFileInfo>
 #include <QScopeGuard>
+#include <QUrl>
 #include <fcntl.h>
 #include <sqlite3.h>
 #include <sys/file.h>
@@ -75,8 +77,14 @@ Result<std::unique_ptr<Database>> Database::open(const QString &path)
 {
     std::unique_ptr<Database> database(new Database);
     database->m_path = path;
-    constexpr int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(path.toUtf8().constData(), &database->m_connection, flags, nullptr) != SQLITE_OK)
+    // Even a reader makes files beside the database, unless they are there or nothing can change.
+    const bool isReadOnly =
+        QFileInfo::exists(path) && access(QFile::encodeName(QFileInfo(path).path()), W_OK) != 0;
+    const QByteArray address = "file:" + QUrl::toPercentEncoding(path, "/") +
+                               (isReadOnly && QFileInfo(path + "-wal").size() == 0 ? "?immutable=1" : "");
+    const int flags = SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX |
+                      (isReadOnly ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+    if (sqlite3_open_v2(address.constData(), &database->m_connection, flags, nullptr) != SQLITE_OK)
         return fail(database->lastError());
     sqlite3_busy_handler(
         database->m_connection,
@@ -85,7 +93,7 @@ Result<std::unique_ptr<Database>> Database::open(const QString &path)
 
     // Switching a new file to WAL does not wait for another process that is doing the same.
     Result<> ready;
-    for (int waited = 0; waited < busyTimeoutMs; waited += sqlite3_sleep(5)) {
+    for (int waited = 0; !isReadOnly && waited < busyTimeoutMs; waited += sqlite3_sleep(5)) {
         ready = database->runScript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;");
         if (ready || ready.error().kind != Error::Kind::Busy)
             break;
@@ -97,6 +105,7 @@ Result<std::unique_ptr<Database>> Database::open(const QString &path)
 
 Database::~Database()
 {
+    const HoldsSharedLock locking; // the last connection moves the log into the file
     for (sqlite3_stmt *statement : std::as_const(m_idleStatements))
         sqlite3_finalize(statement);
     sqlite3_close(m_connection);
@@ -108,6 +117,9 @@ Result<> Database::run(const char *sql, Values values, const std::function<void(
     sqlite3_stmt *statement = m_idleStatements.take(sql);
     if (!statement && sqlite3_prepare_v2(m_connection, sql, -1, &statement, nullptr) != SQLITE_OK)
         return fail(lastError());
+    std::optional<HoldsSharedLock> locking;
+    if (!sqlite3_stmt_readonly(statement))
+        locking.emplace();
     const auto putBack = qScopeGuard([&] {
         sqlite3_reset(statement);
         sqlite3_clear_bindings(statement);
@@ -138,6 +150,7 @@ Result<qint64> Database::integer(const char *sql, Values values)
 
 Result<> Database::runScript(const QByteArray &sql)
 {
+    const HoldsSharedLock locking;
     if (sqlite3_exec(m_connection, sql.constData(), nullptr, nullptr, nullptr) != SQLITE_OK)
         return fail(lastError());
     return {};
@@ -148,6 +161,7 @@ Result<> Database::transaction(const std::function<Result<>()> &body)
     if (!sqlite3_get_autocommit(m_connection))
         return body();
 
+    const HoldsSharedLock locking;
     auto result = run("BEGIN IMMEDIATE").and_then(body).and_then([this] { return run("COMMIT"); });
     if (!sqlite3_get_autocommit(m_connection))
         std::ignore = run("ROLLBACK");
@@ -169,15 +183,20 @@ Result<> Database::checkStillThere() const
 // False when it is time to give up.
 bool Database::awaitLock(int attempts)
 {
-    constexpr int longestSleepMs = 20;
+    constexpr int napsPerLook = 40;
     const auto isAnotherCompacting = [this] {
         const int folder = openFolderOf(m_path);
         const auto unlock = qScopeGuard([folder] { ::close(folder); });
         return !m_isCompacting && flock(folder, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
     };
-    if (attempts == 0 || (attempts >= longestSleepMs && isAnotherCompacting()))
+    const bool looks = attempts % napsPerLook == napsPerLook - 1;
+    if (attempts == 0 || (looks && isAnotherCompacting()))
         m_patience.setRemainingTime(busyTimeoutMs);
-    sqlite3_sleep(std::min(attempts + 1, longestSleepMs));
+    if (looks) {
+        for (const char *suffix : {"", "-shm"})
+            nudgeHoldersOf((m_path + suffix).toStdString());
+    }
+    sqlite3_sleep(std::min(attempts + 1, int(longestNap.count())));
     return !m_patience.hasExpired();
 }
 

@@ -19,6 +19,9 @@ public:
     using Value = std::variant<std::nullptr_t, qint64, QString, QByteArray>;
     using Values = std::initializer_list<Value>;
 
+    // One who waits for the write lock looks at least this often.
+    static constexpr std::chrono::milliseconds longestNap{5};
+
     class Row {
     public:
         explicit Row(sqlite3_stmt *statement) : m_statement(statement) {}

@@ -1,4 +1,5 @@
 #include "base/Signals.h"
+#include "base/Suspension.h"
 
 #include <QCoreApplication>
 #include <QSocketNotifier>
@@ -9,6 +10,7 @@ namespace paddock {
 
 void onTermination(std::function<void()> function)
 {
+    deferSuspension();
     static const int wakeUp = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     auto *notifier = new QSocketNotifier(wakeUp, QSocketNotifier::Read, QCoreApplication::instance());
     QObject::connect(notifier, &QSocketNotifier::activated, notifier, [function = std::move(function)] {

@@ -65,7 +65,7 @@ set_tests_properties(ContractTest KubernetesTest PROPERTIES RUN_SERIAL ON)
 # Benchmarks and other programs that ./dev builds on request. Those named here open the window.
 file(GLOB programs CONFIGURE_DEPENDS bench/*.cpp)
 foreach(source IN LISTS programs)
-    if(source MATCHES "/(WindowBench|Screenshots)\\.cpp$")
+    if(source MATCHES "/(WindowBench|EmptyWindow|Screenshots)\\.cpp$")
         paddock_test_program(${source} ui)
     else()
         paddock_test_program(${source} core)
@@ -81,6 +81,7 @@ set(root ${PROJECT_SOURCE_DIR})
 file(GLOB parsers CONFIGURE_DEPENDS
      ${root}/sandbox/protocol/*.cpp ${root}/sandbox/snapshots/scan/Encoding.cpp ${root}/sandbox/snapshots/scan/Tree.cpp
      ${root}/core/policy/Shell*.cpp ${root}/core/policy/Wrappers.cpp ${root}/core/exchange/*.cpp
+     ${root}/core/text/Patch.cpp ${root}/core/agents/inside/RequestCheck.cpp ${root}/core/agents/inside/AcpCall.cpp
      ${root}/core/net/SseParser.cpp ${root}/base/OrderedJson.cpp ${root}/core/providers/ReplyReader.cpp
      ${root}/core/providers/*Messages.cpp ${root}/core/providers/*Completions.cpp ${root}/core/providers/*Responses.cpp)
 add_executable(Fuzz fuzz/Fuzz.cpp ${parsers})

@@ -37,11 +37,13 @@ int listSessions(bool json)
     return Finished;
 }
 
-Task<Result<int>> importConversation(Engine &engine, Arguments arguments, Cancel)
+Task<Result<int>> importConversation(Engine &engine, Arguments arguments, Cancel cancel)
 {
     if (!arguments.has("FILE"))
         co_return listSessions(arguments.has("--json"));
-    const Result<ImportReport> report = co_await importFile(engine, arguments.value("FILE"));
+    const ImportWatch watch{cancel,
+                            [](int percent) { printWarning(QString("Importing: %1%").arg(percent)); }};
+    const Result<ImportReport> report = co_await importFile(engine, arguments.value("FILE"), watch);
     if (!report)
         co_return fail(report.error());
     for (const QString &warning : report->warnings)
@@ -61,14 +63,12 @@ Task<Result<int>> exportConversation(Engine &engine, Arguments arguments, Cancel
     const auto session = engine.session(arguments.value("THREAD"));
     const auto screen =
         session ? co_await (*session)->workspace.finder.updateIfNear() : fail(session.error());
-    const Result<QByteArray> bytes = exportThread(engine.journal(), arguments.value("THREAD"), format,
-                                                  screen.value_or(secrets::Screen()).secrets());
-    if (!bytes)
-        co_return fail(bytes.error());
-    if (arguments.has("--output"))
-        co_return saveFile(arguments.value("--output"), *bytes).map([] { return int(Finished); });
-    printBytes(*bytes);
-    co_return Finished;
+    const Secrets secrets = screen.value_or(secrets::Screen()).secrets();
+    const QString thread = arguments.value("THREAD");
+    co_return (arguments.has("--output")
+                   ? exportToFile(engine.journal(), thread, format, secrets, arguments.value("--output"))
+                   : exportThread(engine.journal(), thread, format, secrets, printBytes))
+        .map([] { return int(Finished); });
 }
 
 } // namespace

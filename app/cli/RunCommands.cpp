@@ -137,11 +137,15 @@ Task<Result<int>> resumeThread(Engine &engine, Arguments arguments, Cancel cance
         {EndReason::Paused, "That was a trial in a throw-away copy. The approval is still pending."});
 }
 
-Task<Result<int>> cancelThread(Engine &engine, Arguments arguments, Cancel)
+Task<Result<int>> cancelThread(Engine &engine, Arguments arguments, Cancel cancel)
 {
     const auto session = engine.session(arguments.value("THREAD"));
     if (!session)
         co_return fail(session.error());
+    const std::stop_callback onSignal(cancel, [&] {
+        for (const auto &open : engine.openSessions())
+            open->tasks.cancel();
+    });
     Result<> stopped = co_await (*session)->cancel();
     for (const QStringList &round : attemptsFrom(**session, false)) {
         const Result<> too = co_await stopAttempts(engine, round.first());

@@ -42,7 +42,9 @@ Task<Result<int>> showThread(Engine &engine, Arguments arguments, Cancel)
 
 Task<Result<int>> searchThreads(Engine &engine, Arguments arguments, Cancel)
 {
-    const auto hits = engine.journal().search(arguments.values("WORDS").join(' '));
+    const auto hits = engine.journal().search(
+        arguments.values("WORDS").join(' '), Journal::usualSearchHits,
+        [](int percent) { printWarning(QString("Indexing what is new: %1%").arg(percent)); });
     if (!hits)
         co_return fail(hits.error());
     if (hits->isEmpty() && !arguments.has("--json"))

@@ -1,6 +1,7 @@
 #include "core/engine/Session.h"
 
 #include "base/Log.h"
+#include "base/Suspension.h"
 #include "core/providers/Keys.h"
 #include "core/text/Validation.h"
 #include "core/thread/Folders.h"
@@ -231,7 +232,9 @@ Task<Result<Session::Hold>> Session::postAndWait(Mailbox::Mail mail)
 {
     if (const auto posted = state.log().postMail(mail); !posted)
         co_return fail(posted.error());
-    for (bool mailWasTaken = false; !tasks.cancellation().stop_requested();) {
+    const Cancel givenUp = m_stopExclusiveWork.get_token();
+    for (bool mailWasTaken = false, hasSaidWhy = false;
+         !tasks.cancellation().stop_requested() && !givenUp.stop_requested();) {
         auto held = state.hold();
         if (held || held.error().kind != Error::Kind::Busy)
             co_return held;
@@ -239,6 +242,14 @@ Task<Result<Session::Hold>> Session::postAndWait(Mailbox::Mail mail)
             co_return Hold();
         mailWasTaken =
             !state.log().hasMail(); // counts from the next round, by when the holder has acted on it
+        const QString holder =
+            readLease(state.journal().database(), state.id()).value_or(Lease()).holderPid();
+        if (isSuspended(holder.toLong()) && !std::exchange(hasSaidWhy, true))
+            state.warn(
+                QString(
+                    "Waiting for process %1, which runs this thread and is suspended. Let it go on with `fg` "
+                    "or `kill -CONT %1`, and it will act on this.")
+                    .arg(holder));
         co_await sleepFor(std::chrono::milliseconds(100));
     }
     co_return cancelled();

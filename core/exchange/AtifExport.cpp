@@ -1,8 +1,8 @@
-#include "core/exchange/Atif.h"
+#include "core/exchange/AtifExport.h"
 
 #include "base/OrderedJson.h"
 #include "core/config/OutsideAgents.h"
-#include "core/journal/Timeline.h"
+#include "core/exchange/Stretches.h"
 
 #include <QDateTime>
 
@@ -38,26 +38,26 @@ public:
     {
     }
 
-    Result<Json> ofThread()
+    // With `takeSteps`, the result is without those that it was given.
+    Result<Json> ofThread(const std::function<void(const QList<Json> &)> &takeSteps = {})
     {
-        auto events = m_journal.events(m_thread.id);
-        if (!events)
-            return fail(events.error());
-        for (Event &event : *events) {
-            event.data = m_secrets.scrub(QJsonValue(event.data)).toObject();
-            m_timeline.add(event);
-        }
-        for (const Event &event : std::as_const(*events))
-            add(event);
-        if (m_steps.isEmpty())
-            return fail("The thread holds no messages yet.");
-        const Totals &totals = m_timeline.totals();
+        Totals totals;
+        const Result<> read = forEachStretch(m_journal, m_thread, m_secrets,
+                                             [&](const QList<Event> &events, const Timeline &timeline) {
+                                                 for (const Event &event : events)
+                                                     add(timeline, event);
+                                                 totals.add(timeline.totals());
+                                                 if (takeSteps)
+                                                     takeSteps(std::exchange(m_steps, {}));
+                                             });
+        if (!read || m_count == 0)
+            return read ? fail("The thread holds no messages yet.") : fail(read.error());
         return document(m_thread.id)
             .set("final_metrics", {{"total_prompt_tokens", totals.usage.input},
                                    {"total_completion_tokens", totals.usage.output},
                                    {"total_cached_tokens", totals.cacheReadTokens},
                                    {"total_cost_usd", totals.costKnown ? Json(totals.cost) : Json()},
-                                   {"total_steps", m_steps.size()}})
+                                   {"total_steps", m_count}})
             .set("extra", {{"title", m_secrets.scrub(m_thread.title)}});
     }
 
@@ -79,25 +79,27 @@ private:
     Json &addStep(const char *source, qint64 time, const QString &message)
     {
         return m_steps.emplace_back(
-            Json{{"step_id", m_steps.size() + 1},
+            Json{{"step_id", ++m_count},
                  {"timestamp", QDateTime::fromMSecsSinceEpoch(time).toUTC().toString(Qt::ISODateWithMs)},
                  {"source", source},
                  {"message", message}});
     }
 
-    void add(const Event &event)
+    void add(const Timeline &timeline, const Event &event)
     {
         if (event.is<event::Prompt>()) {
             const auto prompt = event.as<event::Prompt>();
             addStep("user", event.time, prompt.text)
                 .set("extra", prompt.images.isEmpty() ? Json() : Json{{"images", imagesOf(prompt.images)}});
         } else if (event.is<event::Assistant>()) {
-            addResponse(event.as<event::Assistant>(), event.time);
+            addResponse(timeline, event.as<event::Assistant>(), event.time);
         } else if (event.is<event::Spending>() || event.is<event::Compaction>()) {
             const auto spending = event.as<event::Spending>();
             if (event.is<event::Compaction>())
                 addStep("system", event.time,
-                        "The history was replaced by this summary:\n\n" + event.data["summary"].toString());
+                        "The history was replaced by this summary:\n\n" + event.data["summary"].toString())
+                    .set("extra", {{"compaction", Json{{"summary", event.data["summary"]},
+                                                       {"keptMessages", event.data["keptMessages"]}}}});
             if (spending.usage.input + spending.usage.output > 0 || spending.cost > 0)
                 addStep("agent", event.time, {})
                     .set("metrics", metricsOf(spending.usage, spending.cacheReadTokens, spending.cost))
@@ -115,7 +117,7 @@ private:
         }
     }
 
-    void addResponse(const event::Assistant &response, qint64 time)
+    void addResponse(const Timeline &timeline, const event::Assistant &response, qint64 time)
     {
         Json &step = addStep("agent", time, response.text);
         step.set("model_name", unlessEmpty(response.model))
@@ -127,7 +129,7 @@ private:
         QStringList keys;
         for (const ToolCall &call : response.toolCalls)
             keys.append(call.key);
-        addCalls(m_timeline, keys);
+        addCalls(timeline, keys);
     }
 
     // To the last step. Those of a script follow in one that no model made.
@@ -207,17 +209,22 @@ private:
     Journal &m_journal;
     const Secrets &m_secrets;
     const Thread &m_thread;
-    Timeline m_timeline;
+    qint64 m_count = 0;
     QList<Json> m_steps;
     QList<Json> m_subagents;
 };
 
 } // namespace
 
-Result<QByteArray> exportAtif(Journal &journal, const Thread &thread, const Secrets &secrets)
+Result<> exportAtif(Journal &journal, const Thread &thread, const Secrets &secrets, const ByteSink &write)
 {
-    return Trajectory(journal, secrets, thread).ofThread().map([](const Json &document) {
-        return document.text(2) + '\n';
+    const char *separator = "{\"schema_version\":\"ATIF-v1.8\",\"steps\":[\n";
+    const auto writeSteps = [&](const QList<Json> &steps) {
+        for (const Json &step : steps)
+            write(std::exchange(separator, ",\n") + step.text());
+    };
+    return Trajectory(journal, secrets, thread).ofThread(writeSteps).map([&](Json rest) {
+        write("\n]," + rest.set("schema_version", {}).set("steps", {}).text().mid(1) + '\n');
     });
 }
 

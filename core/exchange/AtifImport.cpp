@@ -1,7 +1,6 @@
-#include "core/exchange/Atif.h"
-
 #include "base/System.h"
 #include "core/exchange/Formats.h"
+#include "core/journal/Timeline.h"
 
 namespace paddock {
 
@@ -11,26 +10,46 @@ constexpr int maxDepth = 8;
 
 qint64 countIn(const QJsonValue &value)
 {
-    return std::clamp<qint64>(value.toInteger(), 0, qint64(1) << 40);
+    return std::clamp<qint64>(value.toVariant().toLongLong(), 0, qint64(1) << 40);
 }
 
 event::Spending spendingIn(const QJsonValue &step)
 {
-    const QJsonValue metrics = step["metrics"];
+    const QJsonValue metrics = step["is_copied_context"].toBool() ? QJsonValue() : step["metrics"];
     return {.steps = step["extra"]["steps"].toInt(1),
             .usage = {countIn(metrics["prompt_tokens"]), countIn(metrics["completion_tokens"])},
             .cacheReadTokens = countIn(metrics["cached_tokens"]),
             .cost = fromJson<std::optional<double>>(metrics["cost_usd"])};
 }
 
+// The format has no field for it, so each writer has its own.
+Outcome outcomeIn(const QJsonValue &extra)
+{
+    const bool hasFailed = extra["is_error"].toBool() || extra["tool_result_is_error"].toBool() ||
+                           extra["error"].toVariant().toBool() || extra["error"].isObject() ||
+                           QStringList{"error", "failed", "failure"}.contains(extra["status"].toString());
+    return enumFromName<Outcome>(extra["outcome"].toString())
+        .value_or(hasFailed ? Outcome::Failed : Outcome::Done);
+}
+
 // A subagent's calls are nested under the call that started it.
 class AtifReader {
 public:
-    ImportedConversation read(const QJsonValue &document)
+    explicit AtifReader(const EventSink &sink) : m_builder("ATIF", sink) {}
+
+    ImportedConversation read(RecordFile &file)
     {
-        m_builder.setTitle(document["extra"]["title"].toString());
-        addSteps(document, {}, 0);
-        if (document["continued_trajectory_ref"].isString())
+        Scope scope{*file.frame()};
+        m_builder.setTitle(scope.document["extra"]["title"].toString());
+        file.chooseList("subagent_trajectories");
+        file.forEach([&](const Record &subagent) {
+            scope.subagents.insert(subagent.json["trajectory_id"].toString(), subagent.json);
+        });
+        file.chooseList("steps");
+        file.forEach([&](const Record &step) { addStep(step.json, scope); });
+        skipUnused(scope);
+        addRemainder(scope.document["final_metrics"]);
+        if (scope.document["continued_trajectory_ref"].isString())
             m_builder.skip("the continuation, which is a file of its own");
         return m_builder.finish();
     }
@@ -49,23 +68,55 @@ private:
         Scope scope{document, parent, depth};
         for (const QJsonValue subagent : document["subagent_trajectories"].toArray())
             scope.subagents.insert(subagent["trajectory_id"].toString(), subagent);
-        for (const QJsonValue step : document["steps"].toArray()) {
-            const QString source = step["source"].toString().toLower();
-            m_builder.setTime(step["timestamp"]);
-            QList<ToolCall> calls;
-            if (source == "agent")
-                calls = addAgentStep(step, scope);
-            else if (source != "user" && source != "system")
-                m_builder.skip(QString("steps of the source \"%1\"").arg(source));
-            else if (depth == 0 && source == "user")
-                m_builder.add(Event::of(
-                    event::Prompt{textOf(step["message"]), fromJson<QList<Image>>(step["extra"]["images"])}));
-            else if (depth == 0)
-                m_builder.addNotice(textOf(step["message"]));
-            addResults(step["observation"]["results"].toArray(), calls, scope);
-        }
+        for (const QJsonValue step : document["steps"].toArray())
+            addStep(step, scope);
+        skipUnused(scope);
+    }
+
+    // Some writers know only the sums.
+    void addRemainder(const QJsonValue &sums)
+    {
+        const auto beyond = [&](const char *key, qint64 counted) {
+            return std::max<qint64>(0, countIn(sums[key]) - counted);
+        };
+        const event::Spending rest{0,
+                                   {beyond("total_prompt_tokens", m_spent.usage.input),
+                                    beyond("total_completion_tokens", m_spent.usage.output)},
+                                   beyond("total_cached_tokens", m_spent.cacheReadTokens),
+                                   std::max(0.0, sums["total_cost_usd"].toDouble() - m_spent.cost)};
+        if (rest.usage.input + rest.usage.output > 0 || rest.cost > 1e-6)
+            m_builder.add(Event::of(rest));
+    }
+
+    void skipUnused(const Scope &scope)
+    {
         for (qsizetype left = scope.subagents.size(); left > 0; --left)
             m_builder.skip("subagents that no call started");
+    }
+
+    void addStep(const QJsonValue &step, Scope &scope)
+    {
+        const QString source = step["source"].toString().toLower();
+        m_builder.setTime(step["timestamp"]);
+        const event::Spending spending = spendingIn(step);
+        m_spent.add({0, spending.usage, spending.cacheReadTokens, spending.cost.value_or(0)});
+        if (scope.depth == 0 && step["extra"]["is_sidechain"].toBool()) {
+            m_builder.skip("steps of subagents that no call started");
+            return step["metrics"].isObject() ? m_builder.add(Event::of(spending)) : void();
+        }
+        QList<ToolCall> calls;
+        if (step["extra"]["compaction"].isObject() && scope.depth == 0)
+            m_builder.add(Event::of(fromJson<event::Compaction>(step["extra"]["compaction"])));
+        else if (source == "agent")
+            calls = addAgentStep(step, scope);
+        else if (source != "user" && source != "system")
+            m_builder.skip(QString("steps of the source \"%1\"").arg(source));
+        else if (scope.depth == 0 && source == "user")
+            m_builder.add(Event::of(
+                event::Prompt{textOf(step["message"]), fromJson<QList<Image>>(step["extra"]["images"])}));
+        else if (scope.depth == 0)
+            m_builder.addNotice(textOf(step["message"]));
+        addResults(step["observation"]["results"].toArray(), calls, scope);
     }
 
     QString textOf(const QJsonValue &content)
@@ -94,8 +145,9 @@ private:
         if (!parent.key.isEmpty() || step["extra"]["aside"].toBool()) {
             if (step["metrics"].isObject())
                 m_builder.add(Event::of(spendingIn(step)));
-            if (scope.depth > 0 && !calls.isEmpty() && !textOf(step["message"]).isEmpty())
-                m_builder.skip("remarks of subagents");
+            if (scope.depth > 0 && (!m_lastAnswer.isEmpty() || step.toObject().contains("reasoning_content")))
+                m_builder.skip("remarks and reasoning of subagents");
+            m_lastAnswer = scope.depth > 0 ? textOf(step["message"]) : QString();
             if (parent.key.isEmpty())
                 return {};
             for (ToolCall &call : calls) {
@@ -109,7 +161,7 @@ private:
         }
         for (const ToolCall &call : std::as_const(calls)) {
             if (script.key.isEmpty())
-                scope.calls.insert(call.id, call);
+                scope.calls.insert(call.id, {call.key, call.id});
         }
         return calls;
     }
@@ -135,34 +187,44 @@ private:
         }
     }
 
-    // A result that names no call is of all that have none of their own, as the screen of a terminal is.
+    // Results that name no call go to those that have none, in turn. A single one is of them all, as the
+    // screen of a terminal is.
     void addResults(const QJsonArray &results, const QList<ToolCall> &calls, Scope &scope)
     {
-        QHash<QString, QJsonArray> byCall;
-        for (const ToolCall &call : calls)
-            byCall[call.id];
-        QJsonArray shared;
+        QHash<QString, qsizetype> placeOf;
+        for (qsizetype place = 0; place < calls.size(); ++place)
+            placeOf[calls[place].id] =
+                placeOf.contains(calls[place].id) || calls[place].id.isEmpty() ? -1 : place;
+        QList<QJsonArray> byCall(calls.size());
+        QJsonArray unnamed;
         for (const QJsonValue result : results) {
-            const auto own = byCall.find(result["source_call_id"].toString());
-            (own == byCall.end() ? shared : *own).append(result);
+            const qsizetype place = placeOf.value(result["source_call_id"].toString(), -1);
+            (place < 0 ? unnamed : byCall[place]).append(result);
         }
-        const auto last = std::find_if(calls.rbegin(), calls.rend(),
-                                       [&](const ToolCall &call) { return byCall[call.id].isEmpty(); });
-        for (const ToolCall &call : calls) {
-            if (!byCall[call.id].isEmpty())
-                addResult(call, byCall[call.id], scope);
-            else if (!shared.isEmpty())
-                addResult(call, &call == &*last ? shared : QJsonArray{QJsonObject{{"content", ""}}}, scope);
+        qsizetype lacking = std::ranges::count_if(byCall, &QJsonArray::isEmpty);
+        const bool goInTurn = lacking == unnamed.size();
+        for (const QJsonValue result : lacking == 0 ? unnamed : QJsonArray()) {
+            if (scope.depth == 0)
+                m_builder.addNotice(textOf(result["content"]));
+            if (!result["subagent_trajectory_ref"].toArray().isEmpty())
+                m_builder.skip("subagents that no call started");
         }
-        for (const QJsonValue result : last == calls.rend() && scope.depth == 0 ? shared : QJsonArray())
-            m_builder.addNotice(textOf(result["content"]));
+        for (qsizetype place = 0; place < calls.size(); ++place) {
+            if (byCall[place].isEmpty() && !unnamed.isEmpty()) {
+                --lacking;
+                byCall[place] = goInTurn       ? QJsonArray{unnamed.at(unnamed.size() - lacking - 1)}
+                                : lacking == 0 ? unnamed
+                                               : QJsonArray{QJsonObject()};
+            }
+            if (!byCall[place].isEmpty())
+                addResult(calls[place], byCall[place], scope);
+        }
     }
 
     void addResult(const ToolCall &call, const QJsonArray &results, Scope &scope)
     {
         const QJsonValue extra = results.first()["extra"];
-        const Outcome outcome = enumFromName<Outcome>(extra["outcome"].toString())
-                                    .value_or(extra["is_error"].toBool() ? Outcome::Failed : Outcome::Done);
+        const Outcome outcome = outcomeIn(extra);
         if (outcome != Outcome::Denied && outcome != Outcome::Invalid)
             m_builder.add(
                 Event::of(event::CallStarted{.key = call.key, .allowedBy = extra["allowed_by"].toString()}));
@@ -171,11 +233,15 @@ private:
             texts.append(textOf(result["content"]));
             for (const QJsonValue reference : result["subagent_trajectory_ref"].toArray()) {
                 const QJsonValue subagent = scope.subagents.take(reference["trajectory_id"].toString());
-                if (subagent.isObject() && scope.depth < maxDepth)
+                if (subagent.isObject() && scope.depth < maxDepth) {
                     addSteps(subagent, call, scope.depth + 1);
-                else
+                    if (const QString answer = std::exchange(m_lastAnswer, {});
+                        !texts.last().contains(answer.trimmed()))
+                        texts.last() = (texts.last() + "\n\n" + answer).trimmed();
+                } else {
                     m_builder.skip(subagent.isObject() ? "subagents that are nested over 8 deep"
                                                        : "subagents that are in files of their own");
+                }
             }
         }
         m_builder.add(Event::of(event::ToolResult{
@@ -190,18 +256,20 @@ private:
             .details = {{"exitCode", extra["exit_code"]}, {"diff", extra["diff"]}}}));
     }
 
-    ConversationBuilder m_builder{"ATIF"};
+    ConversationBuilder m_builder;
+    Totals m_spent;
+    QString m_lastAnswer;              // of the subagent that is being read
     QHash<QString, QString> m_parents; // their ids, by the keys of nested calls
 };
 
 } // namespace
 
-Result<ImportedConversation> readAtif(const QJsonValue &document)
+Result<ImportedConversation> readAtif(RecordFile &document, const EventSink &sink)
 {
-    if (const QString version = document["schema_version"].toString();
+    if (const QString version = (*document.frame())["schema_version"].toString("ATIF-v1.8");
         !version.startsWith("ATIF-v1.", Qt::CaseInsensitive))
         return fail(QString("It is %1, and Paddock reads version 1 of ATIF.").arg(version.left(40)));
-    return AtifReader().read(document);
+    return AtifReader(sink).read(document);
 }
 
 } // namespace paddock

@@ -36,20 +36,27 @@ void addAttachment(ConversationBuilder &builder, const QJsonObject &record)
                                                      isTypedPrompt(asMessage));
 }
 
+struct Branch {
+    bool isSidechain = false; // a subagent's own file holds nothing else
+    QSet<QString> ids;
+};
+
 // The records from the newest message back to the first.
-QSet<QString> finalBranch(const QList<Record> &records, bool sidechain)
+Branch finalBranch(RecordFile &records)
 {
     QHash<QString, QString> parents;
-    QString last;
-    for (const auto &[line, json] : records) {
+    std::array<std::optional<QString>, 2> last; // of the main chain, and of a side chain
+    records.forEach([&](const Record &record) {
+        const QJsonObject &json = record.json;
         parents.insert(json["uuid"].toString(),
                        json["parentUuid"].toString(json["logicalParentUuid"].toString()));
-        if (isClaudeMessage(json) && json["isSidechain"].toBool() == sidechain)
-            last = json["uuid"].toString();
-    }
-    QSet<QString> branch;
-    for (QString id = last; !id.isEmpty() && !branch.contains(id); id = parents.value(id))
-        branch.insert(id);
+        if (isClaudeMessage(json))
+            last.at(json["isSidechain"].toBool() ? 1 : 0) = json["uuid"].toString();
+    });
+    Branch branch{!last[0]};
+    for (QString id = last[0].value_or(last[1].value_or(QString()));
+         !id.isEmpty() && !branch.ids.contains(id); id = parents.value(id))
+        branch.ids.insert(id);
     return branch;
 }
 
@@ -83,7 +90,7 @@ bool isClaudeCodeRecord(const QJsonObject &record)
     return isClaudeMessage(record);
 }
 
-ImportedConversation readClaudeCode(const QList<Record> &records)
+ImportedConversation readClaudeCode(RecordFile &records, const EventSink &sink)
 {
     static const QStringList bookkeeping =
         QString("file-history-snapshot file-history-delta queue-operation progress last-prompt "
@@ -91,22 +98,19 @@ ImportedConversation readClaudeCode(const QList<Record> &records)
                 "agent-name agent-color agent-setting tag pr-link worktree-state attribution-snapshot "
                 "content-replacement cost-state atis-latch")
             .split(' ');
-    // A subagent's own file holds nothing but its side chain.
-    const bool sidechain = std::ranges::none_of(records, [](const Record &record) {
-        return isClaudeMessage(record.json) && !record.json["isSidechain"].toBool();
-    });
-    const QSet<QString> branch = finalBranch(records, sidechain);
+    const auto [sidechain, branch] = finalBranch(records);
     QSet<QString> abandoned;
     QSet<QString> seen;
 
-    ConversationBuilder builder("Claude Code");
-    for (const auto &[line, json] : records) {
+    ConversationBuilder builder("Claude Code", sink);
+    records.forEach([&](const Record &record) {
+        const auto &[line, json] = record;
         const QString type = json["type"].toString();
         const QString id = json["uuid"].toString();
         const QString parent = json["parentUuid"].toString();
         if (bookkeeping.contains(type) || type.startsWith("api-request") ||
             (!id.isEmpty() && seen.contains(id)))
-            continue;
+            return;
         seen.insert(id);
         // The results of parallel calls branch off too, but only a prompt starts a rewound branch.
         const bool wasRewound = !id.isEmpty() && !branch.contains(id) && branch.contains(parent) &&
@@ -128,7 +132,7 @@ ImportedConversation readClaudeCode(const QList<Record> &records)
         } else {
             builder.skip(QString("unknown records of type \"%1\"").arg(type), line);
         }
-    }
+    });
     return builder.finish();
 }
 

@@ -40,6 +40,8 @@ std::pair<QJsonValue, int> plainOutput(const QJsonValue &output)
 
 class CodexReader {
 public:
+    explicit CodexReader(const EventSink &sink) : builder("Codex", sink) {}
+
     void read(const Record &record)
     {
         static const QStringList bookkeeping{"session_meta", "world_state", "token_usage_record"};
@@ -58,7 +60,7 @@ public:
             builder.skip(QString("unknown records of type \"%1\"").arg(type), record.line);
     }
 
-    ConversationBuilder builder{"Codex"};
+    ConversationBuilder builder;
 
 private:
     // The items of one response follow each other.
@@ -136,11 +138,10 @@ bool isCodexRecord(const QJsonObject &record)
            (record["type"] == "response_item" || record["type"] == "session_meta");
 }
 
-ImportedConversation readCodex(const QList<Record> &records)
+ImportedConversation readCodex(RecordFile &records, const EventSink &sink)
 {
-    CodexReader reader;
-    for (const Record &record : records)
-        reader.read(record);
+    CodexReader reader(sink);
+    records.forEach(std::bind_front(&CodexReader::read, &reader));
     return reader.builder.finish();
 }
 

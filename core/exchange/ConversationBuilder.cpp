@@ -9,6 +9,7 @@ namespace paddock {
 namespace {
 
 constexpr qsizetype maxKindsReported = 30;
+constexpr size_t maxRecentEvents = 64;
 
 QJsonArray blocksOf(const QJsonValue &content)
 {
@@ -56,7 +57,19 @@ void ConversationBuilder::add(Event event)
 {
     if (event.time == 0)
         event.time = m_time;
-    m_conversation.events.append(std::move(event));
+    m_recent.push_back({std::move(event)});
+    ++m_count;
+    if (m_recent.size() > maxRecentEvents)
+        passOn();
+}
+
+void ConversationBuilder::passOn()
+{
+    Recent &oldest = m_recent.front();
+    if (oldest.response)
+        oldest.event.data = toJson(*oldest.response);
+    m_sink(oldest.event, {});
+    m_recent.pop_front();
 }
 
 void ConversationBuilder::addUserContent(const QJsonValue &content, bool typedByUser)
@@ -86,32 +99,32 @@ void ConversationBuilder::addSummary(const QString &text)
     // Without its summary, all that came before must stay.
     const event::Compaction unknown{
         .summary = "The agent compacted its context here, and its summary is not in the file.",
-        .keptMessages = int(m_conversation.events.size())};
-    if (!text.isEmpty() || m_conversation.events.isEmpty() ||
-        !m_conversation.events.last().is<event::Compaction>())
+        .keptMessages = int(m_count)};
+    if (!text.isEmpty() || m_recent.empty() || !m_recent.back().event.is<event::Compaction>())
         add(Event::of(text.isEmpty() ? unknown : event::Compaction{.summary = text}));
 }
 
 event::Assistant &ConversationBuilder::response(const QString &id)
 {
-    if (!id.isEmpty() && m_placeOfResponse.contains(id))
-        return m_responses[m_placeOfResponse[id]];
-    const qsizetype place = m_conversation.events.size();
-    event::Assistant &response = m_responses[place];
-    response.startedAt = place == 0 ? m_time : m_conversation.events.last().time;
-    m_placeOfResponse[id] = place;
+    if (const auto begun = std::ranges::find(m_recent, id, &Recent::id);
+        !id.isEmpty() && begun != m_recent.end())
+        return *begun->response;
+    const qint64 startedAt = m_recent.empty() ? m_time : m_recent.back().event.time;
     add({.type = event::Assistant::type});
-    return response;
+    m_recent.back().id = id;
+    return m_recent.back().response.emplace(event::Assistant{.startedAt = startedAt});
 }
 
 event::Assistant *ConversationBuilder::lastResponse()
 {
-    return m_responses.empty() ? nullptr : &m_responses.rbegin()->second;
+    const auto last = std::find_if(m_recent.rbegin(), m_recent.rend(),
+                                   [](const Recent &one) { return one.response.has_value(); });
+    return last == m_recent.rend() ? nullptr : &*last->response;
 }
 
 bool ConversationBuilder::endsWithResponse() const
 {
-    return m_responses.contains(m_conversation.events.size() - 1);
+    return !m_recent.empty() && m_recent.back().response;
 }
 
 void ConversationBuilder::addResponseContent(event::Assistant &response, const QJsonValue &content)
@@ -147,7 +160,7 @@ void ConversationBuilder::addCall(event::Assistant &response, const QString &id,
         call.id = "call_" + call.key;
     response.toolCalls.append(call);
     response.finish = Finish::ToolCalls;
-    m_openCalls[id].append({call, &response, m_time});
+    m_openCalls[id].append({{call.key, call.id, call.name}, response.toolCalls.first().key, m_time});
 }
 
 void ConversationBuilder::addResult(const QString &id, const QJsonValue &content, bool ok)
@@ -160,7 +173,9 @@ void ConversationBuilder::addResult(const QString &id, const QJsonValue &content
         return;
     }
     const OpenCall answered =
-        open.takeAt(std::ranges::find(open, open.last().response, &OpenCall::response) - open.begin());
+        open.takeAt(std::ranges::find(open, open.last().step, &OpenCall::step) - open.begin());
+    if (open.isEmpty())
+        m_openCalls.remove(id);
     // A call that failed may have been refused.
     Event started = Event::of(
         event::CallStarted{.key = answered.call.key, .allowedBy = ok ? m_conversation.format : QString()});
@@ -186,8 +201,8 @@ void ConversationBuilder::skip(const QString &what, int line)
 
 ImportedConversation ConversationBuilder::finish()
 {
-    for (const auto &[place, response] : m_responses)
-        m_conversation.events[place].data = toJson(response);
+    while (!m_recent.empty())
+        passOn();
     for (const auto &[what, tally] : m_skipped.asKeyValueRange()) {
         const auto [count, line] = tally;
         const QString where =

@@ -1,14 +1,16 @@
 #include "core/exchange/Export.h"
 
 #include "base/System.h"
-#include "core/exchange/Atif.h"
+#include "core/exchange/AtifExport.h"
 #include "core/exchange/CallTarget.h"
 #include "core/exchange/PaddockJson.h"
-#include "core/journal/Timeline.h"
+#include "core/exchange/Stretches.h"
 #include "core/text/Markdown.h"
 
 #include <QDateTime>
+#include <QDir>
 #include <QRegularExpression>
+#include <QSaveFile>
 
 namespace paddock {
 
@@ -26,7 +28,10 @@ public:
     virtual void image(const Image &image) = 0;
     virtual void openFold(const QString &title, const QString &status) = 0;
     virtual void closeFold() = 0;
-    virtual QString finish(const QString &title, const QString &subtitle) const = 0;
+    // What stands before the body, and after it.
+    virtual std::pair<QString, QString> frame(const QString &title, const QString &subtitle) const = 0;
+
+    QString takeBody() { return std::exchange(m_body, {}); }
 
 protected:
     QString m_body;
@@ -66,10 +71,9 @@ class MarkdownPage : public Page {
         m_body += fenced(text, language) + "\n\n";
     }
 
-    QString finish(const QString &title, const QString &subtitle) const override
+    std::pair<QString, QString> frame(const QString &title, const QString &subtitle) const override
     {
-        return "# " + escaped(title.simplified()) + "\n\n" + subtitle + "\n\n" +
-               m_body.chopped(m_body.isEmpty() ? 0 : 1);
+        return {"# " + escaped(title.simplified()) + "\n\n" + subtitle + "\n\n", {}};
     }
 };
 
@@ -111,9 +115,10 @@ class HtmlPage : public Page {
                       image.bytes.toBase64() + "\">\n";
     }
 
-    QString finish(const QString &title, const QString &subtitle) const override
+    std::pair<QString, QString> frame(const QString &title, const QString &subtitle) const override
     {
-        return QString(loadFile(":/exchange/page.html").value()).arg(title.toHtmlEscaped(), subtitle, m_body);
+        const QString page = loadFile(":/exchange/page.html").value();
+        return {page.section("%3", 0, 0).arg(title.toHtmlEscaped(), subtitle), page.section("%3", 1)};
     }
 };
 
@@ -209,45 +214,66 @@ void writeEvent(Page &page, const Timeline &timeline, const Event &event, bool &
     }
 }
 
-QByteArray writePage(Page &&page, const Thread &thread, const QList<Event> &events)
+Result<> writePage(Page &&page, Journal &journal, const Thread &thread, const Secrets &secrets,
+                   const ByteSink &write)
 {
-    Timeline timeline;
-    for (const Event &event : events)
-        timeline.add(event);
-    bool modelHasTheFloor = false;
-    for (const Event &event : events)
-        writeEvent(page, timeline, event, modelHasTheFloor);
-
-    const Totals &totals = timeline.totals();
+    Totals totals;
+    qsizetype calls = 0;
+    const Result<> counted =
+        forEachStretch(journal, thread, {}, [&](const QList<Event> &, const Timeline &timeline) {
+            totals.add(timeline.totals());
+            calls += timeline.calls().size();
+        });
+    if (!counted)
+        return counted;
     const qint64 tokens = totals.usage.input + totals.usage.output;
     const QString subtitle =
         QString("%1 · steps: %2 · calls: %3 · tokens: %4 · cost: %5")
             .arg(QDateTime::fromMSecsSinceEpoch(thread.createdAt).toString("yyyy-MM-dd hh:mm"))
             .arg(totals.steps)
-            .arg(timeline.calls().size())
+            .arg(calls)
             .arg(tokens > 0 ? QString::number(tokens) : "unknown")
             .arg(totals.costKnown ? '$' + QString::number(totals.cost, 'f', 4) : "unknown");
-    return page.finish(thread.title.isEmpty() ? "Conversation" : thread.title, subtitle).toUtf8();
+    const auto [opening, closing] =
+        page.frame(thread.title.isEmpty() ? "Conversation" : thread.title, subtitle);
+    write(opening.toUtf8());
+    bool modelHasTheFloor = false;
+    return forEachStretch(journal, thread, secrets,
+                          [&](const QList<Event> &events, const Timeline &timeline) {
+                              for (const Event &event : events)
+                                  writeEvent(page, timeline, event, modelHasTheFloor);
+                              write(page.takeBody().toUtf8());
+                          })
+        .map([&] { write(closing.toUtf8()); });
 }
 
 } // namespace
 
-Result<QByteArray> exportThread(Journal &journal, const QString &threadId, ExportFormat format,
-                                const Secrets &secrets)
+Result<> exportThread(Journal &journal, const QString &threadId, ExportFormat format, const Secrets &secrets,
+                      const ByteSink &write)
 {
-    Result<Thread> thread = journal.thread(threadId);
-    if (thread && format == ExportFormat::Atif)
-        return exportAtif(journal, *thread, secrets);
-    auto events = thread.and_then([&](const Thread &found) { return journal.events(found.id); });
-    if (!events)
-        return fail(events.error());
-    thread->title = secrets.scrub(thread->title);
-    for (Event &event : *events)
-        event.data = secrets.scrub(QJsonValue(event.data)).toObject();
-    if (format == ExportFormat::Json)
-        return exportJson(journal, *thread, *events, secrets);
-    return format == ExportFormat::Html ? writePage(HtmlPage(), *thread, *events)
-                                        : writePage(MarkdownPage(), *thread, *events);
+    return journal.thread(threadId).and_then([&](Thread thread) {
+        thread.title = secrets.scrub(thread.title);
+        if (format == ExportFormat::Json || format == ExportFormat::Atif)
+            return (format == ExportFormat::Json ? exportJson : exportAtif)(journal, thread, secrets, write);
+        return format == ExportFormat::Html ? writePage(HtmlPage(), journal, thread, secrets, write)
+                                            : writePage(MarkdownPage(), journal, thread, secrets, write);
+    });
+}
+
+Result<> exportToFile(Journal &journal, const QString &threadId, ExportFormat format, const Secrets &secrets,
+                      const QString &path)
+{
+    QDir().mkpath(QFileInfo(path).path());
+    QSaveFile file(path);
+    const auto failure = [&]() -> Result<> {
+        return fail(QString("Cannot write %1: %2.").arg(path, file.errorString()));
+    };
+    if (!file.open(QIODevice::WriteOnly))
+        return failure();
+    return exportThread(journal, threadId, format, secrets,
+                        [&](const QByteArray &bytes) { file.write(bytes); })
+        .and_then([&] { return file.commit() ? success() : failure(); });
 }
 
 } // namespace paddock

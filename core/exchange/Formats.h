@@ -1,21 +1,23 @@
 #pragma once
 
 #include "core/exchange/Import.h"
+#include "core/exchange/RecordFile.h"
 
 #include <QMap>
-#include <map>
+#include <deque>
 
 namespace paddock {
 
-struct Record {
-    int line = 0;
-    QJsonObject json;
-};
+// Gets each event, with its exchange as exported where it has one.
+using EventSink = std::function<void(const Event &event, const QJsonObject &exchange)>;
 
 // Gathers another agent's messages as Paddock's events.
 class ConversationBuilder {
 public:
-    explicit ConversationBuilder(const QString &format) { m_conversation.format = format; }
+    ConversationBuilder(const QString &format, EventSink sink)
+        : m_conversation{format}, m_sink(std::move(sink))
+    {
+    }
 
     void setTitle(const QString &title) { m_conversation.title = title; }
     // Of the events that follow: ISO 8601, or seconds since 1970.
@@ -26,8 +28,8 @@ public:
     void add(Event event);
     void addNotice(const QString &text);
     void addSummary(const QString &text);
-    // The response with this id, which may have been started by an earlier record. An empty id starts a
-    // new one.
+    // The response with this id, which may have been started by one of the last few records. An empty id
+    // starts a new one.
     event::Assistant &response(const QString &id = {});
     event::Assistant *lastResponse();
     bool endsWithResponse() const;
@@ -45,14 +47,23 @@ public:
 
 private:
     struct OpenCall {
-        ToolCall call;
-        const event::Assistant *response;
+        ToolCall call; // without its input
+        QString step;  // the key of its response's first call
         qint64 time;
     };
 
+    struct Recent {
+        Event event;
+        QString id;
+        std::optional<event::Assistant> response;
+    };
+
+    void passOn();
+
     ImportedConversation m_conversation;
-    std::map<qsizetype, event::Assistant> m_responses; // by the place of their events
-    QHash<QString, qsizetype> m_placeOfResponse;
+    EventSink m_sink;
+    std::deque<Recent> m_recent; // these may still change
+    qsizetype m_count = 0;
     QHash<QString, QList<OpenCall>> m_openCalls;
     QMap<QString, std::pair<int, int>> m_skipped; // count and first line
     qint64 m_time = 0;
@@ -61,9 +72,11 @@ private:
 bool isClaudeCodeRecord(const QJsonObject &record);
 bool isCodexRecord(const QJsonObject &record);
 
-ImportedConversation readClaudeCode(const QList<Record> &records);
-ImportedConversation readCodex(const QList<Record> &records);
-ImportedConversation readMessages(const QString &format, const QList<Record> &messages);
-Result<ImportedConversation> readPaddockExport(const QJsonObject &document);
+ImportedConversation readClaudeCode(RecordFile &records, const EventSink &sink);
+ImportedConversation readCodex(RecordFile &records, const EventSink &sink);
+ImportedConversation readMessages(const QString &format, RecordFile &messages, const EventSink &sink);
+Result<ImportedConversation> readPaddockExport(const QJsonValue &frame, RecordFile &events,
+                                               const EventSink &sink);
+Result<ImportedConversation> readAtif(RecordFile &document, const EventSink &sink);
 
 } // namespace paddock

@@ -12,9 +12,8 @@ class Engine;
 struct ImportedConversation {
     QString format; // such as "Claude Code"
     QString title;
-    QList<Event> events;
-    QHash<qsizetype, QJsonObject> exchanges; // by the event's place, as exported
-    QStringList warnings;                    // what was left out, and why
+    QStringList warnings; // what was left out, and why
+    QList<Event> events;  // only from readConversation()
 };
 
 struct ImportReport {
@@ -23,12 +22,18 @@ struct ImportReport {
     QStringList warnings;
 };
 
-constexpr qint64 maxImportBytes = qint64(512) << 20;
+struct ImportWatch {
+    Cancel cancel;
+    std::function<void(int percent)> progress; // about once a second, on a worker
+};
+
+constexpr qint64 maxImportBytes = qint64(4) << 30;
 
 // Tells the format by the content. It takes any bytes.
-Result<ImportedConversation> readConversation(const QByteArray &bytes);
+Result<ImportedConversation> readConversation(QByteArray bytes);
 
 // Makes a thread, which without settings has no workspace. No setting comes from the file.
-Task<Result<ImportReport>> importFile(Engine &engine, QString path, std::optional<Settings> settings = {});
+Task<Result<ImportReport>> importFile(Engine &engine, QString path, ImportWatch watch = {},
+                                      std::optional<Settings> settings = {});
 
 } // namespace paddock

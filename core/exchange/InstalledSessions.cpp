@@ -74,7 +74,8 @@ QList<InstalledSession> installedSessions()
     return sessions;
 }
 
-Task<Result<ImportReport>> continueSession(Engine &engine, InstalledSession session, QJsonObject options)
+Task<Result<ImportReport>> continueSession(Engine &engine, InstalledSession session, QJsonObject options,
+                                           ImportWatch watch)
 {
     options["workspace"] = session.project;
     options["model"] = QJsonObject{{"provider", outsideAgentNamed(session.agent)->provider()}};
@@ -83,7 +84,7 @@ Task<Result<ImportReport>> continueSession(Engine &engine, InstalledSession sess
     if (!draft)
         co_return fail(draft.error());
     co_await engine.closeSession(draft->id);
-    co_return co_await importFile(engine, session.file, draft->settings);
+    co_return co_await importFile(engine, session.file, watch, draft->settings);
 }
 
 } // namespace paddock

@@ -18,6 +18,7 @@ struct InstalledSession {
 // The newest of them, by project, and the newest project first. It reads files, so call it on a worker.
 QList<InstalledSession> installedSessions();
 // Imports it as a thread in its project, with its agent. The options are those of Engine::createThread.
-Task<Result<ImportReport>> continueSession(Engine &engine, InstalledSession session, QJsonObject options);
+Task<Result<ImportReport>> continueSession(Engine &engine, InstalledSession session, QJsonObject options,
+                                           ImportWatch watch);
 
 } // namespace paddock

@@ -20,10 +20,11 @@ void addAssistantMessage(ConversationBuilder &builder, const QJsonObject &messag
 
 } // namespace
 
-ImportedConversation readMessages(const QString &format, const QList<Record> &messages)
+ImportedConversation readMessages(const QString &format, RecordFile &messages, const EventSink &sink)
 {
-    ConversationBuilder builder(format);
-    for (const auto &[line, message] : messages) {
+    ConversationBuilder builder(format, sink);
+    messages.forEach([&](const Record &record) {
+        const auto &[line, message] = record;
         const QString role = message["role"].toString().toLower();
         const QJsonValue content = message["content"];
         builder.setTime(message["timestamp"]);
@@ -40,7 +41,7 @@ ImportedConversation readMessages(const QString &format, const QList<Record> &me
                                         : QString("unknown messages of role \"%1\"").arg(role),
                          line);
         }
-    }
+    });
     return builder.finish();
 }
 

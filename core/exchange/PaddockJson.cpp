@@ -21,6 +21,16 @@ QJsonObject exportedExchange(const Exchange &exchange, const Secrets &secrets, Q
             {"response", toJsonValue(secrets.scrub(exchange.response))}};
 }
 
+// A log is named within its conversation's folder, and a file must not point the window anywhere else.
+void dropForeignLog(Event &event)
+{
+    QJsonObject details = event.data.value("details").toObject();
+    if (details.value("log").toString().contains('/')) {
+        details.remove("log");
+        event.data["details"] = details;
+    }
+}
+
 // Keeps out what the journal could not have written, since views rely on it.
 class EventCheck {
 public:
@@ -56,25 +66,28 @@ private:
 
 } // namespace
 
-Result<QByteArray> exportJson(Journal &journal, const Thread &thread, const QList<Event> &events,
-                              const Secrets &secrets)
+Result<> exportJson(Journal &journal, const Thread &thread, const Secrets &secrets, const ByteSink &write)
 {
+    const QJsonObject head{{"format", "paddock"}, {"version", formatVersion}, {"title", thread.title}};
+    write(jsonText(head).chopped(1) + ",\"events\":[");
     QByteArray previousRequest;
-    QByteArrayList lines;
+    const char *separator = "\n";
     ExchangeReader reader(journal.database());
-    for (const Event &event : events) {
-        QJsonObject line{{"type", event.type}, {"time", event.time}, {"data", event.data}};
+    Result<> sound;
+    const auto walked = journal.walk(thread.head, 0, Journal::Detail::Whole, [&](const Event &event) {
+        QJsonObject line{
+            {"type", event.type}, {"time", event.time}, {"data", secrets.scrub(QJsonValue(event.data))}};
         if (event.isModelRequest()) {
             const Result<> read = reader.read(event.id);
             if (read)
                 line["exchange"] = exportedExchange(reader.exchange(), secrets, previousRequest);
             else if (read.error().kind != Error::Kind::NotFound)
-                return fail(read.error());
+                sound = read;
         }
-        lines.append(jsonText(line));
-    }
-    const QJsonObject head{{"format", "paddock"}, {"version", formatVersion}, {"title", thread.title}};
-    return jsonText(head).chopped(1) + ",\"events\":[\n" + lines.join(",\n") + "\n]}\n";
+        if (sound)
+            write(std::exchange(separator, ",\n") + jsonText(line));
+    });
+    return walked.and_then([&](bool) { return sound; }).map([&] { write("\n]}\n"); });
 }
 
 Result<Exchange> restoreExchange(const QJsonObject &exported, const QByteArray &previousRequest)
@@ -86,27 +99,27 @@ Result<Exchange> restoreExchange(const QJsonObject &exported, const QByteArray &
                     fromJson<QByteArray>(exported["response"])};
 }
 
-Result<ImportedConversation> readPaddockExport(const QJsonObject &document)
+Result<ImportedConversation> readPaddockExport(const QJsonValue &frame, RecordFile &events,
+                                               const EventSink &sink)
 {
-    if (document["version"].toInt() > formatVersion)
+    if (frame["version"].toInt() > formatVersion)
         return fail("A newer version of Paddock exported it. Update Paddock to import it.");
-    ConversationBuilder leftOut("Paddock");
+    ConversationBuilder leftOut("Paddock", {});
+    leftOut.setTitle(frame["title"].toString());
     EventCheck check;
-    ImportedConversation conversation{.format = "Paddock", .title = document["title"].toString()};
-    for (const QJsonValue entry : document["events"].toArray()) {
-        const Event event{.time = std::clamp<qint64>(entry["time"].toInteger(), 0, qint64(1) << 45),
-                          .type = entry["type"].toString(),
-                          .data = entry["data"].toObject()};
-        if (!check.accepts(event)) {
+    events.chooseList("events");
+    events.forEach([&](const Record &record) {
+        const QJsonObject &entry = record.json;
+        Event event{.time = std::clamp<qint64>(entry["time"].toInteger(), 0, qint64(1) << 45),
+                    .type = entry["type"].toString(),
+                    .data = entry["data"].toObject()};
+        dropForeignLog(event);
+        if (check.accepts(event))
+            sink(event, entry["exchange"].toObject());
+        else
             leftOut.skip(QString("unknown or damaged events of type \"%1\"").arg(event.type));
-            continue;
-        }
-        if (entry["exchange"].isObject())
-            conversation.exchanges.insert(conversation.events.size(), entry["exchange"].toObject());
-        conversation.events.append(event);
-    }
-    conversation.warnings = leftOut.finish().warnings;
-    return conversation;
+    });
+    return leftOut.finish();
 }
 
 } // namespace paddock

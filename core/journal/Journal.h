@@ -28,6 +28,7 @@ struct SearchHit {
 class Journal {
 public:
     enum class Detail { Whole, Outline };
+    static constexpr int usualSearchHits = 200;
 
     // Creates or migrates the database, and refuses one from a newer version.
     static Result<std::unique_ptr<Journal>> open(const QString &path);
@@ -64,7 +65,8 @@ public:
     Result<QList<PendingInterrupt>> pendingInterrupts();
     Result<QList<event::Interrupt>> pendingInterruptsOf(const QString &thread);
     // Full-text search of prompts, answers and calls, newest first. Conversations share the limit evenly.
-    Result<QList<SearchHit>> search(const QString &words, int limit = 200);
+    Result<QList<SearchHit>> search(const QString &words, int limit = usualSearchHits,
+                                    const std::function<void(int percent)> &progress = {});
 
 private:
     explicit Journal(std::unique_ptr<Database> database);

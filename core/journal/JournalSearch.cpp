@@ -1,7 +1,9 @@
 // The part of Journal that searches. A search brings the index up to date, so a step never pays for it.
+#include "base/LazySync.h"
 #include "core/journal/Journal.h"
 
 #include <QSet>
+#include <thread>
 
 namespace paddock {
 
@@ -25,33 +27,60 @@ QString searchableText(const QJsonObject &data)
     return texts.join('\n').trimmed();
 }
 
-// True when there was anything to add. Batches are small, since running threads wait for the write lock.
-Result<bool> indexBatch(Database &database)
+// Gives the share of the events that is indexed by now; nothing once there was none to add. Batches are
+// small, since running threads wait for the write lock.
+Result<std::optional<int>> indexBatch(Database &database)
 {
+    constexpr qsizetype batchLength = 200'000;
     QList<std::pair<qint64, QString>> batch;
+    qsizetype length = 0;
     const auto read = database.run(
         "SELECT id, data FROM events "
         "WHERE id > coalesce((SELECT rowid FROM search ORDER BY rowid DESC LIMIT 1), 0) "
-        "AND type IN ('prompt', 'assistant', 'tool_result') ORDER BY id LIMIT 200",
+        "AND type IN ('prompt', 'assistant', 'tool_result') ORDER BY id LIMIT 50",
         {}, [&](const Database::Row &row) {
+            if (length > batchLength)
+                return;
             batch.append(
                 {row.integer(0), searchableText(parseJson(row.bytes(1)).value_or(QJsonValue()).toObject())});
+            length += batch.last().second.size();
         });
     if (!read || batch.isEmpty())
-        return read.map([] { return false; });
-    return database
-        .transaction([&] {
-            Result<> added;
-            for (const auto &entry : std::as_const(batch)) {
-                added = added.and_then([&] {
-                    return database.run(
-                        "INSERT OR REPLACE INTO search(rowid, text) SELECT id, ? FROM events WHERE id = ?",
-                        {entry.second, entry.first});
-                });
-            }
-            return added;
-        })
-        .map([] { return true; });
+        return read.map([] { return std::optional<int>(); });
+    const auto addAll = [&] {
+        Result<> added;
+        for (const auto &entry : std::as_const(batch)) {
+            added = added.and_then([&] {
+                return database.run(
+                    "INSERT OR REPLACE INTO search(rowid, text) SELECT id, ? FROM events WHERE id = ?",
+                    {entry.second, entry.first});
+            });
+        }
+        return added;
+    };
+    return withLazySync(database, [&] { return database.transaction(addAll); })
+        .and_then(
+            [&] { return database.integer("SELECT 100 * ? / max(id) FROM events", {batch.last().first}); })
+        .map([](qint64 percent) { return std::optional(int(percent)); });
+}
+
+Result<> updateIndex(Database &database, const std::function<void(int)> &progress)
+{
+    using namespace std::chrono_literals;
+    QDeadlineTimer nextReport(1s);
+    for (QDeadlineTimer turn(30ms);;) {
+        const auto percent = indexBatch(database);
+        if (!percent || !*percent)
+            return succeeded(percent);
+        if (progress && nextReport.hasExpired()) {
+            nextReport.setRemainingTime(1s);
+            progress(**percent);
+        }
+        if (turn.hasExpired()) {
+            std::this_thread::sleep_for(Database::longestNap); // SQLite keeps no queue of those who wait
+            turn.setRemainingTime(30ms);
+        }
+    }
 }
 
 // Each word becomes a quoted prefix, so that nothing typed is read as query syntax.
@@ -76,18 +105,16 @@ Result<> mapToThreads(Database &database, const QString &conversation, QHash<qin
 
 } // namespace
 
-Result<QList<SearchHit>> Journal::search(const QString &words, int limit)
+Result<QList<SearchHit>> Journal::search(const QString &words, int limit,
+                                         const std::function<void(int percent)> &progress)
 {
     QList<SearchHit> hits;
     const QString expression = matchExpression(words);
     if (expression.isEmpty())
         return hits;
 
-    Result<bool> more = true;
-    while (more && *more)
-        more = indexBatch(*m_database);
-    if (!more)
-        return fail(more.error());
+    if (const Result<> indexed = updateIndex(*m_database, progress); !indexed)
+        return fail(indexed.error());
 
     QSet<QString> mapped;
     QHash<qint64, QString> threadOf;

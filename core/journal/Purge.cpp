@@ -28,11 +28,14 @@ Result<> maskPasswords(Database &database)
 
 } // namespace
 
+// An import has a lease and no head until it is whole.
 Result<> deleteOrphanRows(Database &database)
 {
     return database.transaction([&] {
         return database.runScript(
-            "DELETE FROM events WHERE conversation NOT IN (SELECT conversation FROM threads);"
+            "DELETE FROM events WHERE conversation NOT IN (SELECT conversation FROM threads WHERE head != 0 "
+            "OR id IN "
+            "  (SELECT name FROM leases WHERE holder != '' AND expires_at > 1000 * unixepoch()));"
             "DELETE FROM exchanges WHERE event NOT IN (SELECT id FROM events);"
             "DELETE FROM search WHERE rowid NOT IN (SELECT id FROM events);"
             "DELETE FROM pending WHERE thread NOT IN (SELECT id FROM threads);"

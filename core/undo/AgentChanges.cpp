@@ -41,6 +41,18 @@ std::pair<qint64, qint64> eventsOfPrompt(const Branch &branch, qint64 event)
     return range;
 }
 
+using EventRange = std::pair<qint64, qint64>;
+
+// The first and the last of the snapshots that hold the changes of a call that an agent ran by itself.
+EventRange snapshotsAround(const QList<qint64> &snapshots, const Call &call)
+{
+    const auto first = std::ranges::upper_bound(snapshots, call.startEvent);
+    if (!call.request.does || !call.started || !call.started->changesFiles || first == snapshots.end())
+        return {};
+    const auto last = call.result ? std::ranges::upper_bound(snapshots, call.resultEvent) : snapshots.end();
+    return {*first, last == snapshots.end() ? snapshots.last() : *last};
+}
+
 QList<event::Snapshot> snapshotsFrom(const Branch &branch, const QString &snapshot)
 {
     const QList<event::Snapshot> all = snapshotsIn(branch);
@@ -68,13 +80,19 @@ AgentChanges changesFor(const Branch &branch, const UndoRequest &request)
     };
 
     AgentChanges found;
-    const auto own = key.isEmpty() ? std::nullopt : timeline.call(key)->snapshotAfter;
+    QList<qint64> saved;
+    for (const Event &event : branch) {
+        if (event.is<event::Snapshot>() && event.data["cause"] == nameOf(SnapshotCause::Call))
+            saved.append(event.id);
+    }
+    const auto own = key.isEmpty() ? EventRange() : snapshotsAround(saved, *timeline.call(key));
     const auto sharers = std::ranges::count_if(timeline.calls(), [&](const Call &call) {
-        return own && call.snapshotAfter && call.snapshotAfter->id == own->id;
+        const EventRange other = snapshotsAround(saved, call);
+        return own.first != 0 && other.first != 0 && other.first <= own.second && own.first <= other.second;
     });
     if (sharers > 1)
         found.warnings.append(
-            QString("The agent ran %1 calls between the same two snapshots, so they are undone together.")
+            QString("The agent ran %1 calls between the same snapshots, so they are undone together.")
                 .arg(sharers));
     const QStringList undoneList = undoneAt(branch);
     const QSet<QString> undone(undoneList.begin(), undoneList.end());
@@ -86,7 +104,7 @@ AgentChanges changesFor(const Branch &branch, const UndoRequest &request)
         const QString before = std::exchange(previous, snapshot.root);
         if (snapshot.cause != SnapshotCause::Call || before.isEmpty() || before == snapshot.root ||
             undone.contains(snapshot.id) ||
-            !(isChosen(snapshot.key, event.id) || (own && own->id == snapshot.id)))
+            !(isChosen(snapshot.key, event.id) || (event.id >= own.first && event.id <= own.second)))
             continue;
         if (found.changes.isEmpty() || found.changes.last().after != before)
             found.changes.append({before});

@@ -55,7 +55,10 @@ Task<Result<event::Snapshot>> Checkpoints::record(QString key)
     if (!access)
         co_return fail(access.error());
     const auto sandbox = std::exchange(m_witness, {}).lock();
-    m_written = sandbox ? sandbox->takeWritten() : std::nullopt;
+    const auto earlier = std::exchange(m_written, sandbox ? sandbox->takeWritten() : std::nullopt);
+    // A call that has run through a snapshot may still write to the files that it opened before.
+    if (m_written && earlier && call && call->request.does && call->snapshotAfter)
+        m_written->insert(earlier->begin(), earlier->end());
     co_return co_await recordPresent(m_thread, m_finder, *access, snapshot, m_written);
 }
 

@@ -177,7 +177,8 @@ Task<Result<event::Snapshot>> recordPresent(ThreadState &thread, secrets::Finder
             co_return fail(recorded.error());
     }
     const Call *call = thread.timeline().call(snapshot.key);
-    const bool isOnlyForChanges = snapshot.cause == SnapshotCause::User || (call && call->snapshotAfter) ||
+    const bool isOnlyForChanges = snapshot.cause == SnapshotCause::User ||
+                                  (call && call->snapshotAfter && !call->result) ||
                                   snapshot.key.startsWith(event::Snapshot::unreportedPrefix);
     if (!taken || (isOnlyForChanges && taken->root == previous))
         co_return taken;

@@ -14,7 +14,7 @@ using enum Step::Action;
 
 namespace {
 
-constexpr uint64_t cacheVersion = 2;
+constexpr uint64_t cacheVersion = 3;
 
 std::string cacheHead(uint64_t epoch, std::string_view cache)
 {
@@ -23,7 +23,13 @@ std::string cacheHead(uint64_t epoch, std::string_view cache)
 
 class StoreSink : public scan::ScanSink {
 public:
-    StoreSink(Store &store, const Workspace::Progress &progress) : m_store(store), m_progress(progress) {}
+    StoreSink(Store &store, const Workspace::Progress &progress, std::string timesFile)
+        : m_store(store), m_progress(progress), m_timesFile(std::move(timesFile))
+    {
+        fetch = std::bind_front(&Store::get, &store);
+    }
+
+    void takeTimes(std::string &records) override { noteFileTimes(m_timesFile, std::exchange(records, {})); }
 
     Hash put(std::string_view bytes) override { return m_store.put(bytes); }
 
@@ -36,6 +42,7 @@ public:
 private:
     Store &m_store;
     const Workspace::Progress &m_progress;
+    const std::string m_timesFile;
 };
 
 class Stager {
@@ -157,10 +164,10 @@ scan::Scanned Workspace::scan(Store &store, const scan::ScanRequest &request, co
     const uint64_t epoch = store.epoch();
     if (std::exchange(m_epoch, {}) != epoch)
         m_site->reset(m_rules, loadCache(epoch));
-    StoreSink sink(store, progress);
+    StoreSink sink(store, progress, timesFile());
     scan::Scanned scanned = m_site->scan(request, sink);
     store.commit();
-    noteFileTimes(timesFile(), std::exchange(scanned.times, {}));
+    sink.takeTimes(scanned.times);
     scan::expectWellFormed(store.has(scanned.root));
     m_epoch = epoch;
     m_unsaved += scanned.hashed;

@@ -1,6 +1,6 @@
 // Times the real `paddock run` against an instant model, beside baselines taken in the same run.
 // Usage: AgentBench [CASE...], of: small tree dependencies copies flood long conversations threads huge
-// attempts pods gateway agents. By default, all but huge.
+// attempts pods reopen large gateway agents. By default, all but huge.
 #include "base/System.h"
 #include "core/journal/Journal.h"
 #include "tests/support/core/Cli.h"
@@ -53,8 +53,8 @@ void runToEnd(QProcess &process)
 
 double peakMiBOf(const QProcess &process)
 {
-    const QByteArray status = must(loadFile(QString("/proc/%1/status").arg(process.processId())));
-    return status.mid(status.indexOf("VmHWM:")).simplified().split(' ').at(1).toDouble() / 1024;
+    const QByteArray status = loadFile(QString("/proc/%1/status").arg(process.processId())).value_or("");
+    return status.mid(status.indexOf("VmHWM:")).simplified().split(' ').value(1).toDouble() / 1024;
 }
 
 std::unique_ptr<QProcess> startPaddock(Cli &cli)
@@ -223,14 +223,81 @@ void flood()
 
 void longRuns()
 {
-    for (const int steps : {500, 5000}) {
-        Cli cli;
-        const Timing timing = timeRun(cli, steps);
-        report(QString("%1 steps").arg(steps), {{"earlyStepMs", timing.stepsAround(1)},
-                                                {"lateStepMs", timing.stepsAround(steps - 20)},
-                                                {"storedKiBPerStep", storedKiB(cli) / steps},
-                                                {"peakMiB", timing.peakMiB}});
+    Cli cli;
+    constexpr int steps = 5000;
+    const Timing timing = timeRun(cli, steps);
+    report("5,000 steps", {{"step20Ms", timing.stepsAround(10)},
+                           {"step2000Ms", timing.stepsAround(1990)},
+                           {"step2000OverStep20", timing.stepsAround(1990) / timing.stepsAround(10)},
+                           {"lastStepMs", timing.stepsAround(steps - 20)},
+                           {"storedKiBPerStep", storedKiB(cli) / steps},
+                           {"peakMiB", timing.peakMiB}});
+}
+
+void reopening()
+{
+    Cli cli;
+    writeSourceTree(cli.workspace, 200'000);
+    const Folder shadow;
+    const QString git =
+        "git -c gc.auto=0 -c user.name=a -c user.email=a@b --git-dir=" + shadow.path() + " --work-tree=. ";
+    runShell(cli.workspace.path(), git + "init -q && " + git + "add -A && " + git + "commit -qm a");
+    timeRun(cli, 1);
+    std::vector<double> waits(5);
+    std::ranges::generate(waits, [&] { return timeRun(cli, 1).stepMs.front(); });
+    const double status = medianMs(5, [] {}, [&] { runShell(cli.workspace.path(), git + "status"); });
+    report("reopening 200,000 files",
+           {{"firstCallMs", median(waits)}, {"gitStatusMs", status}, {"overGit", median(waits) / status}});
+}
+
+// Its peak, and how long it takes.
+std::pair<double, double> measure(const Cli &cli, const QStringList &arguments)
+{
+    QElapsedTimer timer;
+    timer.start();
+    const auto process = cli.start(arguments);
+    double peak = 0;
+    while (!process->waitForFinished(20) && process->state() != QProcess::NotRunning) {
+        peak = std::max(peak, peakMiBOf(*process));
+        QCoreApplication::processEvents();
     }
+    runToEnd(*process);
+    return {peak, double(timer.elapsed()) / 1000};
+}
+
+void largeInputs()
+{
+    Cli cli;
+    QFile file(cli.home.path("long.jsonl"));
+    file.open(QIODevice::WriteOnly);
+    for (int turn = 0; file.size() < 200'000'000; ++turn) {
+        const QString text = sourceText(turn) + sourceText(-turn) + sourceText(turn + 1'000'000);
+        file.write(jsonText(QJsonObject{{"role", turn % 2 ? "assistant" : "user"}, {"content", text}}) +
+                   '\n');
+    }
+    file.close();
+    const auto [importPeak, importSeconds] = measure(cli, {"import", file.fileName()});
+    const double exportPeak =
+        measure(cli, {"export", cli({"threads", "--json"}).thread(), "--output", cli.home.path("out.json")})
+            .first;
+    const auto [searchPeak, searchSeconds] = measure(cli, {"search", "absent"});
+    const auto beside = cli.start({"import", cli.home.path("out.json")});
+    const std::vector<double> steps = timeRun(cli, 400).stepMs;
+    runToEnd(*beside);
+    report("a conversation of 200 MB",
+           {{"importMiB", importPeak},
+            {"importSeconds", importSeconds},
+            {"exportMiB", exportPeak},
+            {"firstSearchMiB", searchPeak},
+            {"firstSearchSeconds", searchSeconds},
+            {"longestStepBesideImportMs", *std::max_element(steps.begin() + 1, steps.end())}});
+
+    Cli writing;
+    const QString content = QString(sourceText(1)).repeated(27'000'000 / sourceText(1).size());
+    report("a Write of 27 MB",
+           {{"peakMiB", timeRun(writing, 1, [&](int) {
+                            return MockCall{"Write", QJsonObject{{"path", "f1"}, {"content", content}}};
+                        }).peakMiB}});
 }
 
 void manyConversations()
@@ -444,10 +511,13 @@ int main(int argc, char **argv)
                                                      {"threads", manyThreads},
                                                      {"attempts", manyAttempts},
                                                      {"pods", attemptsInPods},
+                                                     {"reopen", reopening},
+                                                     {"large", largeInputs},
                                                      {"gateway", throughGateway},
                                                      {"agents", besideOtherAgents}};
-    const QStringList usual{"small",         "tree",    "dependencies", "copies", "flood",   "long",
-                            "conversations", "threads", "attempts",     "pods",   "gateway", "agents"};
+    const QStringList usual{"small",  "tree",          "dependencies", "copies",   "flood",
+                            "long",   "conversations", "threads",      "attempts", "pods",
+                            "reopen", "large",         "gateway",      "agents"};
     for (const QString &name : argc > 1 ? QCoreApplication::arguments().mid(1) : usual)
         cases.value(name, [&] { qFatal("There is no case \"%s\".", qPrintable(name)); })();
     return 0;

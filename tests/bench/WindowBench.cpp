@@ -1,10 +1,14 @@
 // Measures the window, and prints one JSON object for each figure. Name cases to run only those.
 
+#include "base/System.h"
+#include "tests/support/sandbox/FolderDump.h"
+#include "tests/support/sandbox/SourceTree.h"
 #include "tests/support/ui/Load.h"
 
 #include <QApplication>
 #include <QElapsedTimer>
 #include <QLabel>
+#include <QProcess>
 #include <QSpinBox>
 #include <cstdio>
 
@@ -172,6 +176,49 @@ void benchIdle(WindowRig &rig)
     report("processor time of an idle window in 10 s", clockMs(CLOCK_PROCESS_CPUTIME_ID) - before, "ms");
 }
 
+// With its share of what it has in common with other processes, Chromium's among them.
+double memoryOfTreeMiB(qint64 process)
+{
+    const QByteArray sums = loadFile(QString("/proc/%1/smaps_rollup").arg(process)).value_or("");
+    double total = sums.mid(sums.indexOf("Pss:")).simplified().split(' ').value(1).toDouble() / 1024;
+    for (const QByteArray &child : runShell("/", QString("pgrep -P %1 || true").arg(process)).split('\n'))
+        total += child.isEmpty() ? 0 : memoryOfTreeMiB(child.toLongLong());
+    return total;
+}
+
+// Of the real program on a project, until its conversation can be drawn.
+void benchStart()
+{
+    const Folder home;
+    const Folder project;
+    project.write("main.c", "");
+    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+    environment.insert("PADDOCK_HOME", home.path());
+    environment.insert("QT_LOGGING_RULES", "paddock.engine=true");
+    const std::array programs{QApplication::applicationDirPath() + "/EmptyWindow",
+                              programPath("paddock-gui")};
+    std::array<std::vector<double>, 2> times;
+    std::array<std::vector<double>, 2> memory;
+    for (size_t round = 0; round < 14; ++round) {
+        QProcess process;
+        process.setProcessEnvironment(environment);
+        const double start = clockMs(CLOCK_MONOTONIC);
+        process.start(programs.at(round % 2), {project.path()});
+        process.setReadChannel(QProcess::StandardError);
+        for (QByteArray said; !(said += process.readAll()).contains("the page is ready");) {
+            if (!process.waitForReadyRead())
+                qFatal("%s showed no page.", qPrintable(process.program()));
+        }
+        times.at(round % 2).push_back(clockMs(CLOCK_MONOTONIC) - start);
+        spinFor(1500);
+        memory.at(round % 2).push_back(memoryOfTreeMiB(process.processId()));
+        process.terminate();
+        process.waitForFinished();
+    }
+    report("start", median(times[1]), "ms", {{"emptyWindow", std::round(median(times[0]))}});
+    report("memory at the start", median(memory[1]), "MiB", {{"emptyWindow", std::round(median(memory[0]))}});
+}
+
 } // namespace
 
 int main(int argc, char **argv)
@@ -182,6 +229,8 @@ int main(int argc, char **argv)
         {"open", benchOpen},           {"typing", benchTyping},     {"streaming", benchStreaming},
         {"scrolling", benchScrolling}, {"printing", benchPrinting}, {"memory", benchMemory},
         {"attempts", benchAttempts},   {"idle", benchIdle}};
+    if (wanted.isEmpty() || wanted.contains("start"))
+        benchStart();
     for (const auto &[name, run] : cases) {
         if (!wanted.isEmpty() && !wanted.contains(name))
             continue;

@@ -251,15 +251,20 @@ private slots:
             "\n"
             R"({"jsonrpc":"2.0","id":4,"method":"session/prompt","params":[]})"
             "\n");
-        const auto serve = [&](const QString &input) {
+        const auto serve = [&](const QString &input, const QString &after = " || true") {
             return runShell(cli.home.path(),
-                            input + " | PADDOCK_HOME=$PWD " + programPath("paddock") + " acp 2>&1 || true");
+                            input + " | PADDOCK_HOME=$PWD " + programPath("paddock") + " acp 2>&1" + after);
         };
         QList<int> codes;
         for (const QJsonObject &line : CliResult{.out = serve("cat input")}.lines())
             codes.append(line["error"]["code"].toInt());
         std::ranges::sort(codes);
         QCOMPARE(codes, QList({-32700, -32602, -32602, -32602, -32601}));
+        cli.home.write("input", R"({"jsonrpc":"2.0","id":1,"method":"session/new","params":{"cwd":")" +
+                                    cli.workspace.path().toUtf8() + "\"}}\n");
+        const QByteArray opened = serve(
+            "{ cat input; until grep -qs available_commands said; do sleep 0.1; done; }", " | tee said");
+        QVERIFY(opened.indexOf("availableModes") < opened.indexOf("available_commands"));
         QVERIFY_CONTAINS(serve("cat /dev/zero"), "a line of more than 64 MiB");
     }
 };

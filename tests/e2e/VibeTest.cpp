@@ -150,6 +150,23 @@ private slots:
         QCOMPARE(cli.model.lastRequest().userTexts().last(), "More");
     }
 
+    void theCallsOfAStepWaitForEachOthersAnswers()
+    {
+        Cli cli;
+        cli.model.setLenient();
+        cli.model.reply(
+            {.calls = runs("sleep 1; touch a").calls + runs("touch b").calls + runs("touch c").calls});
+        cli.model.say("Done.");
+        const CliResult asked = cli.run({"--agent", "vibe"});
+        const auto id = [&](int place) { return asked.lines("interrupt").value(place)["id"].toString(); };
+        QCOMPARE(cli({"resume", asked.thread(), "--approve", id(0)}).status, 3);
+        cli.workspace.write("mine", "");
+        QCOMPARE(cli({"resume", asked.thread(), "--deny", id(1), "--approve", id(2)}).status, 0);
+        QCOMPARE(runShell(cli.workspace.path(), "ls"), "a\nc\nmine\n");
+        QCOMPARE(cli({"undo", asked.thread()}).status, 0);
+        QCOMPARE(runShell(cli.workspace.path(), "ls"), "mine\n");
+    }
+
     void attemptsAreCheckedInCopies()
     {
         Cli cli;

@@ -1,8 +1,11 @@
 // libFuzzer's entry for each parser that takes untrusted bytes. PADDOCK_FUZZ names the one to run.
+#include "core/agents/inside/AcpCall.h"
+#include "core/agents/inside/RequestCheck.h"
 #include "core/exchange/Import.h"
 #include "core/journal/Timeline.h"
 #include "core/policy/Wrappers.h"
 #include "core/providers/Wire.h"
+#include "core/text/Patch.h"
 #include "sandbox/protocol/Messages.h"
 #include "sandbox/snapshots/scan/Posix.h"
 #include "sandbox/snapshots/scan/Tree.h"
@@ -115,17 +118,41 @@ void fuzzImports(const QByteArray &bytes)
         require(call.result.has_value(), "an import leaves no call to run");
 }
 
+void fuzzPatches(const QByteArray &bytes)
+{
+    const QString text = QString::fromUtf8(bytes);
+    for (const patch::Section &section : patch::parse(text).value_or(QList<patch::Section>())) {
+        require(!section.path.isEmpty(), "a section names a file");
+        qsizetype line = 0;
+        for (const patch::Hunk &hunk : section.hunks)
+            std::ignore = patch::applied(text, hunk, line);
+    }
+}
+
+// What an agent in the sandbox sends: a request to the gateway, or a report of a call.
+void fuzzAgents(const QByteArray &bytes)
+{
+    const Json message = Json::parse(bytes).value_or(Json());
+    webUseOf(message);
+    Secrets secrets;
+    secrets.add("a secret value");
+    const Json clean = withoutSecrets(message, secrets).value_or(message);
+    require(!withoutSecrets(clean, secrets), "one pass blanks every secret");
+    AcpCall call("id");
+    call.update(message);
+    call.output({}, {.workspace = "/work"});
+}
+
 } // namespace
 
 extern "C" [[gnu::visibility("default")]] int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const auto target = QMap<QString, void (*)(const QByteArray &)>{
-        {"frames", fuzzFrames},
-        {"streams", fuzzStreams},
-        {"shell", fuzzShell},
-        {"trees", fuzzTrees},
-        {"imports", fuzzImports}}.value(qEnvironmentVariable("PADDOCK_FUZZ"));
-    require(target != nullptr, "PADDOCK_FUZZ is frames, streams, shell, trees or imports");
+    static const auto target =
+        QMap<QString, void (*)(const QByteArray &)>{
+            {"frames", fuzzFrames},   {"streams", fuzzStreams}, {"shell", fuzzShell},    {"trees", fuzzTrees},
+            {"patches", fuzzPatches}, {"agents", fuzzAgents},   {"imports", fuzzImports}}
+            .value(qEnvironmentVariable("PADDOCK_FUZZ"));
+    require(target != nullptr, "PADDOCK_FUZZ is frames, streams, shell, trees, patches, agents or imports");
     target(QByteArray(reinterpret_cast<const char *>(data), qsizetype(size)));
     return 0;
 }

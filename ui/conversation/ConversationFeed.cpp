@@ -1,5 +1,6 @@
 #include "ui/conversation/ConversationFeed.h"
 
+#include "base/Log.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/workbench/Workbench.h"
 #include <QLocale>
@@ -133,6 +134,7 @@ void ConversationFeed::reload()
 
 void ConversationFeed::pageStarted()
 {
+    qCDebug(logEngine) << "the page is ready";
     m_pageReady = true;
     restartPage();
 }

@@ -10,6 +10,7 @@
 #include "ui/workbench/Workbench.h"
 
 #include <QAction>
+#include <QCoreApplication>
 #include <QFileDialog>
 #include <QRegularExpression>
 
@@ -41,25 +42,40 @@ void showImported(Workbench &workbench, const ImportReport &report)
 template <typename Work>
 void importWith(Workbench &workbench, const QString &path, Work work)
 {
-    workbench.frame().showMessage("Importing " + path + "…");
-    workbench.core().inEngine(std::move(work), &workbench, [&workbench](const Result<ImportReport> &report) {
-        workbench.frame().showMessage({});
-        if (report)
-            showImported(workbench, *report);
-        else
-            workbench.showError(report.error());
-    });
+    const auto show = [&workbench, path](const QString &share) {
+        workbench.frame().showMessage("Importing " + path + "… " + share);
+    };
+    show({});
+    // The watch ends with the window, which then does not wait for the rest.
+    const auto stop = std::make_shared<std::stop_source>();
+    QObject::connect(&workbench, &QObject::destroyed, [stop] { stop->request_stop(); });
+    const ImportWatch watch{stop->get_token(), [show, stop](int percent) {
+                                QMetaObject::invokeMethod(qApp, [=] {
+                                    if (!stop->stop_requested())
+                                        show(QString("%1%").arg(percent));
+                                });
+                            }};
+    workbench.core().inEngine([work, watch](Engine &engine) { return work(engine, watch); }, &workbench,
+                              [&workbench](const Result<ImportReport> &report) {
+                                  workbench.frame().showMessage({});
+                                  if (report)
+                                      showImported(workbench, *report);
+                                  else
+                                      workbench.showError(report.error());
+                              });
 }
 
 void importToRead(Workbench &workbench, const QString &path)
 {
-    importWith(workbench, path, [path](Engine &engine) { return importFile(engine, path); });
+    importWith(workbench, path,
+               [path](Engine &engine, const ImportWatch &watch) { return importFile(engine, path, watch); });
 }
 
 void importToContinue(Workbench &workbench, const InstalledSession &session)
 {
-    importWith(workbench, session.file,
-               [session](Engine &engine) { return continueSession(engine, session, attendedOptions()); });
+    importWith(workbench, session.file, [session](Engine &engine, const ImportWatch &watch) {
+        return continueSession(engine, session, attendedOptions(), watch);
+    });
 }
 
 void chooseFileToImport(Workbench &workbench)
@@ -89,12 +105,7 @@ void saveExport(Workbench &workbench, const QString &thread, ExportFormat format
                 const Secrets &secrets)
 {
     workbench.core().readJournal(
-        [=](Journal &journal) {
-            return exportThread(journal, thread, format, secrets).and_then([&](const QByteArray &bytes) {
-                return saveFile(path, bytes);
-            });
-        },
-        &workbench,
+        [=](Journal &journal) { return exportToFile(journal, thread, format, secrets, path); }, &workbench,
         [&workbench, path](const Result<> &saved) {
             if (saved)
                 workbench.frame().showMessage("Exported to " + path);

@@ -98,18 +98,27 @@ private:
     void take(const QByteArray &line)
     {
         constexpr int parseError = -32700;
-        if (const Result<Json> parsed = Json::parse(line); !parsed)
+        constexpr int invalidRequest = -32600;
+        if (const Result<Json> parsed = Json::parse(line);
+            !parsed || (!parsed->isObject() && parsed->items().isEmpty()))
             printJson({{"jsonrpc", "2.0"},
                        {"id", QJsonValue()},
-                       {"error", QJsonObject{{"code", parseError}, {"message", parsed.error().message}}}});
+                       {"error", QJsonObject{{"code", parsed ? invalidRequest : parseError},
+                                             {"message", parsed ? "This is no message of JSON-RPC."
+                                                                : parsed.error().message}}}});
         m_editor.receive(line);
     }
 
     Task<Result<Json>> serve(QString method, Json params)
     {
-        const Result<Json> result = co_await m_requests.spawn(answer(method, params));
+        const Deferred<bool> answered;
+        m_requests.spawn(waitFor(answered));
+        const Result<Json> result = co_await answer(method, params);
+        answered.resolve(true);
         co_return result;
     }
+
+    static Task<> waitFor(Deferred<bool> done) { co_await done; }
 
     Task<Result<Json>> answer(QString method, Json params)
     {
@@ -154,8 +163,14 @@ private:
         arguments.given.removeIf([&](const auto &option) { return id && option.first != "--context"; });
         if (!id && !arguments.has("--scope") && !arguments.has("--actor"))
             arguments.given.append({"--workspace", {folder}});
-        if (id)
-            co_await close(*id);
+        const auto stored = id ? m_engine.journal().thread(*id) : cancelled();
+        if (stored && stored->settings.scope.isEmpty() &&
+            projectFolder(stored->settings) != QFileInfo(folder).canonicalFilePath())
+            co_return fail(QString("That thread works in \"%1\", and not in %2.")
+                               .arg(projectFolder(stored->settings), folder),
+                           Error::Kind::Usage);
+        if (const auto open = stored ? m_threads.value(stored->id) : nullptr)
+            co_return co_await open->open(replays);
         const auto session = co_await sessionFor(m_engine, arguments, id);
         if (!session)
             co_return fail(session.error());

@@ -28,6 +28,12 @@ Result<event::Prompt> promptOf(const Json &blocks)
         const bool isLink = block["type"] == "resource_link";
         if (block["type"] == "text") {
             prompt.text += block["text"].toString();
+        } else if (resource["blob"].isString() && resource["mimeType"].toString().startsWith("image/")) {
+            prompt.images.append({resource["mimeType"].toString(),
+                                  QByteArray::fromBase64(resource["blob"].toString().toLatin1())});
+        } else if (resource["blob"].isString()) {
+            return fail(pathOf(resource["uri"]) + " is neither text nor an image. Name its path instead.",
+                        Error::Kind::Usage);
         } else if (block["type"] == "image") {
             prompt.images.append(
                 {block["mimeType"].toString(), QByteArray::fromBase64(block["data"].toString().toLatin1())});
@@ -43,6 +49,15 @@ Result<event::Prompt> promptOf(const Json &blocks)
     }
     prompt.text = prompt.text.trimmed() + attached;
     return prompt;
+}
+
+// An editor may attach files to a command by itself.
+QString typedIn(const Json &blocks)
+{
+    QString text;
+    for (const Json &block : blocks.items())
+        text += block["text"].toString();
+    return text.simplified();
 }
 
 Json commands()
@@ -98,11 +113,20 @@ Task<Result<Json>> EditorThread::open(bool replays)
     const auto events = thread.journal().events(thread.id());
     if (!events)
         co_return fail(events.error());
+    m_updates = Updates(thread.settings().workspace);
     for (const Event &event : *events) {
         if (const QList<Json> updates = m_updates.of(event); replays)
             tell(updates);
     }
     Notifier &notifier = thread.notifier();
+    QObject::disconnect(&notifier, nullptr, &m_connections, nullptr);
+    QObject::connect(&notifier, &Notifier::headMoved, &m_connections, [this](const QString &id) {
+        if (id != m_session->state.id())
+            return;
+        tell({agentMessage("This thread was rewound elsewhere. Load it again to see where it stands.")});
+        if (m_turn)
+            m_turn->request_stop();
+    });
     m_subscription = notifier.subscribe(thread.id(), events->isEmpty() ? 0 : events->last().id);
     QObject::connect(&notifier, &Notifier::eventAdded, &m_connections,
                      [this](const QString &id, const Event &event) {
@@ -136,7 +160,12 @@ void EditorThread::follow(const Event &event)
     if (!event.is<event::Prompt>() || !std::exchange(m_hasOwnPrompt, false))
         tell(updates);
     if (event.is<event::Answer>()) {
-        m_stopAsking.take(event.data["interrupt"].toString()).request_stop();
+        const auto answer = event.as<event::Answer>();
+        m_stopAsking.take(answer.interrupt).request_stop();
+        if (m_standingAlone.remove(answer.interrupt))
+            tell({Json{{"sessionUpdate", "tool_call_update"},
+                       {"toolCallId", answer.interrupt},
+                       {"status", answer.decision == Decision::Approve ? "completed" : "failed"}}});
     } else if (event.is<event::End>()) {
         std::exchange(m_nextEnd, {}).resolve(event.as<event::End>());
     } else if (event.is<event::Interrupt>() && event.as<event::Interrupt>().kind == InterruptKind::Network &&
@@ -180,6 +209,8 @@ QList<event::Interrupt> EditorThread::pending() const
 Task<Result<Json>> EditorThread::prompt(Json blocks)
 {
     const Result<event::Prompt> given = promptOf(blocks);
+    while (m_turn && m_turn->stop_requested())
+        co_await sleepFor(std::chrono::milliseconds(20));
     if (!given || m_turn)
         co_return given ? fail("This session is in the middle of a prompt. Cancel that first.")
                         : fail(given.error());
@@ -189,7 +220,7 @@ Task<Result<Json>> EditorThread::prompt(Json blocks)
         m_asking.clear();
         m_hasOwnPrompt = false;
     });
-    const Result<event::End> end = co_await answerUntilEnd(co_await begin(*given));
+    const Result<event::End> end = co_await answerUntilEnd(co_await begin(*given, typedIn(blocks)));
     if (m_turn->stop_requested()) {
         if (const Result<> stopped =
                 m_tasks.cancellation().stop_requested() ? success() : co_await m_session->cancel();
@@ -202,19 +233,18 @@ Task<Result<Json>> EditorThread::prompt(Json blocks)
     co_return Json{{"stopReason", stopReasonOf(*end)}};
 }
 
-Task<Result<event::End>> EditorThread::begin(event::Prompt prompt)
+Task<Result<event::End>> EditorThread::begin(event::Prompt prompt, QString typed)
 {
-    const QString command = prompt.text.section(' ', 0, 0);
-    if (command == "/undo")
-        co_return co_await undo(prompt.text.section(' ', 1).trimmed());
-    if (prompt.text == "/compact")
+    if (typed.section(' ', 0, 0) == "/undo")
+        co_return co_await undo(typed.section(' ', 1));
+    if (typed == "/compact")
         co_return (co_await m_session->compact()).map([] {
             return event::End{EndReason::Finished, "The history was summarised."};
         });
-    if (prompt.text == "/continue")
+    if (typed == "/continue")
         co_return co_await m_session->resume();
     if (const QList<event::Interrupt> open = pending();
-        !open.isEmpty() && open.first().kind == InterruptKind::Question)
+        !open.isEmpty() && open.first().kind == InterruptKind::Question && prompt.images.isEmpty())
         co_return co_await m_session->resume({{open.first().id, Decision::Reply, {}, prompt.text}});
     m_hasOwnPrompt = true;
     co_return co_await m_session->prompt(prompt);
@@ -262,8 +292,14 @@ Task<Result<event::End>> EditorThread::answerUntilEnd(Result<event::End> end)
             continue;
         }
         // It was answered elsewhere, and goes on there.
-        const std::stop_callback onCancel(m_turn->get_token(),
-                                          [next] { next.resolve({EndReason::Cancelled}); });
+        for (bool wasIdle = false; !next.isResolved();) {
+            const auto stored = m_session->state.journal().thread(m_session->state.id());
+            const bool isIdle = !stored || stored->status != ThreadStatus::Running;
+            if (isIdle && std::exchange(wasIdle, true))
+                co_return fail("The Paddock that took the answer has ended. Type /continue to go on.");
+            if (!co_await sleepFor(std::chrono::milliseconds(isIdle ? 2000 : 100), m_turn->get_token()))
+                co_return cancelled();
+        }
         end = co_await next;
     }
     co_return end;
@@ -282,8 +318,10 @@ Task<Result<std::optional<event::Answer>>> EditorThread::ask(event::Interrupt in
     const std::stop_callback onEnd(m_turn->get_token(), [stop] { stop.request_stop(); });
     const Json call = m_updates.callAwaiting(interrupt);
     const bool standsAlone = call["toolCallId"] == interrupt.id;
-    if (standsAlone)
+    if (standsAlone) {
+        m_standingAlone.insert(interrupt.id);
         tell({Json(call).set("sessionUpdate", "tool_call")});
+    }
     const Result<Json> reply =
         co_await m_editor.request({.method = "session/request_permission",
                                    .params = {{"sessionId", m_session->state.id()},
@@ -298,10 +336,6 @@ Task<Result<std::optional<event::Answer>>> EditorThread::ask(event::Interrupt in
     const bool isSelected = outcome["outcome"] == "selected";
     const bool always = isSelected && outcome["optionId"] == "allow_always";
     const bool allows = always || (isSelected && outcome["optionId"] == "allow_once");
-    if (standsAlone)
-        tell({Json{{"sessionUpdate", "tool_call_update"},
-                   {"toolCallId", interrupt.id},
-                   {"status", allows ? "completed" : "failed"}}});
     if (!reply && !stop.stop_requested())
         co_return fail("The editor could not ask you, so the approval still waits. " + reply.error().message);
     if (reply && !isSelected)

@@ -27,7 +27,7 @@ private:
     void follow(const Event &event);
     void followSettings();
     QList<event::Interrupt> pending() const;
-    Task<Result<event::End>> begin(event::Prompt prompt);
+    Task<Result<event::End>> begin(event::Prompt prompt, QString typed);
     Task<Result<event::End>> undo(QString scope);
     Task<Result<event::End>> answerUntilEnd(Result<event::End> end);
     Asking asking(const event::Interrupt &interrupt);
@@ -46,6 +46,7 @@ private:
     bool m_hasOwnPrompt = false; // which the editor shows already
     QHash<QString, Asking> m_asking;
     QHash<QString, std::stop_source> m_stopAsking;
+    QSet<QString> m_standingAlone; // the interrupts that are shown as calls of their own
     Deferred<event::End> m_nextEnd;
     TaskScope m_tasks;
     QObject m_connections;

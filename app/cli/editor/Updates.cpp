@@ -201,7 +201,9 @@ Json Updates::callAwaiting(const event::Interrupt &interrupt) const
     const QString diff = interrupt.preview["diff"].toString();
     const bool diffsSayAll = interrupt.shape().subject == "path" && diff.startsWith("--- ") &&
                              !interrupt.preview.contains("diffTruncated") &&
-                             withInvisiblesShown(diff) == diff;
+                             withInvisiblesShown(diff) == diff &&
+                             !interrupt.input["path"].toString().contains('\n') &&
+                             (!diff.contains("\n\\") || diff.startsWith("--- /dev/null"));
     QList<Json> content = diffsSayAll ? diffsIn(diff) : QList<Json>();
     content.append(asContent(textBlock(fenced(content.isEmpty() ? describe(interrupt) : interrupt.reason))));
     return {{"toolCallId", isOwn ? interrupt.id : interrupt.key},

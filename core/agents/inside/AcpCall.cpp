@@ -62,21 +62,6 @@ void AcpCall::update(const Json &fields)
     }
 }
 
-// Vibe names the command of a subagent only there.
-void AcpCall::learnFrom(const Json &options)
-{
-    QStringList commands;
-    for (const Json &option : m_fields.contains("kind") ? QList<Json>() : options.items()) {
-        for (const Json &wanted : option["_meta"]["required_permissions"].items()) {
-            if (wanted["scope"] == "command_pattern")
-                commands.append(wanted["invocation_pattern"].toString());
-        }
-    }
-    commands.removeDuplicates();
-    if (!commands.isEmpty())
-        update({{"kind", "execute"}, {"rawInput", Json{{"command", commands.join("; ")}}}});
-}
-
 QList<Json> AcpCall::diffs() const
 {
     QList<Json> found = m_fields["content"].items();

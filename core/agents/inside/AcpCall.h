@@ -12,8 +12,6 @@ public:
     static AcpCall ofPlan(const Json &entries);
 
     void update(const Json &fields);
-    // A permission request may come for a call of which nothing else is said.
-    void learnFrom(const Json &options);
 
     QString id() const { return m_fields["toolCallId"].toString(); }
     bool hasBegun() const { return m_fields["status"] == "in_progress"; }

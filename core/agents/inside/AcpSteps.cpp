@@ -152,8 +152,8 @@ bool AcpSteps::hasUnrecorded() const
 Result<> AcpSteps::markBegun(const QString &key, const QString &allowedBy)
 {
     const bool changesFiles = !thread.timeline().call(key)->request.shape().onlyLooks();
-    if (changesFiles)
-        m_lastChanging = key;
+    if (changesFiles && !m_changing.contains(key))
+        m_changing.append(key);
     if (!thread.runningCalls.contains(key))
         thread.runningCalls.append(key);
     return thread.record(
@@ -172,9 +172,33 @@ Result<> AcpSteps::flush()
         if (stored && call.hasBegun() && !hasBegun(call.key) && !thread.timeline().call(call.key)->interrupt)
             stored = markBegun(call.key, {});
     }
-    if (const auto unclaimed = std::exchange(m_reply, {}); stored && unclaimed)
-        stored = recordAside(*unclaimed);
-    return stored;
+    return stored.and_then([this] { return recordUnclaimed(); });
+}
+
+Result<> AcpSteps::recordUnclaimed()
+{
+    const auto unclaimed = std::exchange(m_reply, {});
+    return unclaimed ? recordAside(*unclaimed) : success();
+}
+
+QStringList AcpSteps::openKeys() const
+{
+    QStringList keys;
+    for (const AcpCall &call : m_open)
+        keys.append(call.key);
+    keys.removeAll(QString());
+    return keys;
+}
+
+Task<Result<>> AcpSteps::giveUpRunningCalls()
+{
+    for (const AcpCall &call : std::exchange(m_open, {})) {
+        if (hasBegun(call.key))
+            co_await ledger.finish(
+                call.key,
+                {Outcome::Unknown, "The agent was ended while this call ran, so its outcome is unknown."});
+    }
+    co_return co_await snapshot({});
 }
 
 Task<Result<QString>> AcpSteps::takeAsked(Json request, Cancel cancel)
@@ -189,7 +213,6 @@ Task<Result<QString>> AcpSteps::takeAsked(Json request, Cancel cancel)
     if (call == m_open.end())
         call = m_open.emplace(call, id);
     call->update(request["toolCall"]);
-    call->learnFrom(request["options"]);
     // What is approved must be all that is known by now.
     if (const Call *known = thread.timeline().call(call->key);
         known && !isSameCall(known->request, call->request(thread, workspace.sandbox.info())))
@@ -218,11 +241,8 @@ Task<> AcpSteps::refuse(QString key, ToolOutput output)
 
 Task<Result<>> AcpSteps::snapshot(Cancel cancel)
 {
-    QString key = std::exchange(m_lastChanging, {});
-    for (const AcpCall &call : m_open) {
-        if (key.isEmpty() && hasBegun(call.key) && thread.timeline().call(call.key)->started->changesFiles)
-            key = call.key;
-    }
+    const QString key = m_changing.value(0);
+    m_changing.removeIf([open = openKeys()](const QString &one) { return !open.contains(one); });
     // The guest judges guarded files, and reports what was written, when a command ends. The agent never
     // does.
     if (const auto sandbox = workspace.sandbox.running();

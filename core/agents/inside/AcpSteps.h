@@ -29,12 +29,17 @@ public:
     // Ends a turn: gives every call a result, and takes a snapshot. Without `finish`, it was cut short.
     Task<Result<>> settle(std::optional<Finish> finish);
     Task<Result<>> snapshot(Cancel cancel);
+    // For a process that has ended in a pause.
+    Task<Result<>> giveUpRunningCalls();
+    // A reply of which the agent has reported nothing.
+    Result<> recordUnclaimed();
 
     // A new process is to make these calls of the journal again.
     void expectAgain(const QStringList &keys, bool repeatsText);
     Task<> stopExpecting();
 
     bool hasOpenCalls() const { return !m_open.empty(); }
+    QStringList openKeys() const;
     bool hasRunningCalls() const;
     // The model has asked for calls of which the agent has said nothing yet.
     bool awaitsReports() const { return m_reply && !m_reply->response.toolCalls.isEmpty(); }
@@ -59,7 +64,7 @@ private:
     Calls m_open;
     QStringList m_expected;
     bool m_repeatsText = false;
-    QString m_lastChanging; // the key of a call that has begun since the last snapshot
+    QStringList m_changing; // the keys of the calls that have run since the last snapshot, oldest first
     int m_callsInStep = 0;
 };
 

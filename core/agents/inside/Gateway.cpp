@@ -4,6 +4,7 @@
 #include "core/agents/inside/RequestCheck.h"
 #include "core/providers/Keys.h"
 #include "core/providers/Wire.h"
+#include "core/tools/builtin/StreamScrubber.h"
 
 #include <QRegularExpression>
 
@@ -161,10 +162,11 @@ Task<std::optional<Gateway::Refusal>> Gateway::forward(HttpConnection &connectio
     }
     outgoing.stallTimeout = std::chrono::milliseconds(qint64(endpoint.provider.stallSeconds * 1000));
     outgoing.isRepeatable = true;
+    StreamScrubber scrubber(m_thread.secrets()); // a server may quote the key
     QByteArray received;
     qsizetype sent = 0;
     outgoing.onData = [&](const HttpResponse &head, const QByteArray &bytes) {
-        received += bytes;
+        received += scrubber.add(bytes);
         const bool goesOn = !head.isSuccess() || reader->feed(bytes);
         if (goesOn && head.isSuccess() && head.header("Content-Type").contains("event-stream"))
             connection.send(200, typeOf({}), received.sliced(std::exchange(sent, received.size())), false);
@@ -174,12 +176,13 @@ Task<std::optional<Gateway::Refusal>> Gateway::forward(HttpConnection &connectio
         url ? co_await sendHttp(std::move(outgoing), connection.gone()) : fail(url.error());
 
     const bool isRefused = response && !response->isSuccess();
+    received += scrubber.finish();
     if (isRefused)
-        response->body = received = m_thread.secrets().scrub(received); // a server may quote the key
+        response->body = received;
     Reply reply = reader->finish(isRefused  ? Failure::fromResponse(*response)
                                  : response ? std::optional<Failure>()
                                             : Failure::fromTransport(response.error()));
-    if (!isRefused && !received.isEmpty())
+    if (url && !isRefused && (response || response.error().kind != Error::Kind::NotFound))
         account(request, reply.response, reply.uncountedOutputTokens, received.size());
     reply.response.provider = nameOf(protocol);
     reply.response.baseUrl = endpoint.address();

@@ -26,7 +26,7 @@ void Handover::observe(const Event &event)
         m_replayable = event.id;
     const Call *call =
         event.is<event::ToolResult>() ? m_thread.timeline().call(event.data["key"].toString()) : nullptr;
-    if (call && !call->request.shape().onlyLooks())
+    if ((call && !call->request.shape().onlyLooks()) || event.is<event::Spending>())
         m_replayable = 0;
 }
 
@@ -108,11 +108,12 @@ QList<Turn> Handover::takeNews(bool replays)
     }
     if (news.isEmpty())
         news.append({.text = "[Paddock] Go on."});
-    // A command of the agent's has to stand first.
+    // A command of the agent's has to stand alone.
     const bool isCommand = news.size() == 1 && news.first().text.startsWith('/');
-    if (const QString text = std::exchange(m_isIntroduced, true) ? QString() : introduction(replays);
+    if (const QString text =
+            isCommand || std::exchange(m_isIntroduced, true) ? QString() : introduction(replays);
         !text.isEmpty())
-        news.insert(isCommand ? 1 : 0, {.text = text});
+        news.prepend({.text = text});
     m_told = m_messages.isEmpty() ? 0 : m_messages.last().first;
     return news;
 }

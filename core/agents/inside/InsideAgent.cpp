@@ -1,5 +1,6 @@
 #include "core/agents/inside/InsideAgent.h"
 
+#include "base/Log.h"
 #include "core/agents/Steps.h"
 #include "core/agents/StopConditions.h"
 #include "core/agents/inside/AcpLink.h"
@@ -8,6 +9,7 @@
 #include "core/agents/native/ModelCaller.h"
 #include "core/config/OutsideAgents.h"
 #include "core/thread/Folders.h"
+#include "core/tools/builtin/Executors.h"
 #include "sandbox/client/Sandbox.h"
 
 #include <QDeadlineTimer>
@@ -40,6 +42,9 @@ public:
         m_handover.observe(event);
         m_hasSaidPromises |=
             event.is<event::Notice>() && event.data["text"] == promises.arg(thread.settings().agent);
+        if (event.is<event::Snapshot>() ||
+            (event.is<event::CallStarted>() && event.data["changesFiles"].toBool()))
+            m_unsaved = event.is<event::Snapshot>() ? QString() : event.data["key"].toString();
         if (!m_isRunning && (event.is<event::Assistant>() || event.is<event::ToolResult>()))
             drop();
     }
@@ -65,13 +70,21 @@ public:
         m_waiting = m_live && m_live->link.isInTurn() ? workspace.sandbox.keepInUse() : nullptr;
         thread.show({});
         m_isRunning = false;
-        co_return end;
+        co_return end.map_error([this](const Error &error) {
+            return Error{thread.screen().secrets().scrub(error.message), error.kind};
+        });
     }
 
     Task<> close() override
     {
-        drop();
-        return m_closing.join();
+        const std::shared_ptr<Live> live = std::exchange(m_live, {});
+        m_waiting.reset();
+        if (live)
+            co_await live->link.close();
+        // While the sandbox can still tell their changes from those that the user makes later.
+        if (const auto held = live && live->steps.hasRunningCalls() ? thread.hold() : cancelled())
+            logFailure(logEngine(), co_await live->steps.giveUpRunningCalls());
+        co_await m_closing.join();
     }
 
 private:
@@ -113,7 +126,7 @@ private:
                     .arg(thread.settings().agent, info.driver),
                 Error::Kind::Usage);
         if (m_live && (m_live->link.process.isLost() || workspace.sandbox.isOutdated()))
-            drop();
+            co_await close();
         co_await m_closing.join();
         if (const auto sandbox = co_await workspace.sandbox.acquire(cancel); !sandbox)
             co_return fail(sandbox.error());
@@ -123,6 +136,8 @@ private:
             if (!m_live && Admission::isCutOff(call))
                 co_await ledger.abandonCall(call.request.key, {});
         }
+        if (!m_unsaved.isEmpty())                                            // Paddock was killed
+            std::ignore = co_await workspace.checkpoints.recover(m_unsaved); // a failure shows below
         const Result<> saved = co_await workspace.checkpoints.betweenSteps({}, cancel);
         co_return saved ? succeeded(co_await workspace.finder.update({}, cancel)) : saved;
     }
@@ -171,7 +186,8 @@ private:
         if (const Result<> delivered = leftOver.isEmpty() ? co_await steps.deliverPrompts() : success();
             !delivered)
             co_return goOn(delivered);
-        if (!thread.timeline().awaitsModel() && leftOver.isEmpty())
+        if (const bool owes = std::exchange(m_owesUsersWords, false);
+            !thread.timeline().awaitsModel() && leftOver.isEmpty() && !(owes && m_handover.hasNews()))
             co_return steps.done();
         // What the user has approved runs, as under any agent.
         const QByteArray replay = leftOver.isEmpty() ? QByteArray() : m_handover.replay();
@@ -194,6 +210,11 @@ private:
     // made again.
     Task<QStringList> weighLeftovers(Cancel cancel)
     {
+        const auto isApproved = [](const Call &call) {
+            return !call.result && call.answer && call.answer->decision == Decision::Approve;
+        };
+        const bool replays =
+            std::ranges::any_of(thread.timeline().calls(), isApproved) && !m_handover.replay().isEmpty();
         QStringList keys;
         for (const Call &call : QList(thread.timeline().calls())) {
             const QString key = call.request.key;
@@ -203,8 +224,9 @@ private:
                 co_await ledger.abandonCall(key, "The agent was ended before this call finished.");
                 continue;
             }
+            const bool isWeighedLater = !call.interrupt || (call.answer && replays);
             const auto ruling =
-                call.interrupt ? co_await rule(key, toolOf(call.request), cancel) : Admission::Ruling();
+                isWeighedLater ? Admission::Ruling() : co_await rule(key, toolOf(call.request), cancel);
             if (ruling || ruling.error().paused)
                 keys.append(key);
             else
@@ -283,7 +305,9 @@ private:
         const bool isStreaming = live.link.requestsUnderWay() > 0;
         const bool isHeld = !live.permissions.isEmpty() || !live.requests.isEmpty();
         if (const auto paused = steps.pause(); paused && isHeld && !isStreaming)
-            co_return (co_await live.steps.snapshot(cancel)).map([&] { return paused; });
+            co_return (co_await live.steps.snapshot(cancel))
+                .and_then([&] { return live.steps.recordUnclaimed(); })
+                .map([&] { return paused; });
 
         const bool hasWord = m_handover.hasNews() || !thread.queuedPrompts().isEmpty();
         const bool lags = !live.isQuiet && (live.steps.hasOpenCalls() ? hasWord : live.steps.awaitsReports());
@@ -303,30 +327,49 @@ private:
                                                                              : success());
     }
 
+    // Why a call that the rules allow cannot run all the same; empty when it can.
+    QString obstacleTo(const ToolCall &call, const Admission::Permit &permit) const
+    {
+        const CallFacts facts = permit.tool.factsOf(call.input);
+        if (permit.input != call.input)
+            return "The user wants it with this input instead: " + jsonText(permit.input);
+        const bool writesBlank = facts.shape.kind == CallKind::Command
+                                     ? builtin::usesBlankAsValue(facts.subject)
+                                     : facts.effect == Effect::Writes && facts.needs == Needs::Files &&
+                                           jsonText(call.input).contains(Secrets::blank);
+        return writesBlank && thread.screen().hasValues()
+                   ? "[secret] stands for a value that you cannot see, and this would write that word over "
+                     "it. Leave those lines alone."
+                   : "";
+    }
+
     // An answer can carry neither an input nor a reason, so those follow as a message.
     Task<Admission::Ruling> rule(QString key, Tool tool, Cancel cancel)
     {
-        Admission::Ruling ruling = co_await ledger.admit(key, {tool}, cancel);
-        const Call call = *thread.timeline().call(key);
         const auto refusal = [](const QString &why) {
             return tl::make_unexpected(ToolOutput{Outcome::Denied, why});
         };
-        if (ruling && ruling->input != call.request.input)
-            ruling = refusal("The user wants it with this input instead: " + jsonText(ruling->input));
-        else if (ruling && tool.effect == Effect::Writes && tool.needs == Needs::Files &&
-                 thread.screen().hasValues() && jsonText(call.request.input).contains(Secrets::blank))
-            ruling = refusal("It names a value that was blanked out, and would replace the real one. Leave "
-                             "those lines alone.");
-        const bool isPlainNo =
-            call.answer && call.answer->decision == Decision::Deny && call.answer->text.isEmpty();
-        if (!ruling && !ruling.error().paused && !isPlainNo && !cancel.stop_requested())
+        Admission::Ruling ruling = thread.timeline().call(key)->request.input == QJsonObject{{"input", ""}}
+                                       ? refusal("The request for permission did not say what it was for.")
+                                       : co_await ledger.admit(key, {tool}, cancel);
+        const Call call = *thread.timeline().call(key);
+        if (const QString obstacle = ruling ? obstacleTo(call.request, *ruling) : QString();
+            !obstacle.isEmpty())
+            ruling = refusal(obstacle);
+        const bool hasWords = call.answer && (!call.answer->text.isEmpty() || call.answer->input);
+        const bool isPlainNo = call.answer && call.answer->decision == Decision::Deny && !hasWords;
+        if (!ruling && !ruling.error().paused && !isPlainNo && !cancel.stop_requested()) {
+            m_owesUsersWords |= hasWords;
             thread.note(event::Notice{
                 .text = QString("Your call of %1 did not run. %2").arg(tool.name, ruling.error().text),
                 .forModel = true,
-                .plain = "The agent is told why."});
+                .plain = "The agent will be told why."});
+        }
         co_return ruling;
     }
 
+    // No call of a step is let go while another waits for a person: it would run on through the pause, and
+    // end with this process.
     Task<Result<>> answerPermissions(Cancel cancel)
     {
         Live &live = *m_live;
@@ -336,17 +379,38 @@ private:
                 continue;
             }
             const auto ruling = co_await rule(permission.key, live.steps.toolFor(permission.key), cancel);
-            if (!ruling && ruling.error().paused) {
+            const bool isRefused = !ruling && !ruling.error().paused;
+            const bool othersWait = !isRefused && co_await askAhead(permission.key, cancel);
+            if (!isRefused && (!ruling || othersWait)) {
                 live.permissions.append(permission);
                 continue;
             }
-            if (!ruling)
+            if (isRefused)
                 co_await live.steps.refuse(permission.key, ruling.error());
             else if (auto stored = live.steps.markBegun(permission.key, ruling->allowedBy); !stored)
                 co_return stored;
-            permission.answer(ruling.has_value());
+            permission.answer(!isRefused);
         }
         co_return success();
+    }
+
+    // True when one of the other calls waits for a person.
+    Task<bool> askAhead(QString own, Cancel cancel)
+    {
+        bool waits = false;
+        for (const QString &key : m_live->steps.openKeys()) {
+            const Call *call = thread.timeline().call(key);
+            if (key == own || call->started || call->request.shape().kind == CallKind::Other)
+                continue;
+            const Tool tool = m_live->steps.toolFor(key);
+            // One that waits is weighed again, since the rules may have changed.
+            if (call->interrupt && !call->answer)
+                std::ignore = co_await ledger.admit(key, {tool}, cancel);
+            else
+                co_await ledger.askAhead(key, {tool}, cancel);
+            waits |= thread.timeline().call(key)->status() == CallStatus::Waiting;
+        }
+        co_return waits;
     }
 
     Task<Next> serveRequest(Steps &steps, Cancel cancel)
@@ -446,6 +510,8 @@ private:
     std::shared_ptr<Live> m_live;
     std::shared_ptr<void> m_waiting; // keeps the session open while the agent waits for a person
     bool m_isRunning = false;
+    bool m_owesUsersWords = false; // a reason or an edit, which is worth a turn of its own
+    QString m_unsaved;             // the key of a call that has begun since the last snapshot
     bool m_hasSaidPromises = false;
     TaskScope m_closing;
 };

@@ -45,14 +45,19 @@ QString describeReach(const SandboxInfo &sandbox)
 
 } // namespace
 
+bool usesBlankAsValue(const QString &command)
+{
+    static const QRegularExpression assignment(R"([\w"'] ?[=:] ?["']?\[secret\])");
+    return command.contains(assignment);
+}
+
 Task<ToolOutput> bash(Invocation call)
 {
     std::optional<std::chrono::milliseconds> wait;
     if (call.input.contains("waitUntil"))
         wait.emplace(call.input.value("waitUntil").toInteger());
     const ProcessSpec command = commandOf(call.input);
-    static const QRegularExpression blankAsValue(R"([\w"'] ?[=:] ?["']?\[secret\])");
-    if (command.shellText.contains(blankAsValue) && call.finder && call.finder->screen().hasValues())
+    if (usesBlankAsValue(command.shellText) && call.finder && call.finder->screen().hasValues())
         co_return ToolOutput::failure(
             {"This did not run: [secret] stands for a value that you cannot see, and a command would use "
              "that very word, or write it over the value. Use Edit or Write, which keep values, or let the "

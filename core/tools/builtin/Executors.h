@@ -22,6 +22,7 @@ using PathTest = std::function<bool(const QString &path)>;
 Task<ToolOutput> grep(Invocation call, PathTest isLeftOut);
 Task<ToolOutput> list(Invocation call);
 
+bool usesBlankAsValue(const QString &command);
 Task<ToolOutput> bash(Invocation call);
 Task<Result<QJsonObject>> previewBash(Invocation call);
 Task<Result<QString>> describeBash(SandboxInfo sandbox, QJsonObject context);

@@ -1,4 +1,5 @@
 #include "sandbox/guest/pod/Stamp.h"
+#include "sandbox/layout/GitIndex.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -8,30 +9,16 @@ namespace paddock::guest::mirror {
 
 namespace {
 
-// By gitformat-index(5). 0 for an index that is split, of version 4 or of SHA-256 names.
-size_t digestOfStaged(std::string_view index)
+// 0 where the entries are not all that it says.
+size_t digestOfStaged(std::string_view bytes)
 {
-    constexpr size_t header = 12, modeAt = 24, objectAt = 40, flagsAt = 60, longName = 0xfff;
-    const auto number = [&](size_t at, size_t size) {
-        size_t value = 0;
-        for (const unsigned char byte : index.substr(std::min(at, index.size()), size))
-            value = value << 8 | byte;
-        return value;
-    };
-    if (!index.starts_with("DIRC") || number(4, 4) > 3)
+    const auto index = layout::GitIndex::parse(bytes);
+    if (!index || index->isPartial)
         return 0;
     std::string staged;
-    size_t at = header;
-    for (size_t left = number(8, 4); left > 0; --left) {
-        const size_t flags = number(at + flagsAt, 2);
-        const size_t name = at + flagsAt + (flags & 0x4000 ? 4 : 2);
-        const size_t end = index.find('\0', name);
-        if (end == std::string::npos || std::min(end - name, longName) != (flags & longName))
-            return 0;
-        staged.append(index.substr(at + modeAt, 4)).append(index.substr(at + objectAt, end - at - objectAt));
-        at += (end - at + 8) & ~size_t(7);
-    }
-    return index.find("link", at) == std::string::npos ? std::hash<std::string>()(staged) | 1 : 0;
+    for (const layout::GitIndex::Entry &entry : index->entries)
+        staged += entry.meaning() + entry.path + '\0';
+    return std::hash<std::string>()(staged) | 1;
 }
 
 } // namespace

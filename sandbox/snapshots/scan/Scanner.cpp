@@ -65,28 +65,65 @@ std::optional<Entry> afterError(Folder &folder, const std::string &name, const s
     return std::nullopt;
 }
 
+// These add up in any order.
+uint64_t digestOf(std::string_view text, uint64_t stamp)
+{
+    const uint64_t mixed = (std::hash<std::string_view>()(text) ^ stamp) * 0xd6e8feb86659fd93;
+    return (mixed ^ (mixed >> 32)) * 0x9e3779b97f4a7c15;
+}
+
+uint64_t digestOf(const Entry &entry)
+{
+    if (entry.kind == Kind::File)
+        return digestOf(entry.name, entry.stamp);
+    Encoder encoder;
+    encodeEntry(encoder, entry);
+    return digestOf(encoder.bytes, 0);
+}
+
+// All its pages have been written.
+Summary summaryOf(Listing &listing)
+{
+    struct NoSink : ObjectSink {
+        Hash put(std::string_view bytes) override { return hashOf(bytes); }
+    } nowhere;
+    const Entry whole = listing.write(nowhere);
+    Summary summary{whole.hash, whole.size, 0, listing.stamps()};
+    for (const Entry *entry : listing.entries())
+        summary.digest += digestOf(*entry);
+    return summary;
+}
+
+void update(Folder &folder, const std::string &name, std::optional<Entry> entry)
+{
+    if (!entry || entry->kind != Kind::Folder)
+        folder.subfolders.erase(name);
+    entry ? folder.listing->set(std::move(*entry)) : folder.listing->remove(name);
+}
+
 void encodeFolder(Encoder &encoder, const Folder &folder)
 {
-    const std::vector<const Entry *> entries = folder.listing.entries();
-    encoder.number(entries.size());
-    for (const Entry *entry : entries) {
-        encodeEntry(encoder, *entry);
-        encoder.number(entry->stamp);
-        if (entry->kind == Kind::Folder)
-            encodeFolder(encoder, *folder.subfolders.at(entry->name));
-    }
+    const Summary summary = folder.listing ? summaryOf(*folder.listing) : folder.summary.value_or(Summary());
+    encoder.hash(summary.hash).number(summary.leftOut).number(summary.digest);
+    encoder.text(
+        {reinterpret_cast<const char *>(summary.stamps.data()), summary.stamps.size() * sizeof(uint64_t)});
+    encoder.number(folder.subfolders.size());
+    for (const auto &[name, inner] : folder.subfolders)
+        encodeFolder(encoder.text(name), *inner);
 }
 
 void decodeFolder(Decoder &decoder, Folder &folder, int depth)
 {
     expectWellFormed(depth <= maxFolderDepth);
-    for (uint64_t left = decoder.number(); left > 0; --left) {
-        Entry entry = decodeEntry(decoder);
-        entry.stamp = decoder.number();
-        if (entry.kind == Kind::Folder)
-            decodeFolder(decoder, folder.subfolder(entry.name), depth + 1);
-        folder.listing.set(std::move(entry));
-    }
+    Summary summary{decoder.hash(), decoder.number(), decoder.number()};
+    const std::string_view stamps = decoder.text();
+    summary.stamps.resize(stamps.size() / sizeof(uint64_t));
+    std::copy_n(stamps.data(), summary.stamps.size() * sizeof(uint64_t),
+                reinterpret_cast<char *>(summary.stamps.data()));
+    if (summary.hash != Hash())
+        folder.summary = std::move(summary);
+    for (uint64_t left = decoder.number(); left > 0; --left)
+        decodeFolder(decoder, folder.subfolder(std::string(decoder.text())), depth + 1);
 }
 
 } // namespace
@@ -176,7 +213,7 @@ void Scanner::markMapped(const std::string &path)
         folder = next->second.get();
         start = slash + 1;
     }
-    if (const std::string name = path.substr(start); folder->listing.find(name))
+    if (const std::string name = path.substr(start); isValidName(name))
         folder->markWritten(name);
 }
 
@@ -190,39 +227,88 @@ Entry Scanner::refreshFolder(const Visit &visit)
     const bool replaced = std::exchange(folder.identity, identity) != identity;
     const std::set<std::string> dirty = std::exchange(folder.dirty, {});
 
-    if (m_full || replaced || folder.watch < 0) {
-        for (const std::string &name : relist(visit))
-            refreshName(visit, name);
+    if (m_full || replaced || folder.watch < 0 || (!dirty.empty() && !load(folder))) {
+        relist(visit);
     } else {
         for (const std::string &name : dirty)
-            refreshName(visit, name);
+            update(folder, name, visitName(visit, name));
     }
-    Entry entry = folder.listing.write(*m_sink);
+    folder.written.clear();
+    Entry entry =
+        folder.listing
+            ? folder.listing->write(*m_sink)
+            : Entry{.kind = Kind::Folder, .size = folder.summary->leftOut, .hash = folder.summary->hash};
+    if (folder.listing && (m_full || replaced) && m_sink->fetch && folder.dirty.empty())
+        folder.summary = summaryOf(*std::exchange(folder.listing, {}));
     entry.mode = info.st_mode & 07777;
     entry.setTraits({.attributes = storableAttributes(visit.descriptor)});
     return entry;
 }
 
-// Watches first, so that nothing can change unseen between the listing and the watch.
-std::vector<std::string> Scanner::relist(const Visit &visit)
+// False when the folder has to be listed anew.
+bool Scanner::load(Folder &folder) const
 {
-    m_watcher.watch(visit.folder, visit.descriptor);
+    if (folder.listing)
+        return true;
+    const std::optional<Summary> summary = std::exchange(folder.summary, {});
+    const bool isStored = summary && m_sink->fetch;
+    folder.listing =
+        std::make_unique<Listing>(isStored ? Listing::read(summary->hash, m_sink->fetch) : Listing());
+    if (isStored)
+        folder.listing->setStamps(summary->stamps);
+    return isStored;
+}
+
+// Watches first, so that nothing can change unseen between the listing and the watch.
+void Scanner::relist(const Visit &visit)
+{
+    Folder &folder = visit.folder;
+    m_watcher.watch(folder, visit.descriptor);
     std::vector<std::string> names = namesIn(visit.descriptor);
     if (visit.depth == 0 && !m_outside.empty())
         names.insert(std::ranges::lower_bound(names, layout::outsideGitName), layout::outsideGitName);
-    for (const Entry *entry : visit.folder.listing.entries()) {
-        if (!std::ranges::binary_search(names, entry->name)) {
-            visit.folder.subfolders.erase(entry->name);
-            visit.folder.listing.remove(entry->name);
+    std::erase_if(folder.subfolders,
+                  [&](const auto &inner) { return !std::ranges::binary_search(names, inner.first); });
+
+    // Most folders are as they were, and for a plain file stat alone tells that.
+    std::map<std::string_view, std::optional<Entry>> examined;
+    uint64_t digest = 0;
+    for (const std::string &name : names) {
+        if (!folder.summary || !folder.written.empty())
+            break;
+        struct stat info{};
+        if (fstatat(visit.descriptor, name.c_str(), &info, AT_SYMLINK_NOFOLLOW) == 0 &&
+            S_ISREG(info.st_mode) && std::cmp_less_equal(info.st_size, m_rules.maxFileBytes) &&
+            (info.st_nlink < 2 || !visit.isOrdinary())) {
+            count();
+            digest += digestOf(name, stampOf(info));
+        } else if (const auto &entry = examined[name] = visitName(visit, name)) {
+            digest += digestOf(*entry);
         }
     }
-    return names;
+    if (folder.summary && folder.written.empty() && folder.summary->digest == digest)
+        return;
+
+    load(folder);
+    for (const Entry *entry : folder.listing->entries()) {
+        if (!std::ranges::binary_search(names, entry->name))
+            folder.listing->remove(entry->name);
+    }
+    for (const std::string &name : names)
+        update(folder, name, examined.contains(name) ? examined[name] : visitName(visit, name));
 }
 
-void Scanner::refreshName(const Visit &visit, const std::string &name)
+void Scanner::count()
 {
-    if (++m_result.visited % namesPerProgress == 0)
+    if (++m_result.visited % namesPerProgress == 0) {
         m_sink->progress(m_result.visited);
+        m_sink->takeTimes(m_result.times);
+    }
+}
+
+std::optional<Entry> Scanner::visitName(const Visit &visit, const std::string &name)
+{
+    count();
     std::optional<Entry> entry = examine(visit, name);
     if (entry && (entry->reason == Reason::TooLarge || entry->reason == Reason::Unreadable ||
                   entry->reason == Reason::TooDeep)) {
@@ -231,14 +317,9 @@ void Scanner::refreshName(const Visit &visit, const std::string &name)
     } else if (!m_unsaved.empty()) {
         m_unsaved.erase(joined(visit.path, name));
     }
-    if (!entry || entry->kind != Kind::Folder)
-        visit.folder.subfolders.erase(name);
-    if (entry) {
+    if (entry)
         entry->name = name;
-        visit.folder.listing.set(std::move(*entry));
-    } else {
-        visit.folder.listing.remove(name);
-    }
+    return entry;
 }
 
 std::optional<Entry> Scanner::examine(const Visit &visit, const std::string &name)
@@ -320,7 +401,9 @@ std::optional<Entry> Scanner::examineFile(const Visit &visit, const std::string 
     if (size > m_rules.maxFileBytes &&
         (size > largestFileBytes || (!visit.isInstalled && !m_kept.contains(joined(visit.path, name)))))
         return leftOut(Reason::TooLarge);
-    if (const Entry *known = visit.folder.listing.find(name); known && known->stamp == stampOf(info)) {
+    load(visit.folder);
+    if (const Entry *known = visit.folder.listing->find(name);
+        known && known->stamp == stampOf(info) && !visit.folder.written.contains(name)) {
         Entry entry = *known;
         if (linkedTo != known->traits().linkedTo)
             entry.setTraits({linkedTo, known->traits().hasHoles, known->traits().attributes});

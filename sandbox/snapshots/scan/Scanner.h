@@ -7,7 +7,8 @@ struct stat;
 
 namespace paddock::scan {
 
-// Keeps a folder's tree in memory, and brings it up to date at a cost that follows the change.
+// Brings a folder's tree up to date at a cost that follows the change. It keeps in memory the entries of the
+// folders that change, and a summary of the others.
 // Every name is opened relative to its folder's descriptor, so no symlink is ever followed.
 class Scanner {
 public:
@@ -32,8 +33,10 @@ private:
 
     void markMapped(const std::string &path);
     Entry refreshFolder(const Visit &visit);
-    std::vector<std::string> relist(const Visit &visit);
-    void refreshName(const Visit &visit, const std::string &name);
+    void relist(const Visit &visit);
+    bool load(Folder &folder) const;
+    std::optional<Entry> visitName(const Visit &visit, const std::string &name);
+    void count();
     std::optional<Entry> examine(const Visit &visit, const std::string &name);
     std::optional<Entry> examineOutside(const Visit &visit);
     std::optional<Entry> examineFolder(const Visit &visit, const std::string &name);

@@ -47,6 +47,10 @@ class ScanSink : public ObjectSink {
 public:
     // Called now and then. It stops the scan by throwing Failure.
     virtual void progress(uint64_t visited) = 0;
+    // It may take them now, and not with the result.
+    virtual void takeTimes(std::string &) {}
+    // Empty where the store is on another machine.
+    Listing::Fetch fetch;
 };
 
 // One step of changing a folder. Names are single names in the folder that was entered last.

@@ -202,6 +202,45 @@ Page parsePage(std::string_view bytes, PagePlace place)
     return page;
 }
 
+Listing Listing::read(const Hash &folder, const Fetch &fetch)
+{
+    Listing listing;
+    listing.readPage(folder, {}, fetch);
+    return listing;
+}
+
+void Listing::readPage(const Hash &hash, PagePlace place, const Fetch &fetch)
+{
+    Page page = parsePage(fetch(hash), place);
+    for (Entry &entry : page.entries) {
+        m_leftOut += entry.leftOutCount();
+        const uint64_t key = keyOfName(entry.name);
+        m_slots.insert(m_slots.end(), {key, std::move(entry)});
+    }
+    for (int digit = 0; digit < Page::fanOut; ++digit) {
+        if (page.children[digit])
+            readPage(*page.children[digit], place.child(digit), fetch);
+    }
+    m_pages[place] = hash;
+}
+
+std::vector<uint64_t> Listing::stamps() const
+{
+    std::vector<uint64_t> stamps;
+    stamps.reserve(m_slots.size());
+    for (const Slot &slot : m_slots)
+        stamps.push_back(slot.entry.stamp);
+    return stamps;
+}
+
+void Listing::setStamps(const std::vector<uint64_t> &stamps)
+{
+    expectWellFormed(stamps.size() == m_slots.size());
+    auto stamp = stamps.begin();
+    for (const Slot &slot : m_slots)
+        slot.entry.stamp = *stamp++;
+}
+
 const Entry *Listing::find(std::string_view name) const
 {
     const auto slot = m_slots.find(Key{keyOfName(name), name});

@@ -102,10 +102,17 @@ Page parsePage(std::string_view bytes, PagePlace place = {});
 // A folder's entries in memory. It remembers its pages, and writes only those that changed.
 class Listing {
 public:
+    using Fetch = std::function<std::string(const Hash &)>;
+    // From the pages of a folder that was written before.
+    static Listing read(const Hash &folder, const Fetch &fetch);
+
     const Entry *find(std::string_view name) const;
     void set(Entry entry);
     void remove(std::string_view name);
     std::vector<const Entry *> entries() const;
+    // These two go in the order of entries().
+    std::vector<uint64_t> stamps() const;
+    void setStamps(const std::vector<uint64_t> &stamps);
     bool isEmpty() const { return m_slots.empty(); }
 
     // The entry of the folder itself, without its name and mode.
@@ -124,6 +131,7 @@ private:
         bool operator()(const auto &left, const auto &right) const { return keyOf(left) < keyOf(right); }
     };
 
+    void readPage(const Hash &hash, PagePlace place, const Fetch &fetch);
     void forgetPagesOf(uint64_t key);
     std::optional<Hash> writePage(PagePlace place, ObjectSink &sink);
 

@@ -49,11 +49,7 @@ void Folder::markDirty(const std::string &child)
 
 void Folder::markWritten(const std::string &child)
 {
-    if (const Entry *known = listing.find(child); known && known->stamp != 0) {
-        Entry entry = *known;
-        entry.stamp = 0;
-        listing.set(std::move(entry));
-    }
+    written.insert(child);
     markDirty(child);
 }
 

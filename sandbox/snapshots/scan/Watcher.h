@@ -10,6 +10,14 @@ namespace paddock::scan {
 
 class Watcher;
 
+// All that is kept of a folder whose entries are left to the store: 8 bytes a name, and not 150.
+struct Summary {
+    Hash hash{};
+    uint64_t leftOut = 0;
+    uint64_t digest = 0; // of what its names looked like
+    std::vector<uint64_t> stamps;
+};
+
 // What the scanner knows of one folder.
 struct Folder {
     Folder(Watcher &watcher, Folder *parent, std::string name);
@@ -27,9 +35,11 @@ struct Folder {
     Watcher &watcher;
     Folder *parent;
     std::string name;
-    Listing listing;
+    std::unique_ptr<Listing> listing; // or else, once it has been scanned,
+    std::optional<Summary> summary;
     std::map<std::string, std::unique_ptr<Folder>> subfolders;
     std::set<std::string> dirty;
+    std::set<std::string> written;          // some of those
     int watch = -1;                         // without one, every scan lists the folder
     std::pair<uint64_t, uint64_t> identity; // device and inode
 };

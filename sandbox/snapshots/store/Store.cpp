@@ -1,6 +1,8 @@
 #include "sandbox/snapshots/store/Store.h"
+#include "base/Suspension.h"
 
 #include <algorithm>
+#include <thread>
 #include <unistd.h>
 
 namespace paddock::snapshots {
@@ -10,6 +12,7 @@ namespace {
 constexpr size_t appendBatchBytes = 512 << 10;
 // Bounds the memory that the first snapshot of a huge tree takes.
 constexpr size_t maxUnindexed = 25'000;
+constexpr int triesPerNudge = 400;
 
 } // namespace
 
@@ -27,7 +30,13 @@ Store::Store(const std::string &folder, FileLock::Mode mode)
 void Store::locked(const std::function<void()> &work)
 {
     const std::scoped_lock inProcess(m_catalog->mutex);
-    const std::lock_guard acrossProcesses(m_append);
+    const HoldsSharedLock locking;
+    for (int tries = 1; !m_append.tryLock(); ++tries) {
+        if (tries % triesPerNudge == 0)
+            nudgeHoldersOf(m_folder + "/append.lock");
+        std::this_thread::sleep_for(std::chrono::microseconds(500));
+    }
+    const std::lock_guard acrossProcesses(m_append, std::adopt_lock);
     m_catalog->catchUp(m_packs);
     work();
 }

@@ -59,6 +59,43 @@ private slots:
         QCOMPARE(runShell(rig.workspace.path(), "ls"), "");
     }
 
+    void aCallThatRunsThroughASnapshotIsUndoneWhole()
+    {
+        Rig rig;
+        start(rig, "report('long'); f = open('data', 'a', 1); print(1, file=f); model(); print(2, file=f); "
+                   "sh('touch later'); finish('long')");
+        rig.model.say("Hello");
+        rig.workspace.write("data", "0\n");
+        QCOMPARE(rig.prompt().reason, EndReason::Finished);
+        QVERIFY(must(undoChanges(rig.session(), {UndoRequest::Scope::Call, "long"})).conflicts.isEmpty());
+        QCOMPARE(runShell(rig.workspace.path(), "ls; cat data"), "data\n0\n");
+    }
+
+    void aCallThatOutlastsAPauseDoesNotTakeTheUsersEdits()
+    {
+        Rig rig;
+        start(rig,
+              "if prompt == 'Go': report('a', rawInput=dict(command='echo a')); ask('a'); sh('touch a'); "
+              "run('touch b')",
+              {{"allow", QJsonArray{"Bash(echo *)"}}});
+        QCOMPARE(rig.prompt().reason, EndReason::Paused);
+        rig.restart();
+        rig.workspace.write("mine", "");
+        QCOMPARE(rig.deny().reason, EndReason::Finished);
+        must(undoChanges(rig.session(), {}));
+        QCOMPARE(runShell(rig.workspace.path(), "ls"), "mine\n");
+    }
+
+    void whatCannotBeJudgedOrWouldLoseASecretIsRefused()
+    {
+        Rig rig;
+        rig.workspace.write(".env", "API_TOKEN=zq8Xr41kPw93Lm\n");
+        start(rig, "run('echo API_TOKEN=[secret] > .env'); sys.exit(str(ask('nameless')) + sh('cat .env'))",
+              {{"mode", "allow-all"}});
+        QVERIFY_CONTAINS(rig.prompt().message, "FalseAPI_TOKEN=[secret]");
+        QCOMPARE(rig.workspace.read(".env"), "API_TOKEN=zq8Xr41kPw93Lm\n");
+    }
+
     void rulesBindEveryFileOfACall()
     {
         Rig rig;
@@ -82,8 +119,6 @@ private slots:
         rig.prompt();
         QVERIFY_CONTAINS(rig.pending().first().preview["diff"].toString(), "-old\n+new");
         rig.resume({{rig.pending().first().id, Decision::Approve, QJsonObject{{"path", "b"}}}});
-        QCOMPARE(said(rig), "False");
-        rig.prompt("Next");
         QVERIFY_CONTAINS(said(rig), R"(with this input instead: {"path":"b"})");
     }
 

@@ -24,7 +24,7 @@ QByteArray exportOfRun(Rig &rig)
     rig.model.say("It holds x.");
     rig.model.say("Done.");
     must(rig.session().prompt({"Go", {{"image/png", "pixels"}}}));
-    return must(exportThread(rig.engine().journal(), rig.threadId(), ExportFormat::Atif));
+    return rig.exported(ExportFormat::Atif);
 }
 
 Timeline timelineOf(const QList<Event> &events)
@@ -86,9 +86,26 @@ private slots:
         QVERIFY_CONTAINS(verdictOn(QByteArray(exported).replace("\"function_name\"", "\"name\"")), "refused");
         QVERIFY_CONTAINS(verdictOn(exported), "accepted");
         const Thread imported = must(importFile(rig.engine(), rig.home.path("run.json"))).thread;
-        const QByteArray again = must(exportThread(rig.engine().journal(), imported.id, ExportFormat::Atif));
+        const QByteArray again = rig.exported(ExportFormat::Atif, imported.id);
         QCOMPARE(json(again)["subagent_trajectories"].toArray().size(), 1);
         QVERIFY_CONTAINS(verdictOn(again), "accepted");
+    }
+
+    void whatWritersLeaveUnsaidIsInferred()
+    {
+        const Timeline timeline = timelineOf(must(readConversation(R"({"agent": {"name": "a", "version": "1"},
+          "final_metrics": {"total_prompt_tokens": 1000, "total_cost_usd": 1.5},
+          "steps": [
+            {"source": "agent", "message": "", "metrics": {"prompt_tokens": "7"}, "extra": {"is_sidechain": true},
+             "tool_calls": [{"tool_call_id": "1", "function_name": "aside", "arguments": {}}]},
+            {"source": "agent", "message": "",
+             "tool_calls": [{"tool_call_id": "", "function_name": "a", "arguments": {}}, {"tool_call_id": "", "function_name": "b", "arguments": {}}],
+             "observation": {"results": [{"content": "one", "extra": {"tool_result_is_error": true}}, {"content": "two"}]}}]})"))
+                                                 .events);
+        QCOMPARE(callsIn(timeline), QStringList({"a failed", "b done"}));
+        QCOMPARE(timeline.calls()[1].result->output, "two");
+        QCOMPARE(timeline.totals().usage.input, 1000);
+        QCOMPARE(timeline.totals().cost, 1.5);
     }
 
     void otherWritersFormsAreRead()

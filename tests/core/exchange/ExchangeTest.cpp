@@ -69,7 +69,7 @@ ImportReport importBytes(Rig &rig, const QByteArray &bytes)
 
 QByteArray exported(Rig &rig, const QString &thread, ExportFormat format = ExportFormat::Json)
 {
-    return must(exportThread(rig.engine().journal(), thread, format));
+    return rig.exported(format, thread);
 }
 
 void runSampleWithMarkup(Rig &rig)

@@ -340,8 +340,7 @@ private slots:
         rig.workspace.write("a", "kept");
         rig.begin();
         rig.shell({"rm a"});
-        QJsonObject exported =
-            json(must(exportThread(rig.engine().journal(), rig.threadId(), ExportFormat::Json)));
+        QJsonObject exported = json(rig.exported(ExportFormat::Json));
         const QString first = rig.snapshots()[0].id;
         const QString ofAFile = QCryptographicHash::hash("kept", QCryptographicHash::Sha256).toHex();
         const QStringList strangeRoots{"", "rubbish", QString(64, 'f'), ofAFile};

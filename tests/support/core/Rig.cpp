@@ -61,6 +61,14 @@ event::End Rig::deny(const QString &reason)
     return resume({{pending().value(0).id, Decision::Deny, {}, reason}});
 }
 
+QByteArray Rig::exported(ExportFormat format, const QString &thread)
+{
+    QByteArray all;
+    must(exportThread(m_engine->journal(), thread.isEmpty() ? m_thread : thread, format, {},
+                      [&](const QByteArray &bytes) { all += bytes; }));
+    return all;
+}
+
 QList<Event> Rig::events()
 {
     return must(m_engine->journal().events(m_thread));

@@ -2,6 +2,7 @@
 
 #include "core/engine/Engine.h"
 #include "core/engine/Session.h"
+#include "core/exchange/Export.h"
 #include "tests/support/core/MockModel.h"
 #include "tests/support/sandbox/Check.h"
 
@@ -38,6 +39,7 @@ public:
     event::End approve();
     event::End deny(const QString &reason = {});
 
+    QByteArray exported(ExportFormat format, const QString &thread = {}); // by default its own
     QList<Event> events();
     Timeline timeline(); // of the whole thread
     QList<event::Interrupt> pending() { return timeline().pendingInterrupts(); }
