@@ -74,4 +74,4 @@ if __name__ == "__main__":
     named = {name.split("/")[-1]: entry for name, entry in table.items() if is_wanted(name.split("/")[-1], entry)}
     lines = [f"  {json.dumps(name)}: {json.dumps(facts_of(named[name]))}" for name in sorted(named)]
     output.write_text("{\n" + ",\n".join(lines) + "\n}\n")
-    print(f"{len(lines)} models, from LiteLLM {wheel.name.split('-')[1]}. docs/models.md names both figures.")
+    print(f"{len(lines)} models, from LiteLLM {wheel.name.split('-')[1]}. docs/models.md names that version.")
