@@ -260,8 +260,9 @@ private slots:
             codes.append(line["error"]["code"].toInt());
         std::ranges::sort(codes);
         QCOMPARE(codes, QList({-32700, -32602, -32602, -32602, -32601}));
-        cli.home.write("input", R"({"jsonrpc":"2.0","id":1,"method":"session/new","params":{"cwd":")" +
-                                    cli.workspace.path().toUtf8() + "\"}}\n");
+        QJsonObject request = json(R"({"jsonrpc": "2.0", "id": 1, "method": "session/new"})");
+        request["params"] = QJsonObject{{"cwd", cli.workspace.path()}};
+        cli.home.write("input", jsonText(request) + '\n');
         const QByteArray opened = serve(
             "{ cat input; until grep -qs available_commands said; do sleep 0.1; done; }", " | tee said");
         QVERIFY(opened.indexOf("availableModes") < opened.indexOf("available_commands"));
