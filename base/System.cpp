@@ -1,5 +1,7 @@
 #include "base/System.h"
 
+#include "base/FolderSync.h"
+
 #include <QCoreApplication>
 #include <QDateTime>
 #include <QDir>
@@ -56,6 +58,7 @@ Result<> saveFile(const QString &path, const QByteArray &bytes)
     QSaveFile file(path);
     if (!file.open(QIODevice::WriteOnly) || file.write(bytes) != bytes.size() || !file.commit())
         return fail(QString("Cannot write %1: %2.").arg(path, file.errorString()));
+    syncFolderOf(path);
     return {};
 }
 

@@ -237,10 +237,15 @@ JournalSteps restoreSteps(Session &session, const PendingChange &change, const e
                                .forModel = differs,
                                .warning = !restored.conflicts.isEmpty(),
                                .plain = withoutSnapshotId(after.label) + ". " + files("That changed ")};
+    // With the notice alone, a crash would leave the change to be finished and then taken for the user's.
+    const auto recordBoth = [=, &session] {
+        return session.state.record(change.announcement(notice)).and_then([&] {
+            return session.state.record(after);
+        });
+    };
     return {[=, &session] {
-                return session.holdIdle()
-                    .and_then([&](const auto &) { return session.state.record(change.announcement(notice)); })
-                    .and_then([&] { return session.state.record(after); });
+                return session.holdIdle().and_then(
+                    [&](const auto &) { return session.state.journal().database().transaction(recordBoth); });
             },
             [&session](const Error &error) {
                 session.state.note(event::Notice{"That restore failed. " + error.message, true, true});

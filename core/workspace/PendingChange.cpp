@@ -1,5 +1,6 @@
 #include "core/workspace/PendingChange.h"
 
+#include "base/FolderSync.h"
 #include "base/System.h"
 #include "core/thread/Notifier.h"
 #include "core/workspace/Branch.h"
@@ -52,7 +53,7 @@ Result<> finishOrRollBack(Access &access, const PendingChange &change, const std
         dropBase(paths, change.copy, change.undoneBase);
     else if (finished && !change.copy.isEmpty())
         addBase(paths, change.copy, {.root = change.copyRoot, .before = change.from, .after = change.to});
-    QFile::remove(file);
+    removeForGood(file);
     if (!finished)
         return fail(finished.error().message + " The files are as they were before.");
     return success();

@@ -1,5 +1,6 @@
 #include "core/workspace/PrivateCopy.h"
 
+#include "base/FolderSync.h"
 #include "base/System.h"
 #include "core/workspace/PendingChange.h"
 #include "sandbox/snapshots/RestorePlan.h"
@@ -59,7 +60,7 @@ Task<Result<QString>> copyPresent(LiveWorkspace &origin, QString copy)
             scan::openFolder(from.folder.toStdString());
         const auto missing = target.files().copyFrom(from.folder.toStdString(), scanRulesOf(from, paths));
         addBase(paths, copy, {.root = rootText(target.scan().root)});
-        QFile::remove(markFile(paths, copy));
+        removeForGood(markFile(paths, copy));
         return warningOf(missing);
     });
 }

@@ -144,6 +144,8 @@ Descriptor replaceFile(const Descriptor &folder, const Location &location, std::
     };
     if (!layout::replaceName(*folder, nameIn(location), write))
         refuseWithErrno("write", location.given);
+    // Or a power cut takes the rename back. Not every folder can be read or synced.
+    fsync(*openBeneath(folder, "", O_RDONLY | O_DIRECTORY));
     return file;
 }
 

@@ -186,6 +186,10 @@ private slots:
                 runShell(paddock.workspace.path(), "ls -A; find . -type f | sort | xargs cat").simplified();
             QVERIFY2(files == "a d 1 1" || files == "a d 2 2", files);
             outcomes.insert(files == "a d 1 1");
+            if (command == "restore") // or the change would count as the user's
+                QCOMPARE(paddock({"snapshots", thread, "--json"}).lines("snapshot").last()["cause"] ==
+                             "restore",
+                         files == "a d 1 1");
             if (command == "rewind")
                 QCOMPARE(paddock({"show", thread, "--json"}).lines("tool_result").isEmpty(),
                          files == "a d 1 1");

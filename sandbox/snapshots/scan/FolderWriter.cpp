@@ -93,7 +93,7 @@ void FolderWriter::perform(const Step &step)
         return check(fchmodat(folder(), step.text.c_str(), step.mode, AT_SYMLINK_NOFOLLOW) == 0,
                      "change the mode of", step.text);
     case End:
-        return end();
+        return endOnDisk();
     }
 }
 
@@ -113,12 +113,26 @@ void FolderWriter::begin(bool stages)
 void FolderWriter::end()
 {
     m_levels.clear();
+    m_leftFolders.clear();
     m_file = Descriptor();
     m_staging = Descriptor();
     m_stagedFiles = 0;
     m_placed.clear();
     const Descriptor top(open(m_path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     removeWhole(*top, stagingName);
+}
+
+// The record by which a crashed change is finished goes next, and may be on another disk.
+void FolderWriter::endOnDisk()
+{
+    std::vector<Descriptor> folders = std::exchange(m_leftFolders, {});
+    for (Level &level : m_levels)
+        folders.push_back(std::move(level.folder));
+    end();
+    if (folders.size() > filesSyncedSingly)
+        return check(syncfs(*folders.back()) == 0, "write", "");
+    for (const Descriptor &changed : folders)
+        check(fsync(*changed) == 0 || errno == EINVAL, "write", ""); // not every file system syncs folders
 }
 
 void FolderWriter::finishStagedFile(uint16_t mode)
@@ -174,6 +188,8 @@ void FolderWriter::leave(const Step &step)
     struct stat info{};
     check(fstat(folder(), &info) == 0 && ((info.st_mode & 07777) == mode || fchmod(folder(), mode) == 0),
           "change the mode of", "");
+    if (m_leftFolders.size() < filesSyncedSingly)
+        m_leftFolders.push_back(std::move(m_levels.back().folder));
     m_levels.pop_back();
 }
 

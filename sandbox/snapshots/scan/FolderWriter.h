@@ -23,6 +23,7 @@ private:
 
     void begin(bool stages);
     void end();
+    void endOnDisk();
     void finishStagedFile(uint16_t mode);
     void enter(const std::string &name);
     void leave(const Step &step);
@@ -35,6 +36,7 @@ private:
 
     std::string m_path;
     std::vector<Level> m_levels;
+    std::vector<Descriptor> m_leftFolders; // to be synced
     Descriptor m_staging;
     Descriptor m_file;
     Traits m_traits; // of that
