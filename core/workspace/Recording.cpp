@@ -3,6 +3,7 @@
 #include "base/System.h"
 #include "core/workspace/OtherThreads.h"
 #include "sandbox/snapshots/Attribution.h"
+#include "sandbox/snapshots/ChangeSync.h"
 #include "sandbox/snapshots/RestorePlan.h"
 
 namespace paddock::undo {
@@ -93,6 +94,17 @@ QList<Share> sharesOfOtherThreads(Store &store, const Paths &paths, const Thread
     return shares;
 }
 
+// What a power cut took back after the snapshot would look like the user's edit.
+void syncCallsWork(Access &access, const QString &previous, const Hash &root)
+{
+    const Place &place = access.owner().place();
+    if (!place.site->isLocal() || previous.isEmpty() || previous == rootText(root))
+        return;
+    // A failure must not cost the snapshot.
+    std::ignore = snapshots::attempt(
+        [&] { syncChanges(access.store(), place.folder.toStdString(), rootHash(previous), root); });
+}
+
 // A new instance is empty, or has the files that the thread began with.
 Task<Result<>> refillIfLost(ThreadState &thread, std::shared_ptr<Access> access)
 {
@@ -146,6 +158,8 @@ Task<Result<event::Snapshot>> recordPresent(ThreadState &thread, secrets::Finder
     const auto taken = co_await snapshots::attemptOnWorker([&, own = thread.thread()] {
         const scan::Scanned scanned = access->scanAfter(previous, snapshot.cause == SnapshotCause::Call);
         snapshot.leftOut = static_cast<qint64>(scanned.leftOut);
+        if (snapshot.cause == SnapshotCause::Call)
+            syncCallsWork(*access, previous, scanned.root);
         Store &store = access->store();
         const auto split = snapshots::attempt([&]() -> QList<Share> {
             if (previous.isEmpty() || previous == rootText(scanned.root))

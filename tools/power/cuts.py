@@ -34,7 +34,6 @@ class Trial:
         self.inside: Counter[str] = Counter()
         self.after: Counter[str] = Counter()
         self.faults: Counter[str] = Counter()
-        self.remarks: Counter[str] = Counter()
 
     def interrupt(self, name: str, arguments: str, dice: random.Random) -> tuple[str, bool]:
         """Cuts soon after a random write to a disk, as only writes change what is found. An operation's first turn counts them."""
@@ -74,18 +73,15 @@ class Trial:
         self.machine.power_on()
         try:
             scenario.check(printed, finished)
-            verdict = "; ".join(["sound", *scenario.remarks])
+            verdict = "sound"
         except Fault as fault:
             self.faults[name] += 1
             verdict = f"FAULT: {fault}"
-        self.remarks.update(scenario.remarks)
         print(f"{number + 1:3} {f'{name} {variant}'.strip()}, {disk} disk, {moment}, {time.monotonic() - began:.0f} s: {verdict}", flush=True)
 
     def summarise(self) -> None:
         for name in self.inside | self.after:
             print(f"{name}: {self.inside[name]} cuts inside, {self.after[name]} just after, {self.faults[name]} faults")
-        for remark, count in self.remarks.items():
-            print(f"{count} times {remark}")
 
 
 def soak(host: Shell, machine: Machine, model: Model, cuts: int, seed: int) -> None:

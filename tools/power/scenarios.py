@@ -37,7 +37,6 @@ class Scenario:
     def __init__(self, host: Shell, machine: Machine, model: Model, workspace: Path, variant: str) -> None:
         self.host, self.machine, self.model, self.workspace, self.variant = host, machine, model, workspace, variant
         self.thread = ""
-        self.remarks: list[str] = []
         # Beyond 64 files, Paddock syncs a change in another way.
         self.original = {f"d{index % 4}/f{index}": f"{index}\n".encode() for index in range(70 if variant == "many" else 8)}
         self.write(self.original)
@@ -128,8 +127,7 @@ class Run(Scenario):
         self.check_calls(printed)
         files = self.files()
         expect(self.original.items() <= files.items(), f"The user's files changed: {differences(files, self.original)}.")
-        if self.edits_by_hand():
-            self.remarks.append("what a command wrote was lost, and that counts as the user's edit")
+        expect(not self.edits_by_hand(), "What a command wrote was lost, and that counts as the user's edit.")
 
     def check_calls(self, printed: list[Line]) -> None:
         ran = Counter(self.machine.marks())
