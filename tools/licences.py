@@ -5,6 +5,7 @@ Usage: licences.py PREFIX CACHE, with the paths that carry.py took on standard i
 
 import functools
 import getpass
+import itertools
 import platform
 import re
 import shutil
@@ -71,17 +72,24 @@ def packages_by_source() -> dict[str, list[str]]:
     return packages
 
 
-def fetch_notice(source: str, target: Path) -> None:
+def fetch_notices(targets: dict[str, Path]) -> None:
     """A source that was linked in statically is not installed, so its notice comes from one of its packages."""
-    for package in packages_by_source().get(source, []):
+    # A package may only link to another's notice, so the next larger one gets its turn.
+    for turn in itertools.count():
+        missing = [source for source, target in targets.items() if not target.exists()]
+        if not missing:
+            return
+        if lost := [source for source in missing if turn >= len(packages_by_source().get(source, []))]:
+            sys.exit(f"apt offers no package with the notice of {lost}. Run sudo apt-get update, then try again.")
+        chosen = {packages_by_source()[source][turn]: targets[source] for source in missing}
         with tempfile.TemporaryDirectory() as work:
-            download = ["apt-get", "-qq", "-o", f"APT::Sandbox::User={getpass.getuser()}", "download", package]
+            download = ["apt-get", "-qq", "-o", f"APT::Sandbox::User={getpass.getuser()}", "download", *chosen]
             subprocess.run(download, cwd=work, check=True)
-            subprocess.run(["dpkg-deb", "--extract", next(Path(work).glob("*.deb")), work], check=True)
-            if (notice := Path(work, "usr/share/doc", package, "copyright")).is_file():
-                shutil.copy(notice, target)
-                return
-    sys.exit(f"apt offers no package with the notice of {source}. Run sudo apt-get update, then try again.")
+            for package, target in chosen.items():
+                files = Path(work, package)
+                subprocess.run(["dpkg-deb", "--extract", next(Path(work).glob(f"{package}_*.deb")), files], check=True)
+                if (notice := files / "usr/share/doc" / package / "copyright").is_file():
+                    shutil.copy(notice, target)
 
 
 def main(prefix: Path, cache: Path) -> None:
@@ -92,10 +100,14 @@ def main(prefix: Path, cache: Path) -> None:
     packages = sorted(owners(set(sys.stdin.read().splitlines())))
     for package in packages:
         shutil.copy(f"/usr/share/doc/{package}/copyright", folder / f"{package}.copyright")
-        for source, version in contained_in(package).items():
-            if not (notice := cache / f"{source}_{version}").exists():
-                fetch_notice(source, notice)
-            shutil.copy(notice, folder / "contained" / f"{source}.copyright")
+    notices = {
+        source: cache / f"{source}_{version}"
+        for package in packages
+        for source, version in contained_in(package).items()
+    }
+    fetch_notices(notices)
+    for source, notice in notices.items():
+        shutil.copy(notice, folder / "contained" / f"{source}.copyright")
     system = platform.freedesktop_os_release()["PRETTY_NAME"]
     introduction = INTRODUCTION.format(system=system, glibc=platform.libc_ver()[1])
     (folder / "README").write_text("\n".join([introduction, *map(describe, packages)]))

@@ -4,13 +4,16 @@
 
 #include <QFile>
 #include <QFontDatabase>
+#include <dlfcn.h>
 
 namespace paddock {
+
+constexpr const char *keyboardData = "/usr/share/X11/xkb";
 
 CarriedData::CarriedData()
 {
     offer("FONTCONFIG_FILE", "/etc/fonts/fonts.conf", "fonts.conf");
-    offer("XKB_CONFIG_ROOT", "/usr/share/X11/xkb", "xkb");
+    offer("XKB_CONFIG_ROOT", keyboardData, "xkb");
 }
 
 void CarriedData::finishLoading()
@@ -31,3 +34,15 @@ void CarriedData::offer(const char *variable, const QString &usualPlace, const Q
 }
 
 } // namespace paddock
+
+// Under X11, Chromium looks for the keyboard data only in the usual place, and aborts without it.
+// This takes the place of xkbcommon's function, to add the archive's when that fails.
+extern "C" [[gnu::visibility("default")]] int
+xkb_context_include_path_append(void *context, const char *path) // NOLINT(readability-identifier-naming)
+{
+    static const auto append = reinterpret_cast<int (*)(void *, const char *)>(dlsym(RTLD_NEXT, __func__));
+    if (append(context, path))
+        return 1;
+    const QString carried = qstrcmp(path, paddock::keyboardData) == 0 ? paddock::carriedFile("xkb") : "";
+    return carried.isEmpty() ? 0 : append(context, QFile::encodeName(carried).constData());
+}

@@ -16,7 +16,8 @@ public:
 
     Error explain(const QString &cause) const override
     {
-        return m_spec.throwAway ? noOverlay(cause) : cannotStart(cause, bubblewrapAdvice(cause, Machine::This));
+        return m_spec.throwAway ? noOverlay(cause)
+                                : cannotStart(cause, bubblewrapAdvice(cause, Machine::This));
     }
 
 private:
