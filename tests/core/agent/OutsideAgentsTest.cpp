@@ -545,7 +545,7 @@ private slots:
         QCOMPARE(sessions.size(), 1);
         QCOMPARE(sessions[0].project, rig.workspace.path());
         QCOMPARE(sessions[0].title, "How is bread made?");
-        const ImportReport report = must(continueSession(rig.engine(), sessions[0], {}));
+        const ImportReport report = must(continueSession(rig.engine(), sessions[0], {}, {}));
         QCOMPARE(report.warnings.join(" "), "");
         const auto session = must(rig.engine().session(report.thread.id));
         must(session->state.changeSettings({{"model", QJsonObject{{"baseUrl", rig.model.baseUrl()}}}}));
