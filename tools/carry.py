@@ -25,16 +25,16 @@ PLUGINS = [
     "platforms/libqwayland-generic.so",
     "platforms/libqxcb.so",
     "platformthemes/libqxdgdesktopportal.so",
-    "wayland-decoration-client/libbradient.so",
     "wayland-shell-integration/libxdg-shell.so",
 ]
-# Opened by name at run time, so ldd does not see them: by Paddock, NSS, QtKeychain and Qt's xcb plugin.
+# Opened by name at run time, so ldd does not see them: by NSS, QtKeychain, Chromium and Qt's xcb plugin.
 LOADED_LIBRARIES = [
     "libfreebl3.so",
     "libfreeblpriv3.so",
     "libnssckbi.so",
     "libsoftokn3.so",
     "libsecret-1.so.0",
+    "libudev.so.1",
     "libXcursor.so.1",
 ]
 FONTS = ["DejaVuSans.ttf", "DejaVuSans-Bold.ttf", "DejaVuSansMono.ttf", "DejaVuSansMono-Bold.ttf"]
@@ -88,6 +88,9 @@ def take_data(carried: Path) -> None:
     for font in FONTS:
         take(Path("/usr/share/fonts/truetype/dejavu") / font, carried / "fonts" / font)
     shutil.copy(SETTINGS / "fonts.conf", carried)
+    mime = carried / "share/mime"
+    take(Path("/usr/share/mime/packages/freedesktop.org.xml"), mime / "packages/freedesktop.org.xml")
+    output("env", f"XDG_DATA_DIRS={mime.parent}", "PKGSYSTEM_ENABLE_FSYNC=0", "update-mime-database", mime)
     # Mozilla's alone: the list in /etc also has whatever the builder's machine trusts.
     authorities = sorted(Path("/usr/share/ca-certificates/mozilla").glob("*.crt"))
     (carried / "authorities.pem").write_bytes(b"\n".join(file.read_bytes() for file in authorities))

@@ -6,6 +6,7 @@ preset=${PADDOCK_PRESET:-release}
 buildDir=$root/build
 [[ $preset == release ]] || buildDir+=/$preset
 cacheDir=${XDG_CACHE_HOME:-$HOME/.cache}/paddock-dev
+# shellcheck disable=SC2034  # for the scripts that source this file
 peersDir=$cacheDir/peers
 
 export CCACHE_BASEDIR=$root CCACHE_DEPEND=1 CCACHE_INODECACHE=1

@@ -12,8 +12,14 @@ constexpr const char *keyboardData = "/usr/share/X11/xkb";
 
 CarriedData::CarriedData()
 {
+    offerCarriedFileTypes();
     offer("FONTCONFIG_FILE", "/etc/fonts/fonts.conf", "fonts.conf");
     offer("XKB_CONFIG_ROOT", keyboardData, "xkb");
+    // These desktops leave a Wayland window's frame to Qt, which draws none without a GPU driver.
+    const QString desktop = qEnvironmentVariable("XDG_CURRENT_DESKTOP");
+    if (!carriedFile("plugins").isEmpty() && !qEnvironmentVariableIsEmpty("DISPLAY") &&
+        (desktop.contains("GNOME") || desktop.contains("Pantheon")))
+        lend("QT_QPA_PLATFORM", "xcb;wayland");
 }
 
 void CarriedData::finishLoading()
@@ -27,9 +33,15 @@ void CarriedData::finishLoading()
 void CarriedData::offer(const char *variable, const QString &usualPlace, const QString &name)
 {
     const QString carried = carriedFile(name);
-    if (carried.isEmpty() || qEnvironmentVariableIsSet(variable) || QFile::exists(usualPlace))
+    if (!carried.isEmpty() && !QFile::exists(usualPlace))
+        lend(variable, QFile::encodeName(carried));
+}
+
+void CarriedData::lend(const char *variable, const QByteArray &value)
+{
+    if (qEnvironmentVariableIsSet(variable))
         return;
-    qputenv(variable, QFile::encodeName(carried));
+    qputenv(variable, value);
     m_variables.append(variable);
 }
 

@@ -4,8 +4,8 @@
 
 namespace paddock {
 
-// Points the archive's libraries at its own fonts and keyboard data, on a system that has none.
-// They can be told only by variables, which no program that Paddock starts must inherit.
+// Fits the archive's libraries to this desktop, with its own fonts and keyboard data where the system has
+// none. They can be told only by variables, which no program that Paddock starts must inherit.
 class CarriedData {
 public:
     // Before the QApplication is made.
@@ -15,6 +15,7 @@ public:
 
 private:
     void offer(const char *variable, const QString &usualPlace, const QString &name);
+    void lend(const char *variable, const QByteArray &value);
 
     QByteArrayList m_variables;
 };
