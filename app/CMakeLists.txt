@@ -8,5 +8,6 @@ paddock_sources(gui gui)
 add_executable(paddock-gui ${gui})
 paddock_qt_target(paddock-gui)
 target_link_libraries(paddock-gui PRIVATE paddock_ui)
+target_link_options(paddock-gui PRIVATE LINKER:--export-dynamic-symbol=xkb_context_include_path_append)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Install.cmake)

@@ -14,6 +14,12 @@ install(FILES ${PROJECT_BINARY_DIR}/generated/paddock.bash RENAME paddock
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 
 set(packaging ${PROJECT_SOURCE_DIR}/packaging)
+# Also in the build folder, since an error message sends the user to the one beside the program.
+foreach(name paddock-apparmor paddock-apparmor.profile)
+    configure_file(${packaging}/${name} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name} COPYONLY)
+endforeach()
+install(PROGRAMS ${packaging}/paddock-apparmor DESTINATION lib/paddock/bin)
+install(FILES ${packaging}/paddock-apparmor.profile DESTINATION lib/paddock/bin)
 install(FILES ${packaging}/paddock.desktop DESTINATION ${CMAKE_INSTALL_DATADIR}/applications)
 install(FILES ${packaging}/paddock.svg DESTINATION ${CMAKE_INSTALL_DATADIR}/icons/hicolor/scalable/apps)
 install(FILES ${packaging}/app.paddock.paddock.metainfo.xml DESTINATION ${CMAKE_INSTALL_DATADIR}/metainfo)

@@ -6,6 +6,7 @@ preset=${PADDOCK_PRESET:-release}
 buildDir=$root/build
 [[ $preset == release ]] || buildDir+=/$preset
 cacheDir=${XDG_CACHE_HOME:-$HOME/.cache}/paddock-dev
+# shellcheck disable=SC2034  # for the scripts that source this file
 peersDir=$cacheDir/peers
 
 export CCACHE_BASEDIR=$root CCACHE_DEPEND=1 CCACHE_INODECACHE=1
@@ -16,8 +17,11 @@ installPackages() { "$root/packaging/install-packages" build "$@"; }
 configure() {
   if [[ $preset == sanitize ]]; then installPackages sanitize; else installPackages build; fi
   "$root/packaging/build-pinned-sources" "$cacheDir/prefix"
-  [[ -e $buildDir/build.ninja ]] ||
-    cmake -S "$root" --preset "$preset" --log-level=WARNING -DCMAKE_PREFIX_PATH="$cacheDir/prefix" >&2
+  [[ ! -e $buildDir/build.ninja ]] || return 0
+  local options=(--log-level=WARNING -DCMAKE_PREFIX_PATH="$cacheDir/prefix")
+  # Few other systems put the version in the compiler's name.
+  command -v clang++-19 >/dev/null || options+=(-DCMAKE_CXX_COMPILER="${CXX:-clang++}")
+  cmake -S "$root" --preset "$preset" "${options[@]}" >&2
 }
 
 # Progress goes to standard error, so that "./dev run ... --json" prints only its data.

@@ -2,6 +2,7 @@
 #include "app/cli/Output.h"
 #include "app/cli/Parser.h"
 #include "app/cli/Window.h"
+#include "base/Carried.h"
 #include "base/Signals.h"
 #include "core/text/Validation.h"
 
@@ -75,6 +76,7 @@ int openFolder(const QStringList &words, const QList<Command> &commands)
 
 int main(int argc, char **argv)
 {
+    paddock::offerCarriedFileTypes();
     // Qt is not shown the arguments, since it would act on some, such as -qmljsdebugger.
     int qtArgumentCount = 1;
     // In the C locale, Qt 6.8 would announce its switch to UTF-8 amid a command's own standard error.

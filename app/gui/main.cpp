@@ -1,3 +1,4 @@
+#include "app/gui/CarriedData.h"
 #include "base/Signals.h"
 #include "sandbox/drivers/Instances.h"
 #include "ui/window/MainWindow.h"
@@ -30,7 +31,9 @@ void openFirstThread(Workbench &workbench, const QCommandLineParser &arguments)
 int main(int argc, char **argv)
 {
     MainWindow::prepareApplication();
+    CarriedData carried;
     const QApplication application(argc, argv);
+    carried.finishLoading();
     QCommandLineParser arguments;
     arguments.setApplicationDescription("Paddock's window.");
     arguments.addHelpOption();

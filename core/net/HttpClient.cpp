@@ -1,5 +1,7 @@
 #include "core/net/HttpClient.h"
 
+#include "core/net/Authorities.h"
+
 #include <QAbstractEventDispatcher>
 #include <QPointer>
 #include <QSocketNotifier>
@@ -161,6 +163,10 @@ private:
             m_route = curl_slist_append(
                 nullptr, qPrintable("::" + (address.contains(':') ? '[' + address + ']' : address) + ':'));
             set(CURLOPT_CONNECT_TO, m_route);
+        }
+        if (static const QByteArray authorities = authoritiesFile(); !authorities.isEmpty()) {
+            set(CURLOPT_CAINFO, authorities.constData());
+            set(CURLOPT_PROXY_CAINFO, authorities.constData());
         }
         for (const auto &[name, option] : {std::pair{"SSL_CERT_FILE", CURLOPT_CAINFO},
                                            {"CURL_CA_BUNDLE", CURLOPT_CAINFO},

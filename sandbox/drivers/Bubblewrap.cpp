@@ -1,5 +1,7 @@
 #include "sandbox/drivers/Bubblewrap.h"
 
+#include "base/System.h"
+
 namespace paddock {
 
 namespace {
@@ -74,18 +76,25 @@ Error noOverlay(const QString &complaint)
             Error::Kind::Usage};
 }
 
-QString bubblewrapAdvice(const QString &complaint)
+QString userNamespaceAdvice(Machine machine)
+{
+    // Over ssh it is sshd that starts bubblewrap, so a profile for Paddock would not apply.
+    const QString remedy =
+        machine == Machine::Remote
+            ? "as root on that host, save `abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) "
+              "{ userns, }` as /etc/apparmor.d/bwrap and run `apparmor_parser -r /etc/apparmor.d/bwrap`"
+            : "run `sudo '" + programPath("paddock-apparmor").replace('\'', "'\\''") +
+                  "' add`, which allows them to this Paddock alone, and start Paddock again";
+    return "Ubuntu 24.04 and later restrict them with AppArmor: " + remedy +
+           ". Elsewhere, check the sysctls kernel.unprivileged_userns_clone and user.max_user_namespaces.";
+}
+
+QString bubblewrapAdvice(const QString &complaint, Machine machine)
 {
     const QStringList signs{"uid map", "RTM_NEWADDR", "new namespace", "namespace failed"};
     if (std::ranges::any_of(signs, [&](const QString &sign) { return complaint.contains(sign); }))
-        return "This system does not let bubblewrap use user namespaces. Ubuntu 24.04 and later restrict "
-               "them with "
-               "AppArmor (kernel.apparmor_restrict_unprivileged_userns): as root, save `abi <abi/4.0>, "
-               "profile bwrap "
-               "/usr/bin/bwrap flags=(unconfined) { userns, }` as /etc/apparmor.d/bwrap and run "
-               "`apparmor_parser -r "
-               "/etc/apparmor.d/bwrap`. Elsewhere, check the sysctls kernel.unprivileged_userns_clone and "
-               "user.max_user_namespaces. Or choose the container driver.";
+        return "This system does not let bubblewrap use user namespaces. " + userNamespaceAdvice(machine) +
+               " Or choose the container driver.";
     if (complaint.contains("Unknown option"))
         return "Install bubblewrap 0.8 or later.";
     if (complaint.contains("mount proc"))

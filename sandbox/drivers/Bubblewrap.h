@@ -14,8 +14,10 @@ QStringList bubblewrapArguments(const SandboxSpec &spec, const layout::Layout &l
 GuestLaunch bubblewrapLaunch(const SandboxSpec &spec, const layout::Layout &layout,
                              const std::vector<layout::Place> &brought);
 
+enum class Machine { This, Remote };
 // What to do about bubblewrap's complaint; empty when there is nothing to add.
-QString bubblewrapAdvice(const QString &complaint);
+QString bubblewrapAdvice(const QString &complaint, Machine machine);
+QString userNamespaceAdvice(Machine machine);
 // Of the kind Usage, upon which a trial works on a copy instead.
 Error noOverlay(const QString &complaint);
 

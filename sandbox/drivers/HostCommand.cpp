@@ -1,5 +1,6 @@
 #include "sandbox/drivers/HostCommand.h"
 
+#include "base/Carried.h"
 #include "sandbox/drivers/HostPrograms.h"
 
 #include <QProcess>
@@ -11,8 +12,7 @@ namespace paddock {
 
 void startHostProcess(QProcess &process, const HostCommand &command, const std::function<void()> &ended)
 {
-    QProcessEnvironment environment =
-        command.inheritsEnvironment ? QProcessEnvironment::systemEnvironment() : QProcessEnvironment();
+    QProcessEnvironment environment = command.inheritsEnvironment ? hostEnvironment() : QProcessEnvironment();
     if (command.inheritsEnvironment)
         environment.insert("PATH", trustedSearchPath());
     for (const QString &variable : command.variables)

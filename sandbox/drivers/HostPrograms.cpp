@@ -1,5 +1,7 @@
 #include "sandbox/drivers/HostPrograms.h"
 
+#include "base/Carried.h"
+
 #include <QFileInfo>
 #include <QSet>
 
@@ -51,6 +53,8 @@ QString findHostProgram(const QString &name)
 {
     if (name.contains('/'))
         return name;
+    if (QString carried = name == "rg" || name == "esbuild" ? carriedFile(name) : ""; !carried.isEmpty())
+        return carried;
     for (const QString &folder : searchFolders()) {
         if (const QFileInfo file(folder + '/' + name);
             file.isFile() && file.isExecutable() && isTrusted(file.filePath()))

@@ -10,7 +10,8 @@ namespace paddock {
 void distrustProgramsIn(const QString &folder);
 
 QString trustedSearchPath();
-// Empty when there is none. A name with a slash is taken as it is.
+// Empty when there is none. A name with a slash is taken as it is. The archive's own rg and esbuild come
+// first.
 QString findHostProgram(const QString &name);
 
 } // namespace paddock

@@ -1,3 +1,4 @@
+#include "base/Carried.h"
 #include "base/System.h"
 #include "sandbox/drivers/Bubblewrap.h"
 #include "sandbox/drivers/HostPrograms.h"
@@ -15,7 +16,8 @@ public:
 
     Error explain(const QString &cause) const override
     {
-        return m_spec.throwAway ? noOverlay(cause) : cannotStart(cause, bubblewrapAdvice(cause));
+        return m_spec.throwAway ? noOverlay(cause)
+                                : cannotStart(cause, bubblewrapAdvice(cause, Machine::This));
     }
 
 private:
@@ -48,6 +50,9 @@ private:
             {layout::joined(bundleInside, "paddock-guest"), Kind::ReadOnly, guest.toStdString()}};
         if (!ripgrep.empty())
             brought.push_back({layout::joined(bundleInside, "rg"), Kind::ReadOnly, ripgrep});
+        // The archive's ripgrep looks for its libraries beside itself.
+        if (const QString libraries = carriedFile("lib"); !libraries.isEmpty())
+            brought.push_back({layout::joined(bundleInside, "lib"), Kind::ReadOnly, libraries.toStdString()});
         if (!m_spec.home.isEmpty())
             brought.push_back({layout::homeInside, Kind::Writable, m_spec.home.toStdString()});
         GuestLaunch launch = bubblewrapLaunch(m_spec, layout, brought);

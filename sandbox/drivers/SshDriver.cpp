@@ -49,7 +49,7 @@ public:
             return noOverlay(cause);
         const QString advice =
             cause.contains("bwrap:")
-                ? bubblewrapAdvice(cause)
+                ? bubblewrapAdvice(cause, Machine::Remote)
                 : QString("Check that `ssh %1` logs in without asking anything.").arg(m_options.host);
         return cannotStart(cause, advice);
     }

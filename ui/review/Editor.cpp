@@ -1,6 +1,7 @@
 // Opens a file at its line in the user's own editor.
 #include "ui/workbench/Panes.h"
 
+#include "base/Carried.h"
 #include "core/engine/Session.h"
 #include "sandbox/drivers/HostPrograms.h"
 #include "ui/theme/Widgets.h"
@@ -65,7 +66,7 @@ Result<> startEditor(Session &session, const QString &path, int line)
         return fail("No editor was found. Name yours under Settings > Editor.");
     words.replaceInStrings("{line}", QString::number(std::max(line, 1))).replaceInStrings("{file}", file);
     QProcess editor;
-    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+    QProcessEnvironment environment = hostEnvironment();
     environment.insert("PATH", trustedSearchPath());
     editor.setProcessEnvironment(environment);
     editor.setWorkingDirectory(QDir::homePath());

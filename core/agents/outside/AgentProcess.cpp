@@ -1,5 +1,6 @@
 #include "core/agents/outside/AgentProcess.h"
 
+#include "base/Carried.h"
 #include "core/thread/Folders.h"
 #include "core/workspace/HostAccount.h"
 
@@ -93,7 +94,7 @@ Result<> AgentProcess::start(const Blindfold &blindfold, const Launch &launch)
     }
     arguments << "--chdir" << blindfold.folder << "--" << program << launch.arguments;
 
-    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+    QProcessEnvironment environment = hostEnvironment();
     environment.insert("GIT_CEILING_DIRECTORIES", QFileInfo(blindfold.folder).path());
     for (const auto &[name, value] : launch.variables.asKeyValueRange())
         environment.insert(name, value);

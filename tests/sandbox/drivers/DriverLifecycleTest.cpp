@@ -250,6 +250,8 @@ private slots:
         QFile::setPermissions(m_folder->path("bin/bwrap"), QFile::ReadOwner | QFile::ExeOwner);
         qputenv("PATH", m_folder->path("bin").toUtf8());
         QVERIFY_CONTAINS(errorOf(await(probeDriver({}))), "AppArmor");
+        QVERIFY_CONTAINS(errorOf(await(probeDriver({}))), programPath("paddock-apparmor") + "' add");
+        QVERIFY(QFileInfo(programPath("paddock-apparmor")).isExecutable());
         qputenv("PATH", work.toUtf8());
         QVERIFY_CONTAINS(errorOf(await(probeDriver({}))), "apt install bubblewrap");
         QVERIFY_CONTAINS(errorOf(await(probeDriver({.driver = "files"}))), "apt install ripgrep");
