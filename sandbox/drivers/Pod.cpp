@@ -84,7 +84,7 @@ QJsonObject withEssentials(QJsonObject merged, const QString &name, const QStrin
             "n=-%3; while [ $n -lt %1 ]; do sleep 1; n=$$((n + 1)); [ -e %2 ] && rm %2 && n=0; done; exit 0")
             .arg(graceSeconds)
             .arg(heartbeatFile)
-.arg(secondsToConnect);
+            .arg(secondsToConnect);
     QJsonObject spec = merged.value("spec").toObject();
     QJsonArray containers = spec.value("containers").toArray();
     for (QJsonValueRef entry : containers) {

@@ -88,7 +88,8 @@ private:
         if (cancel.stop_requested())
             co_return cancelled();
         pin("context", current["name"].toString());
-        pin("namespace", current.isObject() ? current["context"]["namespace"].toString("default") : QString());
+        pin("namespace",
+            current.isObject() ? current["context"]["namespace"].toString("default") : QString());
         co_return success();
     }
 
@@ -238,11 +239,11 @@ private:
     {
         const Result<QByteArray> program =
             co_await onWorker([] { return loadFile(programPath("paddock-guest")); });
-        const auto machine =
-            program ? co_await runScript({R"(head -c "$1" > "$0" && chmod +x "$0" && uname -m)",
-                                          guest(), QString::number(program->size())},
-                                         cancel, *program)
-                    : program;
+        const auto machine = program
+                                 ? co_await runScript({R"(head -c "$1" > "$0" && chmod +x "$0" && uname -m)",
+                                                       guest(), QString::number(program->size())},
+                                                      cancel, *program)
+                                 : program;
         co_return machine.and_then(
             [](const QByteArray &name) { return checkArchitecture("The pod", name.trimmed()); });
     }
@@ -257,7 +258,8 @@ private:
         const auto after =
             co_await runScript(probe + QStringList(QString::number(made ? secondsForPolicy : 0)), cancel);
         logFailure(logSandbox(), made);
-        co_return !node.isEmpty() && before && after && pod::provesIsolation(made ? *before : QByteArray(), *after);
+        co_return !node.isEmpty() && before && after &&
+            pod::provesIsolation(made ? *before : QByteArray(), *after);
     }
 
     const QString m_workspace;

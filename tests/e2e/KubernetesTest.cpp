@@ -67,12 +67,17 @@ private slots:
         const auto sandbox = sandboxOn(workspace);
         const QString listing = "{ find . -mindepth 1 -exec stat -c '%n %A' {} +; find . -type f -exec "
                                 "md5sum {} +; find . -type l -exec readlink {} ';'; } | LC_ALL=C sort";
-        const QStringList changes{
-            "rm -rf %1; echo %3 > %1",       "rm -rf %1; mkdir -p %1/%2; echo %3 > %1/%2/f",
-            "rm -rf %1; ln -s nowhere%3 %1", "rm -rf %1",
-            "[ -L %1 ] || chmod 750 %1",     "[ %1 = %2 ] || { rm -rf %2; mv %1 %2; }",
-            "[ ! -f %1 ] || echo %3 > %1",   "rm -rf %1; cp large %1",
-            "mv %1 t; mkdir -p %1/n; mv t %1/n/%2", "mv %1/%2 t; rm -rf %2; mv t %2", "mkdir -p d%3/e; mv %1 d%3/e"};
+        const QStringList changes{"rm -rf %1; echo %3 > %1",
+                                  "rm -rf %1; mkdir -p %1/%2; echo %3 > %1/%2/f",
+                                  "rm -rf %1; ln -s nowhere%3 %1",
+                                  "rm -rf %1",
+                                  "[ -L %1 ] || chmod 750 %1",
+                                  "[ %1 = %2 ] || { rm -rf %2; mv %1 %2; }",
+                                  "[ ! -f %1 ] || echo %3 > %1",
+                                  "rm -rf %1; cp large %1",
+                                  "mv %1 t; mkdir -p %1/n; mv t %1/n/%2",
+                                  "mv %1/%2 t; rm -rf %2; mv t %2",
+                                  "mkdir -p d%3/e; mv %1 d%3/e"};
         QRandomGenerator random(18);
         for (int round = 0; round < 90; ++round) {
             const auto name = [&] { return QString(QChar('a' + random.bounded(3))); };
@@ -123,8 +128,9 @@ private slots:
     void whatThePodCannotSeeSurvivesItsChanges()
     {
         const Folder workspace;
-        for (const char *path : {"app/main.c", "app/.envrc", "app/target/CACHEDIR.TAG", "old/target/CACHEDIR.TAG",
-                                 ".venv/CACHEDIR.TAG", ".venv/python", "locked/file"})
+        for (const char *path :
+             {"app/main.c", "app/.envrc", "app/target/CACHEDIR.TAG", "old/target/CACHEDIR.TAG",
+              ".venv/CACHEDIR.TAG", ".venv/python", "locked/file"})
             workspace.write(path, "mine\n");
         const auto sandbox = sandboxOn(workspace);
         inside(sandbox, "mv app service; echo more >> service/main.c; rm -r old; mkdir .venv; echo pod > "
@@ -142,7 +148,8 @@ private slots:
         inside(sandbox, "mkdir hooks; echo evil > hooks/pre-commit; rm service/.envrc");
         QCOMPARE(runShell(workspace.path(), "grep -rl evil . || true"), "");
         inside(sandbox, "mv .git elsewhere");
-        QCOMPARE(runShell(workspace.path(), "git --git-dir=$(ls -d .git elsewhere 2>/dev/null) ls-files"), "service/main.c\n");
+        QCOMPARE(runShell(workspace.path(), "git --git-dir=$(ls -d .git elsewhere 2>/dev/null) ls-files"),
+                 "service/main.c\n");
         await(sandbox->stop());
     }
 
@@ -154,7 +161,8 @@ private slots:
              "cp before .git/index");
         const auto sandbox = sandboxOn(workspace);
         const auto during = [&](const QString &theirs, const QString &mine) {
-            const auto command = must(sandbox->spawn({.shellText = "read x; " + theirs, .keepInputOpen = true}, {}));
+            const auto command =
+                must(sandbox->spawn({.shellText = "read x; " + theirs, .keepInputOpen = true}, {}));
             here(mine);
             command->write("\n");
             await(command->finished());
@@ -202,9 +210,12 @@ private slots:
 
         // This cluster ignores a policy, so the test enforces it.
         const Folder programs;
-        programs.write("kubectl", "#!/bin/sh\nPATH=${PATH#*:}\ncase \"$*\" in *--filename=-*) ;; *) exec kubectl \"$@\";; esac\n"
-                       "said=$(kubectl \"$@\") || exit\necho \"$said\"\ncase $said in networkpolicy*) on-node ip route add blackhole "
-                       "$(kubectl get pods --output=jsonpath={.items[0].status.podIP});; esac\n");
+        programs.write(
+            "kubectl",
+            "#!/bin/sh\nPATH=${PATH#*:}\ncase \"$*\" in *--filename=-*) ;; *) exec kubectl \"$@\";; esac\n"
+            "said=$(kubectl \"$@\") || exit\necho \"$said\"\ncase $said in networkpolicy*) on-node ip route "
+            "add blackhole "
+            "$(kubectl get pods --output=jsonpath={.items[0].status.podIP});; esac\n");
         runShell(programs.path(), "chmod +x kubectl");
         const TemporaryVariable path("PATH", programs.path().toUtf8() + ':' + qgetenv("PATH"));
         const auto sandbox = sandboxOn(cli.workspace, Network::Off);

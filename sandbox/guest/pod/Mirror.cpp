@@ -60,9 +60,8 @@ public:
     {
         if (request[0] == listChanges)
             m_sender.listChanges();
-        std::string reply = request[0] == batch || request[0] == lastBatch
-                                ? receive(request)
-                                : m_sender.nextBatch();
+        std::string reply =
+            request[0] == batch || request[0] == lastBatch ? receive(request) : m_sender.nextBatch();
         // The clock of files is coarse, and a change within this tick would have the stamp that was just
         // noted.
         const bool hadItems = request.size() + reply.size() > 2 + lengthBytes;

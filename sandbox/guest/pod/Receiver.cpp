@@ -73,9 +73,9 @@ void Receiver::move(const std::string &from, const std::string &to)
 // What is a cache here may be none in the pod.
 bool Receiver::isOutOfReach(const std::string &path) const
 {
-    return m_isHome &&
-           (std::ranges::any_of(foldersAbove(path + '/'), isCache) ||
-            std::ranges::any_of(m_unmoved, [&](const std::string &folder) { return isWithin(path, folder); }));
+    return m_isHome && (std::ranges::any_of(foldersAbove(path + '/'), isCache) ||
+                        std::ranges::any_of(
+                            m_unmoved, [&](const std::string &folder) { return isWithin(path, folder); }));
 }
 
 bool Receiver::hasOwnChange(const std::string &path) const
@@ -119,7 +119,8 @@ void Receiver::begin(const Item &item)
     m_keepsOwn = isOutOfReach(item.path) || (hasOwnChange(item.path) && !setAside(item));
     if (m_keepsOwn)
         return;
-    if (const std::string folder = layout::parentOf("./" + item.path); !m_isHome && access(folder.c_str(), W_OK) != 0)
+    if (const std::string folder = layout::parentOf("./" + item.path);
+        !m_isHome && access(folder.c_str(), W_OK) != 0)
         chmod(folder.c_str(), Stamp::of(folder).mode | S_IRWXU);
     const Stamp present = Stamp::of(item.path);
     const bool isInTheWay =
@@ -157,10 +158,9 @@ void Receiver::finish(const Item &item)
     if (m_error != 0 && m_error != ENOTEMPTY)
         note(item.path + " was not changed on the user's machine: " + std::strerror(m_error) + '.');
     const Stamp result = Stamp::of(item.path);
-    const bool isAsSent =
-        !m_keepsOwn && m_error == 0 && (result.mode & S_IFMT) == (item.mode & S_IFMT) &&
-        (!S_ISREG(item.mode) ||
-         (result.size == item.offset + int64_t(item.bytes.size()) && result.modified == item.modified));
+    const bool isAsSent = !m_keepsOwn && m_error == 0 && (result.mode & S_IFMT) == (item.mode & S_IFMT) &&
+                          (!S_ISREG(item.mode) || (result.size == item.offset + int64_t(item.bytes.size()) &&
+                                                   result.modified == item.modified));
     if (item.mode == 0)
         m_known.erase(item.path);
     else

@@ -9,8 +9,8 @@ namespace paddock::guest {
 int serveMirror(bool isHome);
 
 // Reads the node's address and a number of seconds, and tries to reach the node and the cluster's services
-// until each has been silent for that long, or still answers after it. Prints a line for each: node, api or dns,
-// and then answers, silent or unroutable.
+// until each has been silent for that long, or still answers after it. Prints a line for each: node, api or
+// dns, and then answers, silent or unroutable.
 int probeNetwork();
 
 // From now on, this process and its descendants can make only Unix sockets.

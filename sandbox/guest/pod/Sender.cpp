@@ -124,8 +124,8 @@ void Sender::walk(const std::string &prefix, Stamps &present) const
 
 void Sender::keepAsKnown(const std::string &prefix, Stamps &present) const
 {
-    for (auto known = m_known.lower_bound(prefix);
-         known != m_known.end() && known->first.starts_with(prefix); ++known)
+    for (auto known = m_known.lower_bound(prefix); known != m_known.end() && known->first.starts_with(prefix);
+         ++known)
         present.insert(*known);
 }
 

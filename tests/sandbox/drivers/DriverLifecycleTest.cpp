@@ -297,6 +297,7 @@ private slots:
             qEnvironmentVariable("PADDOCK_SOURCE_DIR") + "/resources/core/schema/limits.json";
         QJsonObject stated = json(must(loadFile(file)))["properties"].toObject();
         stated["memoryBytes"] = QJsonObject{{"default", 0}}; // it depends on the machine
+        stated.remove("checkTimeoutMs");                     // not the sandbox's
         for (QJsonValueRef property : stated)
             property = property.toObject().value("default");
         QCOMPARE(stated, toJson(Limits()));
