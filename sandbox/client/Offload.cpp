@@ -192,7 +192,7 @@ Task<Result<QByteArray>> Sandbox::Private::Offload::bringHome()
 {
     const Result<> briefed = isInStep() ? co_await m_home.brief(m_home.link, {}) : success();
     const Result<QByteArray> notes = briefed ? co_await send(m_there, m_here) : fail(briefed.error());
-    if (const auto idle = notes ? co_await m_home.spawnHere({.shellText = ":"}, {}, {}) : cancelled())
+    if (const auto idle = notes ? co_await m_home.spawnHere({}, {}, {}) : cancelled())
         co_await (*idle)->finished();
     co_return notes;
 }

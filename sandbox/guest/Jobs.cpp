@@ -66,8 +66,18 @@ void Jobs::start(uint32_t id, const wire::Spawn &request)
         refuse("A sandbox runs at most " + std::to_string(maxJobs) + " commands at once. Stop some first.");
     const int64_t oomKillsBefore = oomKills();
 
-    auto job =
-        std::make_unique<Job>(m_loop, m_channels, id, request, m_launcher.prepare(request), m_gate.get());
+    Launch launch = m_launcher.prepare(request);
+    // A shell with nothing to read would end at once. The host runs one to have the files settled.
+    if (request.kind == wire::Spawn::Kind::Shell && request.arguments.empty() &&
+        request.input == wire::Spawn::Input::None) {
+        send(wire::Type::Reply, id);
+        return settleFiles([this, id] {
+            m_guard.ledger().report();
+            send(wire::Type::Gone, id, wire::encode(wire::Ended()));
+        });
+    }
+
+    auto job = std::make_unique<Job>(m_loop, m_channels, id, request, std::move(launch), m_gate.get());
     job->changesFiles = request.kind != wire::Spawn::Kind::Ripgrep;
     job->oomKillsBefore = oomKillsBefore;
     m_loop.watch(*job->reports, POLLIN, [this, id] { readReport(id); });
@@ -121,18 +131,18 @@ void Jobs::shellEnded(uint32_t id, const Report &report)
     // Further reports wait their turn, so that Ended always comes before Gone.
     m_loop.watch(*job.reports, 0);
     if (job.changesFiles)
-        checkQuota(id, [this, id] { settleFiles(id); });
+        checkQuota(id, [this, id] { settleFiles([this, id] { reportEnd(id); }); });
     else
         reportEnd(id);
 }
 
-void Jobs::settleFiles(uint32_t id)
+void Jobs::settleFiles(const Action &then)
 {
     if (!m_guard.hasLeftovers())
-        return reportEnd(id);
-    inBackground([this, id] {
+        return then();
+    inBackground([this, then] {
         m_guard.finishCommand();
-        m_loop.post([this, id] { reportEnd(id); });
+        m_loop.post(then);
     });
 }
 

@@ -25,7 +25,7 @@ private:
     void start(uint32_t id, const wire::Spawn &request);
     void readReport(uint32_t id);
     void shellEnded(uint32_t id, const Report &report);
-    void settleFiles(uint32_t id);
+    void settleFiles(const Action &then);
     void reportEnd(uint32_t id);
     void killTree(uint32_t id);
     void killStrays(pid_t dyingSupervisor);

@@ -245,8 +245,7 @@ Task<Result<>> AcpSteps::snapshot(Cancel cancel)
     m_changing.removeIf([open = openKeys()](const QString &one) { return !open.contains(one); });
     // The guest judges guarded files, and reports what was written, when a command ends. The agent never
     // does.
-    if (const auto sandbox = workspace.sandbox.running();
-        sandbox && co_await sandbox->run({.shellText = ":"})) {
+    if (const auto sandbox = workspace.sandbox.running(); sandbox && co_await sandbox->run({})) {
         if (const QString held = co_await workspace.heldChanges.collect(sandbox, key); !held.isEmpty())
             thread.note(event::Notice{held, true, true});
     }
