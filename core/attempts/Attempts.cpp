@@ -181,7 +181,7 @@ Task<Result<>> stopAttempts(Engine &engine, QString thread)
     co_await stops.join();
     Result<> all;
     for (const Deferred<Result<>> &end : std::as_const(ends)) {
-        const Result<> stopped = co_await end;
+        Result<> stopped = co_await end;
         all = all.and_then([&] { return stopped; });
     }
     co_return all;

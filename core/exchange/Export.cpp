@@ -219,7 +219,7 @@ Result<> writePage(Page &&page, Journal &journal, const Thread &thread, const Se
 {
     Totals totals;
     qsizetype calls = 0;
-    const Result<> counted =
+    Result<> counted =
         forEachStretch(journal, thread, {}, [&](const QList<Event> &, const Timeline &timeline) {
             totals.add(timeline.totals());
             calls += timeline.calls().size();

@@ -112,7 +112,7 @@ Task<Result<Checkout>> Checkout::forChanges(Session &session, Cancel cancel)
 Task<Result<Checkout>> Checkout::withIndexIn(QString scratch) const
 {
     const QString own = co_await ask({"rev-parse", "--path-format=absolute", "--git-path", "index"});
-    const Checkout staging = with("GIT_INDEX_FILE=" + scratch + "/index");
+    Checkout staging = with("GIT_INDEX_FILE=" + scratch + "/index");
     if (!co_await run("test", {"-e", own}))
         co_return staging;
     co_return (co_await run("cp", {"-p", "--", own, scratch + "/index"})).map([&](const QByteArray &) {

@@ -271,7 +271,7 @@ Task<Result<>> AcpSteps::settle(std::optional<Finish> finish)
             call.key, {Outcome::Cancelled, finish ? "The agent ended its turn without a word on this call."
                                                   : "The agent was stopped before this call finished."});
     co_await stopExpecting();
-    const Result<> saved = co_await snapshot({});
+    Result<> saved = co_await snapshot({});
     if (stored && finish && (hasLastWord || finish != Finish::Stop || thread.timeline().awaitsModel()))
         stored = recordStep(finish);
     co_return stored.and_then([this] { return flush(); }).and_then([&] { return saved; });

@@ -304,7 +304,7 @@ private:
             [](const AcpLink::ModelRequest &request) { return request.leave.isResolved(); });
         const bool isStreaming = live.link.requestsUnderWay() > 0;
         const bool isHeld = !live.permissions.isEmpty() || !live.requests.isEmpty();
-        if (const auto paused = steps.pause(); paused && isHeld && !isStreaming)
+        if (auto paused = steps.pause(); paused && isHeld && !isStreaming)
             co_return (co_await live.steps.snapshot(cancel))
                 .and_then([&] { return live.steps.recordUnclaimed(); })
                 .map([&] { return paused; });
@@ -494,7 +494,7 @@ private:
         const bool ends = !isInStep || (!finish && live.steps.hasOpenCalls());
         co_await (ends ? live.link.close() : live.link.gateway.close());
         Result<> stored = co_await readNews({});
-        const Result<> settled = co_await live.steps.settle(finish);
+        Result<> settled = co_await live.steps.settle(finish);
         live.permissions.clear();
         live.requests.clear();
         live.turnEnd.reset();

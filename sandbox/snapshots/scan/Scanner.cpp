@@ -118,8 +118,7 @@ void decodeFolder(Decoder &decoder, Folder &folder, int depth)
     Summary summary{decoder.hash(), decoder.number(), decoder.number()};
     const std::string_view stamps = decoder.text();
     summary.stamps.resize(stamps.size() / sizeof(uint64_t));
-    std::copy_n(stamps.data(), summary.stamps.size() * sizeof(uint64_t),
-                reinterpret_cast<char *>(summary.stamps.data()));
+    stamps.copy(reinterpret_cast<char *>(summary.stamps.data()), summary.stamps.size() * sizeof(uint64_t));
     if (summary.hash != Hash())
         folder.summary = std::move(summary);
     for (uint64_t left = decoder.number(); left > 0; --left)
