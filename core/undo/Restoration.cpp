@@ -236,7 +236,7 @@ JournalSteps restoreSteps(Session &session, const PendingChange &change, const e
                                        files("Read these files again before relying on them: "),
                                .forModel = differs,
                                .warning = !restored.conflicts.isEmpty(),
-                               .plain = withoutSnapshotId(after.label) + ". " + files("That changed ")};
+                               .plain = withoutSnapshotId(after.label) + ". " + files("Affected: ")};
     // With the notice alone, a crash would leave the change to be finished and then taken for the user's.
     const auto recordBoth = [=, &session] {
         return session.state.record(change.announcement(notice)).and_then([&] {

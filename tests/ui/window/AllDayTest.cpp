@@ -337,7 +337,7 @@ private slots:
         emit rig.workbench().requests().restore(
             Selection::snapshot(rig.workbench().timeline().snapshots().first().id));
         rig.click("confirmAction");
-        rig.waitForPageText("Files restored. That changed made (deleted).");
+        rig.waitForPageText("Files restored. Affected: made (deleted).");
         rig.screenshot("day-words");
         emit rig.workbench().requests().undo(
             Selection::call(rig.workbench().timeline().calls().last().request.key));
