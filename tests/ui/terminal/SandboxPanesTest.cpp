@@ -138,11 +138,12 @@ private slots:
         rig.screenshot("terminal-empty");
         rig.click("openShell");
         auto *view = rig.find<GridView>("terminalView");
-        enterLine(
-            rig, "terminalView",
-            "test -t 0 && cp /tmp/note mine.txt; stty size; ls --color -a; echo sleep$((1+1)); sleep 600");
+        // The pane may still be growing, so the size is also printed when it changes.
+        enterLine(rig, "terminalView",
+                  "test -t 0 && cp /tmp/note mine.txt; ls --color -a; bash -c 'trap \"stty size\" WINCH; "
+                  "stty size; echo sleep$((1+1)); while :; do sleep 0.1; done'");
         WAIT_CONTAINS(view->text(), "sleep2");
-        QVERIFY_CONTAINS(
+        WAIT_CONTAINS(
             view->text(),
             QString("%1 %2").arg(view->emulator().size().rows).arg(view->emulator().size().columns));
         QCOMPARE(rig.project.read("mine.txt"), "from-agent\n");
