@@ -1,6 +1,5 @@
 #include "base/OrderedJson.h"
 
-#include <QRegularExpression>
 #include <QStringConverter>
 #include <nlohmann/json.hpp>
 
@@ -8,131 +7,181 @@ namespace paddock {
 
 namespace {
 
-using Value = nlohmann::ordered_json;
-using Members = std::vector<std::pair<std::string, Value>>;
+using Value = nlohmann::json;
 
-// The library looks for each key among those before it, which takes minutes for an object of a million.
-Value objectOf(Members members)
+// Long text goes in pieces, so that no second copy of it is held.
+constexpr qsizetype pieceLength = 64 << 10;
+
+void writeString(QByteArray &text, std::string_view string)
 {
-    Value object = Value::object();
-    auto &list = object.get_ref<Value::object_t &>();
-    list.reserve(members.size());
-    for (auto &[key, value] : members)
-        list.emplace_back(std::move(key), std::move(value));
-    return object;
+    text += '"';
+    while (!string.empty()) {
+        size_t length = std::min<size_t>(string.size(), pieceLength);
+        while (length < string.size() && (string[length] & 0xC0) == 0x80)
+            ++length;
+        const std::string quoted =
+            Value(string.substr(0, length)).dump(-1, ' ', false, Value::error_handler_t::replace);
+        text += QByteArrayView(quoted).sliced(1).chopped(1);
+        string.remove_prefix(length);
+    }
+    text += '"';
 }
 
-// Takes the parser's events, so as to use objectOf() and to bound the depth.
-struct Builder {
-    static constexpr size_t maxDepth = 1024;
-    std::vector<Members> open{{}};
-
-    bool add(Value value)
-    {
-        if (open.back().empty() || !open.back().back().second.is_discarded())
-            open.back().emplace_back();
-        open.back().back().second = std::move(value);
-        return true;
-    }
-    bool null() { return add(nullptr); }
-    bool boolean(bool value) { return add(value); }
-    bool number_integer(int64_t value) { return add(value); }
-    bool number_unsigned(uint64_t value) { return add(value); }
-    bool number_float(double value, const std::string &) { return add(value); }
-    bool string(std::string &value) { return add(std::move(value)); }
-    bool key(std::string &name) { return open.back().emplace_back(name, Value::value_t::discarded), true; }
-    bool start_object(size_t) { return open.emplace_back(), open.size() <= maxDepth; }
-    bool start_array(size_t size) { return start_object(size); }
-    bool end_object() { return add(objectOf(close())); }
-    bool end_array()
-    {
-        Value array = Value::array();
-        for (auto &item : close())
-            array.push_back(std::move(item.second));
-        return add(std::move(array));
-    }
-    static bool binary(Value::binary_t &) { return false; }
-    static bool parse_error(size_t, const std::string &, const Value::exception &) { return false; }
-
-    Members close()
-    {
-        Members last = std::move(open.back());
-        open.pop_back();
-        return last;
-    }
-};
-
-std::optional<Value> strictlyParsed(const QByteArray &text)
+std::string utf8(QStringView text)
 {
-    Builder builder;
-    if (!Value::sax_parse(text.begin(), text.end(), &builder) || text.contains('\0'))
-        return std::nullopt;
-    return std::move(builder.open[0][0].second);
-}
-
-std::string utf8(const QString &text)
-{
-    return QByteArray(QStringEncoder(QStringEncoder::Utf8, QStringEncoder::Flag::Stateless)(text))
-        .toStdString();
+    std::string bytes;
+    bytes.reserve(text.size());
+    QStringEncoder encoder(QStringEncoder::Utf8, QStringEncoder::Flag::Stateless);
+    while (!text.isEmpty()) {
+        qsizetype length = std::min(text.size(), pieceLength);
+        length += length < text.size() && text[length].isLowSurrogate() ? 1 : 0;
+        bytes += QByteArray(encoder(text.first(length))).toStdString();
+        text = text.sliced(length);
+    }
+    return bytes;
 }
 
 } // namespace
+
+struct Json::Node {
+    Value scalar; // or an empty array or object
+    QList<Json> items;
+    QList<Member> members;
+};
+
+// Takes the parser's events.
+struct Json::Builder {
+    static constexpr size_t maxDepth = 1024;
+    std::vector<Node> open = std::vector<Node>(1);
+
+    bool add(Node node)
+    {
+        Node &outer = open.back();
+        (outer.scalar.is_object() ? outer.members.last().second : outer.items.emplace_back()) =
+            own(std::move(node));
+        return true;
+    }
+    bool null() { return add({}); }
+    bool boolean(bool value) { return add({value}); }
+    bool number_integer(int64_t value) { return add({value}); }
+    bool number_unsigned(uint64_t value) { return add({value}); }
+    bool number_float(double value, const std::string &) { return add({value}); }
+    bool string(std::string &value) { return add({std::move(value)}); }
+    bool key(std::string &name)
+    {
+        return open.back().members.append({QString::fromStdString(name), {}}), true;
+    }
+    bool start_object(size_t) { return open.push_back({Value::object()}), open.size() <= maxDepth; }
+    bool start_array(size_t) { return open.push_back({Value::array()}), open.size() <= maxDepth; }
+    bool end_array() { return end_object(); }
+    bool end_object()
+    {
+        Node last = std::move(open.back());
+        open.pop_back();
+        return add(std::move(last));
+    }
+    static bool binary(Value::binary_t &) { return false; }
+    static bool parse_error(size_t, const std::string &, const Value::exception &) { return false; }
+};
 
 Json::Json(std::initializer_list<Member> members) : Json(of(members)) {}
 
 Json::Json(const QList<Json> &items)
 {
-    Value array = Value::array();
-    for (const Json &item : items)
-        array.push_back(item.m_value ? *item.m_value : Value());
+    Node array{Value::array(), items};
+    std::ranges::replace_if(array.items, &Json::isAbsent, own({}));
     *this = own(std::move(array));
 }
 
-Json Json::own(Value &&value)
+Json::Json(const QString &text) : Json(own({utf8(text)})) {}
+
+Json Json::own(Node &&node)
 {
-    return Json(std::make_shared<const Value>(std::move(value)));
+    Json json;
+    json.m_value = std::make_shared<const Node>(std::move(node));
+    return json;
 }
 
-Json Json::of(const QList<Member> &members)
+Json Json::of(QList<Member> members)
 {
-    Members present;
-    for (const auto &[key, value] : members) {
-        if (value.m_value)
-            present.emplace_back(utf8(key), *value.m_value);
-    }
-    return own(objectOf(std::move(present)));
+    members.removeIf([](const Member &member) { return member.second.isAbsent(); });
+    return own({Value::object(), {}, std::move(members)});
 }
 
 Json Json::fromQt(const QJsonValue &value)
 {
-    if (value.isString())
-        return own(utf8(value.toString()));
-    if (value.isBool())
-        return own(value.toBool());
-    if (value.isUndefined() || value.isNull())
-        return value.isNull() ? own(nullptr) : Json();
-    if (value == value.toInteger())
-        return own(value.toInteger());
-    static const QRegularExpression loneSurrogate(R"((\\\\)(*SKIP)(*FAIL)|\\ud[89a-f]..)");
-    QByteArray text = jsonText(value);
-    if (text.contains("\\ud"))
-        text = QString::fromUtf8(text).replace(loneSurrogate, QString(QChar::ReplacementCharacter)).toUtf8();
-    auto parsed = strictlyParsed(text);
-    return parsed ? own(std::move(*parsed)) : Json();
+    Node node;
+    switch (value.type()) {
+    case QJsonValue::Undefined:
+        return {};
+    case QJsonValue::String:
+        return value.toString();
+    case QJsonValue::Bool:
+        return own({value.toBool()});
+    case QJsonValue::Double:
+        return value == value.toInteger() ? own({value.toInteger()}) : own({Value::parse(jsonText(value))});
+    case QJsonValue::Array:
+        node.scalar = Value::array();
+        for (const QJsonValue item : value.toArray())
+            node.items.append(fromQt(item));
+        break;
+    case QJsonValue::Object: {
+        node.scalar = Value::object();
+        const QJsonObject object = value.toObject();
+        for (auto member = object.begin(); member != object.end(); ++member)
+            node.members.append({member.key(), fromQt(member.value())});
+        break;
+    }
+    default:
+        break;
+    }
+    return own(std::move(node));
 }
 
 // Models and people write line breaks in strings, which Qt takes. Its errors also quote nothing of the text.
 Result<Json> Json::parse(const QByteArray &text)
 {
-    auto parsed = strictlyParsed(text);
-    return parsed ? own(std::move(*parsed)) : parseJson(text).map(fromQt);
+    if (Builder builder; Value::sax_parse(text.begin(), text.end(), &builder) && !text.contains('\0'))
+        return builder.open[0].items[0];
+    return parseJson(text).map(fromQt);
+}
+
+void Json::write(QByteArray &text, int indent, int depth) const
+{
+    if (isString())
+        return writeString(text, m_value->scalar.get_ref<const std::string &>());
+    const qsizetype count = m_value ? m_value->items.size() + m_value->members.size() : 0;
+    if (count == 0) {
+        text += m_value ? m_value->scalar.dump().c_str() : "null";
+        return;
+    }
+    const auto startLine = [&](int level) {
+        if (indent >= 0)
+            text.append('\n').append(qsizetype(indent) * level, ' ');
+    };
+    for (qsizetype index = 0; index < count; ++index) {
+        text += index > 0 ? ',' : isObject() ? '{' : '[';
+        startLine(depth + 1);
+        if (isObject()) {
+            writeString(text, utf8(m_value->members[index].first));
+            text += indent >= 0 ? ": " : ":";
+        }
+        (isObject() ? m_value->members[index].second : m_value->items[index]).write(text, indent, depth + 1);
+    }
+    startLine(depth);
+    text += isObject() ? '}' : ']';
 }
 
 QByteArray Json::text(int indent) const
 {
-    return m_value
-               ? QByteArray::fromStdString(m_value->dump(indent, ' ', false, Value::error_handler_t::replace))
-               : "null";
+    QByteArray text;
+    write(text, indent, 0);
+    return text;
+}
+
+Json Json::asText() const
+{
+    return own({text().toStdString()});
 }
 
 QJsonValue Json::toQt() const
@@ -165,55 +214,31 @@ Json Json::inOrderOf(const Json &outline) const
 }
 
 // clang-format off
-bool Json::isNull() const { return m_value && m_value->is_null(); }
-bool Json::isObject() const { return m_value && m_value->is_object(); }
-bool Json::isArray() const { return m_value && m_value->is_array(); }
-bool Json::isString() const { return m_value && m_value->is_string(); }
-bool Json::isNumber() const { return m_value && m_value->is_number(); }
-double Json::toDouble(double otherwise) const { return isNumber() ? m_value->get<double>() : otherwise; }
+bool Json::isNull() const { return m_value && m_value->scalar.is_null(); }
+bool Json::isObject() const { return m_value && m_value->scalar.is_object(); }
+bool Json::isArray() const { return m_value && m_value->scalar.is_array(); }
+bool Json::isString() const { return m_value && m_value->scalar.is_string(); }
+bool Json::isNumber() const { return m_value && m_value->scalar.is_number(); }
+double Json::toDouble(double otherwise) const { return isNumber() ? m_value->scalar.get<double>() : otherwise; }
+QList<Json> Json::items() const { return m_value ? m_value->items : QList<Json>(); }
+QList<Json::Member> Json::members() const { return m_value ? m_value->members : QList<Member>(); }
+Json Json::operator[](qsizetype index) const { return items().value(index); }
 // clang-format on
 
 QString Json::toString(const QString &otherwise) const
 {
     // Unlike fromUtf8(), this keeps a byte order mark at the start.
     return isString() ? QStringDecoder(QStringDecoder::Utf8, QStringDecoder::Flag::ConvertInitialBom)(
-                            QByteArrayView(m_value->get_ref<const std::string &>()))
+                            QByteArrayView(m_value->scalar.get_ref<const std::string &>()))
                       : otherwise;
 }
 
 Json Json::operator[](QAnyStringView key) const
 {
-    if (!isObject())
-        return {};
-    const auto &list = m_value->get_ref<const Value::object_t &>();
+    const QList<Member> all = members();
     const auto found =
-        std::find_if(list.rbegin(), list.rend(), [name = key.toString().toStdString()](const auto &member) {
-            return member.first == name;
-        });
-    return found == list.rend() ? Json() : part(found->second);
-}
-
-Json Json::operator[](qsizetype index) const
-{
-    return isArray() && size_t(index) < m_value->size() ? part((*m_value)[index]) : Json();
-}
-
-QList<Json> Json::items() const
-{
-    QList<Json> all;
-    for (size_t index = 0; isArray() && index < m_value->size(); ++index)
-        all.append(part((*m_value)[index]));
-    return all;
-}
-
-QList<Json::Member> Json::members() const
-{
-    QList<Member> all;
-    if (isObject()) {
-        for (const auto &[key, value] : m_value->get_ref<const Value::object_t &>())
-            all.append({QString::fromStdString(key), part(value)});
-    }
-    return all;
+        std::find_if(all.rbegin(), all.rend(), [key](const Member &member) { return member.first == key; });
+    return found == all.rend() ? Json() : found->second;
 }
 
 Json &Json::set(const QString &key, const Json &value)
@@ -228,7 +253,9 @@ Json &Json::set(const QString &key, const Json &value)
 
 bool Json::operator==(const Json &other) const
 {
-    return m_value == other.m_value || (m_value && other.m_value && *m_value == *other.m_value);
+    return m_value == other.m_value ||
+           (m_value && other.m_value && m_value->scalar == other.m_value->scalar &&
+            items() == other.items() && members() == other.members());
 }
 
 } // namespace paddock

@@ -3,13 +3,11 @@
 #include "base/Json.h"
 
 #include <memory>
-#include <nlohmann/json_fwd.hpp>
 
 namespace paddock {
 
-// The JSON that crosses to the outside: nlohmann::ordered_json, so keys keep their order. Unlike that type it
-// never throws, is cheap to copy, and costs nothing to compile. What is absent or of another type reads as
-// empty.
+// The JSON that crosses to the outside. Keys keep their order, it never throws, and a value shares its parts
+// with all that it was made from. What is absent or of another type reads as empty.
 class Json {
 public:
     using Member = std::pair<QString, Json>;
@@ -21,11 +19,14 @@ public:
     Json(const T &value) : Json(fromQt(value))
     {
     }
+    Json(const QString &text);
     static Json object() { return QJsonObject(); }
 
     // An error names the line and column. Half a surrogate pair becomes U+FFFD.
     static Result<Json> parse(const QByteArray &text);
     QByteArray text(int indent = -1) const;
+    void appendTo(QByteArray &text) const { write(text, -1, 0); }
+    Json asText() const; // a string that holds it
     QJsonValue toQt() const;
 
     // The keys alone, without any value, for what is kept in Qt's types: those sort them.
@@ -54,16 +55,15 @@ public:
     bool operator==(const Json &other) const; // the order counts
 
 private:
-    explicit Json(std::shared_ptr<const nlohmann::ordered_json> value) : m_value(std::move(value)) {}
-    static Json own(nlohmann::ordered_json &&value);
-    static Json fromQt(const QJsonValue &value);
-    static Json of(const QList<Member> &members);
-    Json part(const nlohmann::ordered_json &value) const
-    {
-        return Json(std::shared_ptr<const nlohmann::ordered_json>(m_value, &value));
-    }
+    struct Node;
+    struct Builder;
 
-    std::shared_ptr<const nlohmann::ordered_json> m_value;
+    static Json own(Node &&node);
+    static Json fromQt(const QJsonValue &value);
+    static Json of(QList<Member> members);
+    void write(QByteArray &text, int indent, int depth) const;
+
+    std::shared_ptr<const Node> m_value;
 };
 
 // With the keys as in the text of an outline.

@@ -62,7 +62,7 @@ private:
     {
         QList<Json> calls;
         for (const ToolCall &call : response.toolCalls) {
-            const Json function{{"name", call.name}, {"arguments", QString(argumentsOf(call).text())}};
+            const Json function{{"name", call.name}, {"arguments", argumentsOf(call).asText()}};
             Json entry{{"id", call.id}, {"type", "function"}, {"function", function}};
             if (const Json extra = response.native["extras"][calls.size()]; extra.isObject()) {
                 entry.set("extra_content", extra);

@@ -54,7 +54,7 @@ private:
             item.set("type", "function_call");
             item.set("call_id", call.id);
             item.set("name", call.name);
-            item.set("arguments", QString(argumentsOf(call).text()));
+            item.set("arguments", argumentsOf(call).asText());
             appendItem(item);
         };
         if (!response.native.isArray() && !response.text.isEmpty()) {

@@ -8,10 +8,10 @@ namespace {
 
 constexpr qsizetype sniffedBytes = 4096;
 
-// Going through QString drops a byte-order mark and replaces bytes that are not UTF-8.
+// Going through QString replaces bytes that are not UTF-8.
 Json lenientDocument(const QByteArray &bytes)
 {
-    return Json::parse(QString::fromUtf8(bytes).toUtf8()).value_or(Json());
+    return Json::parse(bytes.isValidUtf8() ? bytes : QString::fromUtf8(bytes).toUtf8()).value_or(Json());
 }
 
 bool carriesError(const Json &object)
@@ -111,21 +111,23 @@ void ReplyReader::settleCalls()
 {
     event::Assistant &response = m_reply.response;
     for (PartialCall &partial : m_calls) {
-        const QByteArray arguments = partial.arguments.toUtf8().trimmed();
+        QByteArray arguments = std::exchange(partial.arguments, {}).toUtf8();
         const Result<Json> input = Json::parse(arguments);
+        const bool isBlank = QByteArrayView(arguments).trimmed().isEmpty();
         const bool isObject = input && input->isObject();
-        if (response.finish == Finish::Refusal || (response.finish != Finish::Stop && !isObject &&
-                                                   (&partial == &m_calls.last() || !arguments.isEmpty())))
+        if (response.finish == Finish::Refusal ||
+            (response.finish != Finish::Stop && !isObject && (&partial == &m_calls.last() || !isBlank)))
             partial.cutOff = true;
         if (partial.cutOff)
             continue;
         ToolCall call{.id = partial.id, .name = partial.name};
         if (isObject) {
+            arguments.clear();
             call.input = input->toQt().toObject();
             if (const Json outline = input->outline(); outline != Json(outline.toQt()))
                 call.order = outline.text();
-        } else if (!arguments.isEmpty() && arguments != "null") {
-            call.malformed = partial.arguments;
+        } else if (!isBlank && arguments.trimmed() != "null") {
+            call.malformed = QString::fromUtf8(arguments);
         }
         response.toolCalls.append(call);
     }

@@ -55,7 +55,7 @@ protected:
                      OptionalProperties optional) const;
     static Json argumentsOf(const ToolCall &call);
     void append(const QByteArray &bytes) { m_turns += bytes; }
-    void appendItem(const Json &item) { append((m_turns.isEmpty() ? "" : ",") + item.text()); }
+    void appendItem(const Json &item) { item.appendTo(m_turns.isEmpty() ? m_turns : m_turns += ','); }
 
     const Endpoint m_endpoint;
     Preamble m_preamble;

@@ -101,8 +101,12 @@ QJsonValue Secrets::scrub(const QJsonValue &value) const
 {
     if (isEmpty())
         return value;
-    if (value.isString())
-        return scrub(value.toString());
+    // What holds none is handed on as it is, and so is not copied.
+    if (value.isString()) {
+        const QByteArray bytes = value.toString().toUtf8();
+        const QList<Span> spans = scan(bytes).spans;
+        return spans.isEmpty() ? value : QString::fromUtf8(blanked(bytes, spans));
+    }
     if (value.isArray()) {
         QJsonArray array;
         for (const QJsonValue item : value.toArray())
