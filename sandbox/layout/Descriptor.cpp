@@ -38,6 +38,7 @@ std::optional<std::vector<std::string>> namesIn(int folder)
     const std::unique_ptr<DIR, decltype(closeListing)> listing(fdopendir(fcntl(folder, F_DUPFD_CLOEXEC, 0)));
     if (!listing)
         return std::nullopt;
+    rewinddir(listing.get()); // the copy shares the descriptor's position
     std::vector<std::string> names;
     for (errno = 0; const dirent *entry = readdir(listing.get()); errno = 0) {
         if (const std::string_view name = entry->d_name; name != "." && name != "..")

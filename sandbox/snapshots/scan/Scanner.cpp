@@ -1,5 +1,7 @@
 #include "sandbox/snapshots/scan/Scanner.h"
 
+#include "sandbox/snapshots/scan/Glances.h"
+
 #include <algorithm>
 #include <climits>
 #include <cstring>
@@ -30,19 +32,6 @@ layout::Attributes storableAttributes(int file)
     return attributes;
 }
 
-uint64_t stampOf(const struct stat &info)
-{
-    uint64_t stamp = 0;
-    for (const uint64_t part :
-         std::array<uint64_t, 5>{info.st_ino, static_cast<uint64_t>(info.st_size),
-                                 static_cast<uint64_t>(nanoseconds(info.st_mtim)),
-                                 static_cast<uint64_t>(nanoseconds(info.st_ctim)), info.st_mode}) {
-        stamp = (stamp ^ part) * 0x9e3779b97f4a7c15;
-        stamp ^= stamp >> 29;
-    }
-    return stamp | 1;
-}
-
 // File times come from a clock that ticks slowly, so a file this fresh could change again unnoticed.
 bool isTooFresh(const struct stat &info, bool watched)
 {
@@ -65,20 +54,13 @@ std::optional<Entry> afterError(Folder &folder, const std::string &name, const s
     return std::nullopt;
 }
 
-// These add up in any order.
-uint64_t digestOf(std::string_view text, uint64_t stamp)
-{
-    const uint64_t mixed = (std::hash<std::string_view>()(text) ^ stamp) * 0xd6e8feb86659fd93;
-    return (mixed ^ (mixed >> 32)) * 0x9e3779b97f4a7c15;
-}
-
 uint64_t digestOf(const Entry &entry)
 {
     if (entry.kind == Kind::File)
-        return digestOf(entry.name, entry.stamp);
+        return scan::digestOf(entry.name, entry.stamp);
     Encoder encoder;
     encodeEntry(encoder, entry);
-    return digestOf(encoder.bytes, 0);
+    return scan::digestOf(encoder.bytes, 0);
 }
 
 // All its pages have been written.
@@ -171,6 +153,8 @@ Scanned Scanner::scan(const ScanRequest &request, ScanSink &sink)
         if (m_full) {
             m_unsaved.clear();
             m_outside = layout::outsideGitFolder(m_path);
+            glanceAhead(m_root, *openFolder(m_path), m_rules.maxFileBytes,
+                        [this](uint64_t seen) { m_sink->progress(seen); });
         }
         m_linked.clear();
         return refreshFolder({m_root, *openFolder(m_path), {}, 0});
@@ -262,32 +246,34 @@ bool Scanner::load(Folder &folder) const
 void Scanner::relist(const Visit &visit)
 {
     Folder &folder = visit.folder;
-    m_watcher.watch(folder, visit.descriptor);
-    std::vector<std::string> names = namesIn(visit.descriptor);
-    if (visit.depth == 0 && !m_outside.empty())
-        names.insert(std::ranges::lower_bound(names, layout::outsideGitName), layout::outsideGitName);
-    std::erase_if(folder.subfolders,
-                  [&](const auto &inner) { return !std::ranges::binary_search(names, inner.first); });
+    std::unique_ptr<Glance> glance = std::move(folder.glance);
+    if (!glance || glance->identity != folder.identity || folder.watch < 0)
+        m_watcher.watch(folder, visit.descriptor);
+    if (!folder.summary || !folder.written.empty())
+        glance = nullptr;
+    else if (!glance || glance->identity != folder.identity)
+        glance = glanceAt(visit.descriptor, m_rules.maxFileBytes, !visit.isOrdinary());
+    const auto keepOnly = [&](std::vector<std::string> &names) {
+        if (visit.depth == 0 && !m_outside.empty())
+            names.insert(std::ranges::lower_bound(names, layout::outsideGitName), layout::outsideGitName);
+        std::erase_if(folder.subfolders,
+                      [&](const auto &inner) { return !std::ranges::binary_search(names, inner.first); });
+    };
 
-    // Most folders are as they were, and for a plain file stat alone tells that.
-    std::map<std::string_view, std::optional<Entry>> examined;
-    uint64_t digest = 0;
-    for (const std::string &name : names) {
-        if (!folder.summary || !folder.written.empty())
-            break;
-        struct stat info{};
-        if (fstatat(visit.descriptor, name.c_str(), &info, AT_SYMLINK_NOFOLLOW) == 0 &&
-            S_ISREG(info.st_mode) && std::cmp_less_equal(info.st_size, m_rules.maxFileBytes) &&
-            (info.st_nlink < 2 || !visit.isOrdinary())) {
-            count();
-            digest += digestOf(name, stampOf(info));
-        } else if (const auto &entry = examined[name] = visitName(visit, name)) {
-            digest += digestOf(*entry);
+    std::map<std::string, std::optional<Entry>> examined;
+    if (glance) {
+        keepOnly(glance->others);
+        count(glance->plainFiles);
+        for (const std::string &name : glance->others) {
+            if (const auto &entry = examined[name] = visitName(visit, name))
+                glance->digest += digestOf(*entry);
         }
+        if (folder.summary && folder.summary->digest == glance->digest)
+            return;
     }
-    if (folder.summary && folder.written.empty() && folder.summary->digest == digest)
-        return;
 
+    std::vector<std::string> names = namesIn(visit.descriptor);
+    keepOnly(names);
     load(folder);
     for (const Entry *entry : folder.listing->entries()) {
         if (!std::ranges::binary_search(names, entry->name))
@@ -297,9 +283,10 @@ void Scanner::relist(const Visit &visit)
         update(folder, name, examined.contains(name) ? examined[name] : visitName(visit, name));
 }
 
-void Scanner::count()
+void Scanner::count(uint64_t names)
 {
-    if (++m_result.visited % namesPerProgress == 0) {
+    m_result.visited += names;
+    if (m_result.visited % namesPerProgress < names) {
         m_sink->progress(m_result.visited);
         m_sink->takeTimes(m_result.times);
     }

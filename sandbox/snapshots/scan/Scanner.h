@@ -36,7 +36,7 @@ private:
     void relist(const Visit &visit);
     bool load(Folder &folder) const;
     std::optional<Entry> visitName(const Visit &visit, const std::string &name);
-    void count();
+    void count(uint64_t names = 1);
     std::optional<Entry> examine(const Visit &visit, const std::string &name);
     std::optional<Entry> examineOutside(const Visit &visit);
     std::optional<Entry> examineFolder(const Visit &visit, const std::string &name);

@@ -18,6 +18,14 @@ struct Summary {
     std::vector<uint64_t> stamps;
 };
 
+// A folder's names as stat shows them, which most often tells that it is as it was.
+struct Glance {
+    uint64_t digest = 0; // of the plain files
+    uint64_t plainFiles = 0;
+    std::vector<std::string> others;
+    std::pair<uint64_t, uint64_t> identity;
+};
+
 // What the scanner knows of one folder.
 struct Folder {
     Folder(Watcher &watcher, Folder *parent, std::string name);
@@ -37,6 +45,7 @@ struct Folder {
     std::string name;
     std::unique_ptr<Listing> listing; // or else, once it has been scanned,
     std::optional<Summary> summary;
+    std::unique_ptr<Glance> glance; // taken ahead, for the scan under way
     std::map<std::string, std::unique_ptr<Folder>> subfolders;
     std::set<std::string> dirty;
     std::set<std::string> written;          // some of those

@@ -76,6 +76,23 @@ private slots:
         QVERIFY(rig.storedBytes() - before < 3000);
     }
 
+    void reopeningALargeTreeFindsEachChange()
+    {
+        SnapshotRig rig;
+        runShell(rig.folder.path(),
+                 "for d in $(seq 50); do mkdir -p $d/in; (cd $d/in; seq 100 | xargs touch); done");
+        writeMany(rig.folder, 3000);
+        letFilesSettle(rig.folder);
+        rig.scan();
+        rig.reopen();
+        runShell(rig.folder.path(),
+                 "echo a > 1/in/1; rm 2/in/2; mv 3 moved; mv 4/in 4/x; ln -s x 4/in; rm -r 5/in; "
+                 "touch 5/in 6/new 7/CACHEDIR.TAG; ln 8/in/8 9/link; chmod +x 10/in/1");
+        QVERIFY(rig.scan().root == rig.scanFromScratch());
+        runShell(rig.folder.path(), "echo a | tee */in/50");
+        QVERIFY(rig.scan().root == rig.scanFromScratch());
+    }
+
     void aLargeFileGrowsTheStoreByItsChangedPiece()
     {
         SnapshotRig rig;
