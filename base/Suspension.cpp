@@ -6,6 +6,7 @@
 #include <sstream>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <vector>
 
 namespace paddock {
 
@@ -27,6 +28,24 @@ std::string statusOf(long process)
     std::string line;
     std::getline(std::ifstream("/proc/" + std::to_string(process) + "/stat"), line);
     return line;
+}
+
+std::vector<long> suspendedHolders(const std::string &path, bool onlyWriters)
+{
+    std::vector<long> holders;
+    struct stat file{};
+    std::ifstream locks(stat(path.c_str(), &file) == 0 ? "/proc/locks" : "");
+    for (std::string line; std::getline(locks, line);) {
+        std::string skipped;
+        std::string access;
+        std::string place;
+        long holder = 0;
+        std::istringstream(line) >> skipped >> skipped >> skipped >> access >> holder >> place;
+        if ((access == "WRITE" || !onlyWriters) && holder > 0 &&
+            place.ends_with(':' + std::to_string(file.st_ino)) && isSuspended(holder))
+            holders.push_back(holder);
+    }
+    return holders;
 }
 
 } // namespace
@@ -64,20 +83,18 @@ bool isSuspended(long process)
 
 void nudgeHoldersOf(const std::string &path)
 {
-    struct stat file{};
-    std::ifstream locks(stat(path.c_str(), &file) == 0 ? "/proc/locks" : "");
-    for (std::string line; std::getline(locks, line);) {
-        std::string skipped;
-        std::string access;
-        std::string place;
-        long holder = 0;
-        std::istringstream(line) >> skipped >> skipped >> skipped >> access >> holder >> place;
-        if (access == "WRITE" && holder > 0 && place.ends_with(':' + std::to_string(file.st_ino)) &&
-            isSuspended(holder) && statusOf(holder).find(" (paddock") != std::string::npos) {
+    for (const long holder : suspendedHolders(path, true)) {
+        if (statusOf(holder).find(" (paddock") != std::string::npos) {
             kill(pid_t(holder), suspendAgain);
             kill(pid_t(holder), SIGCONT);
         }
     }
+}
+
+long suspendedHolderOf(const std::string &path)
+{
+    const std::vector<long> holders = suspendedHolders(path, false);
+    return holders.empty() ? 0 : holders.front();
 }
 
 } // namespace paddock

@@ -20,6 +20,8 @@ public:
 // For SIGSTOP, which cannot be deferred: lets a stopped Paddock that has a write lock on the file run until
 // it has let go.
 void nudgeHoldersOf(const std::string &path);
+// A stopped process that has a lock of either kind on the file, or 0.
+long suspendedHolderOf(const std::string &path);
 bool isSuspended(long process);
 
 } // namespace paddock

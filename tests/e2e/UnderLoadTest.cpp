@@ -89,6 +89,25 @@ private slots:
         QCOMPARE(Cli::finish(*suspended).status, 130);
     }
 
+    void gcDoesNotWaitForASuspendedOne()
+    {
+        Cli cli;
+        cli.model.reply(runs("touch a"));
+        cli.model.say("Done.");
+        QCOMPARE(cli.run({"--mode", "auto"}).status, 0);
+        QProcess holder;
+        holder.start("flock", {"--shared", "--no-fork", cli.home.path("snapshots/use.lock"), "cat"});
+        holder.write("holding");
+        QVERIFY(holder.waitForReadyRead());
+        suspend(holder, SIGSTOP);
+        const CliResult refused = cli({"gc"});
+        holder.kill();
+        holder.waitForFinished();
+        QCOMPARE(refused.status, 1);
+        QVERIFY_CONTAINS(refused.err, "suspended");
+        QCOMPARE(cli({"gc"}).status, 0);
+    }
+
     void anImportThatIsInterruptedLeavesNothing()
     {
         const Cli cli;

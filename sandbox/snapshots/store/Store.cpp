@@ -1,5 +1,4 @@
 #include "sandbox/snapshots/store/Store.h"
-#include "base/Suspension.h"
 
 #include <algorithm>
 #include <thread>
@@ -12,6 +11,7 @@ namespace {
 constexpr size_t appendBatchBytes = 512 << 10;
 // Bounds the memory that the first snapshot of a huge tree takes.
 constexpr size_t maxUnindexed = 25'000;
+constexpr std::chrono::microseconds lockRetry(500);
 constexpr int triesPerNudge = 400;
 
 } // namespace
@@ -23,7 +23,22 @@ Store::Store(const std::string &folder, FileLock::Mode mode)
       m_catalog(Catalog::of(folder)),
       m_packs(folder)
 {
-    m_use.lock(mode);
+    const std::string useLock = folder + "/use.lock";
+    for (int tries = 1;; ++tries) {
+        if (mode == FileLock::Mode::Exclusive)
+            m_holdsUpOthers.emplace();
+        if (m_use.tryLock(mode))
+            break;
+        m_holdsUpOthers.reset();
+        if (tries % triesPerNudge == 0) {
+            nudgeHoldersOf(useLock);
+            if (const long holder = mode == FileLock::Mode::Exclusive ? suspendedHolderOf(useLock) : 0)
+                throw scan::Failure("A suspended Paddock (process " + std::to_string(holder) +
+                                    ") is using the snapshots. Let it go on, for example with `fg`, or end "
+                                    "it, and try again.");
+        }
+        std::this_thread::sleep_for(lockRetry);
+    }
     locked([] {});
 }
 
@@ -34,7 +49,7 @@ void Store::locked(const std::function<void()> &work)
     for (int tries = 1; !m_append.tryLock(); ++tries) {
         if (tries % triesPerNudge == 0)
             nudgeHoldersOf(m_folder + "/append.lock");
-        std::this_thread::sleep_for(std::chrono::microseconds(500));
+        std::this_thread::sleep_for(lockRetry);
     }
     const std::lock_guard acrossProcesses(m_append, std::adopt_lock);
     m_catalog->catchUp(m_packs);

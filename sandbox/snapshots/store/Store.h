@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/Suspension.h"
 #include "sandbox/snapshots/FileLock.h"
 #include "sandbox/snapshots/store/Catalog.h"
 
@@ -44,6 +45,7 @@ private:
     void moveOutOf(const std::set<uint64_t> &packs, std::vector<Index::Row> &rows);
 
     std::string m_folder;
+    std::optional<HoldsSharedLock> m_holdsUpOthers; // outlasts the lock
     FileLock m_use;
     FileLock m_append;
     std::shared_ptr<Catalog> m_catalog;
