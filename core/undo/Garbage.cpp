@@ -44,15 +44,24 @@ bool hasOwnCommits(Store &store, const Hash &first, const Hash &root)
 }
 
 // Files that differ from what was last applied, or what no apply carries over.
-bool holdsWork(Store &store, const QList<Base> &bases, const Hash &root)
+bool holdsWork(Store &store, const Place &place, const QList<Base> &bases, const Hash &root)
 {
     if (snapshots::isEmptyFolder(root))
         return false;
     bool found = !listChanges(store, rootHash(bases.last().root), root).isEmpty() ||
                  hasOwnCommits(store, rootHash(bases.first().root), root);
-    forEachLeftOut(store, root, [&](const std::string &, const snapshots::Entry &entry) {
-        found = found || entry.reason == scan::Reason::TooLarge || entry.reason == scan::Reason::Unreadable;
-    });
+    // No tree tells whether these have changed since they were copied.
+    for (const Hash &tree : {root, rootHash(bases.last().root)}) {
+        forEachLeftOut(store, tree, [&](const std::string &path, const snapshots::Entry &entry) {
+            const QFileInfo file(place.folder + '/' + QFile::decodeName(path.c_str()));
+            if (entry.reason == scan::Reason::TooLarge && place.site->isLocal())
+                found = found ||
+                        (file.exists() && file.metadataChangeTime().toMSecsSinceEpoch() > bases.first().time);
+            else if (tree == root)
+                found = found || entry.reason == scan::Reason::TooLarge ||
+                        entry.reason == scan::Reason::Unreadable;
+        });
+    }
     return found;
 }
 
@@ -162,7 +171,7 @@ private:
         const Result<bool> found =
             co_await visitFolder(m_paths, m_engine.notifier(), place, [&](Access &access) {
                 const Hash root = access.scan().root;
-                const bool holds = holdsWork(access.store(), bases, root);
+                const bool holds = holdsWork(access.store(), place, bases, root);
                 if (holds)
                     m_roots.append(rootText(root)); // or every gc would store it and free it again
                 return holds;

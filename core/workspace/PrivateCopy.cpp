@@ -6,6 +6,7 @@
 #include "sandbox/snapshots/RestorePlan.h"
 
 #include <QDir>
+#include <climits>
 #include <filesystem>
 #include <sys/stat.h>
 
@@ -27,7 +28,41 @@ Task<Result<Place>> makeCopysFolder(Place source, QString copy, QString origin)
 
 QString warningOf(const std::vector<std::string> &missing)
 {
-    return missing.empty() ? "" : "Too large or unreadable, and so not copied: " + fewOf(missing) + '.';
+    return missing.empty()
+               ? ""
+               : "Unreadable or too large for the disk, and so not copied: " + fewOf(missing) + '.';
+}
+
+// A snapshot holds a repository outside the workspace apart, and without its objects. This puts the branches,
+// HEAD and index of then into the repository that the copy has been given.
+Hash withRepositoryAsIn(Store &store, const Hash &snapshot, Hash copy)
+{
+    const Hash common = snapshots::folderOf(entryAt(store, snapshot, layout::outsideGitName));
+    const auto link = entryAt(store, snapshot, snapshots::gitName);
+    const bool isLinked = snapshots::isKind(link, scan::Kind::File);
+    const std::string repository = isLinked ? snapshots::gitName : layout::outsideGitName;
+    if (snapshots::isEmptyFolder(common) ||
+        !snapshots::isKind(entryAt(store, copy, repository), scan::Kind::Folder))
+        return copy;
+    const auto take = [&](const Hash &from, const std::vector<std::string> &names) {
+        for (const std::string &name : names) {
+            if (const auto entry = entryAt(store, from, name);
+                entry || entryAt(store, copy, scan::joined(repository, name)))
+                copy = withEntry(store, copy, scan::joined(repository, name), entry);
+        }
+    };
+    take(common, {"refs", "packed-refs", "reftable", "logs"});
+    Hash own = common;
+    if (isLinked) {
+        const QByteArray target = QByteArray::fromStdString(contentOf(store, *link, PATH_MAX)).trimmed();
+        if (const auto worktree = entryAt(store, common, "worktrees/" + layout::nameIn(target.toStdString())))
+            own = snapshots::folderOf(worktree);
+    } else {
+        take(common, {"worktrees"});
+    }
+    take(own, {"HEAD", "logs/HEAD", "index", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge",
+               "rebase-apply", "sequencer"});
+    return copy;
 }
 
 QString markFile(const Paths &paths, const QString &copy)
@@ -121,16 +156,17 @@ Task<Result<Filled>> fillCopy(std::shared_ptr<Access> source, std::optional<Hash
     co_return co_await visitFolder(paths, source->owner().notifier(), *place, [&](Access &target) {
         const auto before = snapshots::attempt([&] { return source->scan().root; });
         const auto missing = target.files().copyFrom(from.folder.toStdString(), scanRulesOf(from, paths));
-        // If the source has held still, the copy need not be read.
-        const bool isSame = before && missing.empty() && *before == source->scan().root;
+        // If the source has held still, and has its repository inside, the copy need not be read.
+        const bool isSame = before && missing.empty() && *before == source->scan().root &&
+                            !entryAt(target.store(), *before, layout::outsideGitName);
         Hash root = isSame ? *before : target.scan().root;
         if (snapshot) {
             Store &store = target.store();
             const Hash present = root;
-            root = planRestore(store, present, *snapshot,
-                               {.includeGit = snapshots::isKind(entryAt(store, *snapshot, snapshots::gitName),
-                                                                scan::Kind::Folder)})
-                       .result;
+            const bool hasGit =
+                snapshots::isKind(entryAt(store, *snapshot, snapshots::gitName), scan::Kind::Folder);
+            root = withRepositoryAsIn(store, *snapshot,
+                                      planRestore(store, present, *snapshot, {.includeGit = hasGit}).result);
             store.commit();
             target.files().learnTimesOf(source->files());
             target.files().commit(target.files().stage(store, present, root));

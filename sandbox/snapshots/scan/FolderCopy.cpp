@@ -13,6 +13,7 @@
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <thread>
 #include <unistd.h>
 
@@ -164,7 +165,8 @@ private:
         if (status.st_size > 0 && !(m_sharesBlocks && ioctl(*to, FICLONE, *from) == 0)) {
             if (errno == EOPNOTSUPP || errno == EXDEV)
                 m_sharesBlocks = false;
-            if (std::cmp_greater(status.st_size, m_rules.maxFileBytes) && !folder.takesLargeFiles) {
+            if (std::cmp_greater(status.st_size, m_rules.maxFileBytes) && !folder.takesLargeFiles &&
+                !hasAmpleRoom(*to, status)) {
                 unlinkat(*folder.to, name.c_str(), 0);
                 errno = EFBIG;
                 return noteMissing(folder, name);
@@ -176,6 +178,14 @@ private:
         check(fchmod(*to, status.st_mode & 07777) == 0 &&
                   futimens(*to, std::array{status.st_atim, status.st_mtim}.data()) == 0,
               folder, name);
+    }
+
+    // A data set must not fill the disk.
+    static bool hasAmpleRoom(int file, const struct stat &status)
+    {
+        struct statvfs disk{};
+        return fstatvfs(file, &disk) == 0 &&
+               std::cmp_less(status.st_blocks * 512, disk.f_bavail * disk.f_frsize / 2);
     }
 
     static bool copyBytes(int from, int to, const struct stat &status)

@@ -1,4 +1,5 @@
 #include "core/undo/Fork.h"
+#include "core/undo/Garbage.h"
 #include "core/undo/Storage.h"
 #include "tests/core/undo/UndoRig.h"
 #include "tests/support/core/Calls.h"
@@ -359,6 +360,53 @@ private slots:
         rig.shell({show});
         QCOMPARE(rig.lastOutput().section('[', 0, 0), "first\n");
         QCOMPARE(dumpFolder(rig.workspace.path()), before);
+    }
+
+    void aForkHasTheRepositoryAsItWas_data()
+    {
+        QTest::addColumn<QString>("folder");
+        QTest::newRow("plain") << "top";
+        QTest::newRow("linked worktree") << "tree";
+        QTest::newRow("submodule") << "outer/lib";
+        QTest::newRow("one folder") << "top/web";
+        QTest::newRow("one folder of a worktree") << "tree/web";
+    }
+
+    void aForkHasTheRepositoryAsItWas()
+    {
+        QFETCH(QString, folder);
+        UndoRig rig;
+        rig.onHost("git init -q top; git init -q outer; cd top; mkdir web; touch a web/a; git add .; git "
+                   "commit -qm first; git worktree add -q ../tree\n"
+                   "cd ../outer; git -c protocol.file.allow=always submodule -q add ../top lib");
+        rig.begin({{"workspace", rig.workspace.path(folder)}});
+        rig.shell({"touch staged; git add staged",
+                   "git switch -qc later; git " + identity + "commit -qm second; git gc -q"});
+        const Thread fork = must(forkThread(rig.engine(), rig.threadId(), {rig.snapshots().at(1).id}));
+        rig.model.call(
+            "Bash",
+            QJsonObject{{"command", "git log --all --format=%s; git status -s; git fsck --no-dangling"}});
+        rig.model.say("Done.");
+        must(must(rig.engine().session(fork.id))->prompt({"Look"}));
+        QCOMPARE(rig.model.lastRequest().lastToolResult().section('[', 0, 0), "first\nA  staged\n");
+    }
+
+    void aCopyHasLargeFilesAndGcFreesThem()
+    {
+        UndoRig rig;
+        rig.configure(smallLimit);
+        rig.onHost("seq 400000 > large");
+        rig.begin();
+        rig.shell({"true"});
+        const Thread plain = must(forkThread(rig.engine(), rig.threadId(), {}));
+        const Thread edited = must(forkThread(rig.engine(), rig.threadId(), {}));
+        QCOMPARE(runShell(plain.settings.workspace, "tail -1 large"), "400000\n");
+        runShell(edited.settings.workspace, "sleep 0.02; echo more >> large");
+        QCOMPARE(rig.onHost("tail -1 large"), "400000\n");
+        const QString conversation = rig.threadId();
+        rig.begin();
+        must(rig.engine().deleteConversation(conversation));
+        QCOMPARE(must(collectGarbage(rig.engine())).kept, QStringList{edited.settings.workspace});
     }
 };
 
