@@ -13,6 +13,27 @@ using namespace undo;
 namespace {
 
 constexpr qsizetype maxNamed = 200;
+constexpr uint64_t maxSourceBytes = 4 << 20;
+
+// Each runs from its mark to the first line that closes an item at the mark's indentation.
+QStringList testsInside(Store &store, const Hash &root, const QString &path)
+{
+    static const QRegularExpression source(R"(\.(rs|zig|d|[cm]?[jt]sx?)$)");
+    static const QRegularExpression test(
+        R"(^([ \t]*)(?:#\[cfg\((?:all\()?test\b|#\[(?:\w+::)?(?:rs)?test\b|test (?:".*" )?\{|unittest\b|if \(import\.meta\.vitest\)))"
+        R"((?:.*[;}]$|(?:.*\n)+?\1(?=\S).*[;}]$))",
+        QRegularExpression::MultilineOption);
+    const auto entry = path.contains(source) ? entryAt(store, root, pathBytes(path)) : std::nullopt;
+    if (!snapshots::isKind(entry, scan::Kind::File))
+        return {};
+    const QString text = QString::fromStdString(contentOf(store, *entry, maxSourceBytes)).remove('\r');
+    QStringList tests;
+    for (const QRegularExpressionMatch &match : test.globalMatch(text))
+        tests.append(match.captured());
+    // The line above a mark can turn its test off.
+    static const QRegularExpression ignored(R"(#\[(ignore|should_panic)\b)");
+    return tests.isEmpty() ? tests : tests << QString::number(text.count(ignored));
+}
 
 QList<FileChange> findIn(Store &store, const QList<event::Snapshot> &snapshots, const QString &command,
                          bool betweenCallsToo)
@@ -40,8 +61,18 @@ QList<FileChange> findIn(Store &store, const QList<event::Snapshot> &snapshots, 
     }
     QList<FileChange> found;
     for (const SnapshotChange &change : between(0, snapshots.size() - 1)) {
-        if (touched.contains(change.path) && belongsToCheck(change.path, command))
+        if (!touched.contains(change.path))
+            continue;
+        if (belongsToCheck(change.path, command)) {
             found.append({change.path.toUtf8(), nameOf(change.kind)});
+            continue;
+        }
+        const QStringList before = testsInside(store, rootHash(snapshots.first().root), change.path);
+        const QStringList after = testsInside(store, rootHash(snapshots.last().root), change.path);
+        if (before != after)
+            found.append({change.path.toUtf8(), before.isEmpty()  ? "added"
+                                                : after.isEmpty() ? "deleted"
+                                                                  : "changed"});
     }
     std::ranges::sort(found, {}, [](const FileChange &file) {
         return std::tuple(file.change == "added", file.change == "changed", file.path);

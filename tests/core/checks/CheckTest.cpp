@@ -114,6 +114,24 @@ private slots:
                  "The agent changed the tests: tests/b.py (deleted), check.sh, tests/new.py (added).");
     }
 
+    void testsInsideSourcesAreWatchedToo()
+    {
+        Rig rig;
+        const QByteArray code = "fn one() -> u8 {\n    1\n}\n";
+        const QByteArray tests = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn is_two() {\n        "
+                                 "assert_eq!(one(), 2);\n    }\n}\n";
+        for (const char *name : {"mended.rs", "bent.rs", "cut.rs"})
+            rig.workspace.write(name, "#[cfg(test)]\nuse std::fmt;\n" + code + tests + code);
+        rig.workspace.write("ignored.rs", "#[test]\r\nfn fails() {\r\n    panic!()\r\n}\r\n");
+        rig.workspace.write("gained.rs", code);
+        rig.start({{"mode", "auto"}, {"check", "true"}});
+        runsThenSays(rig, "sed -i 's/ 1$/ 2/' mended.rs; sed -i 's/2)/1)/' bent.rs; echo > cut.rs; sed -i "
+                          "'1i #[ignore]' ignored.rs; cat mended.rs >> gained.rs");
+        rig.prompt();
+        QCOMPARE(rig.timeline().verdict()->testsNote(),
+                 "The agent changed the tests: cut.rs (deleted), bent.rs, ignored.rs, gained.rs (added).");
+    }
+
     void aCheckLeavesNoServerAndHasATimeLimit()
     {
         Rig rig;
