@@ -1,10 +1,12 @@
 #include "core/workspace/Finder.h"
 
+#include "core/text/secrets/Findings.h"
 #include "core/text/secrets/Likeness.h"
 #include "sandbox/client/Sandbox.h"
 #include "sandbox/layout/Collection.h"
 #include "sandbox/layout/SecretNames.h"
 
+#include <QRegularExpression>
 #include <QScopeGuard>
 
 namespace paddock::secrets {
@@ -28,6 +30,20 @@ void Finder::noteChanged(const wire::Strings &paths)
         expire();
     else
         m_changed.insert(m_changed.end(), paths.begin(), paths.end());
+}
+
+void Finder::noteGitOutput(const QString &output)
+{
+    // The marks of a diff, and what grep and blame put before a line.
+    static const QRegularExpression margin(
+        R"(^(?:[-+ ]{1,2}|[^\s:=]+:[^\s:=]*\.[^\s:=]+:(?:\d+:)?|\^?\w{7,} [^)\n]*\d\) ))",
+        QRegularExpression::MultilineOption);
+    const QByteArray lines = QString(output).remove(margin).toUtf8();
+    using enum layout::SecretFile;
+    for (const Finding &finding : secretsIn(Settings, lines) + secretsIn(Netrc, lines)) {
+        m_needsHistory |= !m_soughtInHistory.contains(finding.value);
+        m_soughtInHistory.insert(finding.value);
+    }
 }
 
 Task<Result<Screen>> Finder::update(wire::Strings paths, Cancel cancel)
@@ -70,11 +86,13 @@ Task<Result<Screen>> Finder::updateInTurn(wire::Strings paths, bool rereads)
         turn.resolve(true);
     });
     followRules();
-    wire::Collect request{.walks = std::exchange(m_needsWalk, false), .paths = std::exchange(m_changed, {})};
+    wire::Collect request{.walks = std::exchange(m_needsWalk, false),
+                          .paths = std::exchange(m_changed, {}),
+                          .readsHistory = std::exchange(m_needsHistory, false)};
     request.paths.insert(request.paths.end(), paths.begin(), paths.end());
     if (rereads && !request.walks)
         request.known = m_known;
-    if ((!request.walks && request.paths.empty() && request.known.empty()) ||
+    if ((!request.walks && !request.readsHistory && request.paths.empty() && request.known.empty()) ||
         m_thread.settings().workspace.isEmpty())
         co_return screen();
     const Result<> done = co_await read(std::move(request));
@@ -145,7 +163,8 @@ Task<Result<wire::Collect::Reply>> Finder::collect(wire::Collect request)
         return layout::collect(workspace, hidden, request, stop);
     };
     // A few small files take less time than the way to a worker and back.
-    co_return request.walks || !request.paths.empty() ? co_await onWorker(work) : work();
+    co_return request.walks || request.readsHistory || !request.paths.empty() ? co_await onWorker(work)
+                                                                              : work();
 }
 
 } // namespace paddock::secrets

@@ -16,6 +16,9 @@ public:
     void expire() { m_needsWalk = true; }
     void noteChanged(const wire::Strings &paths);
 
+    // For what git has printed. History is long, so it is read only if this looks like a secret file's lines.
+    void noteGitOutput(const QString &output);
+
     // Reads what was noted, and these files too.
     Task<Result<Screen>> update(wire::Strings paths = {}, Cancel cancel = {});
     // Waits for an update only if the text may hold a secret.
@@ -38,6 +41,8 @@ private:
     SandboxHost &m_sandbox;
     std::optional<std::pair<Settings, int>> m_ruledBy; // with the configuration's serial
     bool m_needsWalk = true;
+    bool m_needsHistory = false;
+    QSet<QByteArray> m_soughtInHistory;
     wire::Strings m_changed;
     wire::Strings m_known;
     wire::Strings m_linked; // no snapshot tells when these change

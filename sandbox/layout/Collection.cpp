@@ -2,6 +2,7 @@
 
 #include "sandbox/layout/Descriptor.h"
 #include "sandbox/layout/HostPaths.h"
+#include "sandbox/layout/PastFiles.h"
 #include "sandbox/layout/PathPatterns.h"
 #include "sandbox/layout/Repository.h"
 #include "sandbox/layout/SecretNames.h"
@@ -18,7 +19,9 @@ namespace paddock::layout {
 namespace {
 
 constexpr size_t maxFiles = 10'000;
-constexpr size_t maxBytes = 16 << 20;
+constexpr size_t maxBytes = 32 << 20;
+// Larger files wait for the others, which they must not crowd out.
+constexpr off_t usualFileBytes = 256 << 10;
 // A mount can be a whole toolchain or data set.
 constexpr int maxDepthInMounts = 2;
 // A denied folder can be of any size, and must not crowd out the usual places.
@@ -48,7 +51,9 @@ public:
         if (!isReachable(real))
             return;
         const Descriptor file(open(pathOf(*pinned).c_str(), O_RDONLY | O_CLOEXEC));
-        auto bytes = readAt(*file, 0, std::min<size_t>(status.st_size, maxCollectedFileBytes));
+        auto bytes = readAt(
+            *file, 0,
+            std::min<size_t>(status.st_size, budget == maxBytes ? maxCollectedFileBytes : usualFileBytes));
         if (!bytes)
             return;
         m_bytes += bytes->size();
@@ -58,6 +63,7 @@ public:
 
     void addAll(const PathPatterns &unreadable, const std::stop_token &stop)
     {
+        wire::Strings large;
         wire::Strings denied;
         for (const std::string &root : m_roots) {
             const bool isMount = &root != &m_roots.front();
@@ -74,17 +80,22 @@ public:
                     return !stop.stop_requested() && !holdsPackages(entry.name) &&
                            (!isMount || std::ranges::count(entry.path, '/') < maxDepthInMounts) &&
                            isReachable(joined(root, entry.path));
-                if (secretFileAt(path) != SecretFile::None)
-                    add(path, true);
-                else if (!unreadable.isEmpty() && denied.size() < maxFiles &&
-                         unreadable.covers(isMount ? path : joined(m_workspace, path)) &&
-                         !isGenerated(entry.path))
+                if (secretFileAt(path) != SecretFile::None) {
+                    struct stat status{};
+                    fstatat(entry.folder, entry.name.c_str(), &status, 0);
+                    status.st_size > usualFileBytes ? large.push_back(path) : add(path, true);
+                } else if (!unreadable.isEmpty() && denied.size() < maxFiles &&
+                           unreadable.covers(isMount ? path : joined(m_workspace, path)) &&
+                           !isGenerated(entry.path)) {
                     denied.push_back(path);
+                }
                 return false;
             });
         }
         for (const std::string &path : denied)
             add(path, false, maxBytesWithUnreadable);
+        for (const std::string &path : large)
+            add(path, true);
     }
 
     wire::Collect::Reply take() { return std::move(m_files); }
@@ -137,7 +148,10 @@ wire::Collect::Reply collect(const std::string &workspace, const wire::Strings &
         collection.add(path, false);
     if (request.walks)
         collection.addAll(PathPatterns(request.unreadable), stop);
-    return collection.take();
+    wire::Collect::Reply files = collection.take();
+    if (request.readsHistory)
+        std::ranges::move(pastSecretFiles(realPath(workspace)), std::back_inserter(files));
+    return files;
 }
 
 } // namespace paddock::layout

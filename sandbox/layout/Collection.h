@@ -6,7 +6,7 @@
 
 namespace paddock::layout {
 
-constexpr size_t maxCollectedFileBytes = 256 << 10;
+constexpr size_t maxCollectedFileBytes = 4 << 20;
 
 // Serves the request, in a guest or for a workspace on this machine. What cannot be read is left out.
 wire::Collect::Reply collect(const std::string &workspace, const wire::Strings &hidden,

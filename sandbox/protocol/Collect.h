@@ -21,7 +21,8 @@ struct Collect {
     Strings known;      // the same, and the host does not ask whether they are tracked
     Strings unreadable; // as layout::PathPatterns
     Strings mounts;     // where a path may lead, beside the workspace
-    void fields(auto &each) { each(walks, paths, known, unreadable, mounts); }
+    bool readsHistory = false;
+    void fields(auto &each) { each(walks, paths, known, unreadable, mounts, readsHistory); }
 };
 
 } // namespace paddock::wire

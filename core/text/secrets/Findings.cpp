@@ -41,6 +41,18 @@ QByteArray inJson(const QByteArray &text)
     return jsonText(QString::fromUtf8(text)).sliced(1).chopped(1);
 }
 
+// The letters that do not depend on what stands around it, for each of the three places where it can start.
+QByteArrayList inBase64(const QByteArray &value)
+{
+    QByteArrayList forms;
+    for (qsizetype skipped = 0; skipped < 3 && value.size() >= valuePiece; ++skipped)
+        forms.append(QByteArray(QByteArray(skipped, 0) + value)
+                         .toBase64()
+                         .first((skipped + value.size()) * 4 / 3)
+                         .sliced((skipped * 4 + 2) / 3));
+    return forms;
+}
+
 QByteArray unescaped(QByteArray quoted)
 {
     for (qsizetype at = 0; (at = quoted.indexOf('\\', at)) >= 0 && at + 1 < quoted.size(); ++at) {
@@ -86,6 +98,8 @@ public:
                 (looksRandom(value) || !m_openValues.contains(value))) {
                 finding.needles = {
                     {.text = value, .pieceSize = valuePiece}, {inJson(value)}, {value.toPercentEncoding()}};
+                for (const QByteArray &encoded : inBase64(value))
+                    finding.needles.push_back({.text = encoded, .pieceSize = valuePiece});
                 continue;
             }
             for (const QByteArray &lead : leads + passwordLeads())

@@ -93,6 +93,39 @@ private slots:
         QCOMPARE(other.read(".env"), dotEnv + "PORT=1\n");
     }
 
+    void aValueThatIsOnlyInHistoryIsBlanked_data()
+    {
+        QTest::addColumn<QString>("command");
+        for (const char *command : {"git log -p", "git show HEAD~:app/.env", "git grep KEY HEAD~",
+                                    "git blame HEAD~ -- app/.env", "git diff HEAD~"})
+            QTest::newRow(command) << command;
+    }
+
+    void aValueThatIsOnlyInHistoryIsBlanked()
+    {
+        QFETCH(QString, command);
+        Rig rig;
+        rig.workspace.write("app/.env", dotEnv);
+        onHost(rig.workspace,
+               "git init -q; git add .; git commit -qm a; git rm -q app/.env; git commit -qm b");
+        rig.start({{"mode", "auto"}});
+        QVERIFY_CONTAINS(bash(rig, command), "API_KEY=[secret]");
+        QCOMPARE(whereIs(apiKey, rig.home, rig.model), "");
+    }
+
+    void aValueFarIntoAFileOrInBase64IsBlanked()
+    {
+        Rig rig;
+        rig.workspace.write(".env", QByteArray("# Nothing here\n").repeated(100'000) + dotEnv);
+        rig.start({{"mode", "auto"}});
+        QVERIFY_CONTAINS(bash(rig, "tail -2 .env"), blankedEnv);
+        for (const QString lead : {"", "a", "me:", "user:"}) {
+            const QString shown = bash(rig, ". ./.env; echo \"" + lead + "$API_KEY and more\" | base64");
+            QVERIFY_CONTAINS(shown, "[secret]");
+            QVERIFY2(shown.indexOf("[secret]") <= 8 && shown.indexOf('\n') <= 32, qPrintable(shown));
+        }
+    }
+
     void trackedExamplesAreNoSecrets_data()
     {
         QTest::addColumn<QString>("setUp");

@@ -1,0 +1,62 @@
+#include "sandbox/layout/PastFiles.h"
+
+#include "sandbox/layout/Collection.h"
+#include "sandbox/layout/Git.h"
+#include "sandbox/layout/HostPaths.h"
+#include "sandbox/layout/SecretNames.h"
+
+#include <map>
+
+namespace paddock::layout {
+
+namespace {
+
+constexpr size_t maxVersions = 2000;
+constexpr size_t maxBytes = 8 << 20;
+
+} // namespace
+
+wire::Collect::Reply pastSecretFiles(const std::string &workspace)
+{
+    const Git git({});
+    const std::vector<std::string> top = git.lines({"-C", workspace, "rev-parse", "--show-toplevel"});
+    if (top.empty())
+        return {};
+    // Pairs of ":MODE MODE OLD NEW STATUS" and a path.
+    const std::vector<std::string> changes =
+        git.lines({"-C", top.front(), "log", "--all", "--reflog", "--full-history", "--root",
+                   "--format=", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-follow",
+                   "--no-show-signature", "--diff-filter=AM", "--", ":(glob)**/.*", ":(glob)**/_netrc"},
+                  '\0');
+    std::map<std::string, std::string> paths; // by object
+    for (size_t index = 1; index < changes.size() && paths.size() < maxVersions; index += 2) {
+        const SecretFile kind = secretFileAt(changes[index]);
+        if (const auto fields = split(changes[index - 1], ' ');
+            fields.size() == 5 && kind != SecretFile::None && kind != SecretFile::Example)
+            paths.emplace(fields[3], joined(top.front(), changes[index]));
+    }
+    std::string wanted;
+    for (const auto &[object, path] : paths)
+        wanted += object + '\n';
+    const std::string objects =
+        wanted.empty() ? "" : git({"-C", top.front(), "cat-file", "--batch"}, wanted).value_or("");
+
+    // Each is "OBJECT blob SIZE\nBYTES\n", or in a partial clone "OBJECT missing\n".
+    wire::Collect::Reply files;
+    for (size_t at = 0, end = 0, total = 0;
+         total < maxBytes && (end = objects.find('\n', at)) != std::string::npos;) {
+        const std::vector<std::string> head = split(objects.substr(at, end - at), ' ');
+        at = end + 1;
+        if (head.size() != 3)
+            continue;
+        const size_t size = std::strtoull(head[2].c_str(), nullptr, 10);
+        const std::string &path = paths[head[0]];
+        files.push_back({isWithin(path, workspace) ? below(path, workspace) : path,
+                         objects.substr(at, std::min(size, maxCollectedFileBytes))});
+        total += files.back().bytes.size();
+        at += size + 1;
+    }
+    return files;
+}
+
+} // namespace paddock::layout
