@@ -81,7 +81,8 @@ Task<Result<>> runCheck(ThreadState &thread, Workspace &workspace, Cancel cancel
     const auto isAgents = [&](const Daemon &daemon) { return daemon.command != settings.check; };
     const auto tests =
         checked ? co_await changedTests(thread.paths(), thread.timeline().snapshots(), settings.check,
-                                        std::ranges::any_of((*sandbox)->daemons(), isAgents))
+                                        !(*sandbox)->namesWriters() &&
+                                            std::ranges::any_of((*sandbox)->daemons(), isAgents))
                 : fail(checked.error());
     if (!tests)
         co_return fail("The check has no verdict. " + tests.error().message, tests.error().kind);

@@ -269,9 +269,11 @@ struct Snapshot {
     qint64 leftOut = 0;
     std::optional<QStringList> moves; // of git's references, in words; the first few
     std::optional<QStringList>
-        undone; // after a restore: the calls' snapshots that count as undone from here on
+        undone;                   // after a restore: the calls' snapshots that count as undone from here on
+    Omittable<bool> inBackground; // what that call's processes wrote, apart from its own snapshot
 
-    PADDOCK_FIELDS(id, call, key, root, cause, label, added, changed, deleted, files, leftOut, moves, undone)
+    PADDOCK_FIELDS(id, call, key, root, cause, label, added, changed, deleted, files, leftOut, moves, undone,
+                   inBackground)
 };
 
 // From here on the model sees the summary in place of all but the last few messages.

@@ -109,8 +109,9 @@ QStringList Timeline::add(const Event &event)
 
 void Timeline::followChecks(const Event &event)
 {
+    // A server's log must not cost an attempt its verdict.
     const auto changesFiles = [](const event::Snapshot &one) {
-        return one.added + one.changed + one.deleted > 0;
+        return one.added + one.changed + one.deleted > 0 && !one.inBackground;
     };
     if (event.is<event::Checked>()) {
         m_verdict = event.as<event::Checked>();
@@ -266,15 +267,26 @@ QStringList Timeline::addSnapshot(const Event &event)
 {
     const auto &snapshot = m_snapshots.emplace_back(event.as<event::Snapshot>());
     QStringList keys;
+    if (snapshot.undone) {
+        const QSet<QString> undone(snapshot.undone->begin(), snapshot.undone->end());
+        for (Call &call : m_calls) {
+            const std::optional<event::Snapshot> &own = call.snapshotAfter;
+            const bool isUndone = own && (!own->files.isEmpty() || own->moves) && undone.contains(own->id);
+            if (std::exchange(call.isUndone, isUndone) != isUndone)
+                keys.append(call.request.key);
+        }
+    }
     const auto cover = [&](Call &call) {
         keys.append(call.request.key);
         call.snapshotAfter = snapshot;
         // What others changed while it ran is recorded just before.
         if (const qsizetype before = m_snapshots.size() - 2;
-            before >= 0 && m_snapshots[before].cause == SnapshotCause::User)
+            before >= 0 &&
+            (m_snapshots[before].cause == SnapshotCause::User || m_snapshots[before].inBackground))
             call.snapshotBefore = m_snapshots[before].id;
     };
-    if (Call *found = find(snapshot.key); found && snapshot.cause == SnapshotCause::Call) {
+    if (Call *found = find(snapshot.key);
+        found && snapshot.cause == SnapshotCause::Call && !snapshot.inBackground) {
         cover(*found);
         // Where an agent runs its calls by itself, those of a step may share one.
         for (auto call = m_calls.rbegin(); call != m_calls.rend() && call->request.does &&

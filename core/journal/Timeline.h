@@ -26,6 +26,7 @@ struct Call {
     std::optional<event::ToolResult> result;
     QString snapshotBefore; // ids
     std::optional<event::Snapshot> snapshotAfter;
+    bool isUndone = false; // its changes were taken back
 
     qint64 requestEvent = 0; // the assistant or nested_call event
     qint64 startEvent = 0;

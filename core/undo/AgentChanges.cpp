@@ -102,9 +102,11 @@ AgentChanges changesFor(const Branch &branch, const UndoRequest &request)
             continue;
         const auto snapshot = event.as<event::Snapshot>();
         const QString before = std::exchange(previous, snapshot.root);
+        const Call *starter = snapshot.inBackground ? timeline.call(snapshot.key) : nullptr;
         if (snapshot.cause != SnapshotCause::Call || before.isEmpty() || before == snapshot.root ||
             undone.contains(snapshot.id) ||
-            !(isChosen(snapshot.key, event.id) || (event.id >= own.first && event.id <= own.second)))
+            !(isChosen(snapshot.key, starter ? starter->startEvent : event.id) ||
+              (event.id >= own.first && event.id <= own.second)))
             continue;
         if (found.changes.isEmpty() || found.changes.last().after != before)
             found.changes.append({before});

@@ -327,6 +327,7 @@ Undone withoutChanges(Store &store, const Hash &present, const QList<Change> &ch
 
 Task<Result<RestorePreview>> preview(Session &session, Restoration restoration)
 {
+    co_await session.workspace.checkpoints.recordBackground();
     LiveWorkspace &workspace = session.workspace.checkpoints.workspace();
     const auto access = co_await workspace.access();
     if (!access)
@@ -348,6 +349,7 @@ Task<Result<Restored>> carryOut(Session &session, Restoration restoration)
 {
     useReserveIfFull(session.state.paths());
     const auto held = session.holdIdle();
+    co_await session.workspace.checkpoints.recordBackground();
     const auto exclusive =
         held ? co_await takeExclusive(session.workspace.checkpoints.workspace()) : fail(held.error());
     if (!exclusive)

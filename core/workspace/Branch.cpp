@@ -115,12 +115,18 @@ Cut cutBeforePrompt(Journal &journal, const Thread &thread, qint64 prompt)
         throw Error{"That prompt is no longer part of this thread.", Error::Kind::NotFound};
     const qsizetype index = found - branch.begin();
     // What the user had edited by the time of the prompt was recorded only before the next call.
-    const auto next = std::find_if(found, branch.end(), isSnapshot);
+    auto next = std::find_if(found, branch.end(), isSnapshot);
     if (next == branch.end()) // no call has changed a file since
         return cutOf(branch, index, std::nullopt);
-    const SnapshotCause cause = next->as<event::Snapshot>().cause;
-    const bool nextIsTheUsers = cause == SnapshotCause::First || cause == SnapshotCause::User;
-    return cutOf(branch, index, nextIsTheUsers ? next - branch.begin() : lastSnapshotBefore(branch, index));
+    std::optional<qsizetype> files = lastSnapshotBefore(branch, index);
+    for (; next != branch.end() && isSnapshot(*next); ++next) {
+        const auto snapshot = next->as<event::Snapshot>();
+        if (snapshot.cause != SnapshotCause::First && snapshot.cause != SnapshotCause::User &&
+            !snapshot.inBackground)
+            break;
+        files = next - branch.begin();
+    }
+    return cutOf(branch, index, files);
 }
 
 Cut cutAfterEvent(Journal &journal, const Thread &thread, qint64 event)

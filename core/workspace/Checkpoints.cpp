@@ -1,5 +1,6 @@
 #include "core/workspace/Checkpoints.h"
 
+#include "base/Log.h"
 #include "core/text/secrets/Likeness.h"
 #include "core/workspace/FullDisk.h"
 #include "core/workspace/PendingChange.h"
@@ -44,7 +45,7 @@ Task<> giveUpAfter(std::chrono::milliseconds time, Deferred<bool> done, Cancel c
 
 } // namespace
 
-Task<Result<event::Snapshot>> Checkpoints::record(QString key)
+Task<Result<event::Snapshot>> Checkpoints::record(QString key, Witnessed *witnessed)
 {
     const Call *call = m_thread.timeline().call(key);
     const event::Snapshot snapshot = key.isEmpty() ? event::Snapshot{.cause = SnapshotCause::User}
@@ -54,12 +55,16 @@ Task<Result<event::Snapshot>> Checkpoints::record(QString key)
     const auto access = co_await workspace().access();
     if (!access)
         co_return fail(access.error());
-    const auto sandbox = std::exchange(m_witness, {}).lock();
-    const auto earlier = std::exchange(m_written, sandbox ? sandbox->takeWritten() : std::nullopt);
-    // A call that has run through a snapshot may still write to the files that it opened before.
-    if (m_written && earlier && call && call->request.does && call->snapshotAfter)
-        m_written->insert(earlier->begin(), earlier->end());
-    co_return co_await recordPresent(m_thread, m_finder, *access, snapshot, m_written);
+    co_return co_await recordPresent(m_thread, m_finder, *access, snapshot, witnessed);
+}
+
+Task<> Checkpoints::recordBackground()
+{
+    if (!m_sandbox.mayHaveBackgroundWrites() || !isEnabled() || !m_covered.isEmpty() ||
+        m_thread.timeline().snapshots().isEmpty())
+        co_return;
+    if (const auto held = m_thread.hold())
+        logFailure(logEngine(), succeeded(co_await recordAs({})));
 }
 
 Task<Result<event::Snapshot>> Checkpoints::recordAs(QString key)
@@ -138,19 +143,17 @@ Task<Result<>> Checkpoints::beforeCall(QString key, Cancel cancel, bool reachesO
     if (!access)
         co_return fail(access.error());
     // While another call runs, what changes is its doing and not the user's.
-    m_witness.reset();
     if (m_covered.isEmpty()) {
         if (const auto taken =
                 co_await recordPresent(m_thread, m_finder, *access, {.cause = SnapshotCause::User});
             !taken)
             co_return fail(taken.error());
-        if (const auto sandbox = m_sandbox.running()) {
+        if (const auto sandbox = m_sandbox.running())
             freeze((*access)->unsaved(), *sandbox);
-            sandbox->takeWritten();
-            m_witness = reachesOutside ? nullptr : sandbox;
-        }
     }
     m_covered.insert(key, *lock);
+    if (reachesOutside)
+        m_unwitnessed.insert(key);
     co_return success();
 }
 
@@ -160,10 +163,13 @@ Task<> Checkpoints::afterCall(QString key)
         emit m_thread.notifier().filesChanged(m_thread.id());
         co_return;
     }
-    const auto taken = co_await record(key);
+    Witnessed witnessed;
+    const auto taken = co_await record(key, m_unwitnessed.isEmpty() ? &witnessed : nullptr);
     m_covered.remove(key);
+    m_unwitnessed.remove(key);
     if (!taken) {
-        m_thread.note(noticeOfUnsavedCall(key, taken.error().message, workspace().place(), m_written));
+        m_thread.note(
+            noticeOfUnsavedCall(key, taken.error().message, workspace().place(), witnessed.written));
         emit m_thread.notifier().filesChanged(m_thread.id());
     }
 }
@@ -175,8 +181,8 @@ Task<Result<>> Checkpoints::betweenSteps(QString key, Cancel cancel)
     const std::stop_callback onCancel(cancel, [warming = m_stopWarming] { warming.request_stop(); });
     const auto lock = co_await workspace().lock(LiveWorkspace::Patience::UntilCancelled, cancel);
     const auto sandbox = m_sandbox.running();
-    m_witness = sandbox;
-    const auto taken = lock ? co_await record(key) : fail(lock.error());
+    Witnessed witnessed;
+    const auto taken = lock ? co_await record(key, &witnessed) : fail(lock.error());
     const auto access = taken ? co_await workspace().access(cancel) : fail(taken.error());
     if (access && sandbox)
         freeze((*access)->unsaved(), *sandbox);
@@ -189,6 +195,9 @@ Task<bool> Checkpoints::findSecretsOf(QString key, QString output)
 {
     if (!secrets::mayHoldSecret(output))
         co_return false;
+    if (const Call *call = m_thread.timeline().call(key);
+        call && call->input()["command"].toString().contains("git"))
+        m_finder.noteGitOutput(output);
     auto access = m_covered.contains(key) ? co_await workspace().access() : cancelled();
     if (!access || !co_await notePresent(m_thread, m_finder, *access))
         m_finder.expire();
@@ -230,6 +239,8 @@ Task<> Checkpoints::recoverFiles()
 
 Task<> Checkpoints::close()
 {
+    co_await m_sandbox.haltDaemons();
+    co_await recordBackground();
     if (!m_workspaces.isEmpty())
         co_await m_workspaces.last()->close();
 }

@@ -2,13 +2,12 @@
 
 #include "core/workspace/Finder.h"
 
-#include <set>
-
 namespace paddock {
 
 namespace undo {
 class LiveWorkspace;
-}
+struct Witnessed;
+} // namespace undo
 
 // Takes a thread's snapshots around its calls, and records them.
 class Checkpoints {
@@ -40,6 +39,8 @@ public:
 
     // Records the present as that call's snapshot; without a key, as the user's, if it has changed.
     Task<Result<event::Snapshot>> recordAs(QString key);
+    // Records what background processes have written, unless a call is about to.
+    Task<> recordBackground();
     // After a crash cut the call off: records the present as its snapshot, and lists what changed.
     Task<Result<QList<FileChange>>> recover(QString key);
 
@@ -56,7 +57,7 @@ private:
         return !m_thread.helped && m_thread.config().section("snapshots")["enabled"].toBool(true);
     }
     void freeze(const std::vector<std::string> &unsaved, Sandbox &sandbox) const;
-    Task<Result<event::Snapshot>> record(QString key);
+    Task<Result<event::Snapshot>> record(QString key, undo::Witnessed *witnessed = nullptr);
 
     ThreadState &m_thread;
     SandboxHost &m_sandbox;
@@ -66,8 +67,7 @@ private:
         m_covered; // the locks of the running calls that a snapshot precedes
     Deferred<bool> m_warm;
     std::stop_source m_stopWarming;
-    std::weak_ptr<Sandbox> m_witness;               // knows all that the one running call writes
-    std::optional<std::set<std::string>> m_written; // by the last call
+    QSet<QString> m_unwitnessed; // those of them that can change files other than through the sandbox
 };
 
 } // namespace paddock

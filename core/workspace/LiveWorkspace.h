@@ -69,6 +69,7 @@ public:
     const Paths &paths() const { return m_paths; }
     Notifier &notifier() const { return m_notifier; }
     const Place &place() const { return m_place; }
+    SandboxHost *sandbox() const { return m_sandbox; }
 
     // Its holders in one thread share it. Taking it first finishes a change that a crash cut off.
     Task<Result<Lock>> lock(Patience patience = Patience::Brief, Cancel cancel = {});

@@ -1,8 +1,7 @@
 #include "core/workspace/Recording.h"
 
 #include "base/System.h"
-#include "core/workspace/OtherThreads.h"
-#include "sandbox/snapshots/Attribution.h"
+#include "core/workspace/Shares.h"
 #include "sandbox/snapshots/ChangeSync.h"
 #include "sandbox/snapshots/RestorePlan.h"
 
@@ -64,36 +63,6 @@ event::Snapshot withChanges(Store &store, event::Snapshot snapshot, const QStrin
     return snapshot;
 }
 
-struct Share {
-    QString label; // empty for the user's
-    Hash root{};
-};
-
-// What changed between calls, as one tree after another: with the user's edits, and then with the work of
-// each other thread. Empty when it is all the user's.
-QList<Share> sharesOfOtherThreads(Store &store, const Paths &paths, const Thread &thread, const Hash &before,
-                                  const Hash &after)
-{
-    const auto journal = snapshots::orThrow(Journal::open(paths.database()));
-    Event last{.parent = thread.head};
-    while (last.parent != 0 && !last.is<event::Snapshot>())
-        last = snapshots::orThrow(journal->event(last.parent));
-    QList<Share> shares;
-    Hash rest = after;
-    for (const auto &[other, changed] : otherThreadsChanges(*journal, thread, last.time)) {
-        std::set<std::string> written;
-        for (const QString &path : changed)
-            written.insert(pathBytes(path));
-        if (const Hash without = withOthersChanges(store, before, rest, written); without != rest)
-            shares.prepend(
-                {"Changed by “" + other.title.simplified().left(60) + "”", std::exchange(rest, without)});
-    }
-    if (!shares.isEmpty() && rest != before)
-        shares.prepend({{}, rest});
-    store.commit();
-    return shares;
-}
-
 // What a power cut took back after the snapshot would look like the user's edit.
 void syncCallsWork(Access &access, const QString &previous, const Hash &root)
 {
@@ -103,6 +72,70 @@ void syncCallsWork(Access &access, const QString &previous, const Hash &root)
     // A failure must not cost the snapshot.
     std::ignore = snapshots::attempt(
         [&] { syncChanges(access.store(), place.folder.toStdString(), rootHash(previous), root); });
+}
+
+// The timeline forgets settled calls, but not their snapshots.
+QString idOfCall(const Timeline &timeline, const QString &key)
+{
+    const QList<event::Snapshot> &earlier = timeline.snapshots();
+    const auto own =
+        std::find_if(earlier.rbegin(), earlier.rend(), [&](const auto &one) { return one.key == key; });
+    const Call *call = timeline.call(key);
+    return call ? call->request.id : own != earlier.rend() ? own->call.value_or(key) : key;
+}
+
+std::set<std::string> pathsOf(const std::vector<wire::Written::File> &files)
+{
+    std::set<std::string> paths;
+    for (const wire::Written::File &file : files)
+        paths.insert(file.path);
+    return paths;
+}
+
+// It blocks unless nothing has changed.
+QList<Share> describeShares(Access &access, const Division &division, QString previous,
+                            const scan::Scanned &scanned, Suspects &suspects)
+{
+    Store &store = access.store();
+    QList<Share> shares{{division.asked, scanned.root, true}};
+    // An older snapshot's damage must not cost this one.
+    if (!previous.isEmpty() && previous != rootText(scanned.root))
+        shares = snapshots::attempt([&] {
+                     return divide(store, division, storedRoot(store, previous), scanned.root);
+                 }).value_or(shares);
+    for (Share &share : shares) {
+        if (share.snapshot.inBackground && division.asked.cause != SnapshotCause::Call)
+            syncCallsWork(access, previous, share.root);
+        share.snapshot.leftOut = static_cast<qint64>(scanned.leftOut);
+        share.snapshot = withChanges(store, share.snapshot, previous, share.root, suspects);
+        previous = share.snapshot.root;
+    }
+    return shares;
+}
+
+Result<> recordShares(ThreadState &thread, QList<Share> &shares)
+{
+    for (Share &share : shares) {
+        if (share.snapshot.inBackground)
+            share.snapshot.call = idOfCall(thread.timeline(), share.snapshot.key);
+        if (const auto recorded = thread.record(share.snapshot); !recorded)
+            return fail(recorded.error());
+    }
+    return success();
+}
+
+void warnOfDisputes(ThreadState &thread, const Division &division)
+{
+    std::vector<std::string> paths;
+    for (const wire::Written::File &file : division.written) {
+        if (file.isDisputed && (division.isWitnessed || !file.call.empty()))
+            paths.push_back(file.path);
+    }
+    if (!paths.empty())
+        thread.note(
+            event::Notice{.text = "You and the agent both changed " + fewOf(paths) +
+                                  ". There was too much to tell apart, so an undo leaves it as it is.",
+                          .warning = true});
 }
 
 // A new instance is empty, or has the files that the thread began with.
@@ -146,60 +179,51 @@ event::Snapshot describeSnapshot(Store &store, event::Snapshot snapshot, const Q
 
 Task<Result<event::Snapshot>> recordPresent(ThreadState &thread, secrets::Finder &finder,
                                             std::shared_ptr<Access> access, event::Snapshot snapshot,
-                                            std::optional<std::set<std::string>> written)
+                                            Witnessed *witnessed)
 {
     if (const Result<> whole = co_await refillIfLost(thread, access); !whole)
         co_return fail(whole.error());
     const QString previous = lastRoot(thread);
     if (thread.timeline().snapshots().isEmpty())
         snapshot = {.cause = SnapshotCause::First, .label = snapshot.label};
-    Suspects suspects{finder.screen()};
-    QList<event::Snapshot> others;
-    const auto taken = co_await snapshots::attemptOnWorker([&, own = thread.thread()] {
-        const scan::Scanned scanned = access->scanAfter(previous, snapshot.cause == SnapshotCause::Call);
-        snapshot.leftOut = static_cast<qint64>(scanned.leftOut);
-        if (snapshot.cause == SnapshotCause::Call)
-            syncCallsWork(*access, previous, scanned.root);
-        Store &store = access->store();
-        const auto split = snapshots::attempt([&]() -> QList<Share> {
-            if (previous.isEmpty() || previous == rootText(scanned.root))
-                return {};
-            const Hash before = storedRoot(store, previous);
-            if (snapshot.cause == SnapshotCause::User) {
-                QList<Share> shares = sharesOfOtherThreads(store, thread.paths(), own, before, scanned.root);
-                snapshot.label = shares.isEmpty() ? snapshot.label : shares.takeLast().label;
-                return shares;
-            }
-            const Hash byHand = written ? withOthersChanges(store, before, scanned.root, *written) : before;
-            if (byHand == before)
-                return {};
-            store.commit();
-            return {{{}, byHand}};
-        });
-        QString root = previous;
-        for (const Share &share : split.value_or(QList<Share>())) {
-            others.append(withChanges(
-                store, {.cause = SnapshotCause::User, .label = share.label, .leftOut = snapshot.leftOut},
-                root, share.root, suspects));
-            root = others.last().root;
-        }
-        return withChanges(store, snapshot, root, scanned.root, suspects);
+    const bool byCall = snapshot.cause == SnapshotCause::Call;
+    const auto scanned = co_await snapshots::attemptOnWorker([&] {
+        scan::Scanned present = access->scanAfter(previous, byCall);
+        if (byCall)
+            syncCallsWork(*access, previous, present.root);
+        return present;
     });
-    suspects.report(finder);
-    for (const event::Snapshot &other : taken ? others : QList<event::Snapshot>()) {
-        if (const auto recorded = thread.record(other); !recorded)
-            co_return fail(recorded.error());
+    if (!scanned && !byCall)
+        co_return fail(scanned.error());
+    auto [written, isWhole] = co_await access->owner().sandbox()->takeWritten();
+    if (witnessed && isWhole)
+        witnessed->written = pathsOf(written);
+    if (!scanned) {
+        finder.expire();
+        co_return fail(scanned.error());
     }
+
+    const Division division{thread.paths(), thread.thread(), snapshot, std::move(written),
+                            witnessed && isWhole};
+    Suspects suspects{finder.screen()};
+    const auto describe = [&] { return describeShares(*access, division, previous, *scanned, suspects); };
+    const bool isUnchanged = previous == rootText(scanned->root);
+    auto shares = isUnchanged ? snapshots::attempt(describe) : co_await snapshots::attemptOnWorker(describe);
+    suspects.report(finder);
+    if (!shares)
+        co_return fail(shares.error());
     const Call *call = thread.timeline().call(snapshot.key);
     const bool isOnlyForChanges = snapshot.cause == SnapshotCause::User ||
                                   (call && call->snapshotAfter && !call->result) ||
                                   snapshot.key.startsWith(event::Snapshot::unreportedPrefix);
-    if (!taken || (isOnlyForChanges && taken->root == previous))
-        co_return taken;
-    const auto recorded = thread.record(*taken);
-    if (taken->root != previous)
+    if (isOnlyForChanges && isUnchanged)
+        co_return shares->first().snapshot;
+    const Result<> recorded = recordShares(thread, *shares);
+    if (!isUnchanged) {
+        warnOfDisputes(thread, division);
         emit thread.notifier().filesChanged(thread.id());
-    co_return recorded.map([&] { return *taken; });
+    }
+    co_return recorded.map([&] { return std::ranges::find(*shares, true, &Share::isAsked)->snapshot; });
 }
 
 Task<Result<>> notePresent(ThreadState &thread, secrets::Finder &finder, std::shared_ptr<Access> access)

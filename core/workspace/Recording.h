@@ -9,12 +9,17 @@ namespace paddock::undo {
 event::Snapshot describeSnapshot(Store &store, event::Snapshot snapshot, const QString &previous,
                                  const Hash &root);
 
+// For the snapshot of a call that could change files only through the sandbox.
+struct Witnessed {
+    std::optional<std::set<std::string>> written; // is set, if the sandbox can tell
+};
+
 // Scans and records; a thread's first snapshot gets the cause First. For the cause User, nothing is
-// recorded unless something changed. It needs a Hold. Where it is known what a call has
-// `written`, all other changes get a snapshot of their own first.
+// recorded unless something changed. It needs a Hold. What background processes wrote gets snapshots of its
+// own, and so does what others changed during a call that is `witnessed`.
 Task<Result<event::Snapshot>> recordPresent(ThreadState &thread, secrets::Finder &finder,
                                             std::shared_ptr<Access> access, event::Snapshot snapshot,
-                                            std::optional<std::set<std::string>> written = {});
+                                            Witnessed *witnessed = nullptr);
 
 // Scans, and only tells the finder of secrets what changed since the last snapshot.
 Task<Result<>> notePresent(ThreadState &thread, secrets::Finder &finder, std::shared_ptr<Access> access);

@@ -134,6 +134,7 @@ Task<Result<>> SandboxHost::bringUp()
                 QString(
                     "The sandbox restarts with its new settings, which ends its background processes (%1).")
                     .arg(lost));
+        co_await haltDaemons();
         co_await stop();
     }
     if (m_closed)
@@ -271,6 +272,27 @@ Task<Result<std::shared_ptr<Sandbox>>> SandboxHost::browse()
     if (const auto sandbox = running(); sandbox && !m_starting)
         co_return sandbox;
     co_return co_await acquire();
+}
+
+Task<wire::Written::Reply> SandboxHost::takeWritten()
+{
+    wire::Written::Reply written;
+    if (const auto sandbox = running(); sandbox && sandbox->spec().workspace == spec().workspace)
+        written = co_await sandbox->takeWritten();
+    std::ranges::move(std::exchange(m_lastWritten, {}), std::back_inserter(written.files));
+    co_return written;
+}
+
+bool SandboxHost::mayHaveBackgroundWrites() const
+{
+    return !m_lastWritten.empty() || (m_sandbox && m_sandbox->mayHaveBackgroundWrites());
+}
+
+Task<> SandboxHost::haltDaemons()
+{
+    if (const auto sandbox = running();
+        sandbox && sandbox->mayHaveBackgroundWrites() && sandbox->spec().workspace == spec().workspace)
+        std::ranges::move((co_await sandbox->takeWritten(true)).files, std::back_inserter(m_lastWritten));
 }
 
 Task<> SandboxHost::close()

@@ -2,6 +2,7 @@
 
 #include "core/thread/ThreadState.h"
 #include "core/workspace/WorkspaceSite.h"
+#include "sandbox/protocol/Written.h"
 
 namespace paddock {
 
@@ -59,6 +60,12 @@ public:
     // The same for a trial: an overlay, with no network, credentials, lasting HOME or writable mounts.
     SandboxSpec throwAwaySpec() const;
 
+    // As Sandbox::takeWritten, and with what the background processes of an earlier sandbox wrote.
+    Task<wire::Written::Reply> takeWritten();
+    bool mayHaveBackgroundWrites() const;
+    // Before the sandbox ends: stops its processes where they are, and keeps what they wrote.
+    Task<> haltDaemons();
+
     Task<> close();
 
     // Called when a command has tried to change a file that the host runs.
@@ -85,6 +92,7 @@ private:
     std::function<QStringList()> m_skillFolders;
     mutable std::optional<Wanted> m_wanted;
     std::shared_ptr<Sandbox> m_sandbox;
+    std::vector<wire::Written::File> m_lastWritten;
     std::shared_ptr<NetworkGate> m_gate;
     std::optional<Deferred<Result<>>> m_starting;
     std::optional<Deferred<Result<>>> m_filling;

@@ -49,8 +49,10 @@ Deferred<Link::Answer> Link::request(wire::Type type, uint32_t id, std::string_v
 
 void Link::send(wire::Type type, uint32_t id, std::string_view payload)
 {
-    if (isOpen() && m_process->state() != QProcess::NotRunning)
-        m_process->write(QByteArray::fromStdString(wire::encodeFrame(type, id, payload)));
+    if (!isOpen() || m_process->state() == QProcess::NotRunning)
+        return;
+    QByteArray frame = QByteArray::fromStdString(wire::frameHead(type, id, payload.size()));
+    m_process->write(frame.append(payload.data(), std::ssize(payload)));
 }
 
 void Link::attach(uint32_t id, std::shared_ptr<LinkEndpoint> endpoint)
@@ -93,7 +95,7 @@ bool Link::route(const wire::Frame &frame)
         answer.resolve(failure ? Answer(tl::make_unexpected(*failure)) : Answer(frame.payload));
         return true;
     }
-    if (frame.type == Type::Changed || frame.type == Type::Accepted || frame.type == Type::Written ||
+    if (frame.type == Type::Changed || frame.type == Type::Accepted ||
         (frame.type >= Type::Judge && frame.type <= Type::Vouch))
         return onEvent && onEvent(frame);
     if (frame.type < Type::Out)

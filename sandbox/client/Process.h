@@ -26,6 +26,8 @@ struct ProcessSpec {
     QByteArray input;
     bool keepInputOpen = false;           // for Process::write; otherwise stdin ends after `input`
     std::optional<TerminalSize> terminal; // a pseudo-terminal: all output is Out, and input stays open
+    QString call;                         // the key of the one that starts it
+    bool isUsers = false;                 // its changes are not the agent's
 };
 
 struct ProcessEnd {

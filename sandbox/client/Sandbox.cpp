@@ -158,7 +158,7 @@ void Sandbox::Private::adopt(const GuestLaunch &plan, const wire::Welcome &welco
 {
     runId = randomId();
     seesAllWrites = plan.hello.seesAllWrites();
-    written.reset();
+    witness = {};
     if (!frozen.empty())
         link->send(wire::Type::Freeze, 0, wire::encode(frozen));
     workspaceIdentity = identityOfWorkspace(info);
@@ -189,15 +189,6 @@ bool Sandbox::Private::takeEvent(const wire::Frame &frame)
         if (!folders.isEmpty())
             emit q.foldersChanged(folders);
         return named.has_value();
-    }
-    if (frame.type == wire::Type::Written) {
-        constexpr size_t maxWritten = 200'000;
-        const auto news = wire::decode<wire::Written>(frame.payload);
-        if (news && written && !news->hasMore && written->size() < maxWritten)
-            written->insert(news->paths.begin(), news->paths.end());
-        else
-            written.reset();
-        return news.has_value();
     }
     if (frame.type != wire::Type::Accepted) {
         tasks.spawn(relay(frame));
@@ -234,6 +225,7 @@ Task<Result<>> Sandbox::Private::exchange(wire::Type type, std::string payload,
         const std::shared_ptr<Link> &guest = *connected;
         if (const Result<> briefed = changesFiles(type) ? co_await brief(guest, cancel) : success(); !briefed)
             co_return briefed;
+        witness.mayHaveNews |= changesFiles(type);
         const uint32_t id = guest->nextId();
         const std::shared_ptr<LinkEndpoint> endpoint = attach ? attach(guest, id) : nullptr;
         const Link::Answer answer = co_await guest->request(type, id, payload);

@@ -6,7 +6,7 @@
 #include "sandbox/client/Process.h"
 #include "sandbox/protocol/Collect.h"
 #include "sandbox/protocol/Guarding.h"
-#include <set>
+#include "sandbox/protocol/Written.h"
 
 namespace paddock {
 
@@ -50,9 +50,12 @@ public:
     Task<Result<>> stopDaemon(QString id); // resolves when all its processes are gone
     // Workspace files, as relative paths, that a live process has mapped writable. Free when none runs.
     Task<Result<QByteArrayList>> mappedFiles();
-    // What commands and tools have changed in the workspace since this was last asked, as in wire::Written.
-    // Nothing when that is not known. Ask for mappedFiles() first, to hear of processes that still run.
-    std::optional<std::set<std::string>> takeWritten();
+    // What commands and tools have changed in the workspace since this was last asked. Ask for mappedFiles()
+    // before a scan, and for this after it. It starts no guest.
+    Task<wire::Written::Reply> takeWritten(bool haltsCommands = false);
+    // Whether that also says which call's process made each change.
+    bool namesWriters() const;
+    bool mayHaveBackgroundWrites() const;
     // These files of the workspace, and the folders above them, can be neither changed nor moved.
     void freeze(wire::Strings paths);
 

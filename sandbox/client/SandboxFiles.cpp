@@ -1,7 +1,11 @@
 #include "sandbox/client/SandboxPrivate.h"
 #include "sandbox/drivers/WireText.h"
 
+#include "sandbox/layout/HostPaths.h"
+#include "sandbox/snapshots/scan/Tree.h"
 #include <sys/stat.h>
+
+#include <QTimer>
 
 namespace paddock {
 
@@ -81,10 +85,43 @@ Task<Result<Listing>> Sandbox::list(QString path, ListOptions options)
     });
 }
 
-std::optional<std::set<std::string>> Sandbox::takeWritten()
+Task<wire::Written::Reply> Sandbox::takeWritten(bool haltsCommands)
 {
-    const auto written = std::exchange(d->written, std::set<std::string>());
-    return d->seesAllWrites && !d->runId.isEmpty() ? written : std::nullopt;
+    const auto self = shared_from_this();
+    if (!d->seesAllWrites || d->runId.isEmpty())
+        co_return {};
+    const bool followsMapped = d->witness.hadCommands && !haltsCommands;
+    const bool goesOn = followsMapped || d->link->hasEndpoints();
+    const Private::Witness was = std::exchange(
+        d->witness, {.wasAsked = true, .mayHaveNews = goesOn, .hadDaemons = goesOn && !d->daemons.empty()});
+    const Deferred<Link::Answer> answered = d->link->request(
+        wire::Written::type, d->link->nextId(), wire::encode(wire::Written{followsMapped, haltsCommands}));
+    if (!was.mayHaveNews)
+        co_return {.isWhole = was.wasAsked};
+    QTimer patience;
+    patience.callOnTimeout([&] { answered.resolve({}); });
+    if (haltsCommands) // a guest that hangs must not hold up its own end
+        patience.start(std::chrono::seconds(2));
+    auto reply =
+        wire::decode<wire::Written::Reply>((co_await answered).value_or("")).value_or(wire::Written::Reply());
+    reply.isWhole &= was.wasAsked;
+    // The warden's putting back is no edit, and an editor's `git status` rewrites an index of any size.
+    for (wire::Written::File &file : reply.files) {
+        if ((was.wardenActed || file.isDisputed) &&
+            std::ranges::any_of(layout::split(file.path, '/'), scan::isGitName))
+            file = {file.path, file.call, file.wasOnlyOpen};
+    }
+    co_return reply;
+}
+
+bool Sandbox::namesWriters() const
+{
+    return d->seesAllWrites && !d->offload;
+}
+
+bool Sandbox::mayHaveBackgroundWrites() const
+{
+    return namesWriters() && !d->runId.isEmpty() && d->witness.hadDaemons;
 }
 
 void Sandbox::freeze(wire::Strings paths)

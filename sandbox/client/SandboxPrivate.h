@@ -45,8 +45,8 @@ struct Sandbox::Private {
             reply = wire::decode<typename Request::Reply>(bytes);
             return reply.has_value();
         };
-        const Result<> done =
-            co_await exchange(Request::type, wire::encode(request), accepts, attach, cancel);
+        std::string payload = wire::encode(Request(std::move(request)));
+        const Result<> done = co_await exchange(Request::type, std::move(payload), accepts, attach, cancel);
         co_return done.map([&] { return std::move(*reply); });
     }
     template <typename Request>
@@ -68,7 +68,14 @@ struct Sandbox::Private {
     uint64_t briefing = 0;        // the serial of the last one that the guest was sent
     bool isUnsettled = false;
     bool seesAllWrites = false;
-    std::optional<std::set<std::string>> written;
+    // What has happened in this guest since takeWritten().
+    struct Witness {
+        bool wasAsked = false;
+        bool mayHaveNews = false;
+        bool hadCommands = false; // at the last mappedFiles()
+        bool hadDaemons = false;
+        bool wardenActed = false;
+    } witness;
     wire::Strings frozen;
     QString runId;
     std::pair<quint64, quint64> workspaceIdentity;

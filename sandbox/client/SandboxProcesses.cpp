@@ -45,7 +45,10 @@ wire::Strings shellArguments(const std::string &text)
 wire::Spawn requestFor(const ProcessSpec &command)
 {
     using Spawn = wire::Spawn;
-    Spawn request{.path = command.folder.toStdString(), .environment = toWire(command.environment)};
+    Spawn request{.path = command.folder.toStdString(),
+                  .environment = toWire(command.environment),
+                  .call = command.call.toStdString(),
+                  .isUsers = command.isUsers};
     if (!command.shellText.isEmpty()) {
         request.arguments = shellArguments(command.shellText.toStdString());
     } else if (!command.arguments.isEmpty()) {
@@ -94,6 +97,7 @@ void Sandbox::Private::listDaemon(const std::shared_ptr<RunningProcess> &process
 {
     if (std::ranges::find(daemons, process) == daemons.end() && daemons.size() < maxListedDaemons)
         daemons.push_back(process);
+    witness.hadDaemons = true;
     const auto hasEnded = [](const auto &daemon) { return !daemon->daemon().running; };
     if (std::ranges::count_if(daemons, hasEnded) > keptEndedDaemons)
         daemons.erase(std::ranges::find_if(daemons, hasEnded));
@@ -188,7 +192,8 @@ Task<Result<QByteArrayList>> Sandbox::mappedFiles()
 {
     if (d->offload) // a snapshot follows
         co_await d->offload->catchUp();
-    if (d->runId.isEmpty() || !d->link->hasEndpoints())
+    d->witness.hadCommands = !d->runId.isEmpty() && d->link->hasEndpoints();
+    if (!d->witness.hadCommands)
         co_return QByteArrayList();
     co_return (co_await d->call(wire::Mapped())).map([](const wire::Strings &paths) {
         QByteArrayList files;

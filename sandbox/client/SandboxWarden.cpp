@@ -73,7 +73,10 @@ Task<Result<wire::Held>> Sandbox::takeHeld()
     if (!std::exchange(d->isUnsettled, false))
         co_return wire::Held();
     d->link->send(wire::Type::Settle, 0);
-    co_return co_await ask(d->warden, wire::Settle());
+    const auto self = shared_from_this();
+    auto held = co_await ask(d->warden, wire::Settle());
+    d->witness.wardenActed |= !held || !held->isEmpty();
+    co_return held;
 }
 
 Task<Result<>> Sandbox::release(wire::Held held)

@@ -291,7 +291,7 @@ wire::Write::Reply FileService::serve(const wire::Write &request) const
     const struct stat old = statusOf(existing);
     if (existing) {
         requireRegular(old, request.path);
-        if (const std::string why = m_guard.ledger().whyFrozen(location.absolute()); !why.empty())
+        if (const std::string why = m_guard.frozen().why(location.absolute()); !why.empty())
             refuse(why);
         // The rename would succeed even on a file that its owner has made read-only.
         if (access(pathOf(*existing).c_str(), W_OK) != 0)
@@ -304,7 +304,6 @@ wire::Write::Reply FileService::serve(const wire::Write &request) const
     const Descriptor file = old.st_nlink > 1 && HardLinks(m_guard, m_areas).changesInPlace(old)
                                 ? rewriteFile(existing, location, request.bytes)
                                 : replaceFile(folder, location, request.bytes, existing);
-    m_guard.ledger().report();
     const std::string stored = readRange(file, 0, statusOf(file).st_size, request.path);
 
     const scan::Hash hash = scan::hashOf(stored);

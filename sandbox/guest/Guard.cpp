@@ -31,8 +31,13 @@ bool exists(const std::string &path)
 
 } // namespace
 
-Guard::Guard(const wire::Hello &hello, WardenLine &warden, Ledger &ledger)
-    : m_warden(warden), m_ledger(ledger), m_hello(hello), m_code(hello.areas), m_unreadable(hello.unreadable)
+Guard::Guard(const wire::Hello &hello, const std::string &workspace, WardenLine &warden)
+    : m_warden(warden),
+      m_ledger(workspace, hello, m_mutex),
+      m_frozen(workspace),
+      m_hello(hello),
+      m_code(hello.areas),
+      m_unreadable(hello.unreadable)
 {
 }
 

@@ -2,6 +2,7 @@
 
 #include "sandbox/guard/Content.h"
 #include "sandbox/guard/HostCode.h"
+#include "sandbox/guest/FrozenFiles.h"
 #include "sandbox/guest/Ledger.h"
 #include "sandbox/guest/WardenLine.h"
 
@@ -17,9 +18,10 @@ using guard::Content;
 // for the warden, so the guest's loop never takes it.
 class Guard {
 public:
-    Guard(const wire::Hello &hello, WardenLine &warden, Ledger &ledger);
+    Guard(const wire::Hello &hello, const std::string &workspace, WardenLine &warden);
 
     Ledger &ledger() const { return m_ledger; }
+    FrozenFiles &frozen() const { return m_frozen; }
 
     // Brings the rest up to date as well: the warden's news, and the drafts that commands have closed.
     [[nodiscard]] std::unique_lock<std::mutex> lock();
@@ -71,7 +73,8 @@ private:
     std::mutex m_mutex;
     std::atomic<bool> m_hasLeftovers = false;
     WardenLine &m_warden;
-    Ledger &m_ledger;
+    mutable Ledger m_ledger;
+    mutable FrozenFiles m_frozen;
     const wire::Hello &m_hello;
     guard::HostCode m_code;
     layout::PathPatterns m_kept;

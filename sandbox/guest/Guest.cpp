@@ -2,8 +2,10 @@
 
 #include "sandbox/snapshots/scan/ScanService.h"
 
+#include <csignal>
 #include <sys/socket.h>
 #include <thread>
+#include <unistd.h>
 
 namespace paddock::guest {
 
@@ -16,8 +18,7 @@ Guest::Guest(Loop &loop, wire::Hello hello, const std::string &temporaryFolder)
       m_channels(loop),
       m_launcher(m_hello, m_roots, temporaryFolder, m_hello.proxy ? m_channels.listen() : 0),
       m_warden(m_launcher.home()),
-      m_ledger(m_roots.workspace(), m_hello),
-      m_guard(m_hello, m_warden, m_ledger),
+      m_guard(m_hello, m_roots.workspace(), m_warden),
       m_jobs(loop, m_channels, m_hello, m_launcher, m_quota, m_guard),
       m_files(m_roots, m_quota, m_guard, m_hello, m_launcher.creationMask()),
       m_collector(m_roots),
@@ -85,10 +86,18 @@ void Guest::receive(const wire::Frame &frame)
     case Type::Collect:
         return serve<wire::Collect>(m_collector, frame);
     case Type::Freeze:
-        return m_ledger.freeze(messageIn<Strings>(frame));
+        return m_guard.frozen().set(messageIn<Strings>(frame));
     case Type::Mapped:
-        m_ledger.report();
-        return send(Type::Reply, frame.id, wire::encode(filesMappedWritable(m_roots.workspace())));
+        return inBackground([this, id = frame.id] {
+            m_guard.ledger().beginScan();
+            send(Type::Reply, id, wire::encode(filesMappedWritable(m_roots.workspace())));
+        });
+    case Type::Written: {
+        const auto request = messageIn<wire::Written>(frame);
+        if (request.haltsCommands)
+            ProcessTable().signalDescendants(getpid(), SIGSTOP);
+        return send(Type::Reply, frame.id, wire::encode(m_guard.ledger().take(request)));
+    }
     case Type::Watch:
         return m_watcher.watch(messageIn<Strings>(frame));
     case Type::Connect:

@@ -26,7 +26,6 @@ private:
     Channels m_channels;
     const Launcher m_launcher;
     WardenLine m_warden;
-    Ledger m_ledger;
     Guard m_guard;
     Jobs m_jobs;
     const FileService m_files;

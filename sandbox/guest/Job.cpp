@@ -26,12 +26,14 @@ Descriptor duplicate(const Descriptor &fd)
 
 } // namespace
 
-Job::Job(Loop &loop, Channels &channels, uint32_t id, const wire::Spawn &request, Launch launch, Gate *gate)
+Job::Job(Loop &loop, Channels &channels, uint32_t id, const wire::Spawn &request, Launch launch, Gate *gate,
+         Writers &writers)
     : program(launch.arguments.front()),
       hasTerminal(launch.terminal),
       m_loop(loop),
       m_channels(channels),
-      m_id(id)
+      m_id(id),
+      m_writer(std::make_shared<Writer>(request.call, request.isUsers))
 {
     if (launch.terminal)
         openTerminal(launch, request.size);
@@ -39,7 +41,10 @@ Job::Job(Loop &loop, Channels &channels, uint32_t id, const wire::Spawn &request
         openPipes(launch, request.input == wire::Spawn::Input::Pipe);
     auto [ours, theirs] = socketPair(SOCK_SEQPACKET);
     const Action start = [&] { supervisor = startSupervisor(launch, theirs); };
-    gate ? gate->behind(start) : start();
+    writers.add(m_writer, [&] {
+        gate ? gate->behind(start) : start();
+        return supervisor;
+    });
     reports = std::move(ours);
     reports.makeNonBlocking();
 
@@ -54,6 +59,7 @@ Job::Job(Loop &loop, Channels &channels, uint32_t id, const wire::Spawn &request
 
 Job::~Job()
 {
+    m_writer->hasEnded = true;
     for (const Descriptor *fd : {&m_streams[0], &m_streams[1], &reports})
         m_loop.watch(**fd, 0);
     m_channels.drop(m_id);

@@ -11,7 +11,8 @@ namespace paddock::guest {
 // One command's supervisor and streams.
 class Job {
 public:
-    Job(Loop &loop, Channels &channels, uint32_t id, const wire::Spawn &request, Launch launch, Gate *gate);
+    Job(Loop &loop, Channels &channels, uint32_t id, const wire::Spawn &request, Launch launch, Gate *gate,
+        Writers &writers);
     ~Job();
 
     // Passes on all output written so far, without waiting for a background child to close the pipe.
@@ -39,6 +40,7 @@ private:
     Loop &m_loop;
     Channels &m_channels;
     const uint32_t m_id;
+    const std::shared_ptr<Writer> m_writer;
     std::array<Descriptor, 2> m_streams; // stdout or the terminal, then stderr
     Descriptor m_input;
 };

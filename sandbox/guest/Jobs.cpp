@@ -71,13 +71,11 @@ void Jobs::start(uint32_t id, const wire::Spawn &request)
     if (request.kind == wire::Spawn::Kind::Shell && request.arguments.empty() &&
         request.input == wire::Spawn::Input::None) {
         send(wire::Type::Reply, id);
-        return settleFiles([this, id] {
-            m_guard.ledger().report();
-            send(wire::Type::Gone, id, wire::encode(wire::Ended()));
-        });
+        return settleFiles([id] { send(wire::Type::Gone, id, wire::encode(wire::Ended())); });
     }
 
-    auto job = std::make_unique<Job>(m_loop, m_channels, id, request, std::move(launch), m_gate.get());
+    auto job = std::make_unique<Job>(m_loop, m_channels, id, request, std::move(launch), m_gate.get(),
+                                     m_guard.ledger().writers());
     job->changesFiles = request.kind != wire::Spawn::Kind::Ripgrep;
     job->oomKillsBefore = oomKillsBefore;
     m_loop.watch(*job->reports, POLLIN, [this, id] { readReport(id); });
@@ -150,7 +148,6 @@ void Jobs::reportEnd(uint32_t id)
 {
     Job &job = *find(id);
     job.drain();
-    m_guard.ledger().report();
     // A command that is being stopped has ended only when its whole tree has.
     if (job.allEnded || !job.stopping) {
         send(job.allEnded ? wire::Type::Gone : wire::Type::Ended, id, wire::encode(job.end));

@@ -1,38 +1,67 @@
 #pragma once
 
-#include "sandbox/protocol/Messages.h"
+#include "sandbox/guest/FileState.h"
+#include "sandbox/guest/Writers.h"
 
-#include <mutex>
+#include <condition_variable>
 #include <set>
 
 namespace paddock::guest {
 
-// What undo needs of the guest: which files commands and tools have changed, and that they change none which
-// is in no snapshot. Any thread may use it. Paths are absolute.
+// Tells the agent's changes from everyone else's, for undo. It knows which files commands and tools have
+// changed, and how they left each, so it also notices another's edit to the same file. Any thread may use
+// it. Paths are absolute.
 class Ledger {
 public:
-    Ledger(std::string workspace, const wire::Hello &hello)
-        : m_workspace(std::move(workspace)), m_outsideGit(hello.outsideGit), m_seesAll(hello.seesAllWrites())
-    {
-    }
+    // Whoever changes a file in the sandbox holds `changing`.
+    Ledger(std::string workspace, const wire::Hello &hello, std::mutex &changing);
 
-    void noteChanged(const std::string &path); // as in wire::Written
-    // Tells the host, ahead of whatever it will take as the end of a change.
-    void report();
+    Writers &writers() { return m_writers; }
+    // The changes that the caller notes are from now on that thread's. With 0 they are a tool's.
+    static void actFor(pid_t thread);
+    // Call it before the change. The path is as in wire::Written.
+    void noteChanged(const std::string &path);
 
-    void freeze(const wire::Strings &relativePaths);
-    // Also for a folder that holds such a file. Empty when it may be changed.
-    std::string whyFrozen(const std::string &path);
+    void beginScan();
+    wire::Written::Reply take(const wire::Written &request);
 
 private:
+    using Version = wire::Written::Version;
+
+    struct Left {
+        FileState::Stamp stamp;
+        std::optional<Version> version; // nothing when too large
+    };
+    struct Trail {
+        wire::Written::File file;
+        std::shared_ptr<const Writer> writer;
+        std::optional<Left> left; // once the file was closed
+        bool isNew = false;
+        bool isBusy = false; // it may change after the scan
+    };
+
+    void noteChange(const std::string &path, Trail &trail, bool isFirst);
+    void noteMoved(const std::string &folder);
+    bool isChangedByOthers(const std::string &path, const struct stat &status) const;
+    static void addEdit(Trail &trail, std::optional<Version> from, std::optional<Version> to);
+    std::optional<Version> read(const FileState &state, size_t maxBytes);
+    [[noreturn]] void watchForCloses();
+    void noteIfClosed(const std::string &path);
+
     const std::string m_workspace;
     const std::string m_outsideGit;
     const bool m_seesAll;
+    std::mutex &m_changing;
+    Writers m_writers;
+
     std::mutex m_mutex;
-    std::set<std::string> m_changed;
-    size_t m_changedBytes = 0;
-    std::set<std::string> m_frozen;
-    bool m_hasUnknown = false;
+    std::condition_variable m_opened;
+    std::map<std::string, Trail> m_trails;
+    std::set<std::string> m_open; // those that may still be written to
+    timespec m_began{};
+    uint64_t m_changes = 0;
+    size_t m_nameBytes = 0;
+    size_t m_contentBytes = 0;
 };
 
 } // namespace paddock::guest

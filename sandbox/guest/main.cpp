@@ -121,6 +121,7 @@ int main(int argc, char **argv)
     if (!role.starts_with("--mirror"))
         prctl(PR_SET_DUMPABLE, 0);
     std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGIO, SIG_IGN); // it comes when a lease is broken
     std::signal(SIGCHLD, SIG_DFL);
     guest::writeAll(STDOUT_FILENO, wire::greeting);
     if (roles.contains(role))

@@ -8,13 +8,18 @@ namespace {
 constexpr size_t headerBytes = 9;
 }
 
-std::string encodeFrame(Type type, uint32_t id, std::string_view payload)
+std::string frameHead(Type type, uint32_t id, size_t payloadBytes)
 {
     std::string bytes;
-    bytes.reserve(headerBytes + payload.size());
-    appendNumber(bytes, payload.size(), 4);
+    appendNumber(bytes, payloadBytes, 4);
     appendNumber(bytes, static_cast<uint8_t>(type), 1);
     appendNumber(bytes, id, 4);
+    return bytes;
+}
+
+std::string encodeFrame(Type type, uint32_t id, std::string_view payload)
+{
+    std::string bytes = frameHead(type, id, payload.size());
     bytes += payload;
     return bytes;
 }

@@ -9,7 +9,7 @@ namespace paddock::wire {
 
 // The guest's first line. What precedes it, such as a login shell's chatter, is skipped.
 constexpr std::string_view greetingStart = "paddock-guest protocol ";
-constexpr std::string_view greeting = "paddock-guest protocol 3\n";
+constexpr std::string_view greeting = "paddock-guest protocol 4\n";
 constexpr size_t maxBytesBeforeGreeting = 64 << 10;
 
 constexpr size_t maxTransferBytes = 64 << 20;
@@ -31,6 +31,7 @@ enum class Type : uint8_t {
     Write,
     List,
     Mapped,
+    Written,
     Connect,
     Listen,
     Scan,
@@ -57,7 +58,6 @@ enum class Type : uint8_t {
     Gone,
     Changed,
     Accepted,
-    Written,
     // Both ways, on a channel. A process's input is the channel of its id.
     Data,
     Credit,
@@ -72,6 +72,7 @@ struct Frame {
     std::string payload;
 };
 
+std::string frameHead(Type type, uint32_t id, size_t payloadBytes);
 std::string encodeFrame(Type type, uint32_t id, std::string_view payload);
 
 // Cuts untrusted bytes into frames. After the first fault it gives no more.

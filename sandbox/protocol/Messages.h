@@ -87,7 +87,9 @@ struct Spawn {
     Strings environment;
     Input input = Input::None;
     WindowSize size;
-    void fields(auto &each) { each(kind, arguments, path, environment, input, size); }
+    std::string call;     // the key of the one that starts it, if any
+    bool isUsers = false; // its changes are not the agent's
+    void fields(auto &each) { each(kind, arguments, path, environment, input, size, call, isUsers); }
 };
 
 // In a Gone frame: the command's last process has ended. In an Ended frame before that: its shell has.
@@ -99,13 +101,6 @@ struct Ended {
     Bound bound = Bound::None;
     int64_t memoryBytes = 0; // the limit, with Bound::Memory
     void fields(auto &each) { each(exitCode, signal, bound, memoryBytes); }
-};
-
-// In a Written frame: what commands and tools have changed in the workspace since the last one.
-struct Written {
-    Strings paths;        // relative; PATH/. for its mode and attributes alone, PATH/.. with all beneath it
-    bool hasMore = false; // that cannot be named
-    void fields(auto &each) { each(paths, hasMore); }
 };
 
 struct Entry {

@@ -1,6 +1,7 @@
 #include "sandbox/snapshots/Attribution.h"
 
 #include "sandbox/snapshots/GitState.h"
+#include "sandbox/snapshots/TextDiff.h"
 
 namespace paddock::snapshots {
 
@@ -73,6 +74,48 @@ struct Splitter {
     }
 };
 
+using Version = wire::Written::Version;
+
+// Whether it can be a file of that tree.
+bool hasRoomForFile(Store &store, const Hash &root, const std::string &path)
+{
+    const std::vector<std::string> names = layout::split(path, '/');
+    Hash folder = root;
+    for (const std::string &name : names) {
+        const MaybeEntry entry = entryAt(store, folder, name);
+        if (!scan::isValidName(name) ||
+            (entry && entry->kind != (&name == &names.back() ? Kind::File : Kind::Folder)))
+            return false;
+        folder = folderOf(entry);
+    }
+    return !names.empty() && !path.starts_with('/');
+}
+
+MaybeEntry entryOf(Store &store, const Version &version, const MaybeEntry &like)
+{
+    if (version.kind != Version::Kind::Bytes)
+        return std::nullopt;
+    Entry entry = storeContent(store, version.bytes, version.mode & 07777);
+    entry.rareTraits = like ? like->rareTraits : nullptr;
+    return entry;
+}
+
+// The file as if the edit had come before all that the sandbox did. Where the two overlap, the edit wins.
+MaybeEntry withEdit(Store &store, const MaybeEntry &found, const wire::Written::Edit &edit)
+{
+    Version result = edit.to;
+    if (edit.from.kind == edit.to.kind && edit.from.bytes == edit.to.bytes)
+        return found;
+    if (found && edit.from.kind == Version::Kind::Bytes && edit.to.kind == Version::Kind::Bytes) {
+        const auto merged = mergeText(QByteArray::fromStdString(edit.from.bytes),
+                                      QByteArray::fromStdString(contentOf(store, *found)),
+                                      QByteArray::fromStdString(edit.to.bytes), "", "");
+        if (merged && merged->clean)
+            result.bytes = merged->bytes.toStdString();
+    }
+    return entryOf(store, result, found);
+}
+
 } // namespace
 
 Hash withOthersChanges(Store &store, const Hash &before, const Hash &after,
@@ -80,6 +123,31 @@ Hash withOthersChanges(Store &store, const Hash &before, const Hash &after,
 {
     const MaybeEntry folder = Splitter{store, written}.folderFor({}, before, after);
     return folder ? folder->hash : before;
+}
+
+SandboxShare shareOfSandbox(Store &store, const Hash &before, const Hash &after,
+                            const std::vector<wire::Written::File> &files)
+{
+    std::set<std::string> written;
+    for (const wire::Written::File &file : files) {
+        if (!file.isDisputed)
+            written.insert(file.path);
+    }
+    SandboxShare share{withOthersChanges(store, before, after, written), after};
+    for (const wire::Written::File &file : files) {
+        if (file.isDisputed || file.edits.empty() || !hasRoomForFile(store, share.found, file.path) ||
+            !hasRoomForFile(store, after, file.path))
+            continue;
+        MaybeEntry found = entryAt(store, before, file.path);
+        const MaybeEntry last = entryAt(store, after, file.path);
+        for (const wire::Written::Edit &edit : file.edits) {
+            if (edit.to.kind != Version::Kind::Scanned)
+                share.found = withEntry(store, share.found, file.path, found = withEdit(store, found, edit));
+            else if (!areSame(found, last))
+                share.left = withEntry(store, share.left, file.path, entryOf(store, edit.from, last));
+        }
+    }
+    return share;
 }
 
 } // namespace paddock::snapshots

@@ -75,7 +75,8 @@ RootPair rootsOfRun(const Workbench &workbench, const Selection &selection)
     QString first;
     QString last;
     for (++place; place < events.size() && !events[place].is<event::Prompt>(); ++place) {
-        if (!events[place].is<event::Snapshot>())
+        if (!events[place].is<event::Snapshot>() ||
+            (first.isEmpty() && events[place].data.contains("inBackground")))
             continue;
         const QJsonValue cause = events[place].data.value("cause");
         if (cause == nameOf(SnapshotCause::Call) || cause == nameOf(SnapshotCause::Restore))
@@ -131,7 +132,8 @@ QString describeSnapshot(const Timeline &timeline, const event::Snapshot &snapsh
     case SnapshotCause::First:
         return QObject::tr("The start");
     case SnapshotCause::Call:
-        return call                                                 ? describeCall(*call)
+        return call ? (snapshot.inBackground ? QObject::tr("In the background: ") : QString()) +
+                          describeCall(*call)
                : snapshot.key.startsWith(event::Checked::keyPrefix) ? QObject::tr("The check")
                                                                     : QObject::tr("A call");
     case SnapshotCause::User:

@@ -46,8 +46,8 @@ Task<Result<ProcessEnd>> Shell::run(Session &session, OutputSink sink)
     if (!sandbox)
         co_return fail(sandbox.error());
     co_await snapshotBeforeShell(session);
-    const auto process =
-        co_await (*sandbox)->spawn({.timeoutMs = 0, .terminal = m_size}, std::move(sink), m_stop.get_token());
+    const auto process = co_await (*sandbox)->spawn({.timeoutMs = 0, .terminal = m_size, .isUsers = true},
+                                                    std::move(sink), m_stop.get_token());
     if (!process)
         co_return fail(process.error());
     m_process = *process;

@@ -113,6 +113,7 @@ void reportEnd(ToolOutput &output, const ProcessEnd &end, bool wasCancelled)
 
 Task<ToolOutput> runCommand(Invocation call, ProcessSpec spec, std::optional<std::chrono::milliseconds> wait)
 {
+    spec.call = call.key;
     const auto streams = std::make_shared<CommandOutput>(call);
     const auto started = co_await call.sandbox->spawn(
         spec, [streams](OutputStream stream, const QByteArray &bytes) { streams->add(stream, bytes); },

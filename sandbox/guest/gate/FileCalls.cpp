@@ -253,7 +253,7 @@ void FileCalls::makeHardLink(const Place &from, const Place &to)
     from.requireFile();
     if (from.path.empty() || m_guard.unreadable().covers(from.path))
         throw CallFailed{EACCES};
-    if (!m_guard.ledger().whyFrozen(from.path).empty() && !isGitObject(from))
+    if (!m_guard.frozen().why(from.path).empty() && !isGitObject(from))
         throw CallFailed{EXDEV};
     if (from.isLink() && m_guard.code().guardsLink(to.path))
         return makeLink(layout::linkTarget(*from.file, ""), to);
@@ -268,7 +268,7 @@ void FileCalls::makeHardLink(const Place &from, const Place &to)
 
 void FileCalls::refuseIfFrozen(const Caller &caller, const Place &place) const
 {
-    if (const std::string why = place.file ? m_guard.ledger().whyFrozen(place.path) : ""; !why.empty()) {
+    if (const std::string why = place.file ? m_guard.frozen().why(place.path) : ""; !why.empty()) {
         caller.tell(why);
         throw CallFailed{EROFS};
     }
@@ -306,7 +306,7 @@ void FileCalls::remove(const Caller &caller, const Place &place, int flags)
             return;
         throw CallFailed{EPERM};
     }
-    if (isGitObject(place) && !m_guard.ledger().whyFrozen(place.path).empty())
+    if (isGitObject(place) && !m_guard.frozen().why(place.path).empty())
         return;
     if (!place.isFolder())
         refuseIfFrozen(caller, place);
@@ -337,7 +337,7 @@ void FileCalls::setSize(Place place, off_t size)
 {
     if (size < 0 || size > m_fileBytes)
         throw CallFailed{size < 0 ? EINVAL : EFBIG};
-    if (!m_guard.ledger().whyFrozen(place.path).empty())
+    if (!m_guard.frozen().why(place.path).empty())
         throw CallFailed{EROFS};
     prepare(place);
     if (!isGuarded(place) || !exists(place))

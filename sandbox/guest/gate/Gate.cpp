@@ -64,7 +64,9 @@ void Gate::serveCalls()
             continue;
         const Caller caller(*m_listener, notice);
         answerWith(caller, [&] {
+            Ledger::actFor(0); // the lock submits drafts, which may be anyone's
             const auto lock = m_guard.lock();
+            Ledger::actFor(caller.thread());
             return m_filter.handlerFor(notice.data)({m_files, m_sockets}, caller);
         });
     }

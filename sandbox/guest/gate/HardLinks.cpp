@@ -83,8 +83,11 @@ bool HardLinks::changesInPlace(const struct stat &file)
         countNames();
     if (!knowsAllNames(file))
         return false;
-    for (const std::string &path : m_names.at(file.st_ino))
+    for (const std::string &path : m_names.at(file.st_ino)) {
         m_guard.ledger().noteChanged(path);
+        // Those who watch a folder hear of a write only under the name that was opened.
+        chmod(path.c_str(), file.st_mode & 07777);
+    }
     return true;
 }
 

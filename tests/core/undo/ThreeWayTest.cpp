@@ -133,7 +133,7 @@ private slots:
         });
         watch.start(5);
         rig.shell({agent + "; touch ready; until [ -e go ]; do sleep 0.01; done"});
-        QCOMPARE(rig.causes(), "first user call");
+        QVERIFY_CONTAINS(rig.causes(), "first user call");
         QCOMPARE(pathsOf(rig.undo().conflicts), "");
         QCOMPARE(rig.onHost(check), expected);
     }
