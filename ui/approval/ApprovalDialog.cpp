@@ -4,6 +4,7 @@
 #include "ui/approval/InterruptText.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/theme/ElidedLabel.h"
+#include "ui/workbench/Desk.h"
 #include "ui/workbench/Workbench.h"
 
 #include <QAccessible>
@@ -69,7 +70,8 @@ ApprovalDialog::ApprovalDialog(Workbench &workbench, QWidget *composer)
     connect(&workbench, &Workbench::eventAdded, this, [this](const Event &event) {
         refresh();
         if (event.is<event::Answer>())
-            m_drafts.remove(m_workbench.currentThread().id + event.as<event::Answer>().interrupt);
+            m_workbench.desk().changeCurrent(
+                [&](DeskNotes &notes) { notes.answers.remove(event.as<event::Answer>().interrupt); });
     });
     connect(&workbench.requests(), &Requests::showInterrupt, this, [this](const QString &id) {
         m_wanted = id;
@@ -164,7 +166,7 @@ void ApprovalDialog::dropForm()
     // Else Qt would pass the focus on to a button of the next form.
     if (m_form->isAncestorOf(window()->focusWidget()))
         m_composer->setFocus();
-    m_drafts.insert(std::exchange(m_shown, {}), m_form->draft());
+    m_shown.clear();
     m_form->hide();
     std::exchange(m_form, nullptr)->deleteLater();
 }
@@ -182,7 +184,14 @@ void ApprovalDialog::present(const event::Interrupt &interrupt)
                                                              : QString());
     setAccessibleDescription(text.line);
 
-    m_form = new InterruptForm(m_workbench, interrupt, m_drafts.take(m_shown), edits);
+    m_form = new InterruptForm(
+        m_workbench, interrupt,
+        fromJson<AnswerDraft>(m_workbench.desk().current().answers.value(interrupt.id)), edits);
+    connect(m_form, &InterruptForm::drafted, this,
+            [this, form = m_form, id = interrupt.id, thread = m_workbench.currentThread()] {
+                m_workbench.desk().change(
+                    thread, [&](DeskNotes &notes) { notes.answers[id] = toJson(form->draft()); });
+            });
     connect(m_form, &InterruptForm::separated, this, [this, ids] {
         m_separate.unite({ids.begin(), ids.end()});
         m_wanted = ids.first();

@@ -42,8 +42,6 @@ private:
     InterruptForm *m_form = nullptr;
     QString m_shown; // a fork shares its parent's interrupts, so this is the thread's id and the interrupt's
     QString m_wanted;
-    // By the same key. They outlast a look at another interrupt or thread, and an answer that is refused.
-    QHash<QString, AnswerDraft> m_drafts;
     QSet<QString> m_separate; // edits that the user wants one by one
     QSet<QString> m_answered; // sent, but not yet in the journal
 };

@@ -7,6 +7,7 @@
 #include "ui/approval/CallPreview.h"
 #include "ui/approval/InterruptText.h"
 #include "ui/approval/Note.h"
+#include "ui/code/CodeView.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/workbench/Workbench.h"
 
@@ -97,6 +98,9 @@ InterruptForm::InterruptForm(Workbench &workbench, event::Interrupt interrupt, c
     m_text->setText(draft.text);
     if (draft.edit)
         showEdit(draft.edit);
+    connect(m_text, &QLineEdit::textChanged, this, &InterruptForm::drafted);
+    for (const CodeView *editor : findChildren<CodeView *>())
+        connect(editor, &CodeView::edited, this, &InterruptForm::drafted);
     QTimer::singleShot(armingDelay, this, [this] {
         for (QPushButton *button : std::as_const(m_buttons))
             button->setEnabled(true);
@@ -235,7 +239,7 @@ QString InterruptForm::alwaysMeans() const
     const auto rules = fromJson<QStringList>(m_interrupt.preview.value("rules"));
     if (rules.isEmpty() || m_interrupt.kind != InterruptKind::Approval)
         return {};
-    return "Always allow adds to this conversation: " + rules.join(", ");
+    return "Always allow would permit: " + rules.join(", ");
 }
 
 void InterruptForm::addDecisionRow()
@@ -300,6 +304,7 @@ void InterruptForm::showAlways(bool wanted)
 void InterruptForm::showEdit(const std::optional<QString> &edit)
 {
     m_preview->setEdit(edit);
+    emit drafted();
     m_edit->setText(edit ? "Discard edit" : "Edit");
     m_once->setText(edit ? "Approve as edited" : interruptText(m_interrupt).approve);
     showAlways(!edit);

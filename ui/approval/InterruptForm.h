@@ -17,6 +17,8 @@ class Workbench;
 struct AnswerDraft {
     std::optional<QString> edit; // of the call
     QString text;                // a reply, or the reason for a denial; never a secret
+
+    PADDOCK_FIELDS(edit, text)
 };
 
 // What the user sees of one interrupt, and the ways to answer it.
@@ -32,6 +34,7 @@ public:
 
 signals:
     void answered(const paddock::event::Answer &answer);
+    void drafted();
     void separated(); // the user wants those edits one by one
 
 private:

@@ -64,7 +64,7 @@ void paintFacts(RowPainter &line, const CallRow &row)
     const QFont small = Theme::smallFont();
     if (const qint64 busy = row.times.model + row.times.tool; busy > 0)
         line.text(formatDuration(busy), small, Color::Muted, Qt::AlignRight);
-    if (row.troubled || row.color == Color::Warning)
+    if (row.troubled || row.undone || row.color == Color::Warning)
         line.text(row.status, small, row.color, Qt::AlignRight);
     if (!row.noSnapshot.isEmpty())
         line.text(QObject::tr("no snapshot"), small, Color::Warning, Qt::AlignRight);

@@ -42,6 +42,7 @@ CallRow rowOfCall(const Timeline &timeline, const Call &call, bool live)
             .addedLines = details["added"].toInteger(),
             .removedLines = details["removed"].toInteger(),
             .noSnapshot = call.started ? call.started->noSnapshot : QString(),
+            .undone = call.isUndone,
             .running = live && call.status() == CallStatus::Running,
             .troubled = hasFailed(call) || call.status() == CallStatus::Denied};
 }

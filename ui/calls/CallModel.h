@@ -26,6 +26,7 @@ struct CallRow {
     qint64 addedLines = 0; // by a file tool
     qint64 removedLines = 0;
     QString noSnapshot; // why it ran without one
+    bool undone = false;
     bool running = false;
     bool troubled = false; // it failed, was denied, or exited with an error
 };

@@ -104,7 +104,7 @@ Composer::Composer(Workbench &workbench)
                 found(lines);
             });
         });
-    setDraft({workbench.desk().current().draft});
+    setDraft({workbench.desk().current().draft, workbench.desk().current().images});
     connectEdit();
     addCommands();
     connect(&workbench, &Workbench::threadOpened, this, &Composer::switchThread);
@@ -135,6 +135,7 @@ void Composer::connectEdit()
     connect(m_edit, &PromptEdit::textChanged, this, &Composer::refresh);
     connect(m_edit, &PromptEdit::submitted, this, &Composer::submit);
     connect(m_edit, &PromptEdit::textChanged, this, &Composer::keepDraft);
+    connect(m_attachments, &Attachments::changed, this, &Composer::keepDraft);
     connect(m_edit, &PromptEdit::escaped, this, [this] {
         if (m_editing)
             stopEditing();
@@ -182,8 +183,10 @@ void Composer::takeBack(const Thread &thread, const event::Prompt &prompt)
     };
     if (thread.id == m_thread.id || m_workbench.desk().fileOf(thread) == m_workbench.desk().fileOf(m_thread))
         return setDraft({after(draft().text), draft().images + prompt.images});
-    m_workbench.desk().change(thread, [&](DeskNotes &notes) { notes.draft = after(notes.draft); });
-    m_images[m_workbench.desk().fileOf(thread)] += prompt.images;
+    m_workbench.desk().change(thread, [&](DeskNotes &notes) {
+        notes.draft = after(notes.draft);
+        notes.images += prompt.images;
+    });
 }
 
 void Composer::attempt()
@@ -194,8 +197,10 @@ void Composer::attempt()
 void Composer::keepDraft()
 {
     if (!m_editing)
-        m_workbench.desk().change(m_thread,
-                                  [this](DeskNotes &notes) { notes.draft = m_edit->toPlainText(); });
+        m_workbench.desk().change(m_thread, [this](DeskNotes &notes) {
+            notes.draft = m_edit->toPlainText();
+            notes.images = m_attachments->images();
+        });
 }
 
 void Composer::addCommands()
@@ -242,8 +247,8 @@ void Composer::switchThread()
     stopEditing();
     const Thread before = std::exchange(m_thread, m_workbench.currentThread());
     if (before.id != m_thread.id) {
-        m_images.insert(m_workbench.desk().fileOf(before), m_attachments->images());
-        setDraft({m_workbench.desk().current().draft, m_images.take(m_workbench.desk().fileOf(m_thread))});
+        const DeskNotes notes = m_workbench.desk().current();
+        setDraft({notes.draft, notes.images});
     }
     refresh(); // enables it, so that it can take the focus
     if (before.id != m_thread.id && m_thread.head == 0)

@@ -58,8 +58,8 @@ private:
     QPushButton *m_stop;
     QPushButton *m_send;
     QAction *m_stopCommand = nullptr;
-    Thread m_thread;                       // whose draft this is
-    QHash<QString, QList<Image>> m_images; // of the other threads' drafts
+    Thread m_thread; // whose draft this is
+
     qint64 m_editing = 0;
     event::Prompt m_setAside; // the draft, while an earlier prompt is edited
 };

@@ -33,6 +33,7 @@ ConversationPane::ConversationPane(Workbench &workbench)
     m_view->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
 
     connect(m_view, &InertView::pageStarted, m_feed, &ConversationFeed::pageStarted);
+    connect(m_view, &InertView::pageStarted, this, &ConversationPane::pageStarted);
     connect(m_view, &InertView::pageLost, m_feed, &ConversationFeed::pageLost);
     connect(m_feed, &ConversationFeed::updated, &m_view->link(), &PageLink::updated);
     connect(&m_view->link(), &PageLink::posted, this, &ConversationPane::receive);

@@ -23,6 +23,7 @@ public:
     void followTail();
 
 signals:
+    void pageStarted();
     void editRequested(qint64 promptEvent);
 
 private:

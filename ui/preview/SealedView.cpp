@@ -7,8 +7,6 @@
 #include <QDeadlineTimer>
 #include <QWebEnginePage>
 #include <QWebEngineProfile>
-#include <QWebEngineScript>
-#include <QWebEngineScriptCollection>
 #include <QWebEngineSettings>
 #include <QWebEngineUrlRequestInterceptor>
 #include <QWebEngineView>
@@ -103,26 +101,15 @@ private:
     SealedView *m_view;
 };
 
-// These open connections that no request interceptor sees.
-QWebEngineScript withoutDirectSockets()
-{
-    QWebEngineScript script;
-    script.setSourceCode(
-        "delete self.RTCPeerConnection; delete self.webkitRTCPeerConnection; delete self.WebTransport;");
-    script.setInjectionPoint(QWebEngineScript::DocumentCreation);
-    script.setWorldId(QWebEngineScript::MainWorld);
-    script.setRunsOnSubFrames(true);
-    return script;
-}
-
 } // namespace
 
-// A preconnect hint passes no request interceptor, and the name that it looks up could carry data out.
-void SealedView::confineChromium()
+// Preconnect hints, WebRTC and WebTransport pass no request interceptor. They find no address this way, but
+// for WebRTC's datagrams, which need none looked up.
+QByteArray SealedView::chromiumFlags()
 {
-    qputenv("QTWEBENGINE_CHROMIUM_FLAGS", qgetenv("QTWEBENGINE_CHROMIUM_FLAGS") +
-                                              " --host-resolver-rules=\"MAP * ~NOTFOUND, EXCLUDE " +
-                                              gateAddress + '"');
+    return QByteArray("--force-webrtc-ip-handling-policy=disable_non_proxied_udp "
+                      "--host-resolver-rules=\"MAP * ~NOTFOUND, EXCLUDE ") +
+           gateAddress + '"';
 }
 
 SealedView::SealedView(int gatePort, int innerPort, const QByteArray &secret)
@@ -134,7 +121,7 @@ SealedView::SealedView(int gatePort, int innerPort, const QByteArray &secret)
     profile->setUrlRequestInterceptor(rule);
     profile->setHttpUserAgent(profile->httpUserAgent() + " Preview/" + secret);
     profile->setHttpCacheType(QWebEngineProfile::NoCache);
-    profile->scripts()->insert(withoutDirectSockets());
+
     profile->settings()->setAttribute(QWebEngineSettings::JavascriptCanOpenWindows, false);
     profile->settings()->setAttribute(QWebEngineSettings::FocusOnNavigationEnabled, false);
     profile->settings()->setUnknownUrlSchemePolicy(QWebEngineSettings::DisallowUnknownUrlSchemes);

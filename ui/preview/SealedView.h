@@ -16,8 +16,8 @@ class SealedView : public QWidget {
     Q_OBJECT
 
 public:
-    // Call it before the application exists. It binds every web view.
-    static void confineChromium();
+    // Chromium must be started with these. They bind every web view.
+    static QByteArray chromiumFlags();
 
     // What the page asks of localhost:`innerPort` also goes to the gate. Requests carry the secret.
     SealedView(int gatePort, int innerPort, const QByteArray &secret);

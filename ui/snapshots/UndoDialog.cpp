@@ -23,19 +23,18 @@ void carryOutUndo(Workbench &workbench, ActionDialog *dialog, const UndoRequest 
 {
     dialog->setWorking(true);
     withdrawUndo(workbench);
-    workbench.inSession([request](Session &session) { return undoChanges(session, request); }, dialog,
-                        [&workbench, dialog](const Result<Restored> &undone) {
-                            dialog->setWorking(false);
-                            if (!undone)
-                                return dialog->showFailure(undone.error());
-                            QStringList text{"Undone."};
-                            if (!undone->changes.isEmpty())
-                                text.append("Files: " + summarizeChanges(undone->changes) + '.');
-                            workbench.select({});
-                            offerUndo(workbench, (text + conflictLines(undone->conflicts)).join(' '), *undone,
-                                      "Redo");
-                            dialog->accept();
-                        });
+    workbench.inSession(
+        [request](Session &session) { return undoChanges(session, request); }, dialog,
+        [&workbench, dialog](const Result<Restored> &undone) {
+            dialog->setWorking(false);
+            if (!undone)
+                return dialog->showFailure(undone.error());
+            const qsizetype files = undone->changes.size();
+            const QStringList text{files == 0 ? "Undone." : "Undone in " + countOf(files, "file") + '.'};
+            workbench.select({});
+            offerUndo(workbench, (text + conflictLines(undone->conflicts)).join(' '), *undone, "Redo");
+            dialog->accept();
+        });
 }
 
 } // namespace

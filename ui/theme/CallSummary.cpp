@@ -172,6 +172,8 @@ StatusLook statusLook(CallStatus status)
 
 StatusLook statusLook(const Call &call)
 {
+    if (call.isUndone)
+        return {"Undone", "undo", Color::Muted};
     const int exitCode = call.result ? call.result->details.value("exitCode").toInt() : 0;
     if (call.status() == CallStatus::Done && exitCode != 0)
         return {QString("Exit %1").arg(exitCode), "warning", Color::Warning};

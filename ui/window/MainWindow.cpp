@@ -9,7 +9,6 @@
 #include "ui/conversation/ConversationPane.h"
 #include "ui/inbox/Inbox.h"
 #include "ui/palette/CommandPalette.h"
-#include "ui/preview/SealedView.h"
 #include "ui/theme/CallSummary.h"
 #include "ui/theme/Confirm.h"
 #include "ui/theme/ElidedLabel.h"
@@ -20,6 +19,7 @@
 #include "ui/window/Docks.h"
 #include "ui/window/ReadingColumn.h"
 #include "ui/window/SettingsDialog.h"
+#include "ui/window/WebEngineSetup.h"
 #include "ui/workbench/Panes.h"
 #include "ui/workbench/Workbench.h"
 
@@ -27,13 +27,11 @@
 #include <QCloseEvent>
 #include <QDockWidget>
 #include <QFileDialog>
-#include <QLoggingCategory>
 #include <QMenuBar>
 #include <QScreen>
 #include <QSettings>
 #include <QStatusBar>
 #include <QToolButton>
-#include <unistd.h>
 
 namespace paddock {
 
@@ -72,14 +70,7 @@ void MainWindow::prepareApplication()
     QApplication::setApplicationDisplayName("Paddock");
     QApplication::setApplicationVersion(PADDOCK_VERSION);
     QApplication::setDesktopFileName("paddock");
-    // Chromium refuses to start as root with its sandbox on.
-    if (geteuid() == 0)
-        qputenv("QTWEBENGINE_DISABLE_SANDBOX", "1");
-    SealedView::confineChromium();
-    // The pages are text. Drawing them in software spares the whole window a trip through OpenGL.
-    if (!qEnvironmentVariableIsSet("QT_QUICK_BACKEND"))
-        qputenv("QT_QUICK_BACKEND", "software");
-    QLoggingCategory::setFilterRules("qt.webenginecontext.info=false");
+    setUpWebEngine();
 }
 
 MainWindow::MainWindow(CoreClient &core)
@@ -163,6 +154,7 @@ void MainWindow::buildCenter()
     d->approval = new ApprovalDialog(workbench(), d->composer);
     auto *conversation = new ConversationPane(workbench());
     connect(conversation, &ConversationPane::editRequested, d->composer, &Composer::editPrompt);
+    connect(conversation, &ConversationPane::pageStarted, this, restoreEnvironment);
     connect(d->composer, &Composer::sent, conversation, &ConversationPane::followTail);
     addTab({"conversation", "Conversation", "chat", {}, false}, conversation);
 

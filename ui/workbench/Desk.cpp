@@ -5,7 +5,15 @@
 #include "ui/workbench/Workbench.h"
 #include <QCryptographicHash>
 
+#include <QFile>
+
 namespace paddock {
+
+namespace {
+
+constexpr auto imagesSuffix = ".images";
+
+} // namespace
 
 Desk::Desk(Workbench &workbench) : m_workbench(workbench)
 {
@@ -67,6 +75,8 @@ DeskNotes &Desk::load(const Thread &thread)
         QStringList unsent = std::exchange(notes.queued, {}) + QStringList(notes.draft);
         unsent.removeAll(QString());
         notes.draft = unsent.join("\n\n");
+        notes.images =
+            fromJson<QList<Image>>(loadFile(file + imagesSuffix).and_then(parseJson).value_or(QJsonValue()));
         m_notes.insert(file, notes);
     }
     return m_notes[file];
@@ -83,6 +93,9 @@ void Desk::change(const Thread &thread, const Change &change)
     const DeskNotes before = notes;
     change(notes);
     m_unsaved.insert(fileOf(thread));
+    if (!std::ranges::equal(notes.images, before.images, &QByteArray::isSharedWith, &Image::bytes,
+                            &Image::bytes))
+        m_unsavedImages.insert(fileOf(thread));
     if (!m_saveSoon.isActive())
         m_saveSoon.start();
     if (notes.comments != before.comments || notes.reviewed != before.reviewed)
@@ -99,6 +112,13 @@ void Desk::save()
     for (const QString &file : std::exchange(m_unsaved, {}))
         m_writer.start([file, notes = m_notes.value(file)] {
             logFailure(logEngine(), saveFile(file, jsonText(toJson(notes))));
+        });
+    for (const QString &file : std::exchange(m_unsavedImages, {}))
+        m_writer.start([path = file + imagesSuffix, images = m_notes.value(file).images] {
+            if (images.isEmpty())
+                QFile::remove(path);
+            else
+                logFailure(logEngine(), saveFile(path, jsonText(toJsonValue(images))));
         });
 }
 

@@ -27,8 +27,10 @@ struct DeskNotes {
     QString commitMessage;
     qint64 seen = 0; // the last event that was on the screen
     TaskSize size;
+    QJsonObject answers; // by interrupt, what was typed into its form
+    QList<Image> images; // of the draft; in a file of their own, which typing does not rewrite
 
-    PADDOCK_FIELDS(draft, queued, comments, reviewed, commitMessage, seen, size)
+    PADDOCK_FIELDS(draft, queued, comments, reviewed, commitMessage, seen, size, answers)
 };
 
 // Keeps those notes across restarts, beside the conversation's logs, with which they are deleted. Threads
@@ -59,6 +61,7 @@ private:
     Workbench &m_workbench;
     QHash<QString, DeskNotes> m_notes; // by file
     QSet<QString> m_unsaved;
+    QSet<QString> m_unsavedImages;
     QTimer m_saveSoon;
     QThreadPool m_writer;
 };

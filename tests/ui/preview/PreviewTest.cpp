@@ -6,6 +6,7 @@
 #include <QLineEdit>
 #include <QTcpServer>
 #include <QTcpSocket>
+#include <QUdpSocket>
 #include <QWebEngineProfile>
 #include <QWebEngineView>
 
@@ -79,12 +80,12 @@ private slots:
                 "done('shut'));"
                 "const heading = document.querySelector('h1');"
                 "document.title = [data, heading.innerText, getComputedStyle(heading).color, fetched, socket,"
-                "                  typeof qt, typeof RTCPeerConnection].join(' ');");
+                "                  typeof qt].join(' ');");
         QVERIFY(!rig.find("previewPane")->findChild<QWebEngineView *>());
         rig.trigger("showPreview");
         rig.screenshot("preview-empty");
         preview(rig, "site");
-        WAIT_EQUAL(view(rig)->title(), "first Café rgb(1, 2, 3) shut shut undefined undefined");
+        WAIT_EQUAL(view(rig)->title(), "first Café rgb(1, 2, 3) shut shut undefined");
         QVERIFY(!outside.hasPendingConnections());
         QVERIFY(view(rig)->page()->profile()->isOffTheRecord());
         QVERIFY(rig.isShown("previewBlocked"));
@@ -99,6 +100,35 @@ private slots:
         stranger.connectToHost(view(rig)->url().host(), view(rig)->url().port());
         stranger.write("GET /data.txt HTTP/1.1\r\n\r\n");
         WAIT_CONTAINS(stranger.peek(100), "403");
+    }
+
+    void webRtcAndWebTransportLeadNowhere()
+    {
+        WindowRig rig;
+        QUdpSocket datagrams;
+        QTcpServer streams;
+        QVERIFY(datagrams.bind(QHostAddress::LocalHost) && streams.listen(QHostAddress::LocalHost));
+        rig.project.write(
+            "index.html",
+            QString("<script type=module>"
+                    "const peer = new RTCPeerConnection({iceServers: [{urls: 'stun:127.0.0.1:%1'},"
+                    "  {urls: ['turn:127.0.0.1:%1', 'turn:127.0.0.1:%2?transport=tcp'], username: 'a', "
+                    "credential: 'b'}]});"
+                    "const gathered = new Promise(done => peer.onicecandidate = event => event.candidate || "
+                    "done());"
+                    "peer.createDataChannel('a');"
+                    "await peer.setLocalDescription();"
+                    "await Promise.race([gathered, new Promise(done => setTimeout(done, 3000))]);"
+                    "document.title = await new WebTransport('https://127.0.0.1:%1').ready.then(() => "
+                    "'open', () => 'shut');"
+                    "</script>")
+                .arg(datagrams.localPort())
+                .arg(streams.serverPort())
+                .toUtf8());
+        preview(rig, "index.html");
+        waitUntil([&] { return view(rig)->title() == "shut" || datagrams.hasPendingDatagrams(); });
+        QVERIFY(!datagrams.hasPendingDatagrams() && !streams.hasPendingConnections());
+        QVERIFY(!qEnvironmentVariable("QTWEBENGINE_CHROMIUM_FLAGS").contains("resolver"));
     }
 
     void reachesAServerInsideTheSandbox()

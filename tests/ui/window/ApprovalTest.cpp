@@ -1,4 +1,5 @@
 #include "tests/support/sandbox/FolderDump.h"
+#include "tests/support/ui/WaitFor.h"
 #include "tests/support/ui/WindowRig.h"
 #include "ui/code/CodeView.h"
 #include "ui/diff/DiffView.h"
@@ -268,7 +269,9 @@ private slots:
     {
         WindowRig rig;
         askToRun(rig, "echo x >> f");
+        rig.type("denyReason", "Half a thought");
         rig.restart();
+        WAIT_EQUAL(rig.find<QLineEdit>("denyReason")->text(), "Half a thought");
         rig.click("approve");
         QCOMPARE(rig.waitForEnd().reason, EndReason::Finished);
         QCOMPARE(rig.project.read("f"), "x\n");

@@ -275,10 +275,15 @@ private slots:
         rig.find<QPlainTextEdit>("prompt")->paste();
         waitUntil([&] { return rig.isShown("attachment"); });
         rig.screenshot("attachment");
+        rig.restart();
+        waitUntil([&] { return rig.isShown("attachment"); });
         rig.mock.say("A rectangle.");
         rig.run("What is this?");
         QVERIFY_CONTAINS(rig.mock.lastRequest().bytes, "data:image/png;base64,");
         waitUntil([&] { return countInPage(rig, ".prompt img") == 1; });
+        QVERIFY(!rig.isShown("attachment"));
+        rig.restart();
+        rig.newConversation();
         QVERIFY(!rig.isShown("attachment"));
     }
 
