@@ -15,6 +15,9 @@ class StartPage : public QFrame {
 public:
     explicit StartPage(Workbench &workbench);
 
+    // It takes the room that it is given. Otherwise each layout above it would wrap its text again and again.
+    bool hasHeightForWidth() const override { return false; }
+
 protected:
     void resizeEvent(QResizeEvent *) override;
 

@@ -43,6 +43,19 @@ private:
     QWidget *m_row;
 };
 
+// No pane may force the window to grow: each gets by with the room that it is given.
+class DockSurface : public QFrame {
+public:
+    DockSurface()
+    {
+        setObjectName("dockSurface");
+        setMinimumSize(150, 60);
+        (new QVBoxLayout(this))->setContentsMargins({});
+    }
+
+    bool hasHeightForWidth() const override { return false; }
+};
+
 Qt::DockWidgetArea areaOf(DockPlace place)
 {
     if (place == DockPlace::Bottom)
@@ -80,14 +93,7 @@ Docks::Docks(QMainWindow &window) : m_window(window)
 QDockWidget *Docks::add(const DockSpec &spec, QWidget *pane)
 {
     auto *dock = named(new QDockWidget(spec.title, &m_window), spec.id + "Dock", spec.title);
-    auto *surface = new QFrame;
-    surface->setObjectName("dockSurface");
-    auto *fill = new QVBoxLayout(surface);
-    fill->setContentsMargins({});
-    fill->addWidget(pane);
-    // No pane may force the window to grow: each gets by with the room that it is given.
-    surface->setMinimumSize(150, 60);
-    dock->setWidget(surface);
+    dock->setWidget(new DockSurface);
     dock->setTitleBarWidget(new DockTitleBar(dock));
 
     const auto update = [this] { m_titleBarUpdate.start(); };
@@ -96,6 +102,7 @@ QDockWidget *Docks::add(const DockSpec &spec, QWidget *pane)
     connect(dock, &QDockWidget::topLevelChanged, this, update);
 
     m_window.addDockWidget(areaOf(spec.place), dock);
+    dock->widget()->layout()->addWidget(pane); // last, since each new parent styles all of it anew
     const auto rank = [](const Entry &entry) { return std::pair(entry.spec.place, entry.spec.order); };
     m_entries.insert(std::ranges::upper_bound(m_entries, rank({spec, dock}), {}, rank), {spec, dock});
     return dock;
