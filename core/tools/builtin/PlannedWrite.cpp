@@ -110,7 +110,7 @@ QByteArray shownDiff(const QString &path, const PlannedWrite &plan)
            secrets::hunksText(diff);
 }
 
-QJsonObject describeDiff(const QByteArray &whole, qsizetype maxLength)
+QJsonObject describeDiff(const QByteArray &whole, qsizetype maxLength, qsizetype leftOut)
 {
     const QByteArray hunks = whole.contains("\n@@") ? whole.mid(whole.indexOf("\n@@")) : QByteArray();
     const qsizetype laterFiles = hunks.count("\n+++ b/") + hunks.count("\n+++ /dev/null\n");
@@ -118,7 +118,7 @@ QJsonObject describeDiff(const QByteArray &whole, qsizetype maxLength)
                        {"removed", hunks.count("\n-") - laterFiles}};
     QString diff = QString::fromUtf8(whole);
     if (diff.size() > maxLength) {
-        const qsizetype length = diff.size();
+        const qsizetype length = diff.size() + leftOut;
         diff = headOf(diff, maxLength);
         diff += QString("\n\\ %1 more characters are not shown\n").arg(length - diff.size());
         change["diffTruncated"] = true;

@@ -30,7 +30,7 @@ QString versionOfBytes(const std::optional<QByteArray> &bytes);
 QByteArray asUtf8(const QByteArray &bytes);
 QByteArray shownDiff(const QString &path, const PlannedWrite &plan);
 // The details of a result or an approval.
-QJsonObject describeDiff(const QByteArray &whole, qsizetype maxLength);
+QJsonObject describeDiff(const QByteArray &whole, qsizetype maxLength, qsizetype leftOut = 0);
 Result<> checkNothingUnseenIsLost(const Invocation &call, const PlannedWrite &plan, bool isKnown);
 
 // A script's calls overlap, and of two that read a file before either wrote it, one would be lost.

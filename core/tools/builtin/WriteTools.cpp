@@ -27,6 +27,20 @@ Task<Result<PlannedWrite>> planOf(Invocation call)
     co_return replaced ? plan : unchanged(plan->path, replaced.error());
 }
 
+// Only the beginning of a diff is shown, so only that of a large new file is compared.
+QJsonObject describeChange(const QString &path, PlannedWrite plan, qsizetype maxLength)
+{
+    const qsizetype end = plan.before ? -1 : plan.after.indexOf('\n', 8 * maxPreviewDiff) + 1;
+    if (end <= 0)
+        return describeDiff(shownDiff(path, plan), maxLength);
+    const QByteArray whole = std::exchange(plan.after, plan.after.first(end));
+    QJsonObject change = describeDiff(shownDiff(path, plan), maxLength, whole.size() - end);
+    change["diffTruncated"] = true;
+    if (change["added"] != 0)
+        change["added"] = whole.count('\n') + (whole.endsWith('\n') ? 0 : 1);
+    return change;
+}
+
 Task<ToolOutput> carryOut(Invocation call)
 {
     const auto plan = co_await planOf(call);
@@ -56,7 +70,7 @@ Task<ToolOutput> carryOut(Invocation call)
                           QString("%1: %2, %3, sha256 %4")
                               .arg(done, counted(file->size, "byte"), counted(lines, "line"), file->sha256),
                       .value = value};
-    output.details = co_await onWorker([&] { return describeDiff(shownDiff(path, *plan), maxResultDiff); });
+    output.details = co_await onWorker([&] { return describeChange(path, *plan, maxResultDiff); });
     output.details["created"] = file->created;
     if (wasSeen || !plan->replacements)
         output.details["seen"] = versionOf(file->sha256);
@@ -81,13 +95,16 @@ Task<Result<QJsonObject>> previewWriteOrEdit(Invocation call)
         co_return fail(plan.error());
     const QString path = shownPath(call, plan->path);
     co_return co_await onWorker([&] {
-        QJsonObject change = describeDiff(shownDiff(path, *plan), maxPreviewDiff);
+        QJsonObject change = describeChange(path, *plan, maxPreviewDiff);
+        if (change.contains("diffTruncated")) {
+            change["incomplete"] = true;
+            return change;
+        }
         const secrets::ScreenedDiff diff = secrets::screenedDiff(
             plan->screen, plan->screenedAs, asUtf8(plan->before.value_or(QByteArray())), asUtf8(plan->after));
-        if (change.contains("diffTruncated") || diff.hidesSyntax || diff.exact.binary)
+        if (diff.hidesSyntax || diff.exact.binary)
             change["incomplete"] = true;
-        if (!change.contains("diffTruncated"))
-            change["version"] = versionOfBytes(plan->before);
+        change["version"] = versionOfBytes(plan->before);
         return change;
     });
 }

@@ -159,6 +159,9 @@ private slots:
         const ToolOutput big =
             call("Write", {{"path", "big"}, {"content", QString("line\n").repeated(50'000)}});
         QVERIFY(big.details["diffTruncated"].toBool() && big.details["diff"].toString().size() < 21'000);
+        QCOMPARE(call("Write", {{"path", "huge"}, {"content", QString("line\n").repeated(1'000'000) + "end"}})
+                     .details["added"],
+                 1'000'001);
         QVERIFY_CONTAINS(call("Write", {{"path", ".paddock/config.json"}, {"content", "{}"}}).text,
                          "approval");
     }
