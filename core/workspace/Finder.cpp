@@ -32,18 +32,27 @@ void Finder::noteChanged(const wire::Strings &paths)
         m_changed.insert(m_changed.end(), paths.begin(), paths.end());
 }
 
-void Finder::noteGitOutput(const QString &output)
+void Finder::noteCommand(const QString &command, const QString &output)
 {
+    if (!command.contains("git"))
+        return;
+    const auto seek = [this](const QByteArray &clue) {
+        m_needsHistory |= !m_soughtInHistory.contains(clue);
+        m_soughtInHistory.insert(clue);
+    };
+    static const QRegularExpression gap(R"([\s:;&|()<>'"]+)");
+    for (const QString &word : command.split(gap)) {
+        if (layout::secretFileAt(word.toStdString()) != layout::SecretFile::None)
+            seek(command.toUtf8());
+    }
     // The marks of a diff, and what grep and blame put before a line.
     static const QRegularExpression margin(
         R"(^(?:[-+ ]{1,2}|[^\s:=]+:[^\s:=]*\.[^\s:=]+:(?:\d+:)?|\^?\w{7,} [^)\n]*\d\) ))",
         QRegularExpression::MultilineOption);
     const QByteArray lines = QString(output).remove(margin).toUtf8();
     using enum layout::SecretFile;
-    for (const Finding &finding : secretsIn(Settings, lines) + secretsIn(Netrc, lines)) {
-        m_needsHistory |= !m_soughtInHistory.contains(finding.value);
-        m_soughtInHistory.insert(finding.value);
-    }
+    for (const Finding &finding : secretsIn(Settings, lines) + secretsIn(Netrc, lines))
+        seek(finding.value);
 }
 
 Task<Result<Screen>> Finder::update(wire::Strings paths, Cancel cancel)

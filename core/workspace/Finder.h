@@ -16,8 +16,8 @@ public:
     void expire() { m_needsWalk = true; }
     void noteChanged(const wire::Strings &paths);
 
-    // For what git has printed. History is long, so it is read only if this looks like a secret file's lines.
-    void noteGitOutput(const QString &output);
+    // History is long, so it is read only when git has printed what may come from a secret file.
+    void noteCommand(const QString &command, const QString &output);
 
     // Reads what was noted, and these files too.
     Task<Result<Screen>> update(wire::Strings paths = {}, Cancel cancel = {});

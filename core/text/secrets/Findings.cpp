@@ -45,7 +45,7 @@ QByteArray inJson(const QByteArray &text)
 QByteArrayList inBase64(const QByteArray &value)
 {
     QByteArrayList forms;
-    for (qsizetype skipped = 0; skipped < 3 && value.size() >= valuePiece; ++skipped)
+    for (qsizetype skipped = 0; skipped < 3 && value.size() >= shortestLine; ++skipped)
         forms.append(QByteArray(QByteArray(skipped, 0) + value)
                          .toBase64()
                          .first((skipped + value.size()) * 4 / 3)

@@ -96,8 +96,9 @@ private slots:
     void aValueThatIsOnlyInHistoryIsBlanked_data()
     {
         QTest::addColumn<QString>("command");
-        for (const char *command : {"git log -p", "git show HEAD~:app/.env", "git grep KEY HEAD~",
-                                    "git blame HEAD~ -- app/.env", "git diff HEAD~"})
+        for (const char *command :
+             {"git log -p", "git show HEAD~:app/.env", "git grep KEY HEAD~", "git blame HEAD~ -- app/.env",
+              "git diff HEAD~", "echo API_KEY=$(git show HEAD~:app/.env | tail -1 | cut -d= -f2)"})
             QTest::newRow(command) << command;
     }
 
@@ -111,6 +112,17 @@ private slots:
         rig.start({{"mode", "auto"}});
         QVERIFY_CONTAINS(bash(rig, command), "API_KEY=[secret]");
         QCOMPARE(whereIs(apiKey, rig.home, rig.model), "");
+    }
+
+    void aValueInAStashOfANestedRepositoryIsBlanked()
+    {
+        Rig rig;
+        rig.workspace.write("real", dotEnv);
+        onHost(rig.workspace, "git init -q api; cd api; touch .env; git add .; git commit -qm a; mv ../real "
+                              ".env; git stash -q");
+        rig.start({{"mode", "auto"}});
+        QCOMPARE(bash(rig, "git -C api show stash:.env | tail -1 | cut -d= -f2").section('\n', 0, 0),
+                 "[secret]");
     }
 
     void aValueFarIntoAFileOrInBase64IsBlanked()
