@@ -1,7 +1,9 @@
 // Kills Paddock and its helpers, and checks that nothing repeats, leaks or is lost. PADDOCK_KILLS sets how
 // many random kills there are, and PADDOCK_SEED which ones.
 #include "core/journal/Journal.h"
+
 #include "tests/support/core/Killer.h"
+#include "tests/support/sandbox/FolderDump.h"
 
 #include <QDirIterator>
 #include <QElapsedTimer>
@@ -15,6 +17,8 @@ constexpr auto markingScript =
     "await Bash({command: 'echo c >> log'});"
     "await Promise.all([Bash({command: 'echo d >> log'}), Bash({command: 'echo e >> log'})]);"
     "data.done = true;";
+
+const QStringList takingBack{"undo", "undo --apply", "fork", "apply --branch work"};
 
 // Each command leaves one letter in "log". The last one needs approval.
 MockReply markingAgent(const MockRequest &request)
@@ -160,6 +164,100 @@ class CrashTest : public QObject {
         checkSound(paddock);
     }
 
+    // The agent has changed files and git, and the user some of the same. The command is killed and repeated.
+    static void takeBack(const QString &command, const Launch &launch)
+    {
+        Cli paddock;
+        const auto onHost = [&](const QString &script) { return runShell(paddock.workspace.path(), script); };
+        onHost(
+            "for n in $(seq 20); do seq 9 > f$n; done; git init -qb main; git add .; git commit -qm first");
+        paddock.model.call("Bash",
+                           QJsonObject{{"command", "sed -i s/1/agent/ f*; mkdir d; mv f2 d; git add -A; git "
+                                                   "-c user.name=A -c user.email=a@b.c commit -qm agent"}});
+        paddock.model.otherwise([](const MockRequest &) { return MockReply{"Done."}; });
+        const bool isCopy = command != "undo" && command != "fork";
+        const QString thread =
+            paddock.run(QStringList{"--mode", "auto"} + QStringList(isCopy ? 1 : 0, "--copy")).thread();
+        if (command == "undo --apply")
+            QCOMPARE(paddock({"apply", thread}).status, 0);
+        onHost("sed -i s/9/mine/ f1");
+
+        const QStringList arguments =
+            QStringList{command.section(' ', 0, 0), thread} + command.split(' ').mid(1);
+        // What the killed one has finished need not be there to do again.
+        if (launch(paddock, arguments).status != 0)
+            QVERIFY(paddock(arguments).status != -1);
+        QCOMPARE(paddock({"run", "--thread", thread, "Next"}).status, 0);
+        if (command.startsWith("undo"))
+            QCOMPARE(onHost("git log --format=%s; git status -s; xargs < f1"),
+                     "first\n M f1\n1 2 3 4 5 6 7 8 mine\n");
+        if (command.startsWith("apply"))
+            QCOMPARE(onHost("git log --format=%s work; git status -s; git fsck --no-dangling"),
+                     "agent\nfirst\n M f1\n");
+        const QList<QJsonObject> threads = paddock({"threads", "--json"}).lines("thread");
+        QCOMPARE_GE(threads.size(), command == "fork" ? 2 : 1);
+        for (const QJsonObject &one : command == "fork" ? threads : QList<QJsonObject>())
+            QCOMPARE(runShell(one["workspace"].toString(), "cat f* d/* | grep -c agent; git status -s"),
+                     "20\n M f1\n");
+        checkSound(paddock);
+    }
+
+    // Launches until the run has ended. It approves changes to guarded files, and repeats nothing.
+    static QString runToTheEnd(Cli &paddock, const QStringList &options, const Launch &launch,
+                               const std::function<void(bool hasApproved)> &check)
+    {
+        CliResult last;
+        QString thread;
+        bool hasApproved = false;
+        for (int launches = 0; last.status != 0 && last.status != 4 && launches < 60; ++launches) {
+            QStringList arguments =
+                thread.isEmpty() ? paddock.runArguments(options) : QStringList{"resume", thread, "--json"};
+            const QList<QJsonObject> threads = paddock({"threads", "--json"}).lines("thread");
+            for (const QJsonObject &one : last.status == 3 ? threads : QList<QJsonObject>()) {
+                const QString id = one["id"].toString();
+                for (const QJsonObject &interrupt : one["status"] == "paused"
+                                                        ? paddock({"resume", id, "--json"}).lines("interrupt")
+                                                        : QList<QJsonObject>()) {
+                    const bool approves = interrupt["kind"] == "approval";
+                    hasApproved |= approves;
+                    arguments = {"resume", id, "--json", approves ? "--approve" : "--deny",
+                                 interrupt["id"].toString()};
+                }
+            }
+            last = launch(paddock, arguments);
+            if (arguments.value(0) == "resume" && arguments.value(1) != thread)
+                last.status = 3;
+            check(hasApproved);
+            for (const QJsonObject &one : paddock({"threads", "--json"}).lines("thread"))
+                thread = one["parent"].toString().isEmpty() ? one["id"].toString() : thread;
+        }
+        return last.status == 0 || last.status == 4 ? thread : "It never ended: " + last.err;
+    }
+
+    // A command writes a guarded file, and a check follows.
+    static void runGuarded(const QStringList &options, const Launch &launch)
+    {
+        Cli paddock;
+
+        paddock.model.otherwise([](const MockRequest &request) {
+            return !request.toolResults().isEmpty()
+                       ? MockReply{"Done."}
+                       : MockReply{.calls = {{"Bash", R"({"command": "echo a >> log; echo b > .envrc"})"}}};
+        });
+        const QString thread =
+            runToTheEnd(paddock, QStringList{"--mode", "auto", "--check", "true"} + options, launch,
+                        [&](bool hasApproved) { QVERIFY(hasApproved || !paddock.workspace.has(".envrc")); });
+        QVERIFY2(!thread.contains(' '), qPrintable(thread));
+        checkSound(paddock);
+        const QList<QJsonObject> threads = paddock({"threads", "--json"}).lines("thread");
+        QCOMPARE(threads.size(), options.contains("--attempts") ? 3 : 1);
+        for (const QJsonObject &one : threads) {
+            QCOMPARE_LE(runShell(one["workspace"].toString(), "cat log 2>/dev/null || true").count('a'), 1);
+            if (threads.size() == 1 || !one["parent"].toString().isEmpty())
+                QVERIFY(!paddock({"show", one["id"].toString(), "--json"}).lines("checked").isEmpty());
+        }
+    }
+
     // Kills at the first write, then in a fresh start at the second, and so on until none is left.
     void atEveryWrite(const std::function<void(const Launch &)> &scenario)
     {
@@ -242,6 +340,24 @@ private slots:
             atEveryWrite([&](const Launch &launch) { changeFiles(command, launch); });
     }
 
+    void undoAndCopiesSurviveAKillAtEveryWrite_data()
+    {
+        QTest::addColumn<QString>("command");
+        for (const QString &command : takingBack.first(3)) // git writes the branch
+            QTest::newRow(qPrintable(command)) << command;
+    }
+
+    void undoAndCopiesSurviveAKillAtEveryWrite()
+    {
+        QFETCH(QString, command);
+        atEveryWrite([&](const Launch &launch) { takeBack(command, launch); });
+    }
+
+    void heldChangesAndChecksSurviveAKillAtEveryWrite()
+    {
+        atEveryWrite([](const Launch &launch) { runGuarded({}, launch); });
+    }
+
     void allSurvivesKillsAtRandomMoments()
     {
         const QStringList victims{"paddock", "paddock", "paddock-guest", "paddock-script"};
@@ -257,6 +373,15 @@ private slots:
                         [&](Cli &paddock, const QStringList &arguments) {
                             return m_killer.atRandom(paddock, arguments, "paddock", m_runMs / 3);
                         });
+            takeBack(takingBack[round % takingBack.size()], [&](Cli &paddock, const QStringList &arguments) {
+                return m_killer.atRandom(paddock, arguments, "paddock", m_runMs / 2);
+            });
+            attempts = 0;
+            runGuarded(round % 2 == 0 ? QStringList{"--attempts", "2"} : QStringList(),
+                       [&](Cli &paddock, const QStringList &arguments) {
+                           return ++attempts > 3 ? paddock(arguments)
+                                                 : m_killer.atRandom(paddock, arguments, "paddock", m_runMs);
+                       });
         }
     }
 };

@@ -1,6 +1,9 @@
 #include "tests/support/core/Cli.h"
 #include "tests/support/core/InstalledAgents.h"
 
+#include "tests/support/core/Killer.h"
+
+#include <QElapsedTimer>
 #include <QTest>
 
 using namespace paddock;
@@ -54,6 +57,44 @@ private slots:
         waitUntil([&] { return cli.model.heldStreams() == 0; });
         QCOMPARE(cli({"undo", asked.thread(), "--all"}).status, 0);
         QVERIFY(!cli.workspace.has("log"));
+    }
+
+    // PADDOCK_KILLS and PADDOCK_SEED are as for CrashTest, with a twentieth of the kills.
+    void killsAtRandomMomentsRepeatNothing_data() { aKillOfPaddockRepeatsNothing_data(); }
+    void killsAtRandomMomentsRepeatNothing()
+    {
+        QFETCH(QString, agent);
+        const InstalledAgents installed;
+        const AgentScript script{agent};
+        Killer killer(quint32(qEnvironmentVariableIntValue("PADDOCK_SEED")));
+        for (int spanMs = 0;
+             killer.kills < std::max(2, qEnvironmentVariableIntValue("PADDOCK_KILLS") / 20);) {
+            Cli cli;
+            cli.environment.insert("ANTHROPIC_API_KEY", "made-up-key");
+            cli.model.setLenient();
+            cli.model.otherwise([&](const MockRequest &request) {
+                const qsizetype step = request.toolResults().size();
+                return step < 4 ? MockReply{.calls = {script.command(QString("echo %1 >> log").arg(step))}}
+                                : MockReply{"Done."};
+            });
+            QElapsedTimer timer;
+            timer.start();
+            const QStringList first = cli.runArguments({"--agent", agent, "--mode", "auto"});
+            CliResult last = spanMs == 0 ? cli(first) : killer.atRandom(cli, first, "paddock", spanMs);
+            spanMs = spanMs == 0 ? int(timer.elapsed()) : spanMs;
+            const QString thread = cli({"threads", "--json"}).thread();
+            for (int launches = 0; last.status != 0 && !thread.isEmpty(); ++launches) {
+                QVERIFY2(launches < 5, qPrintable(last.err));
+                last = cli(QStringList{"resume", thread, "--json"} +
+                           (last.status == 3 ? QStringList{"--deny", last.interrupt()} : QStringList()));
+            }
+            QStringList steps = QString(cli.workspace.read("log")).split('\n', Qt::SkipEmptyParts);
+            QCOMPARE(steps.removeDuplicates(), 0);
+            QCOMPARE_GE(steps.size(), thread.isEmpty() ? 0 : 3);
+            QCOMPARE(cli.model.rejections(), QStringList());
+            waitUntil([&] { return processesUsing(cli.workspace.path()).isEmpty(); });
+        }
+        qInfo("%d kills", killer.kills);
     }
 
     void theBuiltInAgentsServerIsNotPassedOn()
