@@ -327,7 +327,8 @@ Undone withoutChanges(Store &store, const Hash &present, const QList<Change> &ch
 
 Task<Result<RestorePreview>> preview(Session &session, Restoration restoration)
 {
-    co_await session.workspace.checkpoints.recordBackground();
+    if (const auto held = session.holdIdle())
+        co_await session.workspace.checkpoints.catchUp();
     LiveWorkspace &workspace = session.workspace.checkpoints.workspace();
     const auto access = co_await workspace.access();
     if (!access)
@@ -349,7 +350,8 @@ Task<Result<Restored>> carryOut(Session &session, Restoration restoration)
 {
     useReserveIfFull(session.state.paths());
     const auto held = session.holdIdle();
-    co_await session.workspace.checkpoints.recordBackground();
+    if (held)
+        co_await session.workspace.checkpoints.catchUp();
     const auto exclusive =
         held ? co_await takeExclusive(session.workspace.checkpoints.workspace()) : fail(held.error());
     if (!exclusive)

@@ -77,6 +77,8 @@ void dropIfNothingOwn(Journal &journal, const QString &aside, const QString &thr
 Task<Result<event::Snapshot>> recordOnDemand(Session &session, event::Snapshot snapshot)
 {
     const auto held = session.state.hold();
+    if (held && !session.isRunning())
+        co_await session.workspace.checkpoints.catchUp();
     const auto exclusive =
         held ? co_await takeExclusive(session.workspace.checkpoints.workspace()) : fail(held.error());
     if (!exclusive)

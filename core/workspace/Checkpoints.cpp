@@ -9,7 +9,7 @@
 #include "sandbox/drivers/WireText.h"
 #include "sandbox/layout/PathPatterns.h"
 
-#include <QFileInfo>
+#include <QDir>
 
 namespace paddock {
 
@@ -22,6 +22,7 @@ namespace {
 constexpr uint64_t filesWorthCaching = 1000;
 // A run without a changing call is not held up for longer by the first scan of a large tree.
 constexpr auto firstSnapshotPatience = 1500ms;
+constexpr auto pulseInterval = 500ms;
 
 Task<bool> warmUp(LiveWorkspace &workspace, Cancel cancel, bool quietly)
 {
@@ -45,6 +46,31 @@ Task<> giveUpAfter(std::chrono::milliseconds time, Deferred<bool> done, Cancel c
 
 } // namespace
 
+Checkpoints::Checkpoints(ThreadState &thread, SandboxHost &sandbox, secrets::Finder &finder)
+    : m_thread(thread), m_sandbox(sandbox), m_finder(finder)
+{
+    m_pulse.setInterval(pulseInterval);
+    m_pulse.callOnTimeout([this] {
+        QDir().mkpath(QFileInfo(pulseFile()).path());
+        QFile(pulseFile()).open(QIODevice::WriteOnly); // which sets its time
+    });
+}
+
+QString Checkpoints::pulseFile() const
+{
+    return m_thread.paths().logs(m_thread.thread().conversation) + '/' + m_thread.id() + ".pulse";
+}
+
+// Nothing for a call that an agent ran by itself.
+std::optional<qint64> Checkpoints::latestEndOf(const Call &call) const
+{
+    const QFileInfo pulse(pulseFile());
+    const qint64 lastSeen =
+        call.result ? call.finishedAt
+                    : std::max(call.startedAt, pulse.exists() ? pulse.lastModified().toMSecsSinceEpoch() : 0);
+    return call.request.does ? std::nullopt : std::optional(lastSeen + 2 * pulseInterval.count());
+}
+
 Task<Result<event::Snapshot>> Checkpoints::record(QString key, Witnessed *witnessed)
 {
     const Call *call = m_thread.timeline().call(key);
@@ -58,19 +84,31 @@ Task<Result<event::Snapshot>> Checkpoints::record(QString key, Witnessed *witnes
     co_return co_await recordPresent(m_thread, m_finder, *access, snapshot, witnessed);
 }
 
+Task<> Checkpoints::catchUp()
+{
+    for (const Call &call : QList(m_thread.timeline().calls())) {
+        if (call.started && call.started->changesFiles && call.started->noSnapshot.isEmpty() &&
+            !call.snapshotAfter && !call.request.does &&
+            (!call.result || call.resultEvent == m_thread.thread().head))
+            logFailure(logEngine(), succeeded(co_await recover(call.request.key)));
+    }
+    co_await recordBackground();
+}
+
 Task<> Checkpoints::recordBackground()
 {
     if (!m_sandbox.mayHaveBackgroundWrites() || !isEnabled() || !m_covered.isEmpty() ||
         m_thread.timeline().snapshots().isEmpty())
         co_return;
+    // Without the folder's lock, for which a thread that is closing cannot wait.
     if (const auto held = m_thread.hold())
-        logFailure(logEngine(), succeeded(co_await recordAs({})));
+        logFailure(logEngine(), succeeded(co_await record({})));
 }
 
-Task<Result<event::Snapshot>> Checkpoints::recordAs(QString key)
+Task<Result<event::Snapshot>> Checkpoints::recordAs(QString key, Witnessed *witnessed)
 {
     const auto lock = co_await workspace().lock();
-    co_return lock ? co_await record(key) : fail(lock.error());
+    co_return lock ? co_await record(key, witnessed) : fail(lock.error());
 }
 
 void Checkpoints::freeze(const std::vector<std::string> &unsaved, Sandbox &sandbox) const
@@ -152,6 +190,8 @@ Task<Result<>> Checkpoints::beforeCall(QString key, Cancel cancel, bool reachesO
             freeze((*access)->unsaved(), *sandbox);
     }
     m_covered.insert(key, *lock);
+    if (!m_pulse.isActive())
+        m_pulse.start();
     if (reachesOutside)
         m_unwitnessed.insert(key);
     co_return success();
@@ -167,6 +207,8 @@ Task<> Checkpoints::afterCall(QString key)
     const auto taken = co_await record(key, m_unwitnessed.isEmpty() ? &witnessed : nullptr);
     m_covered.remove(key);
     m_unwitnessed.remove(key);
+    if (m_covered.isEmpty())
+        m_pulse.stop();
     if (!taken) {
         m_thread.note(
             noticeOfUnsavedCall(key, taken.error().message, workspace().place(), witnessed.written));
@@ -195,9 +237,8 @@ Task<bool> Checkpoints::findSecretsOf(QString key, QString output)
 {
     if (!secrets::mayHoldSecret(output))
         co_return false;
-    if (const Call *call = m_thread.timeline().call(key);
-        call && call->input()["command"].toString().contains("git"))
-        m_finder.noteGitOutput(output);
+    if (const Call *call = m_thread.timeline().call(key))
+        m_finder.noteCommand(call->input()["command"].toString(), output);
     auto access = m_covered.contains(key) ? co_await workspace().access() : cancelled();
     if (!access || !co_await notePresent(m_thread, m_finder, *access))
         m_finder.expire();
@@ -215,7 +256,8 @@ Task<Result<QList<FileChange>>> Checkpoints::recover(QString key)
         std::ranges::find(earlier, call ? call->snapshotBefore : QString(), &event::Snapshot::id);
     const QString before = (found == earlier.end() ? earlier.last() : *found).root;
 
-    const auto taken = co_await recordAs(key);
+    Witnessed witnessed{call ? latestEndOf(*call) : std::nullopt};
+    const auto taken = co_await recordAs(key, witnessed.endedBy ? &witnessed : nullptr);
     if (!taken)
         co_return fail(taken.error());
     constexpr qsizetype changesListed = 200;

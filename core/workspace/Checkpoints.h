@@ -2,6 +2,8 @@
 
 #include "core/workspace/Finder.h"
 
+#include <QTimer>
+
 namespace paddock {
 
 namespace undo {
@@ -12,10 +14,7 @@ struct Witnessed;
 // Takes a thread's snapshots around its calls, and records them.
 class Checkpoints {
 public:
-    Checkpoints(ThreadState &thread, SandboxHost &sandbox, secrets::Finder &finder)
-        : m_thread(thread), m_sandbox(sandbox), m_finder(finder)
-    {
-    }
+    Checkpoints(ThreadState &thread, SandboxHost &sandbox, secrets::Finder &finder);
 
     // When a folder of this machine is opened: starts its first scan, which shows progress. Returns at once.
     void prepare();
@@ -38,9 +37,10 @@ public:
     Task<Result<>> betweenSteps(QString key, Cancel cancel);
 
     // Records the present as that call's snapshot; without a key, as the user's, if it has changed.
-    Task<Result<event::Snapshot>> recordAs(QString key);
-    // Records what background processes have written, unless a call is about to.
-    Task<> recordBackground();
+    Task<Result<event::Snapshot>> recordAs(QString key, undo::Witnessed *witnessed = nullptr);
+    // Between runs: records the agent's changes that have no snapshot yet, of calls that a crash cut off and
+    // of background processes.
+    Task<> catchUp();
     // After a crash cut the call off: records the present as its snapshot, and lists what changed.
     Task<Result<QList<FileChange>>> recover(QString key);
 
@@ -56,6 +56,9 @@ private:
     {
         return !m_thread.helped && m_thread.config().section("snapshots")["enabled"].toBool(true);
     }
+    Task<> recordBackground();
+    QString pulseFile() const;
+    std::optional<qint64> latestEndOf(const Call &call) const;
     void freeze(const std::vector<std::string> &unsaved, Sandbox &sandbox) const;
     Task<Result<event::Snapshot>> record(QString key, undo::Witnessed *witnessed = nullptr);
 
@@ -64,7 +67,8 @@ private:
     secrets::Finder &m_finder;
     QList<std::shared_ptr<undo::LiveWorkspace>> m_workspaces; // all but the last are closed
     QHash<QString, std::shared_ptr<void>>
-        m_covered; // the locks of the running calls that a snapshot precedes
+        m_covered;  // the locks of the running calls that a snapshot precedes
+    QTimer m_pulse; // while calls run, so that after a crash it is known until when
     Deferred<bool> m_warm;
     std::stop_source m_stopWarming;
     QSet<QString> m_unwitnessed; // those of them that can change files other than through the sandbox

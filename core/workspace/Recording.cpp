@@ -196,15 +196,22 @@ Task<Result<event::Snapshot>> recordPresent(ThreadState &thread, secrets::Finder
     if (!scanned && !byCall)
         co_return fail(scanned.error());
     auto [written, isWhole] = co_await access->owner().sandbox()->takeWritten();
-    if (witnessed && isWhole)
+    isWhole = isWhole && witnessed && !witnessed->endedBy;
+    if (isWhole)
         witnessed->written = pathsOf(written);
     if (!scanned) {
         finder.expire();
         co_return fail(scanned.error());
     }
 
-    const Division division{thread.paths(), thread.thread(), snapshot, std::move(written),
-                            witnessed && isWhole};
+    const Place &place = access->owner().place();
+    const Division division{thread.paths(),
+                            thread.thread(),
+                            snapshot,
+                            std::move(written),
+                            isWhole,
+                            place.folder,
+                            witnessed && place.site->isLocal() ? witnessed->endedBy : std::nullopt};
     Suspects suspects{finder.screen()};
     const auto describe = [&] { return describeShares(*access, division, previous, *scanned, suspects); };
     const bool isUnchanged = previous == rootText(scanned->root);

@@ -9,8 +9,9 @@ namespace paddock::undo {
 event::Snapshot describeSnapshot(Store &store, event::Snapshot snapshot, const QString &previous,
                                  const Hash &root);
 
-// For the snapshot of a call that could change files only through the sandbox.
+// What tells a call's changes from others'.
 struct Witnessed {
+    std::optional<qint64> endedBy; // for one that a crash cut off; otherwise the sandbox is asked
     std::optional<std::set<std::string>> written; // is set, if the sandbox can tell
 };
 

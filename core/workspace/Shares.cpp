@@ -10,6 +10,11 @@ namespace {
 
 using File = wire::Written::File;
 
+event::Snapshot inBackground(const std::string &call)
+{
+    return {.key = QString::fromStdString(call), .inBackground = true};
+}
+
 class Divider {
 public:
     Divider(Store &store, const Division &division, const Hash &before)
@@ -21,23 +26,34 @@ public:
     {
         const event::Snapshot &asked = m_division.asked;
         const bool isCalls = asked.cause == SnapshotCause::Call;
-        if (isCalls && !m_division.isWitnessed)
-            return {{asked, after, true}};
+        if (isCalls && !m_division.isWitnessed) {
+            if (const auto time = m_division.endedBy)
+                add({.cause = SnapshotCause::User},
+                    withOthersChanges(
+                        m_store, m_last, after,
+                        pathsChangedBy(m_store, m_last, after, m_division.folder.toStdString(), *time)));
+            return m_shares << Share{asked, after, true};
+        }
         std::vector<File> files = m_division.written;
         std::erase_if(files, [&](const File &file) { return !isCalls && file.call.empty(); });
-        const auto [found, left] = files.empty() ? snapshots::SandboxShare{after, after}
-                                                 : shareOfSandbox(m_store, m_last, after, files);
-        if (isCalls) {
+        const auto [found, left, turns] = files.empty() ? snapshots::SandboxShare{after, after}
+                                                        : shareOfSandbox(m_store, m_last, after, files);
+        const bool hasOwn = found != left || !turns.empty();
+        if (isCalls)
             add({.cause = SnapshotCause::User}, found);
+        else if (hasOwn || asked.cause == SnapshotCause::User)
+            addOthers(hasOwn ? found : after);
+        for (const auto &turn : turns) {
+            add(isCalls ? asked : inBackground(turn.call), turn.left);
+            add({.cause = SnapshotCause::User}, turn.edited);
+        }
+        if (hasOwn)
             addBackground(files, left);
+        if (isCalls) {
             m_shares.append({asked, m_last = left, true});
             add({.cause = SnapshotCause::User}, after);
             return m_shares;
         }
-        if (found != left || asked.cause == SnapshotCause::User)
-            addOthers(found == left ? after : found);
-        if (found != left)
-            addBackground(files, left);
         if (asked.cause == SnapshotCause::User && m_last == after && !m_shares.isEmpty())
             m_shares.last().isAsked = true;
         else
@@ -91,8 +107,7 @@ private:
         }
         for (const auto &[call, paths] : byCall) {
             std::erase_if(later, [&](const std::string &path) { return paths.contains(path); });
-            add({.key = QString::fromStdString(call), .inBackground = true},
-                later.empty() ? left : withOthersChanges(m_store, m_last, left, later));
+            add(inBackground(call), later.empty() ? left : withOthersChanges(m_store, m_last, left, later));
         }
     }
 

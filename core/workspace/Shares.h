@@ -20,6 +20,9 @@ struct Division {
     event::Snapshot asked;
     std::vector<wire::Written::File> written;
     bool isWitnessed = false; // `written` has all that the call of `asked` changed
+    // Otherwise, in this local folder, what was changed after that time is not the call's.
+    QString folder;
+    std::optional<qint64> endedBy;
 };
 
 // One tree after another, and the last is `after`. Blocks, and throws.

@@ -109,7 +109,7 @@ Task<wire::Written::Reply> Sandbox::takeWritten(bool haltsCommands)
     for (wire::Written::File &file : reply.files) {
         if ((was.wardenActed || file.isDisputed) &&
             std::ranges::any_of(layout::split(file.path, '/'), scan::isGitName))
-            file = {file.path, file.call, file.wasOnlyOpen};
+            file = {file.path, file.call, file.wasOnlyOpen, false, {}, file.origin};
     }
     co_return reply;
 }

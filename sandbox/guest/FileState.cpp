@@ -20,13 +20,14 @@ FileState::Stamp FileState::stamp() const
     return {m_status.st_ino, m_status.st_size, m_status.st_mtim.tv_sec, m_status.st_mtim.tv_nsec};
 }
 
-std::optional<bool> FileState::isOpenForWriting() const
+std::optional<bool> FileState::isOpenForWriting()
 {
     if (!m_file)
         return false;
     // The kernel grants this lease only when nobody has the file open or mapped for writing.
     if (fcntl(*m_file, F_SETLEASE, F_RDLCK) != 0)
         return errno == EAGAIN ? std::optional(true) : std::nullopt;
+    fstat(*m_file, &m_status);
     fcntl(*m_file, F_SETLEASE, F_UNLCK);
     return false;
 }

@@ -17,7 +17,8 @@ public:
     bool isFileOrAbsent() const { return m_file || m_isAbsent; }
     Stamp stamp() const;
     // Nothing where the file system cannot tell. For that instant, an open that must not wait would fail.
-    std::optional<bool> isOpenForWriting() const;
+    // The stamp is then that of this moment.
+    std::optional<bool> isOpenForWriting();
     // Nothing for a file that is larger.
     std::optional<wire::Written::Version> read(size_t maxBytes) const;
 

@@ -53,6 +53,20 @@ void Guest::serveScan(uint32_t id)
     m_channels.add(id, std::move(ours), Channels::Kind::Socket);
 }
 
+void Guest::serveWritten(uint32_t id, wire::Written request)
+{
+    if (request.haltsCommands)
+        ProcessTable().signalDescendants(getpid(), SIGSTOP);
+    const Action reply = [=, this] { send(Type::Reply, id, wire::encode(m_guard.ledger().take(request))); };
+    if (!request.followsMapped && !request.haltsCommands)
+        return reply();
+    // A change of a running command's must not be half noted.
+    inBackground([=, this] {
+        const auto lock = m_guard.lock();
+        reply();
+    });
+}
+
 void Guest::receive(const wire::Frame &frame)
 {
     switch (frame.type) {
@@ -92,12 +106,8 @@ void Guest::receive(const wire::Frame &frame)
             m_guard.ledger().beginScan();
             send(Type::Reply, id, wire::encode(filesMappedWritable(m_roots.workspace())));
         });
-    case Type::Written: {
-        const auto request = messageIn<wire::Written>(frame);
-        if (request.haltsCommands)
-            ProcessTable().signalDescendants(getpid(), SIGSTOP);
-        return send(Type::Reply, frame.id, wire::encode(m_guard.ledger().take(request)));
-    }
+    case Type::Written:
+        return serveWritten(frame.id, messageIn<wire::Written>(frame));
     case Type::Watch:
         return m_watcher.watch(messageIn<Strings>(frame));
     case Type::Connect:

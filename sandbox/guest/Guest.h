@@ -19,6 +19,7 @@ private:
     template <typename Request>
     void serve(auto &service, const wire::Frame &frame);
     void serveScan(uint32_t id);
+    void serveWritten(uint32_t id, wire::Written request);
 
     const wire::Hello m_hello;
     const Roots m_roots;

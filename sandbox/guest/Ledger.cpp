@@ -16,7 +16,9 @@ constexpr size_t maxNameBytes = 8 << 20;
 constexpr size_t maxContentBytes = 32 << 20;
 constexpr size_t maxFileBytes = 8 << 20;
 // What a build or an install makes must leave room for the sources.
-constexpr size_t maxNewFileBytes = 256 << 10;
+constexpr size_t bulkBytes = 16 << 20;
+constexpr size_t usualFileBytes = 256 << 10;
+constexpr size_t maxEdits = 16;
 constexpr Clock::duration soonestLook = 5ms;
 constexpr Clock::duration latestLook = 200ms;
 
@@ -60,90 +62,141 @@ void Ledger::actFor(pid_t thread)
     actingFor = thread;
 }
 
+std::optional<std::string> Ledger::nameOf(const std::string &path) const
+{
+    if (!m_outsideGit.empty() && isWithin(path, m_outsideGit))
+        return joined(layout::outsideGitName, below(path, m_outsideGit));
+    return isWithin(path, m_workspace) ? std::optional(below(path, m_workspace)) : std::nullopt;
+}
+
+Ledger::Trail *Ledger::trailOf(const std::string &path)
+{
+    const auto found = m_trails.find(path);
+    return found == m_trails.end() ? nullptr : &found->second;
+}
+
 void Ledger::noteChanged(const std::string &path)
 {
-    const bool isOutside = !m_outsideGit.empty() && isWithin(path, m_outsideGit);
-    if (!m_seesAll || (!isOutside && !isWithin(path, m_workspace)))
-        return;
-    const auto writer = actingFor != 0 ? m_writers.of(actingFor) : nullptr;
+    const std::optional<std::string> name = m_seesAll ? nameOf(path) : std::nullopt;
+    const auto writer = name && actingFor != 0 ? m_writers.of(actingFor) : nullptr;
     const std::scoped_lock lock(m_mutex);
-    if ((writer && writer->isUsers) || m_nameBytes > maxNameBytes)
+    if (!name || (writer && writer->isUsers) || m_nameBytes > maxNameBytes)
         return;
     const auto [found, isFirst] = m_trails.try_emplace(path);
     Trail &trail = found->second;
     if (isFirst) {
-        trail.file.path =
-            isOutside ? joined(layout::outsideGitName, below(path, m_outsideGit)) : below(path, m_workspace);
-        m_nameBytes += trail.file.path.size();
+        trail.file.path = *name;
+        m_nameBytes += name->size();
+        noteEditBefore(path, trail);
     }
-    // One that still runs may have the file open.
-    if (writer && (!trail.writer || trail.writer->hasEnded))
-        trail.writer = writer;
-    noteChange(path, trail, isFirst);
-    if (path.ends_with("/.."))
-        noteMoved(layout::parentOf(path));
-    else if (const auto file = path.ends_with("/.") ? m_trails.find(layout::parentOf(path)) : m_trails.end();
-             file != m_trails.end())
-        noteChange(file->first, file->second, false);
+    if (writer) {
+        trail.writers.insert(writer);
+        trail.file.call = writer->call;
+    }
+    noteEditSince(path, trail);
+    reopen(path, trail);
+    const std::string file = path.ends_with("/.") ? layout::parentOf(path) : "";
+    if (Trail *own = trailOf(file)) {
+        noteEditSince(file, *own);
+        reopen(file, *own);
+    }
 }
 
-void Ledger::noteChange(const std::string &path, Trail &trail, bool isFirst)
+// A version that proves to be the scanned one does no harm. A dispute would, so that takes more evidence.
+void Ledger::noteEditBefore(const std::string &path, Trail &trail)
 {
-    trail.file.wasOnlyOpen = false;
-    trail.isBusy = true;
-    ++m_changes;
-    if (!canBeEdited(path))
-        return;
     struct stat status{};
-    if (isFirst)
-        trail.isNew = lstat(path.c_str(), &status) != 0;
-    if (trail.left || (S_ISREG(status.st_mode) && isChangedByOthers(path, status))) {
-        const FileState state(path);
-        const Left before = std::exchange(trail.left, {}).value_or(Left{{}, Version()});
-        if (state.isFileOrAbsent() && state.stamp() != before.stamp)
-            addEdit(trail, before.version, read(state, maxFileBytes));
-        else if (before.version)
-            m_contentBytes -= before.version->bytes.size();
-    }
-    if (m_open.insert(path).second && m_open.size() == 1)
-        m_opened.notify_one();
+    trail.isNew = lstat(path.c_str(), &status) != 0;
+    if (!S_ISREG(status.st_mode) || !canBeEdited(path) || !isBefore(m_began, status.st_ctim))
+        return;
+    const bool isWritten = isBefore(m_began, status.st_mtim) && !isBefore(presentTime(), status.st_mtim) &&
+                           !trailOf(path + "/.");
+    if (auto found = read(FileState(path), maxFileBytes, isWritten ? maxContentBytes : bulkBytes))
+        trail.file.edits.push_back({{}, std::move(*found)});
+    else
+        trail.file.isDisputed = isWritten;
 }
 
-// The paths beneath it lead to other files from now on.
-void Ledger::noteMoved(const std::string &folder)
+void Ledger::noteEditSince(const std::string &path, Trail &trail)
 {
-    const std::string start = folder + '/';
-    for (auto at = m_trails.lower_bound(start); at != m_trails.end() && at->first.starts_with(start); ++at) {
-        at->second.left.reset();
-        m_open.erase(at->first);
+    std::optional<Left> left = std::exchange(trail.left, {});
+    if (!left)
+        return;
+    const FileState state(path);
+    if (!state.isFileOrAbsent() || state.stamp() == left->stamp) {
+        m_contentBytes -= left->version ? left->version->bytes.size() : 0;
+        return;
     }
-}
-
-// For a file that was not noted under this path.
-bool Ledger::isChangedByOthers(const std::string &path, const struct stat &status) const
-{
-    if (!isBefore(m_began, status.st_mtim) || !isBefore(m_began, status.st_ctim) ||
-        isBefore(presentTime(), status.st_mtim) || m_trails.contains(path + "/."))
-        return false;
-    for (std::string above = path; above.size() > 1; above = layout::parentOf(above)) {
-        if (m_trails.contains(above + "/.."))
-            return false;
-    }
-    return true;
-}
-
-void Ledger::addEdit(Trail &trail, std::optional<Version> from, std::optional<Version> to)
-{
-    if (from && to)
-        trail.file.edits.push_back({std::move(*from), std::move(*to)});
+    auto found =
+        trail.file.edits.size() < maxEdits ? read(state, maxFileBytes, maxContentBytes) : std::nullopt;
+    if (left->version && found)
+        trail.file.edits.push_back({std::move(*left->version), std::move(*found)});
     else
         trail.file.isDisputed = true;
 }
 
-std::optional<Ledger::Version> Ledger::read(const FileState &state, size_t maxBytes)
+void Ledger::reopen(const std::string &path, Trail &trail)
 {
-    auto version =
-        state.read(std::min(maxBytes, maxContentBytes - std::min(m_contentBytes, maxContentBytes)));
+    trail.file.wasOnlyOpen = false;
+    trail.isBusy = true;
+    ++m_changes;
+    if (canBeEdited(path) && m_open.insert(path).second && m_open.size() == 1)
+        m_opened.notify_one();
+}
+
+std::string Ledger::originOf(const std::string &folder) const
+{
+    for (std::string above = folder; above.size() > 1; above = layout::parentOf(above)) {
+        if (const auto moved = m_trails.find(above + "/.."); moved != m_trails.end()) {
+            const std::string &origin = moved->second.file.origin;
+            return origin.empty() || origin == "/" ? origin : joined(origin, below(folder, above));
+        }
+    }
+    return nameOf(folder).value_or("");
+}
+
+void Ledger::noteMoved(const std::string &from, const std::string &to, bool isFolder)
+{
+    std::unique_lock lock(m_mutex);
+    if (Trail *old = trailOf(from), *fresh = trailOf(to); old && fresh)
+        fresh->writers.insert(old->writers.begin(), old->writers.end());
+    if (!isFolder || !m_seesAll)
+        return;
+    if (const auto writer = actingFor != 0 ? m_writers.of(actingFor) : nullptr; writer && writer->isUsers)
+        return;
+    const std::string origin = originOf(from);
+    const std::string start = from + '/';
+    for (auto at = m_trails.lower_bound(start);
+         nameOf(to) && at != m_trails.end() && at->first.starts_with(start);) {
+        auto moved = m_trails.extract(at++);
+        const std::string path = joined(to, below(moved.key(), from));
+        m_open.erase(path);
+        if (m_open.erase(moved.key()) > 0)
+            m_open.insert(path);
+        moved.mapped().file.path = nameOf(path).value_or("");
+        m_trails.insert_or_assign(path, std::move(moved.mapped()));
+    }
+    lock.unlock();
+    noteChanged(from + "/..");
+    noteChanged(to + "/..");
+    lock.lock();
+    if (Trail *old = trailOf(from + "/.."))
+        old->file.origin = "/";
+    if (Trail *fresh = trailOf(to + "/.."))
+        fresh->file.origin = origin;
+}
+
+void Ledger::noteExchanged(const std::string &one, const std::string &other)
+{
+    const std::string aside = one + "\n"; // no more than a name for its trails meanwhile
+    noteMoved(one, aside, true);
+    noteMoved(other, one, true);
+    noteMoved(aside, other, true);
+}
+
+std::optional<Ledger::Version> Ledger::read(const FileState &state, size_t maxBytes, size_t budget)
+{
+    auto version = state.read(std::min(maxBytes, budget - std::min(m_contentBytes, budget)));
     m_contentBytes += version ? version->bytes.size() : 0;
     return version;
 }
@@ -176,25 +229,31 @@ void Ledger::noteIfClosed(const std::string &path)
     const std::scoped_lock lock(m_changing, m_mutex);
     if (!m_open.contains(path))
         return;
-    const FileState state(path);
+    FileState state(path);
     const std::optional<bool> isOpen = state.isOpenForWriting();
     if (isOpen == true)
         return;
     m_open.erase(path);
+    if (!isOpen || !state.isFileOrAbsent())
+        return;
     Trail &trail = m_trails.at(path);
-    const size_t maxBytes = !trail.isNew                           ? maxFileBytes
-                            : layout::isGenerated(trail.file.path) ? 0
-                                                                   : maxNewFileBytes;
-    if (isOpen && state.isFileOrAbsent())
-        trail.left = {state.stamp(), read(state, maxBytes)};
+    const bool isGenerated = layout::isGenerated(trail.file.path);
+    trail.left = {state.stamp(), read(state, trail.isNew && isGenerated ? 0 : usualFileBytes,
+                                      trail.isNew || isGenerated ? bulkBytes : maxContentBytes)};
+    if (!trail.left->version && !trail.isNew && !isGenerated)
+        trail.left->version = read(state, maxFileBytes, bulkBytes);
 }
 
 void Ledger::beginScan()
 {
     const std::scoped_lock lock(m_changing, m_mutex);
-    for (auto &[path, trail] : m_trails)
-        trail.isBusy = trail.writer && !trail.writer->hasEnded && m_open.contains(path) &&
-                       FileState(path).isOpenForWriting() == true;
+    for (auto &[path, trail] : m_trails) {
+        std::erase_if(trail.writers, [](const auto &writer) { return writer->hasEnded.load(); });
+        trail.isBusy =
+            !trail.writers.empty() && m_open.contains(path) && FileState(path).isOpenForWriting() == true;
+        if (trail.isBusy)
+            trail.file.call = (*trail.writers.begin())->call;
+    }
 }
 
 wire::Written::Reply Ledger::take(const wire::Written &request)
@@ -207,13 +266,14 @@ wire::Written::Reply Ledger::take(const wire::Written &request)
     for (auto &[path, trail] : std::exchange(m_trails, {})) {
         const auto state = trail.left ? std::optional<FileState>(path) : std::nullopt;
         if (state && state->isFileOrAbsent() && state->stamp() != trail.left->stamp) {
-            addEdit(trail, trail.left->version, Version());
+            trail.file.isDisputed |= !trail.left->version;
+            trail.file.edits.push_back({trail.left->version.value_or(Version())});
         } else if (trail.isBusy && request.followsMapped) {
-            m_trails[path] = {{.path = trail.file.path, .wasOnlyOpen = true}, trail.writer};
+            m_trails[path] = {{trail.file.path, trail.file.call, true}, trail.writers};
             if (canBeEdited(path))
                 m_open.insert(path);
         }
-        trail.file.call = trail.writer ? trail.writer->call : "";
+
         reply.files.push_back(std::move(trail.file));
     }
     if (!m_open.empty())

@@ -21,6 +21,9 @@ public:
     static void actFor(pid_t thread);
     // Call it before the change. The path is as in wire::Written.
     void noteChanged(const std::string &path);
+    // Call it after a rename, of which both names were noted.
+    void noteMoved(const std::string &from, const std::string &to, bool isFolder);
+    void noteExchanged(const std::string &one, const std::string &other); // folders
 
     void beginScan();
     wire::Written::Reply take(const wire::Written &request);
@@ -34,17 +37,19 @@ private:
     };
     struct Trail {
         wire::Written::File file;
-        std::shared_ptr<const Writer> writer;
-        std::optional<Left> left; // once the file was closed
+        std::set<std::shared_ptr<const Writer>> writers; // any that still runs may have the file open
+        std::optional<Left> left;                        // once the file was closed
         bool isNew = false;
         bool isBusy = false; // it may change after the scan
     };
 
-    void noteChange(const std::string &path, Trail &trail, bool isFirst);
-    void noteMoved(const std::string &folder);
-    bool isChangedByOthers(const std::string &path, const struct stat &status) const;
-    static void addEdit(Trail &trail, std::optional<Version> from, std::optional<Version> to);
-    std::optional<Version> read(const FileState &state, size_t maxBytes);
+    std::optional<std::string> nameOf(const std::string &path) const;
+    Trail *trailOf(const std::string &path);
+    void noteEditBefore(const std::string &path, Trail &trail);
+    void noteEditSince(const std::string &path, Trail &trail);
+    void reopen(const std::string &path, Trail &trail);
+    std::string originOf(const std::string &folder) const;
+    std::optional<Version> read(const FileState &state, size_t maxBytes, size_t budget);
     [[noreturn]] void watchForCloses();
     void noteIfClosed(const std::string &path);
 

@@ -29,7 +29,10 @@ struct Written {
         bool wasOnlyOpen = false; // since before the last time
         bool isDisputed = false;  // someone else changed it too, and it is too large to say how
         std::vector<Edit> edits;
-        void fields(auto &each) { each(path, call, wasOnlyOpen, isDisputed, edits); }
+        // For PATH/.. it may name where that folder was, or be "/" for none. The sandbox has then changed
+        // nothing beneath it that is not named too.
+        std::string origin;
+        void fields(auto &each) { each(path, call, wasOnlyOpen, isDisputed, edits, origin); }
     };
     struct Reply {
         std::vector<File> files;

@@ -1,22 +1,24 @@
 #include "sandbox/snapshots/Attribution.h"
 
 #include "sandbox/snapshots/GitState.h"
-#include "sandbox/snapshots/TextDiff.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
 
 namespace paddock::snapshots {
 
 namespace {
 
+bool hasAnyBeneath(const std::set<std::string> &paths, const std::string &folder)
+{
+    const auto next = paths.lower_bound(folder + '/');
+    return next != paths.end() && next->starts_with(folder + '/');
+}
+
 struct Splitter {
     Store &store;
     const std::set<std::string> &written;
     WalkLimit limit;
-
-    bool wroteBeneath(const std::string &path) const
-    {
-        const auto next = written.lower_bound(path + '/');
-        return next != written.end() && next->starts_with(path + '/');
-    }
 
     MaybeEntry entryFor(const std::string &path, const MaybeEntry &before, const MaybeEntry &after)
     {
@@ -26,7 +28,8 @@ struct Splitter {
                                                before->traits().linkedTo != after->traits().linkedTo))
             return before;
         const bool isOwn = written.contains(path);
-        if (!isOwn && !wroteBeneath(path) && !(isKind(before, Kind::Folder) && isKind(after, Kind::Folder)))
+        if (!isOwn && !hasAnyBeneath(written, path) &&
+            !(isKind(before, Kind::Folder) && isKind(after, Kind::Folder)))
             return after;
         if (!isOwn && isKind(before, Kind::File) && isKind(after, Kind::File)) {
             Entry content = *after;
@@ -100,20 +103,54 @@ MaybeEntry entryOf(Store &store, const Version &version, const MaybeEntry &like)
     return entry;
 }
 
-// The file as if the edit had come before all that the sandbox did. Where the two overlap, the edit wins.
-MaybeEntry withEdit(Store &store, const MaybeEntry &found, const wire::Written::Edit &edit)
+// Where a file was before the sandbox moved a folder above it.
+std::string earlierPath(const std::map<std::string, std::string> &origins, const std::string &path)
 {
-    Version result = edit.to;
-    if (edit.from.kind == edit.to.kind && edit.from.bytes == edit.to.bytes)
-        return found;
-    if (found && edit.from.kind == Version::Kind::Bytes && edit.to.kind == Version::Kind::Bytes) {
-        const auto merged = mergeText(QByteArray::fromStdString(edit.from.bytes),
-                                      QByteArray::fromStdString(contentOf(store, *found)),
-                                      QByteArray::fromStdString(edit.to.bytes), "", "");
-        if (merged && merged->clean)
-            result.bytes = merged->bytes.toStdString();
+    for (std::string above = layout::parentOf(path); !above.empty() && above != "/";
+         above = layout::parentOf(above)) {
+        if (const auto moved = origins.find(above); moved != origins.end())
+            return moved->second == "/" ? path : scan::joined(moved->second, layout::below(path, above));
     }
-    return entryOf(store, result, found);
+    return path;
+}
+
+// Takes what others did beneath a folder that the sandbox has moved out of the tree.
+struct MovedFolder {
+    Store &store;
+    const std::set<std::string> &written;
+    Hash &root;
+    WalkLimit limit;
+
+    void takeOut(const std::string &path, const Hash &origin, const Hash &present)
+    {
+        for (const auto &[name, was, is] : differences(store, origin, present)) {
+            const std::string inner = scan::joined(path, name);
+            limit.step(inner);
+            if (written.contains(inner + "/..") || isKind(was, Kind::LeftOut) || isKind(is, Kind::LeftOut))
+                continue;
+            if (isKind(is, Kind::Folder) && (written.contains(inner) || isKind(was, Kind::Folder)))
+                takeOut(inner, folderOf(was), is->hash);
+            else if (!written.contains(inner) && (!was || !is || was->hash != is->hash) &&
+                     !hasAnyBeneath(written, inner))
+                root = withEntry(store, root, inner, was);
+        }
+    }
+};
+
+void listOlderChanges(Store &store, const Hash &before, const Hash &after, int folder,
+                      const std::string &path, int64_t nanoseconds, std::set<std::string> &found)
+{
+    for (const auto &[name, was, is] : differences(store, before, after)) {
+        const std::string inner = scan::joined(path, name);
+        struct stat status{};
+        const bool isLater = fstatat(folder, name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+                             scan::nanoseconds(status.st_ctim) > nanoseconds;
+        if (!isLater || isKind(is, Kind::Folder))
+            found.insert(inner);
+        if (isKind(was, Kind::Folder) || isKind(is, Kind::Folder))
+            listOlderChanges(store, folderOf(was), folderOf(is), *scan::openSubfolder(folder, name), inner,
+                             nanoseconds, found);
+    }
 }
 
 } // namespace
@@ -125,27 +162,64 @@ Hash withOthersChanges(Store &store, const Hash &before, const Hash &after,
     return folder ? folder->hash : before;
 }
 
+std::set<std::string> pathsChangedBy(Store &store, const Hash &before, const Hash &after,
+                                     const std::string &folder, int64_t milliseconds)
+{
+    std::set<std::string> found;
+    listOlderChanges(store, before, after, *scan::openFolder(folder), {}, milliseconds * 1'000'000, found);
+    return found;
+}
+
 SandboxShare shareOfSandbox(Store &store, const Hash &before, const Hash &after,
                             const std::vector<wire::Written::File> &files)
 {
     std::set<std::string> written;
+    std::map<std::string, std::string> origins;
     for (const wire::Written::File &file : files) {
         if (!file.isDisputed)
             written.insert(file.path);
+        if (!file.origin.empty())
+            origins[layout::parentOf(file.path)] = file.origin;
     }
     SandboxShare share{withOthersChanges(store, before, after, written), after};
+    for (const auto &[folder, origin] : origins)
+        MovedFolder{store, written, share.left}.takeOut(
+            folder, origin == "/" ? Hash() : folderOf(entryAt(store, before, origin)),
+            folderOf(entryAt(store, after, folder)));
+    std::map<std::pair<size_t, std::string>, std::vector<std::pair<std::string, const wire::Written::Edit *>>>
+        turns;
     for (const wire::Written::File &file : files) {
+
         if (file.isDisputed || file.edits.empty() || !hasRoomForFile(store, share.found, file.path) ||
             !hasRoomForFile(store, after, file.path))
             continue;
-        MaybeEntry found = entryAt(store, before, file.path);
+        const MaybeEntry first = entryAt(store, before, file.path);
         const MaybeEntry last = entryAt(store, after, file.path);
-        for (const wire::Written::Edit &edit : file.edits) {
-            if (edit.to.kind != Version::Kind::Scanned)
-                share.found = withEntry(store, share.found, file.path, found = withEdit(store, found, edit));
-            else if (!areSame(found, last))
+        for (size_t turn = 0; const wire::Written::Edit &edit : file.edits) {
+            if (edit.from.kind == Version::Kind::Scanned) {
+                MaybeEntry found = entryOf(store, edit.to, first);
+                if (found && first && written.contains(file.path + "/."))
+                    found->mode = first->mode;
+                // Its time of change also moves when it gains or loses a name, or a mode.
+                if (const MaybeEntry came = entryAt(store, before, earlierPath(origins, file.path));
+                    !found || !came || found->hash != came->hash)
+                    share.found = withEntry(store, share.found, file.path, found);
+            } else if (edit.to.kind != Version::Kind::Scanned) {
+                if (edit.from.kind != edit.to.kind || edit.from.bytes != edit.to.bytes)
+                    turns[{turn++, file.call}].emplace_back(file.path, &edit);
+            } else if (!areSame(first, last)) {
                 share.left = withEntry(store, share.left, file.path, entryOf(store, edit.from, last));
+            }
         }
+    }
+    for (Hash root = share.found; const auto &[turn, edits] : turns) {
+        const auto takeAll = [&](Version wire::Written::Edit::*side) {
+            for (const auto &[path, edit] : edits)
+                root = withEntry(store, root, path, entryOf(store, edit->*side, entryAt(store, root, path)));
+            return root;
+        };
+        share.turns.push_back(
+            {turn.second, takeAll(&wire::Written::Edit::from), takeAll(&wire::Written::Edit::to)});
     }
     return share;
 }

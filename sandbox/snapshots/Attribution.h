@@ -10,10 +10,22 @@ namespace paddock::snapshots {
 Hash withOthersChanges(Store &store, const Hash &before, const Hash &after,
                        const std::set<std::string> &written);
 
-// Two trees on the way from one to another. Between them lies what the sandbox did, and all else is others'.
+// What differs between two trees of a local folder, but for the files that were changed after that time.
+std::set<std::string> pathsChangedBy(Store &store, const Hash &before, const Hash &after,
+                                     const std::string &folder, int64_t milliseconds);
+
+// The trees on the way from one to another. From `found` to `left` it is the sandbox's work, except in turns.
 struct SandboxShare {
+    // Where others edited a file between two of the sandbox's changes to it.
+    struct Turn {
+        std::string call;
+        Hash left{};
+        Hash edited{};
+    };
+
     Hash found{};
     Hash left{};
+    std::vector<Turn> turns;
 };
 // A disputed file counts as the others'.
 SandboxShare shareOfSandbox(Store &store, const Hash &before, const Hash &after,

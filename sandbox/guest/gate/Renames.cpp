@@ -49,10 +49,6 @@ void FileCalls::rename(const Caller &caller, Place from, Place to, unsigned flag
     refuseIfFrozen(caller, to);
     prepare(from);
     prepare(to);
-    if (from.isFolder() || to.isFolder()) {
-        m_guard.ledger().noteChanged(joined(from.path, ".."));
-        m_guard.ledger().noteChanged(joined(to.path, ".."));
-    }
 
     if ((flags & ~RENAME_NOREPLACE) != 0) {
         const guard::HostCode &code = m_guard.code();
@@ -62,6 +58,8 @@ void FileCalls::rename(const Caller &caller, Place from, Place to, unsigned flag
             !guard::gitFolderRecording(from.path).empty() || !guard::gitFolderRecording(to.path).empty())
             throw CallFailed{EINVAL};
         move(from, to, flags);
+        if (from.isFolder() || to.isFolder())
+            m_guard.ledger().noteExchanged(from.path, to.path);
     } else if (from.isFolder()) {
         renameFolder(from, to, flags);
     } else {
@@ -95,7 +93,8 @@ void FileCalls::renameFile(const Caller &caller, Place from, const Place &to, un
     } else if (isGuarded(from)) {
         orFail(guard::place(*to.folder, to.name, contentOf(from)) ? 0 : -1);
     } else {
-        return move(from, to, flags);
+        move(from, to, flags);
+        return m_guard.ledger().noteMoved(from.path, to.path, false);
     }
     remove(caller, from, 0);
 }
@@ -148,6 +147,7 @@ void FileCalls::renameFolder(const Place &from, const Place &to, unsigned flags)
             put(file, file.content);
         throw;
     }
+    m_guard.ledger().noteMoved(from.path, to.path, true);
     m_guard.followFolder(from.path, to.path);
     for (const Taken &file : taken) {
         m_guard.submitTaken(joined(to.path, file.name), file.content);

@@ -88,6 +88,11 @@ private slots:
         QTest::newRow("in place") << top << "echo mine >> f" << ":" << "1 2 3 4 5 6 7 8 9 mine";
         QTest::newRow("before") << ":" << renames << top << edited;
         QTest::newRow("between") << top << renames << middle << edited;
+        QTest::newRow("after a chmod") << ":" << renames << "chmod +x f; " + top << edited;
+        QTest::newRow("with an old time") << ":" << renames + "; touch -d yesterday f" << top << edited;
+        QTest::newRow("beside a build")
+            << "for n in $(seq 40); do head -c 1M /dev/zero > $n.old; done; rm *.old; " + top << renames
+            << ":" << edited;
         QTest::newRow("overwritten") << ":" << renames << "echo agent > f" << edited;
         QTest::newRow("deleted") << ":" << renames << "rm f" << edited;
         QTest::newRow("moved") << ":" << renames << "mv f g" << edited;
@@ -110,6 +115,96 @@ private slots:
         interleave(rig, first, [&] { rig.onHost(user); }, last);
         QCOMPARE(pathsOf(rig.undo().conflicts), "");
         QCOMPARE(rig.onHost("find . -type f ! -name old -exec cat {} +").simplified(), expected);
+    }
+
+    void anEditThatOverlapsTheCallsIsAConflict()
+    {
+        UndoRig rig;
+        rig.onHost("seq 9 > f");
+        rig.begin();
+        interleave(
+            rig, "sed -i 's/2/agent/; s/6/agent/' f", [&] { rig.onHost("sed -i s/1/mine/ f"); },
+            "echo agent >> f");
+        QCOMPARE(pathsOf(rig.undo().conflicts), "f");
+        QVERIFY(rig.workspace.read("f").contains("mine") &&
+                rig.workspace.read("f").simplified().endsWith("3 4 5 6 7 8 9"));
+    }
+
+    void editsInAFolderThatTheCallMovesAreKept_data()
+    {
+        QTest::addColumn<QString>("first");
+        QTest::addColumn<QString>("user");
+        QTest::addColumn<QString>("last");
+        QTest::addColumn<QString>("expected");
+        QTest::newRow("none") << "echo agent > d/a; mv d e; mv e/in d; ln d/b d/c" << ":"
+                              << "echo agent | tee -a e/a >> d/b; mv d e/d; mv e g" << "d/a:a d/in/b:b";
+        QTest::newRow("before") << ":" << "echo mine > d/a" << "mv d e" << "d/a:a d/in/b:b e/a:mine";
+        QTest::newRow("after") << "mv d e" << "echo mine | tee e/a e/in/new" << ":"
+                               << "d/a:a d/in/b:b e/a:mine e/in/new:mine";
+        QTest::newRow("at its old place")
+            << "mv d e" << "mkdir d; echo mine > d/new" << ":" << "d/a:a d/in/b:b d/new:mine";
+    }
+
+    void editsInAFolderThatTheCallMovesAreKept()
+    {
+        QFETCH(QString, first);
+        QFETCH(QString, user);
+        QFETCH(QString, last);
+        QFETCH(QString, expected);
+        UndoRig rig;
+        rig.onHost("mkdir -p d/in; echo a > d/a; echo b > d/in/b");
+        rig.begin();
+        interleave(rig, first, [&] { rig.onHost(user); }, last);
+        rig.undo();
+        QCOMPARE(rig.onHost("grep -r . | sort").simplified(), expected);
+    }
+
+    void anEditorsGitStatusLeavesNothingStaged()
+    {
+        UndoRig rig;
+        rig.onHost("echo a | tee a b; git init -qb main; git add .; git commit -qm first");
+        rig.begin();
+        interleave(
+            rig, "echo agent | tee a new; git add .; touch f",
+            [&] { rig.onHost("touch -d yesterday b; git status"); },
+            "git -c user.name=A -c user.email=a@example.org commit -qm agent");
+        QCOMPARE(pathsOf(rig.undo().conflicts), "");
+        QCOMPARE(rig.onHost("git status -s; git log --format=%s"), "?? go\nfirst\n");
+    }
+
+    void whatBusyCommandsDoIsNeverTheUsers()
+    {
+        UndoRig rig;
+        rig.onHost("for n in $(seq 20); do mkdir $n; seq 9 > $n/f; done");
+        const QStringList before = dumpFolder(rig.workspace.path());
+        rig.begin();
+        rig.shell({"for n in $(seq 20); do (for round in $(seq 30); do sed -i 1i$round $n/f; mv $n x$n; echo "
+                   "a >> x$n/log; "
+                   "cp -p x$n/f x$n/g; chmod +x x$n/f; mv x$n $n; done) & done; wait"});
+        QCOMPARE(rig.causes(), "first call");
+        rig.undo();
+        QCOMPARE(dumpFolder(rig.workspace.path()), before);
+    }
+
+    void aServersFileStaysItsOwnWhenACallTouchesIt_data()
+    {
+        QTest::addColumn<QString>("command");
+        for (const char *command : {"echo call >> d/log", "mv d/log d/log.1", "mv d old"})
+            QTest::newRow(command) << command;
+    }
+
+    void aServersFileStaysItsOwnWhenACallTouchesIt()
+    {
+        QFETCH(QString, command);
+        UndoRig rig;
+        rig.begin();
+        rig.shell({"mkdir d; " + inBackground("exec >> d/log; while echo line; do sleep 0.001; done") +
+                       untilThereIs("d/log"),
+                   command, "sleep 0.05"});
+        rig.restart();
+        QVERIFY(!rig.causes().contains("user"));
+        rig.undo();
+        QCOMPARE(rig.onHost("ls"), "");
     }
 
     void theUsersCommitOnTopOfACallsStays()
@@ -246,6 +341,31 @@ private slots:
         QCOMPARE(run.lines().last()["type"], "end");
         QCOMPARE(cli({"undo", run.thread()}).status, 0);
         QCOMPARE(runShell(cli.workspace.path(), "ls"), "");
+    }
+
+    void aCallThatWasCutOffIsUndoneWithoutLaterEdits_data()
+    {
+        QTest::addColumn<bool>("resumes");
+        QTest::newRow("at once") << false;
+        QTest::newRow("after resuming") << true;
+    }
+
+    void aCallThatWasCutOffIsUndoneWithoutLaterEdits()
+    {
+        QFETCH(bool, resumes);
+        Cli cli;
+        runShell(cli.workspace.path(), "mkdir d; echo old | tee a d/b d/c");
+        cli.model.call("Bash", R"({"command": "rm a; sleep 1.5; echo agent | tee d/b late; sleep 600"})");
+        const auto process = cli.start(cli.runArguments({"--mode", "auto"}));
+        waitUntil([&] { return cli.workspace.read("late") == "agent\n"; });
+        process->kill();
+        const QString thread = Cli::finish(*process).thread();
+        runShell(cli.workspace.path(),
+                 "sleep 1.1; mkdir e; echo mine | tee d/c e/f"); // as soon as a person can
+        if (resumes)
+            QCOMPARE(cli({"resume", thread}).status, 3);
+        QCOMPARE(cli({"undo", thread}).status, 0);
+        QCOMPARE(runShell(cli.workspace.path(), "grep -r . | sort"), "a:old\nd/b:old\nd/c:mine\ne/f:mine\n");
     }
 
     void aWriteThroughAShortLivedLinkIsSeen()
