@@ -104,14 +104,8 @@ Result<Event> ThreadLog::append(const Event &event, const Exchange *exchange)
             return succeeded(stored);
         });
     };
-    // The intent, interrupt or result that follows a response with calls takes it to the disk, and so does
-    // the snapshot that follows a result.
-    const Call *call =
-        event.is<event::ToolResult>() ? m_timeline.call(event.data["key"].toString()) : nullptr;
-    const bool followed =
-        call ? call->started && call->started->changesFiles && call->started->noSnapshot.isEmpty() &&
-                   !call->request.does && event.data["outcome"] == nameOf(Outcome::Done)
-             : event.is<event::Assistant>() && !event.data["tool_calls"].toArray().isEmpty();
+    // The intent, interrupt or result that follows a response with calls takes it to the disk.
+    const bool followed = event.is<event::Assistant>() && !event.data["tool_calls"].toArray().isEmpty();
     const auto written = followed ? withLazySync(m_journal.database(), commit) : commit();
     if (!written)
         return fail(written.error());
