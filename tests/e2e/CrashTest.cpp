@@ -202,6 +202,16 @@ class CrashTest : public QObject {
         checkSound(paddock);
     }
 
+    // One that was killed before it had stored its prompt has not begun.
+    static QList<QJsonObject> threadsWith(Cli &paddock, const QString &event)
+    {
+        QList<QJsonObject> threads = paddock({"threads", "--json"}).lines("thread");
+        threads.removeIf([&](const QJsonObject &one) {
+            return paddock({"show", one["id"].toString(), "--json"}).lines(event).isEmpty();
+        });
+        return threads;
+    }
+
     // Launches until the run has ended. It approves changes to guarded files, and repeats nothing.
     static QString runToTheEnd(Cli &paddock, const QStringList &options, const Launch &launch,
                                const std::function<void(bool hasApproved)> &check)
@@ -228,8 +238,9 @@ class CrashTest : public QObject {
             if (arguments.value(0) == "resume" && arguments.value(1) != thread)
                 last.status = 3;
             check(hasApproved);
-            for (const QJsonObject &one : paddock({"threads", "--json"}).lines("thread"))
-                thread = one["parent"].toString().isEmpty() ? one["id"].toString() : thread;
+            for (const QJsonObject &one :
+                 threadsWith(paddock, options.contains("--attempts") ? "attempts" : "prompt"))
+                thread = one["id"].toString();
         }
         return last.status == 0 || last.status == 4 ? thread : "It never ended: " + last.err;
     }
@@ -238,7 +249,6 @@ class CrashTest : public QObject {
     static void runGuarded(const QStringList &options, const Launch &launch)
     {
         Cli paddock;
-
         paddock.model.otherwise([](const MockRequest &request) {
             return !request.toolResults().isEmpty()
                        ? MockReply{"Done."}
@@ -249,13 +259,10 @@ class CrashTest : public QObject {
                         [&](bool hasApproved) { QVERIFY(hasApproved || !paddock.workspace.has(".envrc")); });
         QVERIFY2(!thread.contains(' '), qPrintable(thread));
         checkSound(paddock);
-        const QList<QJsonObject> threads = paddock({"threads", "--json"}).lines("thread");
-        QCOMPARE(threads.size(), options.contains("--attempts") ? 3 : 1);
-        for (const QJsonObject &one : threads) {
+        const QList<QJsonObject> checked = threadsWith(paddock, "checked");
+        QCOMPARE(checked.size(), options.contains("--attempts") ? 2 : 1);
+        for (const QJsonObject &one : checked)
             QCOMPARE_LE(runShell(one["workspace"].toString(), "cat log 2>/dev/null || true").count('a'), 1);
-            if (threads.size() == 1 || !one["parent"].toString().isEmpty())
-                QVERIFY(!paddock({"show", one["id"].toString(), "--json"}).lines("checked").isEmpty());
-        }
     }
 
     // Kills at the first write, then in a fresh start at the second, and so on until none is left.
