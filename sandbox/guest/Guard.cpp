@@ -197,6 +197,9 @@ Descriptor Guard::openDraft(int folder, const std::string &path, const Content &
                         Descriptor(open(pathOf(*file).c_str(), O_RDONLY | O_CLOEXEC))});
     m_hasLeftovers = true;
     fchmod(*file, start.mode);
+    // The warden then knows of the stand-in, in case this guest is killed.
+    if (!held(path) && !exists(path))
+        m_warden.ask(wire::Judge{path});
     guard::placeStandIn(folder, nameIn(path), start.mode);
     return theirs;
 }

@@ -68,8 +68,10 @@ int serveStandardStreams()
             layout::writeAll(STDOUT_FILENO, frameFor(warden, *frame));
     }
     // Also when Paddock was killed, no commit is left that would run an agent's code.
-    if (warden)
+    if (warden) {
+        warden->removeStandIns();
         warden->serve(wire::Settle());
+    }
     return 0;
 }
 

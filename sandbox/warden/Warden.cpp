@@ -176,6 +176,8 @@ wire::Judge::Reply Warden::serve(const wire::Judge &request)
     const auto &[path, before, after, source] = request;
     if (!m_survey.code().isInArea(path))
         throw std::runtime_error(path + " is not guarded.");
+    if (!before && !m_post.throwAway)
+        m_newNames.insert(path);
     if (const std::optional<Content> safe =
             isConfig(path) && !m_memory.hasSeen(path, after) ? judgeConfig(request) : std::nullopt) {
         m_files.erase(path);
@@ -193,6 +195,14 @@ wire::Judge::Reply Warden::serve(const wire::Judge &request)
     if (m_survey.code().isInArea(source))
         m_sources[path] = {source, "it moves to that place", after};
     return {before, true};
+}
+
+void Warden::removeStandIns()
+{
+    for (const std::string &path : m_newNames) {
+        if (resolved(path) == path)
+            guard::removeStandIn(AT_FDCWD, path);
+    }
 }
 
 void Warden::addConfigChanges(wire::Held &held, NamedFiles &named)

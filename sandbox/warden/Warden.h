@@ -19,6 +19,8 @@ public:
     wire::Held serve(const wire::Settle &request);
     // Throws std::runtime_error with the cause.
     wire::Nothing serve(const wire::Release &request);
+    // Those that a killed guest has left.
+    void removeStandIns();
 
 private:
     // What commands wanted of a configuration file, beyond what it got.
@@ -42,6 +44,7 @@ private:
     std::map<std::string, wire::HeldFile> m_files;
     std::map<std::string, wire::HeldFile> m_sources; // the removals that complete moves to those
     std::map<std::string, ConfigChange> m_configs;
+    std::set<std::string> m_newNames;                           // a stand-in may have any of them
     std::deque<std::pair<std::string, std::string>> m_replaced; // paths and texts, which a stash may hold
 };
 

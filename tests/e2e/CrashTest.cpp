@@ -256,7 +256,9 @@ class CrashTest : public QObject {
         });
         const QString thread =
             runToTheEnd(paddock, QStringList{"--mode", "auto", "--check", "true"} + options, launch,
-                        [&](bool hasApproved) { QVERIFY(hasApproved || !paddock.workspace.has(".envrc")); });
+                        [&](bool hasApproved) {
+                            QVERIFY(hasApproved || !QFileInfo(paddock.workspace.path(".envrc")).isFile());
+                        });
         QVERIFY2(!thread.contains(' '), qPrintable(thread));
         checkSound(paddock);
         const QList<QJsonObject> checked = threadsWith(paddock, "checked");
@@ -318,6 +320,17 @@ private slots:
         paddock.workspace.write("go", "");
         QCOMPARE(paddock({"resume", asked.thread(), "--approve", recovered.interrupt()}).status, 0);
         QCOMPARE(paddock.workspace.read("f"), "x\nx\n");
+    }
+
+    void aKillLeavesNothingAtAGuardedName()
+    {
+        Cli paddock;
+        const auto process =
+            paddock.start({"exec", "--", "echo a > .mcp.json; exec 3> .envrc; touch up; sleep 600"});
+        waitUntil([&] { return paddock.workspace.has("up"); });
+        process->kill();
+        Cli::finish(*process);
+        waitUntil([&] { return runShell(paddock.workspace.path(), "ls -A") == "up\n"; });
     }
 
     void aRunSurvivesAKillAtEveryWrite() { atEveryWrite(runAgent); }
