@@ -52,7 +52,7 @@ void Link::send(wire::Type type, uint32_t id, std::string_view payload)
     if (!isOpen() || m_process->state() == QProcess::NotRunning)
         return;
     QByteArray frame = QByteArray::fromStdString(wire::frameHead(type, id, payload.size()));
-    m_process->write(frame.append(payload.data(), std::ssize(payload)));
+    m_process->write(frame.append(QByteArrayView(payload)));
 }
 
 void Link::attach(uint32_t id, std::shared_ptr<LinkEndpoint> endpoint)
