@@ -105,6 +105,8 @@ private slots:
     void webRtcAndWebTransportLeadNowhere()
     {
         WindowRig rig;
+        // The flags must hold when the variable that gave them is gone.
+        waitUntil([] { return !qEnvironmentVariable("QTWEBENGINE_CHROMIUM_FLAGS").contains("resolver"); });
         QUdpSocket datagrams;
         QTcpServer streams;
         QVERIFY(datagrams.bind(QHostAddress::LocalHost) && streams.listen(QHostAddress::LocalHost));
@@ -128,7 +130,6 @@ private slots:
         preview(rig, "index.html");
         waitUntil([&] { return view(rig)->title() == "shut" || datagrams.hasPendingDatagrams(); });
         QVERIFY(!datagrams.hasPendingDatagrams() && !streams.hasPendingConnections());
-        QVERIFY(!qEnvironmentVariable("QTWEBENGINE_CHROMIUM_FLAGS").contains("resolver"));
     }
 
     void reachesAServerInsideTheSandbox()
